@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { messageOf } from './errors.js';
+import { duration, environment, exactlyOne, exitCodes, flag, integer, oneOrMany, text } from './fields.js';
+
+/** How a command is run, wherever one can be written. */
+export const commandOptions = {
+  env: environment.optional().describe('Environment variables'),
+  cwd: text.optional().describe('Working folder; by default the home folder'),
+  shell: text.optional().describe('Interpreter; by default bash, or sh where there is no bash'),
+  elevated: flag.optional().describe('Run as root, through sudo'),
+};
+
+const pattern = text.superRefine((value, context) => {
+  try {
+    new RegExp(value, 'm');
+  } catch (error) {
+    context.addIssue(`is not a JavaScript regular expression (${messageOf(error)}).`);
+  }
+});
+
+export const checkAction = z
+  .strictObject({
+    kind: z.literal('check'),
+    name: text.max(200).optional(),
+    run: text.optional(),
+    http: text.regex(/^(https?:\/\/|\{\{)/i, 'must start with http:// or https://.').optional(),
+    ...commandOptions,
+    equals: z.string().optional(),
+    contains: oneOrMany(text).optional(),
+    not_contains: oneOrMany(text).optional(),
+    matches: pattern.optional(),
+    exit: exitCodes.optional(),
+    status: oneOrMany(integer(100, 599)).optional(),
+    within: duration.optional(),
+  })
+  .superRefine(exactlyOne(['run', 'http']))
+  .superRefine((check, context) => {
+    const misplaced = check.run === undefined ? ['exit', ...Object.keys(commandOptions)] : [];
+    if (check.http === undefined) misplaced.push('status');
+    for (const key of misplaced.filter((name) => name in check)) {
+      context.addIssue({ code: 'custom', path: [key], message: 'does not apply to this kind of check. Remove it.' });
+    }
+  });
+
+export type Check = z.infer<typeof checkAction>;
+
+export interface CheckResult {
+  name: string;
+  passed: boolean;
+  expected: string;
+  actual: string;
+}

@@ -1,0 +1,57 @@
+// The records of the black box. docs/black-box.md describes the stored format.
+import type { Action } from './action.js';
+import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';
+import type { Control } from './messages.js';
+
+export const EVENT_FORMAT = 1;
+
+export type Channel = 'stdout' | 'stderr';
+
+export type CommandEnd =
+  | { state: 'exited'; code: number }
+  | { state: 'background' }
+  | { state: 'killed' }
+  | { state: 'rebooted' }
+  | { state: 'powered_off' }
+  | { state: 'unknown'; reason: string };
+
+export type EventBody =
+  | {
+      type: 'job.started';
+      name: string;
+      scope: string;
+      project: string;
+      actor: string;
+      role: string;
+      spec_sha256: string;
+    }
+  | { type: 'job.phase'; phase: Phase; blocked_by?: string }
+  | { type: 'job.control'; control: Control; actor: string }
+  | ({ type: 'job.ended'; heads: Record<string, string> } & JobEnding)
+  | { type: 'steering'; message: string; state: 'delivered' | 'answered'; actor: string; text: string }
+  | { type: 'signal.dropped'; reason: string }
+  | { type: 'step.started'; op: string; path: string; title: string; action: Action; machine?: string; epoch?: number }
+  | { type: 'step.ended'; op: string; path: string; title: string; ms: number; outcome: StepOutcome }
+  /** Written and synced before an effect that must not happen twice, with what a retry needs to observe it. */
+  | { type: 'intent'; op: string; effect: string; facts: Record<string, unknown> }
+  | { type: 'note'; op?: string; text: string }
+  | { type: 'command.prepared'; op: string; command: string; machine?: string; boot: string; elevated?: boolean }
+  /** Bytes `start` to `end` of the stored output, which account for the guest's output up to `read`. */
+  | { type: 'command.output'; op: string; command: string; channel: Channel; start: number; end: number; read: number }
+  | { type: 'command.ended'; op: string; command: string; end: CommandEnd; stdout: OutputFile; stderr: OutputFile };
+
+export interface EventEnvelope {
+  v: number;
+  /** The host whose chain it is in. */
+  stream: string;
+  seq: number;
+  id: string;
+  /** The SHA-256 of the stored line before it; `null` for the first. */
+  prev: string | null;
+  at: string;
+}
+
+export type EventType = EventBody['type'];
+export type BodyOf<Type extends EventType> = Extract<EventBody, { type: Type }>;
+export type EventOf<Type extends EventType> = EventEnvelope & BodyOf<Type>;
+export type JobEvent = EventEnvelope & EventBody;

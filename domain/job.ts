@@ -1,0 +1,92 @@
+import type { CheckResult } from './check.js';
+import type { HostEnvironment, MachineSpec } from './machine.js';
+import type { Plan } from './plan/plan.js';
+
+export const JOB_FORMAT = 1;
+
+export type Verdict = 'SUCCESS' | 'FAILED' | 'CANCELLED';
+export type JobState = Verdict | 'IN_PROGRESS' | 'BLOCKED';
+
+export type Phase =
+  'queued' | 'running' | 'pausing' | 'paused' | 'blocked' | 'cleaning_up' | 'waiting_for_worker' | 'finished';
+
+/** `direct` is a job of one step, made by a `vm_*` tool. */
+export type Role = 'pilot' | 'direct';
+
+/** Where the worker finds a secret. `handoff` is a value that only the caller had, left sealed in the secret store. */
+export type SecretSource = { from: 'file'; path: string } | { from: 'store' } | { from: 'handoff'; mask: boolean };
+
+export interface HostCommand {
+  command: string[];
+  cwd: string;
+  env?: Record<string, string>;
+}
+
+/** What a job takes from the settings and from its caller, so that a later change to either does not affect it. */
+export interface Site {
+  machines: Record<string, MachineSpec>;
+  secrets: Record<string, SecretSource>;
+  host_commands: Record<string, HostCommand>;
+  environment: HostEnvironment;
+}
+
+/** All that is frozen when a job starts. */
+export interface JobSpec {
+  v: typeof JOB_FORMAT;
+  id: string;
+  role: Role;
+  project: string;
+  actor: string;
+  root: string;
+  parent: string | null;
+  forked_from: string | null;
+  /** The host whose worker runs its activities and keeps its black box. */
+  host: string;
+  created_at: number;
+  /** If it does not have its machines by then, it fails without touching them. */
+  expires_at?: number;
+  plan: Plan;
+  site: Site;
+}
+
+export interface OutputFile {
+  /** Relative to the black box. Absent when nothing was printed. */
+  path?: string;
+  bytes: number;
+  sha256?: string;
+}
+
+export type StepStatus = 'ok' | 'failed' | 'unknown' | 'needs_confirmation' | 'cancelled';
+
+export interface StepOutcome {
+  status: StepStatus;
+  summary: string;
+  saved?: Record<string, string>;
+  check?: CheckResult;
+  /** What a tool returns to its caller, such as an exit code and the end of the output. */
+  data?: Record<string, unknown>;
+}
+
+/** Why a step is stopped from outside. */
+export type StopReason = 'cancelled' | 'deadline' | 'terminated';
+
+export interface JobEnding {
+  status: Verdict;
+  outcome: string;
+  verified: boolean;
+}
+
+/** The part of a job's status that Temporal's `describe` returns with no worker. It stays under 2 KiB. */
+export interface JobMemo {
+  name: string;
+  scope: string;
+  project: string;
+  role: Role;
+  phase: Phase;
+  blocked_by?: string;
+  ending?: JobEnding;
+}
+
+export function operationId(path: string, execution: number): string {
+  return `${path}-${execution}`;
+}

@@ -1,0 +1,78 @@
+// A machine as a job holds it: every name looked up and every path absolute.
+
+/** The parts of the caller's environment that decide which tools and VMs are meant. The worker's own may be stale. */
+export const HOST_VARIABLES = [
+  'PATH',
+  'SSH_AUTH_SOCK',
+  'VBOX_USER_HOME',
+  'VBOX_IPC_SOCKETID',
+  'CHECKRIDE_VBOX_PYTHON',
+  'CHECKRIDE_QEMU_ACCEL',
+] as const;
+
+export type HostEnvironment = Partial<Record<(typeof HOST_VARIABLES)[number], string>>;
+
+export interface VirtualBoxSpec {
+  kind: 'virtualbox';
+  uuid: string;
+  name: string;
+}
+
+export interface QemuSpec {
+  kind: 'qemu';
+  /** The base image. It is never written: the machine runs on an overlay. */
+  disk: string;
+  /** In MiB. */
+  memory: number;
+  cpus: number;
+  /** `auto` probes the host's accelerator, and falls back to software emulation. */
+  accel: 'auto' | 'kvm' | 'hvf' | 'whpx' | 'tcg';
+  /** `isolated` keeps the guest from reaching the host or the internet; forwards still work. */
+  network: 'nat' | 'isolated';
+  /** Loopback ports of the host that lead to ports of the guest. */
+  forwards: { host: number; guest: number }[];
+}
+
+export type DriverSpec = VirtualBoxSpec | QemuSpec;
+
+export interface SshSpec {
+  kind: 'ssh';
+  host: string;
+  /** Absent when the driver forwards SSH on a port of its own choice. */
+  port?: number;
+  user: string;
+  key?: string;
+  /** These two are templates that name secrets, never the secrets themselves. */
+  password?: string;
+  passphrase?: string;
+}
+
+export type ShellSpec = SshSpec;
+
+export type AgentAccess = 'full' | 'read' | 'off';
+
+export interface MachineSpec {
+  name: string;
+  /** A hash of the machine's real identity, the same under every alias. It names its lease and its folder. */
+  key: string;
+  driver?: DriverSpec;
+  shell?: ShellSpec;
+  disposable: boolean;
+  protected: boolean;
+  agents: AgentAccess;
+}
+
+export type PowerState = 'running' | 'paused' | 'saved' | 'off' | 'changing' | 'crashed' | 'inaccessible';
+
+export interface Snapshot {
+  /** Unique, which a name need not be. */
+  id: string;
+  name: string;
+}
+
+export interface MachineReport {
+  /** `unknown` for a machine that has only a shell. */
+  state: PowerState | 'unknown';
+  snapshots: Snapshot[];
+  details: Record<string, string | number | boolean>;
+}

@@ -1,0 +1,49 @@
+// The last stage of reading a plan: a draft that has no problems becomes the plan that a job carries.
+import { defaultTimeout, detailOf } from '../action-traits.js';
+import type { Action } from '../action.js';
+import { milliseconds } from '../duration.js';
+import { formatReference, renderTemplate } from '../template.js';
+import { clip, oneLine } from '../text.js';
+import type { Draft, DraftStep } from './draft.js';
+import { DEFAULT_DEADLINE, type Plan, type Step } from './plan.js';
+
+// Clean-up runs even after the deadline, so nothing else would bound it.
+const CLEAN_UP_TIMEOUT_MS = 30 * 60_000;
+
+export interface Freezing {
+  name: string;
+  source?: string;
+  vars: Record<string, string>;
+  machineOf(step: DraftStep): string | undefined;
+  foldersOf(step: DraftStep): string[] | undefined;
+}
+
+export function freezePlan(draft: Draft, freezing: Freezing): Plan {
+  const freeze = (step: DraftStep, fallbackTimeout?: number): Step => ({
+    path: step.path,
+    title: step.name ?? titleOf(step.action, freezing.vars),
+    action: step.action,
+    machine: freezing.machineOf(step),
+    timeout_ms:
+      step.timeout === undefined ? (defaultTimeout(step.action) ?? fallbackTimeout) : milliseconds(step.timeout),
+    when: step.when,
+    folders: freezing.foldersOf(step),
+  });
+  return {
+    name: draft.header.name ?? freezing.name,
+    source: freezing.source,
+    vars: freezing.vars,
+    deadline_ms: milliseconds(draft.header.deadline ?? DEFAULT_DEADLINE),
+    on_blocked: draft.header.on_blocked ?? 'wait',
+    steps: draft.steps.map((step) => freeze(step)),
+    checks: draft.checks.map((step) => freeze(step)),
+    finally: draft.finally.map((step) => freeze(step, CLEAN_UP_TIMEOUT_MS)),
+  };
+}
+
+export function titleOf(action: Action, vars: Record<string, string> = {}): string {
+  const detail = renderTemplate(detailOf(action), (reference) =>
+    reference.namespace === 'vars' ? (vars[reference.name] ?? '') : formatReference(reference),
+  );
+  return clip(oneLine(`${action.kind} ${detail}`), 120);
+}

@@ -1,0 +1,52 @@
+import type { Action } from '../action.js';
+
+export const PLAN_LIMITS = {
+  steps: 20_000,
+  includeDepth: 16,
+  files: 1000,
+  valueBytes: 64 * 1024,
+  textBytes: 4 * 1024 * 1024,
+};
+export const DEFAULT_DEADLINE = '12h';
+
+export type Section = 'steps' | 'checks' | 'finally';
+export type When = 'always' | 'failed' | 'succeeded';
+
+export interface Step {
+  /** Its place in the plan: `3`, `5.2` inside an include, `checks.1`, `finally.1`. */
+  path: string;
+  title: string;
+  action: Action;
+  /** The name of a machine of the job. Absent when the action needs none. */
+  machine?: string;
+  timeout_ms?: number;
+  when?: When;
+  /** The folders against which its host paths are tried, in order. */
+  folders?: string[];
+  /** The caller has already confirmed what this step would destroy. */
+  confirmed?: boolean;
+}
+
+/** A plan as a job freezes it: includes flattened, variables settled, every step with its machine. */
+export interface Plan extends Record<Section, Step[]> {
+  name: string;
+  /** The file it was read from, if any. */
+  source?: string;
+  vars: Record<string, string>;
+  deadline_ms: number;
+  on_blocked: 'wait' | 'fail';
+}
+
+export function allSteps<Item>(plan: Record<Section, Item[]>): Item[] {
+  return [...plan.steps, ...plan.checks, ...plan.finally];
+}
+
+export function countChecks(plan: Plan): number {
+  return allSteps(plan).filter((step) => step.action.kind === 'check').length;
+}
+
+/** How a sentence names a step: `step 3`, `check 1`, `clean-up step 2`. */
+export function stepLabel(path: string): string {
+  if (path.startsWith('checks.')) return `check ${path.slice('checks.'.length)}`;
+  return path.startsWith('finally.') ? `clean-up step ${path.slice('finally.'.length)}` : `step ${path}`;
+}

@@ -1,0 +1,108 @@
+// Checks every {{…}} of a draft against what will exist when its step runs.
+import { scriptOf } from '../action-traits.js';
+import { messageOf, type Problem } from '../errors.js';
+import { writePosixScript } from '../posix-script.js';
+import { nearest, suggestion } from '../spelling.js';
+import {
+  formatReference,
+  namesIn,
+  NAMESPACES,
+  parseTemplate,
+  referencesIn,
+  stringsIn,
+  type Reference,
+} from '../template.js';
+import { formatBytes } from '../text.js';
+import type { Draft, DraftStep } from './draft.js';
+import { allSteps, PLAN_LIMITS } from './plan.js';
+
+/** The plan's defaults with the caller's values over them. */
+export function settleVariables(
+  draft: Draft,
+  given: Record<string, string>,
+): { vars: Record<string, string>; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const known = [
+    ...new Set([
+      ...draft.vars.keys(),
+      ...namesIn(
+        allSteps(draft).map((step) => step.action),
+        'vars',
+      ),
+    ]),
+  ];
+  // A step that could not be read may be the one that uses it.
+  for (const name of draft.problems.length > 0 ? [] : Object.keys(given).filter((key) => !known.includes(key))) {
+    problems.push({ message: `The plan has no variable "${name}". ${suggestion(name, known)}`.trim() });
+  }
+  const vars = new Map(Object.entries(given));
+  for (const [name, { value, place }] of draft.vars) {
+    if (vars.has(name)) continue;
+    vars.set(name, value ?? '');
+    if (value === null)
+      problems.push({ ...place, message: `The variable "${name}" has no default. Give it with --var ${name}=VALUE.` });
+    if (referencesIn(value).length > 0) {
+      problems.push({
+        ...place,
+        message: `The variable "${name}" holds a {{…}}, but values are plain data. Write the reference in the step.`,
+      });
+    }
+  }
+  for (const [name, value] of vars) {
+    if (value.length > PLAN_LIMITS.valueBytes || value.includes('\0')) {
+      problems.push({
+        message: `The variable "${name}" holds a NUL or is past the limit of ${formatBytes(PLAN_LIMITS.valueBytes)}. Upload it as a file.`,
+      });
+    }
+  }
+  return { vars: Object.fromEntries(vars), problems };
+}
+
+export function referenceProblems(
+  draft: Draft,
+  vars: string[],
+  secretProblem: (name: string) => string | undefined,
+): Problem[] {
+  const saved = new Set(draft.savedByBrokenSteps);
+  const faultOf = (reference: Reference): string | undefined => {
+    const { namespace, name } = reference;
+    if (namespace === 'secrets') return secretProblem(name);
+    if (namespace === 'vars' ? vars.includes(name) : saved.has(name)) return undefined;
+    const close = nearest(name, namespace === 'vars' ? vars : [...saved]);
+    const fix =
+      namespace === 'vars'
+        ? `Add it under "vars", or give --var ${name}=VALUE.`
+        : `Add "save: ${name}" to an earlier step.`;
+    return `${formatReference(reference)} has no value here. ${close ? `Did you mean "${close}"?` : fix}`;
+  };
+  return allSteps(draft).flatMap((step) => {
+    const faults = [...referencesIn(step.action).map(faultOf), ...nearMisses(step, vars), scriptFault(step)];
+    if ('save' in step.action && step.action.save !== undefined) saved.add(step.action.save);
+    return [...new Set(faults)].flatMap((message) => (message === undefined ? [] : [{ ...step.place, message }]));
+  });
+}
+
+// Braces that are no reference stay as text, so one that was meant as a reference must not slip through.
+function nearMisses(step: DraftStep, vars: string[]): string[] {
+  const literal = stringsIn(step.action)
+    .flatMap(parseTemplate)
+    .filter((part) => typeof part === 'string');
+  return literal.flatMap((part) =>
+    [...part.matchAll(/\{\{\s{0,20}([\w-]{1,100})(?:\.([^{}\s]{0,100}))?\s{0,20}\}\}/g)].flatMap(
+      ([whole, first = '', name]) => {
+        const namespace = name === undefined ? (vars.includes(first) ? 'vars' : undefined) : nearest(first, NAMESPACES);
+        return namespace ? [`${whole} is not a reference. Did you mean "{{${namespace}.${name ?? first}}}"?`] : [];
+      },
+    ),
+  );
+}
+
+function scriptFault(step: DraftStep): string | undefined {
+  try {
+    const parts = parseTemplate(scriptOf(step.action) ?? '');
+    writePosixScript(parts.map((part) => (typeof part === 'string' ? part : { variable: part.name })));
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

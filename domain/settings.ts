@@ -1,0 +1,69 @@
+// The schema of checkride.yaml.
+import { z } from 'zod';
+import { environment, exactlyOne, flag, identifier, integer, port, text } from './fields.js';
+
+const ssh = z.strictObject({
+  host: text.optional(),
+  port: port.optional(),
+  user: text,
+  key: text.optional(),
+  passphrase: text.optional(),
+  password: z.string().optional(),
+});
+
+const qemu = z.strictObject({
+  disk: text,
+  memory: integer(16, 4 * 1024 * 1024).default(1024),
+  cpus: integer(1, 256).default(1),
+  accel: z.enum(['auto', 'kvm', 'hvf', 'whpx', 'tcg']).default('auto'),
+  network: z.enum(['nat', 'isolated']).default('nat'),
+  forwards: z.array(z.strictObject({ host: port, guest: port })).default([]),
+});
+
+const machine = z
+  .strictObject({
+    virtualbox: text.optional(),
+    qemu: qemu.optional(),
+    ssh: ssh.optional(),
+    disposable: flag.optional(),
+    protected: flag.optional(),
+    agents: z.enum(['full', 'read', 'off']).default('full'),
+  })
+  .superRefine((entry, context) => {
+    const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
+    if (entry.virtualbox && entry.qemu) complain('has both virtualbox and qemu. Keep one of them.');
+    if (!entry.virtualbox && !entry.qemu && !entry.ssh) complain('needs a driver (virtualbox, qemu) or a shell (ssh).');
+    if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');
+    if (entry.ssh && !entry.qemu && entry.ssh.host === undefined && entry.ssh.port === undefined) {
+      // Port 22 of 127.0.0.1 is the host itself.
+      complain(
+        'needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.',
+        'ssh',
+      );
+    }
+  });
+
+const secretSource = z
+  .strictObject({ file: text.optional(), env: text.optional() })
+  .superRefine(exactlyOne(['file', 'env']));
+
+const hostCommand = z.preprocess(
+  (value) => (Array.isArray(value) || typeof value === 'string' ? { command: value } : value),
+  z.strictObject({ command: z.array(z.string()).min(1), cwd: text.optional(), env: environment.optional() }),
+);
+
+/** A key with nothing under it is an empty section. */
+function section<Entry>(name: z.ZodString, entry: z.ZodType<Entry>): z.ZodType<Record<string, Entry>> {
+  return z.preprocess((value) => value ?? {}, z.record(name, entry));
+}
+
+export const settingsSchema = z.strictObject({
+  version: z.literal('1').optional(),
+  project: identifier.optional(),
+  machines: section(text.max(100), machine),
+  secrets: section(identifier, secretSource),
+  host_commands: section(identifier, hostCommand),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type MachineEntry = z.infer<typeof machine>;

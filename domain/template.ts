@@ -1,0 +1,52 @@
+// `{{vars.x}}`, `{{saved.x}}` and `{{secrets.X}}`. Other double braces, such as Docker's `{{.State}}`, are plain text.
+
+export const NAMESPACES = ['vars', 'saved', 'secrets'] as const;
+export type Namespace = (typeof NAMESPACES)[number];
+
+export interface Reference {
+  namespace: Namespace;
+  name: string;
+}
+
+export type TemplatePart = string | Reference;
+
+const REFERENCE = /\{\{ ?(vars|saved|secrets)\.([A-Za-z_][\w-]*) ?\}\}/g;
+
+export function parseTemplate(template: string): TemplatePart[] {
+  const parts: TemplatePart[] = [];
+  let end = 0;
+  for (const match of template.matchAll(REFERENCE)) {
+    parts.push(template.slice(end, match.index), { namespace: match[1] as Namespace, name: match[2] ?? '' });
+    end = match.index + match[0].length;
+  }
+  return [...parts, template.slice(end)].filter((part) => part !== '');
+}
+
+/** Fills a template in one pass, so that a value which looks like a reference stays as it is. */
+export function renderTemplate(template: string, valueOf: (reference: Reference) => string): string {
+  return parseTemplate(template)
+    .map((part) => (typeof part === 'string' ? part : valueOf(part)))
+    .join('');
+}
+
+export function formatReference({ namespace, name }: Reference): string {
+  return `{{${namespace}.${name}}}`;
+}
+
+/** Every string anywhere in `value`. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** Every reference anywhere in `value`. */
+export function referencesIn(value: unknown): Reference[] {
+  return stringsIn(value)
+    .flatMap(parseTemplate)
+    .filter((part) => typeof part !== 'string');
+}
+
+export function namesIn(value: unknown, namespace: Namespace): string[] {
+  const references = referencesIn(value).filter((reference) => reference.namespace === namespace);
+  return [...new Set(references.map((reference) => reference.name))];
+}

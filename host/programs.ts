@@ -1,0 +1,37 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { HOST_VARIABLES, type HostEnvironment } from '../domain/machine.js';
+
+/** Looks for a program on the caller's PATH, then in the folders where its installer usually puts it. */
+export function findProgram(
+  name: string,
+  environment: HostEnvironment,
+  usualFolders: string[] = [],
+): string | undefined {
+  const file = process.platform === 'win32' ? `${name}.exe` : name;
+  return [...(environment.PATH ?? '').split(delimiter), ...usualFolders]
+    .filter((folder) => folder !== '')
+    .map((folder) => join(folder, file))
+    .find(isExecutable);
+}
+
+export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment {
+  return Object.fromEntries(HOST_VARIABLES.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
+}
+
+/** This process's environment with the caller's variables in place of its own, also where the caller had none. */
+export function environmentFor(environment: HostEnvironment): NodeJS.ProcessEnv {
+  const own = Object.entries(process.env).filter(
+    ([name]) => !HOST_VARIABLES.some((known) => known === name.toUpperCase()),
+  );
+  return { ...Object.fromEntries(own), ...environment };
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,89 @@
+// The contract of every shell. A call that loses the machine throws an `unreachable` error, and is safe to repeat.
+import type { Writable } from 'node:stream';
+import type { Channel } from '../domain/event.js';
+import type { ScriptPart } from '../domain/script.js';
+
+export interface Command {
+  script: ScriptPart[];
+  /** Holds the values of the script's holes, secrets among them, so it is never stored or put in arguments. */
+  env: Record<string, string>;
+  cwd?: string;
+  interpreter?: string;
+  elevated?: boolean;
+}
+
+export type CommandState =
+  /** Prepared, and no launcher has taken it. */
+  | { state: 'unclaimed' }
+  | { state: 'running' }
+  /** `signalled`: the launcher was told to stop too, as it is when the machine goes down. */
+  | { state: 'exited'; code: number; signalled: boolean }
+  | { state: 'killed' }
+  /** Claimed in an earlier boot, with no result. */
+  | { state: 'rebooted' }
+  /** Claimed in this boot, and its launcher is gone with no result. */
+  | { state: 'lost' }
+  /** Its folder is gone. */
+  | { state: 'missing' };
+
+export type Look = CommandState &
+  Record<Channel, Buffer> & {
+    boot: string;
+    /** Output was left for the next look. The state is read before the output, so an ended command's is whole. */
+    more: boolean;
+  };
+
+/** Commands run detached, each in a guest folder named after its id, so that they outlive the connection. */
+export interface Commands {
+  /** Makes the folder and syncs it. Returns the boot id. */
+  prepare(id: string, command: Command, signal: AbortSignal): Promise<string>;
+  /** However often this is called, the command starts at most once, and never without its folder. */
+  launch(id: string, command: Command, signal: AbortSignal): Promise<void>;
+  /** Reads the state, and output from the offsets. It first waits `waitMs`, or less if it learns of the end sooner. */
+  look(id: string, offsets: Record<Channel, number>, waitMs: number, signal: AbortSignal): Promise<Look>;
+  /** Ends the command's whole process tree, or takes its claim if it has not started. One that has ended is left alone. */
+  kill(id: string, signal: AbortSignal): Promise<void>;
+  /** Removes the folder. */
+  discard(id: string, signal: AbortSignal): Promise<void>;
+}
+
+export interface TransferOptions {
+  signal: AbortSignal;
+  elevated?: boolean;
+}
+
+export interface LocalFile {
+  path: string;
+  bytes: number;
+  sha256: string;
+  executable: boolean;
+}
+
+export interface Files {
+  /** Goes on from a broken attempt, checks the hash, then renames into place. Returns the path in the guest. */
+  upload(file: LocalFile, to: string, options: TransferOptions): Promise<string>;
+  /** The regular files that match a pattern with `*` and `?`. */
+  find(pattern: string, options: TransferOptions): Promise<{ path: string; bytes: number }[]>;
+  /** Writes bytes `start` up to `end` of a file to `sink`, and leaves `sink` open. */
+  read(path: string, range: { start: number; end: number }, sink: Writable, options: TransferOptions): Promise<void>;
+  /** The SHA-256 of the first `bytes` bytes, so that a log which is still growing can be checked. */
+  hash(path: string, bytes: number, options: TransferOptions): Promise<string>;
+}
+
+export interface GuestSystem {
+  /** Differs after every boot. An answer also proves that the shell is ready. */
+  bootId(signal: AbortSignal): Promise<string>;
+  /** Writes the guest's caches to its disks. */
+  sync(signal: AbortSignal): Promise<void>;
+  needsReboot(signal: AbortSignal): Promise<boolean>;
+  readonly reboot: Command;
+  readonly powerOff: Command;
+}
+
+export interface Shell {
+  commands: Commands;
+  files: Files;
+  system: GuestSystem;
+  /** Drops the kept connection, as after a restore. The next call opens another. */
+  disconnect(): void;
+}

@@ -1,0 +1,16 @@
+import { defineConfig } from 'vitest/config';
+
+// A file named *.LANE.test.js belongs to that lane; scripts/test.js picks one.
+const LANES = ['virtualbox'];
+const lane = process.env.CHECKRIDE_TEST_LANE ?? 'default';
+
+export default defineConfig({
+  test: {
+    include: [lane === 'default' ? 'test/**/*.test.js' : `test/**/*.${lane}.test.js`],
+    exclude: LANES.filter((other) => other !== lane).map((other) => `test/**/*.${other}.test.js`),
+    maxWorkers: 2,
+    testTimeout: 180_000,
+    hookTimeout: 300_000,
+    expect: { requireAssertions: true },
+  },
+});
