@@ -1,0 +1,42 @@
+import { join } from 'node:path';
+import type { QemuSpec } from '../../../domain/machine.js';
+import { LOOPBACK } from '../../../host/ports.js';
+import type { Driver, DriverContext } from '../../driver.js';
+import { SERIAL_LOG, SSH_PORT } from './arguments.js';
+import { QemuMachine } from './machine.js';
+import { OVERLAY } from './overlay.js';
+import { LOOK_TIMEOUT_MS, qemuPower } from './power.js';
+import { qemuSnapshots } from './snapshots.js';
+
+export function createQemuDriver(spec: QemuSpec, context: DriverContext): Driver {
+  const machine = new QemuMachine(spec, context);
+  const { process } = machine;
+  return {
+    power: qemuPower(machine),
+    snapshots: qemuSnapshots(machine),
+    async details() {
+      const state = await process.status(LOOK_TIMEOUT_MS);
+      const run = process.current();
+      const forwards = [...(run ? [{ host: run.sshPort, guest: SSH_PORT }] : []), ...spec.forwards];
+      return {
+        hypervisor: 'qemu',
+        hypervisor_state: state,
+        memory_mib: run?.hardware.memory ?? spec.memory,
+        cpus: run?.hardware.cpus ?? spec.cpus,
+        accelerator: run?.hardware.accelerator ?? spec.accel,
+        network: spec.network,
+        forwards: forwards.map(({ host, guest }) => `tcp ${LOOPBACK}:${host} -> ${guest}`).join(', '),
+        base_disk: spec.disk,
+        overlay: join(context.folder, OVERLAY),
+        serial_log: join(context.folder, SERIAL_LOG),
+        ...(run && { pid: run.process.pid }),
+      };
+    },
+    forwardedPort(guestPort) {
+      const run = process.current();
+      const port = guestPort === SSH_PORT ? run?.sshPort : spec.forwards.find(({ guest }) => guest === guestPort)?.host;
+      return Promise.resolve(run && port);
+    },
+    close: () => Promise.resolve(process.qmp.close()),
+  };
+}

@@ -1,0 +1,39 @@
+import { execa } from 'execa';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { HostEnvironment } from '../../../domain/machine.js';
+import { clipStart } from '../../../domain/text.js';
+import { environmentFor, findProgram } from '../../../host/programs.js';
+import type { DriverContext } from '../../driver.js';
+
+const USUAL_FOLDERS = ['/usr/bin', '/usr/local/bin', '/opt/homebrew/bin'];
+
+/** Taking or dropping a snapshot moves a machine's whole memory. */
+export const SNAPSHOT_TIMEOUT_MS = 30 * 60_000;
+
+export function findQemu(name: 'qemu-system-x86_64' | 'qemu-img', environment: HostEnvironment): string {
+  if (process.platform === 'win32') {
+    throw new CheckrideError('host', 'The QEMU driver needs a Linux or macOS host. On Windows, use VirtualBox.');
+  }
+  const path = findProgram(name, environment, USUAL_FOLDERS);
+  if (path) return path;
+  const fix = process.platform === 'darwin' ? 'brew install qemu' : 'sudo apt-get install qemu-system-x86 qemu-utils';
+  throw new CheckrideError('host', `${name} is not on the PATH. Install QEMU, for example with: ${fix}`);
+}
+
+/** Runs in the machine's folder, so that its files go by names with nothing to escape. */
+export async function qemuImg(context: DriverContext, args: string[], timeout = 60_000): Promise<string> {
+  const result = await execa(findQemu('qemu-img', context.environment), args, {
+    cwd: context.folder,
+    env: environmentFor(context.environment),
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout,
+  });
+  if (!result.failed) return result.stdout;
+  const cause = result.timedOut ? `it took over ${timeout / 1000} s` : result.stderr || result.shortMessage;
+  throw new CheckrideError(
+    'machine',
+    `qemu-img ${args[0]} failed for "${context.name}": ${clipStart(cause ?? '', 1000)}`,
+  );
+}

@@ -1,0 +1,64 @@
+import { CheckrideError } from '../../../domain/errors.js';
+import { pollUntil } from '../../../host/waiting.js';
+import type { Power } from '../../driver.js';
+import { patiently } from './vboxmanage.js';
+import { LONG_CALL_MS, type Sighting, type VirtualBoxVm } from './vm.js';
+
+const RELEASE_TIMEOUT_MS = 60_000;
+
+export function virtualBoxPower(vm: VirtualBoxVm): Power {
+  return {
+    state: async () => (await vm.look()).state,
+    start: () => vm.exclusively(() => bringToRunning(vm)),
+    pressPowerButton: () =>
+      vm.exclusively(() =>
+        whenIn(vm, ['running'], () => vm.run(['controlvm', vm.uuid, 'acpipowerbutton'], 'press the power button of')),
+      ),
+    cutPower: () =>
+      vm.exclusively(async () => {
+        await endProcess(vm);
+        await whenIn(vm, ['saved'], () => vm.run(['discardstate', vm.uuid], 'discard the saved state of'));
+      }),
+  };
+}
+
+export async function bringToRunning(vm: VirtualBoxVm): Promise<void> {
+  const { state: before } = await vm.settled();
+  if (before === 'running') return;
+  if (before === 'crashed') await endProcess(vm);
+  const start = () => vm.run(['startvm', vm.uuid, '--type', 'headless'], 'start', { timeoutMs: LONG_CALL_MS });
+  await whenIn(vm, ['off', 'saved'], start);
+  await whenIn(vm, ['paused'], () => vm.run(['controlvm', vm.uuid, 'resume'], 'resume'));
+  const { state, values } = await vm.settled();
+  if (state === 'running') return;
+  throw new CheckrideError(
+    'machine',
+    `"${vm.context.name}" does not run: VirtualBox reports "${values.get('VMState')}". ` +
+      `See VBox.log in ${values.get('LogFldr')}.`,
+  );
+}
+
+/** Leaves a saved state alone. */
+export async function endProcess(vm: VirtualBoxVm): Promise<void> {
+  const powerOff = () => vm.run(['controlvm', vm.uuid, 'poweroff'], 'cut the power of', { timeoutMs: 120_000 });
+  await whenIn(vm, ['running', 'paused', 'crashed'], powerOff);
+  // The state turns off before the VM's process lets go of its lock.
+  const isReleased = async (): Promise<boolean> => !(await vm.settled()).values.get('SessionName');
+  if (await pollUntil(isReleased, { forMs: RELEASE_TIMEOUT_MS, firstPauseMs: 50 })) return;
+  throw new CheckrideError(
+    'machine',
+    `VirtualBox still holds "${vm.context.name}" a minute after its power was cut. Close its window, then try again.`,
+  );
+}
+
+/** A failure does not count once the VM has left these states, as when the guest has just powered itself off. */
+async function whenIn(vm: VirtualBoxVm, states: Sighting['state'][], act: () => Promise<unknown>): Promise<void> {
+  const applies = async (): Promise<boolean> => states.includes((await vm.settled()).state);
+  await patiently(async () => {
+    try {
+      if (await applies()) await act();
+    } catch (error) {
+      if (await applies()) throw error;
+    }
+  });
+}
