@@ -1,0 +1,32 @@
+# Loaded by every PowerShell of the stand-in. It shims what only Windows has, and keeps reboots off the real machine.
+function Restart-Computer { shutdown.exe /r }
+function Stop-Computer { shutdown.exe /s }
+
+$null = $ExecutionContext.SessionState.Drive.New([Management.Automation.PSDriveInfo]::new(
+        'C', $ExecutionContext.SessionState.Provider.GetOne('FileSystem'), "$env:STAND_IN/C", '', $null), 'global')
+
+# Linux keeps 8 bits of an exit code, so the whole one is passed in a file. Only $LASTEXITCODE can be seen here.
+$null = Register-EngineEvent PowerShell.Exiting -SupportEvent -Action {
+    [IO.File]::WriteAllText("$env:STAND_IN/exits/$PID", "$global:LASTEXITCODE")
+}
+Update-TypeData -TypeName System.Diagnostics.Process -MemberType ScriptProperty -MemberName ExitCode -Value {
+    $low, $file = $this.get_ExitCode(), "$env:STAND_IN/exits/$($this.Id)"
+    $whole = if ([IO.File]::Exists($file)) { [int][IO.File]::ReadAllText($file) } else { $low }
+    if (($whole -band 255) -eq $low) { $whole } else { $low }
+}
+
+function Get-Item {
+    if ("$args" -match 'Registry::(HKEY_\w+)$') { & "$env:STAND_IN_SOURCE/registry.ps1" $Matches[1] }
+    else { Microsoft.PowerShell.Management\Get-Item @args }
+}
+
+function New-Object {
+    if ("$args" -eq '-ComObject Schedule.Service') { & "$env:STAND_IN_SOURCE/scheduler.ps1" }
+    else { , (Microsoft.PowerShell.Utility\New-Object @args) }
+}
+
+# A test puts a class's instances in cim/CLASS.json.
+function Get-CimInstance([string] $ClassName, [string] $Filter) {
+    $file = "$env:STAND_IN/cim/$ClassName.json"
+    if ([IO.File]::Exists($file)) { [IO.File]::ReadAllText($file) | ConvertFrom-Json }
+}

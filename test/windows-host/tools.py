@@ -1,0 +1,71 @@
+"""Stand-ins for the programs of Windows. None of them reaches beyond the stand-in's own folder and processes."""
+import json
+import os
+import signal
+import sys
+import time
+
+ROOT = os.environ['STAND_IN']
+name, *arguments = sys.argv[1:]
+
+
+def note(event):
+    with open(f'{ROOT}/events', 'a') as events:
+        events.write(f'{event}\n')
+
+
+def power(mode, delay):
+    with open(f'{ROOT}/power', 'w') as request:
+        request.write(f'{mode} {delay}')
+
+
+def run_task():
+    """As the scheduler would: outside the caller's shell, and with none of its environment."""
+    import shlex
+    import subprocess
+    with open(f'{ROOT}/environment.json') as environment:
+        words = [word for word in shlex.split(arguments[1]) if word not in ('-WindowStyle', 'Hidden')]
+        subprocess.Popen([arguments[0].rpartition('\\')[2], *words], env=json.load(environment), cwd=ROOT, start_new_session=True,
+                         stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=open(f'{ROOT}/tasks.stderr', 'a'))
+
+
+def taskkill():
+    tree = [arguments[arguments.index('/PID') + 1]]
+    for pid in tree:
+        try:
+            with open(f'/proc/{pid}/environ', 'rb') as environment:
+                assert f'STAND_IN={ROOT}'.encode() in environment.read().split(b'\0')
+            for thread in os.listdir(f'/proc/{pid}/task') if '/T' in arguments else []:
+                with open(f'/proc/{pid}/task/{thread}/children') as children:
+                    tree += children.read().split()
+            os.kill(int(pid), signal.SIGKILL)
+        except (OSError, AssertionError):
+            pass
+
+
+def msiexec():
+    """A package is a JSON file: how long it takes, and the exit code of each run in turn."""
+    path = arguments[arguments.index('/i') + 1].replace('C:', f'{ROOT}/C').replace('\\', '/')
+    with open(path) as file:
+        package = json.load(file)
+    with open(f'{path}.runs', 'a+') as runs:
+        runs.write(json.dumps(arguments) + '\n')
+        runs.seek(0)
+        code = package['codes'][min(len(runs.readlines()), len(package['codes'])) - 1]
+    time.sleep(package.get('seconds', 0))
+    note(f'msiexec {code}')
+    if code == 1641:
+        power('/r', package['rebootAfter'])
+        time.sleep(0 if package['rebootAfter'] else 60)
+    with open(f'{ROOT}/exits/{os.getpid()}', 'w') as whole:
+        whole.write(str(code))
+    sys.exit(code & 255)
+
+
+def shutdown():
+    note(' '.join(['shutdown', *arguments]))
+    if '/a' not in arguments:
+        power('/r' if '/r' in arguments or name == 'reboot' else '/s', 0.1)
+
+
+{'run-task': run_task, 'taskkill.exe': taskkill, 'msiexec': msiexec, 'icacls.exe': lambda: note(' '.join(['icacls', *arguments]))}.get(name, shutdown)()
