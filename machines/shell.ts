@@ -8,6 +8,8 @@ export interface Command {
   /** Holds the values of the script's holes, secrets among them, so it is never stored or put in arguments. */
   env: Record<string, string>;
   cwd?: string;
+  /** Windows only: in the session of the user who is logged on. */
+  desktop?: boolean;
   interpreter?: string;
   elevated?: boolean;
 }

@@ -1,0 +1,92 @@
+import { writeCmdScript } from '../../../domain/cmd-script.js';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { Channel } from '../../../domain/event.js';
+import { writePowerShellScript } from '../../../domain/powershell-script.js';
+import type { Command, Commands, CommandState, Look } from '../../shell.js';
+import type { AgentPool } from './agent-pool.js';
+import { script, type Fields } from './wire.js';
+
+const LOOK_BYTES = 1024 * 1024;
+const INTERPRETERS = ['powershell', 'pwsh', 'cmd'];
+// Windows PowerShell reads a script that has none as ANSI.
+const BOM = '\ufeff';
+// What Windows gives a process that it ends, or cannot start, because the session is closing.
+const SHUTDOWN_CODES = [0x40010004, 0xc000013a | 0, 0xc000026b | 0];
+
+export class PowerShellCommands implements Commands {
+  constructor(
+    private readonly agents: AgentPool,
+    /** Lets a command use network shares and DPAPI, as after a real logon. */
+    private readonly password: string | undefined,
+  ) {}
+
+  async prepare(id: string, command: Command, signal: AbortSignal): Promise<string> {
+    const request = { id, ...filesOf(command) };
+    return (await this.agents.call('Initialize-Command', request, { purpose: 'prepare a command', signal })).text(
+      'boot',
+    );
+  }
+
+  async launch(id: string, command: Command, signal: AbortSignal): Promise<void> {
+    const request = {
+      id,
+      interpreter: interpreterOf(command),
+      env: Object.entries(command.env)
+        .map(([name, value]) => `${name}=${value}`)
+        .join('\0'),
+      cwd: command.cwd,
+      elevated: command.elevated,
+      desktop: command.desktop || undefined,
+      password: this.password,
+    };
+    await this.agents.call('Start-Command', request, { purpose: 'start a command', signal });
+  }
+
+  async look(id: string, offsets: Record<Channel, number>, waitMs: number, signal: AbortSignal): Promise<Look> {
+    const request = { id, ...offsets, wait: Math.round(waitMs), limit: LOOK_BYTES };
+    const reply = await this.agents.call('Watch-Command', request, { purpose: 'follow a command', signal });
+    const [stdout, stderr] = [reply.bytes('stdout'), reply.bytes('stderr')];
+    const more = Math.max(stdout.length, stderr.length) >= LOOK_BYTES;
+    return { ...parseState(reply.text('state')), boot: reply.text('boot'), stdout, stderr, more };
+  }
+
+  async kill(id: string, signal: AbortSignal): Promise<void> {
+    await this.agents.call('Stop-Command', { id }, { purpose: 'stop a command', signal });
+  }
+
+  async discard(id: string, signal: AbortSignal): Promise<void> {
+    await this.agents.call('Remove-Command', { id }, { purpose: "remove a command's folder", signal });
+  }
+}
+
+function filesOf(command: Command): Fields {
+  const launcher = { 'file.launcher.ps1': BOM + script('common') + script('launcher') };
+  if (interpreterOf(command) === 'cmd')
+    return { ...launcher, 'file.script.cmd': writeCmdScript(command.script, command.env) };
+  return {
+    ...launcher,
+    'file.runner.ps1': BOM + script('runner'),
+    'file.wait.ps1': BOM + script('wait'),
+    'file.script.ps1': BOM + writePowerShellScript(command.script),
+  };
+}
+
+function interpreterOf({ interpreter = 'powershell' }: Command): string {
+  const name = interpreter
+    .trim()
+    .toLowerCase()
+    .replace(/\.exe$/, '');
+  if (INTERPRETERS.includes(name)) return name;
+  const fix = `Choose ${INTERPRETERS.join(', ')}, and call other programs from there.`;
+  throw new CheckrideError('input', `"${interpreter}" is not a shell for Windows. ${fix}`);
+}
+
+function parseState(text: string): CommandState {
+  const [state, code] = text.split(' ');
+  if (state === 'exited') return { state, code: Number(code), signalled: SHUTDOWN_CODES.includes(Number(code)) };
+  const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
+    (known) => known === state,
+  );
+  if (!plain) throw new CheckrideError('unreachable', 'The machine cut its answer short.');
+  return { state: plain };
+}

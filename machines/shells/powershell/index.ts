@@ -1,0 +1,36 @@
+// The shell of a Windows machine, over any transport.
+import type { Command, Shell } from '../../shell.js';
+import type { Transport } from '../transport.js';
+import { AgentPool } from './agent-pool.js';
+import { PowerShellCommands } from './commands.js';
+import { PowerShellFiles } from './files.js';
+import { script } from './wire.js';
+
+export interface WindowsLogin {
+  machine: string;
+  password?: string;
+  /** Whether the transport can feed input to a program that is already answering. */
+  isDuplex: boolean;
+}
+
+export function createPowerShellShell(transport: Transport, { machine, password, isDuplex }: WindowsLogin): Shell {
+  const agents = new AgentPool(transport, machine, isDuplex);
+  return {
+    commands: new PowerShellCommands(agents, password),
+    files: new PowerShellFiles(agents),
+    system: {
+      bootId: async (signal) =>
+        (await agents.call('Read-Boot', {}, { purpose: 'run PowerShell', signal })).text('boot'),
+      sync: async (signal) => void (await agents.call('Sync-Volumes', {}, { purpose: 'sync the disks', signal })),
+      needsReboot: async (signal) =>
+        (await agents.call('Read-RebootNeed', {}, { purpose: 'tell whether a reboot is due', signal })).flag('needed'),
+      reboot: shutdown('/r'),
+      powerOff: shutdown('/s'),
+    },
+    disconnect: () => agents.disconnect(),
+  };
+}
+
+function shutdown(mode: string): Command {
+  return { script: [script('shutdown')], env: { CHECKRIDE_SHUTDOWN: mode } };
+}

@@ -1,0 +1,26 @@
+# Answers requests, one a line, until its input ends. A request names a function, and its fields are only ever data.
+
+# For a state that will pass: the host waits and asks again.
+function Deny-ForNow([string] $Message) { throw [TimeoutException]::new($Message) }
+
+function Resolve-GuestPath([string] $Path) {
+    $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($Path)
+}
+
+function Start-Agent {
+    Set-Location -LiteralPath $env:USERPROFILE
+    $replies = [Console]::OpenStandardOutput()
+    while ($null -ne ($line = $Requests.ReadLine())) {
+        try {
+            $request = ConvertFrom-Line $line
+            $reply = & $request.call $request
+            if ($null -eq $reply) { $reply = @{} }
+        } catch {
+            $cause = $_.Exception.GetBaseException()
+            $reply = @{ error = $cause.Message; passing = [int]($cause -is [TimeoutException]) }
+        }
+        $bytes = [Text.Encoding]::ASCII.GetBytes("`ncheckride " + (ConvertTo-Line $reply) + "`n")
+        $replies.Write($bytes, 0, $bytes.Length)
+        $replies.Flush()
+    }
+}

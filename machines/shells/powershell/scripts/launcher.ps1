@@ -1,0 +1,65 @@
+# Started by the scheduled task, from the command's folder. It takes its orders, claims the command, and runs it.
+function Get-OwnFile([string] $Name) { [IO.Path]::Combine($PSScriptRoot, $Name) }
+
+# By default only the pipe's owner and administrators may write to it, and an inbound pipe gives readers nothing.
+function Receive-Orders {
+    $pipe = [IO.Pipes.NamedPipeServerStream]::new((Read-Text (Get-OwnFile 'pipe')), [IO.Pipes.PipeDirection]::In, 1,
+        [IO.Pipes.PipeTransmissionMode]::Byte, [IO.Pipes.PipeOptions]::Asynchronous)
+    try {
+        $waiting = $pipe.BeginWaitForConnection($null, $null)
+        if (-not $waiting.AsyncWaitHandle.WaitOne(60000)) { exit }
+        $pipe.EndWaitForConnection($waiting)
+        ConvertFrom-Line ([IO.StreamReader]::new($pipe, $Utf8).ReadToEnd())
+    } finally { $pipe.Dispose() }
+}
+
+function Start-Interpreter([hashtable] $Orders) {
+    # The scheduler's PATH may date from before the last step installed something.
+    $path = [Environment]::GetEnvironmentVariable('Path', 'Machine')
+    if ($path) { $env:Path = $path + ';' + [Environment]::GetEnvironmentVariable('Path', 'User') }
+    $info = [Diagnostics.ProcessStartInfo]::new("$($Orders.interpreter).exe")
+    $info.Arguments = if ($Orders.interpreter -eq 'cmd') { '/d /s /c ""{0}""' -f (Get-OwnFile 'script.cmd') }
+        else { '-NoProfile -NonInteractive -ExecutionPolicy Bypass -File "{0}"' -f (Get-OwnFile 'runner.ps1') }
+    $info.WorkingDirectory = if ($Orders.cwd) { $Orders.cwd } else { $env:USERPROFILE }
+    if (-not [IO.Directory]::Exists($info.WorkingDirectory)) { throw "There is no folder $($info.WorkingDirectory)." }
+    $info.UseShellExecute = $false
+    $info.CreateNoWindow = $true
+    $info.RedirectStandardInput = $info.RedirectStandardOutput = $info.RedirectStandardError = $true
+    foreach ($pair in $Orders.env.Split([char]0)) {
+        $equals = $pair.IndexOf([char]'=')
+        if ($equals -gt 0) { $info.EnvironmentVariables[$pair.Substring(0, $equals)] = $pair.Substring($equals + 1) }
+    }
+    try { [Diagnostics.Process]::Start($info) }
+    catch { throw "$($info.FileName) did not start: $($_.Exception.GetBaseException().Message)" }
+}
+
+$orders = Receive-Orders
+$started = [Diagnostics.Process]::GetCurrentProcess().StartTime.ToFileTimeUtc()
+if (-not (New-WholeFile (Get-OwnFile 'claim') "$($orders.boot) $PID $started")) { exit }
+$stdout = Open-File (Get-OwnFile 'stdout') Create Write
+$stderr = Open-File (Get-OwnFile 'stderr') Create Write
+$copies = [Threading.Tasks.Task[]]@()
+try { $process = Start-Interpreter $orders } catch {
+    $process, $code = $null, 126
+    $bytes = $Utf8.GetBytes("$($_.Exception.Message)`r`n")
+    $stderr.Write($bytes, 0, $bytes.Length)
+}
+if ($process) {
+    $process.StandardInput.Close()
+    $copies = [Threading.Tasks.Task[]]@(
+        $process.StandardOutput.BaseStream.CopyToAsync($stdout)
+        $process.StandardError.BaseStream.CopyToAsync($stderr)
+    )
+    $process.WaitForExit()
+    $code = $process.ExitCode
+    # A daemon that it left behind keeps the pipes open, so their end is waited for only while output still arrives.
+    foreach ($round in 1..10) {
+        $length = $stdout.Length + $stderr.Length
+        if ([Threading.Tasks.Task]::WaitAll($copies, 500) -or $length -eq $stdout.Length + $stderr.Length) { break }
+    }
+}
+$stdout.Flush($true)
+$stderr.Flush($true)
+$null = New-WholeFile (Get-OwnFile 'result') "$code"
+# Such a daemon would fail on its next write if nobody read it.
+[Threading.Tasks.Task]::WaitAll($copies)

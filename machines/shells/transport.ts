@@ -1,0 +1,23 @@
+import type { Readable, Writable } from 'node:stream';
+
+export interface Exchange {
+  input: Readable;
+  /** Receives standard output, and is left open. */
+  output: Writable;
+  signal: AbortSignal;
+}
+
+export interface Exit {
+  code: number;
+  /** The end of standard error. */
+  stderr: string;
+}
+
+export const STDERR_KEPT = 2000;
+
+/** Runs one attached program on a machine. Command lines are fixed text: whatever varies travels as input. */
+export interface Transport {
+  /** Throws an `unreachable` error if the program's end was not seen. */
+  exec(commandLine: string, exchange: Exchange): Promise<Exit>;
+  disconnect(): void;
+}
