@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, isKind, messageOf } from '../../../domain/errors.js';
 import type { Snapshot } from '../../../domain/machine.js';
 import { readJson, replaceFile } from '../../../host/files.js';
 import type { Snapshots } from '../../driver.js';
@@ -54,12 +54,26 @@ async function take(machine: QemuMachine, name: string): Promise<Snapshot> {
   if (run) {
     const type = await process.qmp.call<string>('qom-get', { path: '/machine', property: 'type' });
     replaceFile(hardwareRecord(machine, id), JSON.stringify({ ...run.hardware, board: type.replace(/-machine$/, '') }));
-    await process.qmp.human(`savevm ${tag}`, SNAPSHOT_TIMEOUT_MS);
+    await process.qmp.human(`savevm ${tag}`, SNAPSHOT_TIMEOUT_MS).catch((error: unknown) => {
+      throw explainFailedSave(machine, error);
+    });
   } else {
     await overlay.prepare();
     await overlay.snapshot('create', tag);
   }
   return { id, name };
+}
+
+function explainFailedSave({ spec, context }: QemuMachine, error: unknown): unknown {
+  // QEMU goes on with a save that nobody waits for.
+  if (isKind(error, 'unreachable')) return new CheckrideError('unknown', `${error.message} Check its snapshots.`);
+  const format = /The (\w+) format .* does not support live migration/.exec(messageOf(error))?.[1];
+  if (!format) return error;
+  return new CheckrideError(
+    'machine',
+    `QEMU cannot save the memory of "${context.name}", because ${spec.disk} is a ${format} image. ` +
+      'Stop the machine before the snapshot, or convert the disk with `qemu-img convert -O qcow2`.',
+  );
 }
 
 // A new QEMU works from every state, drops the connections of the abandoned timeline, and can have the hardware that

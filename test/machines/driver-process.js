@@ -1,0 +1,10 @@
+// Usage: driver-process.js JSON. Starts the machine `{ spec, context }` as a worker would, and then stays alive.
+import { createQemuDriver } from '../../dist/machines/drivers/qemu/index.js';
+import { createVirtualBoxDriver } from '../../dist/machines/drivers/virtualbox/index.js';
+
+const { spec, context } = JSON.parse(process.argv[2]);
+const driver = (spec.kind === 'qemu' ? createQemuDriver : createVirtualBoxDriver)(spec, context);
+setInterval(() => undefined, 1000);
+console.log('starting');
+await driver.power.start();
+console.log('started');
