@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
-import { pollUntil } from '../../dist/host/waiting.js';
+import { backoff, pollUntil } from '../../dist/host/waiting.js';
 
 const END = 'end-of-command';
 const OPTIONS = [
@@ -13,13 +13,14 @@ const OPTIONS = [
 
 /**
  * Returns the port once a banner has come from it. NAT accepts a connection before the guest listens, and then knocks
- * only every few seconds, so a connection is given up after `bannerMs`.
+ * only every few seconds, so a connection is given up after `bannerMs`, and later ones after up to three times that.
  */
 export async function waitForSsh(port, { bannerMs = 1000, forMs = 240_000 } = {}) {
+  const patience = backoff(bannerMs, 3 * bannerMs);
   const hearsBanner = () =>
     new Promise((resolve) => {
       const socket = connect(port, '127.0.0.1');
-      socket.setTimeout(bannerMs, () => socket.destroy());
+      socket.setTimeout(patience(), () => socket.destroy());
       socket.on('data', (data) => (resolve(data.includes('SSH-')), socket.destroy()));
       socket.on('error', () => undefined).on('close', () => resolve(false));
     });
