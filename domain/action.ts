@@ -1,7 +1,7 @@
 // Everything that can be done to a machine. Plans and tools both build members of this one union.
 import { z } from 'zod';
 import { checkAction, commandOptions } from './check.js';
-import { duration, environment, exactlyOne, exitCodes, flag, identifier, text } from './fields.js';
+import { duration, exactlyOne, exitCodes, flag, identifier, text } from './fields.js';
 
 const ending = {
   ok: exitCodes.optional().describe('Exit codes that count as success; by default 0'),
@@ -38,7 +38,7 @@ export const actionSchemas = {
   snapshot: z.strictObject({ kind: z.literal('snapshot'), name: snapshotName, replace: flag.optional() }),
   restore: z.strictObject({ kind: z.literal('restore'), name: snapshotName }),
   run: runAction,
-  host: z.strictObject({ kind: z.literal('host'), name: identifier, env: environment.optional(), ...ending }),
+  host: z.strictObject({ kind: z.literal('host'), name: identifier, ...ending }),
   upload: z.strictObject({ kind: z.literal('upload'), from: text, to: text, elevated: flag.optional() }),
   download: z.strictObject({
     kind: z.literal('download'),

@@ -23,6 +23,7 @@ export type EventBody =
       project: string;
       actor: string;
       role: string;
+      steps: number;
       spec_sha256: string;
     }
   | { type: 'job.phase'; phase: Phase; blocked_by?: string }
@@ -34,8 +35,9 @@ export type EventBody =
   | { type: 'step.ended'; op: string; path: string; title: string; ms: number; outcome: StepOutcome }
   /** Written and synced before an effect that must not happen twice, with what a retry needs to observe it. */
   | { type: 'intent'; op: string; effect: string; facts: Record<string, unknown> }
-  | { type: 'note'; op?: string; text: string }
-  | { type: 'command.prepared'; op: string; command: string; machine?: string; boot: string; elevated?: boolean }
+  /** `issue` marks one that the job's status should list. */
+  | { type: 'note'; op?: string; text: string; issue?: boolean }
+  | { type: 'command.prepared'; op: string; command: string; machine?: string; boot: string }
   /** Bytes `start` to `end` of the stored output, which account for the guest's output up to `read`. */
   | { type: 'command.output'; op: string; command: string; channel: Channel; start: number; end: number; read: number }
   | { type: 'command.ended'; op: string; command: string; end: CommandEnd; stdout: OutputFile; stderr: OutputFile };

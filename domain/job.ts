@@ -1,6 +1,7 @@
 import type { CheckResult } from './check.js';
 import type { HostEnvironment, MachineSpec } from './machine.js';
-import type { Plan } from './plan/plan.js';
+import type { Plan, Step } from './plan/plan.js';
+import { clip } from './text.js';
 
 export const JOB_FORMAT = 1;
 
@@ -70,6 +71,21 @@ export interface StepOutcome {
 /** Why a step is stopped from outside. */
 export type StopReason = 'cancelled' | 'deadline' | 'terminated';
 
+/** One execution of a step, as the workflow asks the worker for it. */
+export interface StepRequest {
+  job: string;
+  op: string;
+  step: Step;
+  /** The saved values that the step refers to. */
+  saved: Record<string, string>;
+  /** The fencing token of the step's machine. */
+  token?: number;
+  /** Who confirmed what the previous execution asked about. */
+  confirmed_by?: string;
+  /** Stop this execution instead of starting or following it. */
+  stop?: StopReason;
+}
+
 export interface JobEnding {
   status: Verdict;
   outcome: string;
@@ -87,6 +103,36 @@ export interface JobMemo {
   ending?: JobEnding;
 }
 
+export function scopeOf({ plan, site }: JobSpec): string {
+  const machines = Object.keys(site.machines);
+  return clip(`${plan.name} on ${machines.join(', ') || 'the host'}`, 200);
+}
+
+export function memoOf(spec: JobSpec, state: Pick<JobMemo, 'phase' | 'blocked_by' | 'ending'>): JobMemo {
+  const { blocked_by, ending } = state;
+  return {
+    name: clip(spec.plan.name, 100),
+    scope: scopeOf(spec),
+    project: spec.project,
+    role: spec.role,
+    phase: state.phase,
+    blocked_by: blocked_by && clip(blocked_by, 250),
+    ending: ending && { ...ending, outcome: clip(ending.outcome, 250) },
+  };
+}
+
+/** The keys of the job's machines, in the one order in which all jobs take them, so that no two wait for each other. */
+export function leaseKeysOf(spec: JobSpec): string[] {
+  return [...new Set(Object.values(spec.site.machines).map((machine) => machine.key))].sort();
+}
+
 export function operationId(path: string, execution: number): string {
   return `${path}-${execution}`;
 }
+
+/** The ending of a job whose workflow was closed from outside, so that it could not write its own. */
+export const TERMINATED: JobEnding = {
+  status: 'CANCELLED',
+  outcome: 'The job was terminated in Temporal, so its clean-up steps did not run.',
+  verified: false,
+};

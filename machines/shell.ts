@@ -12,6 +12,8 @@ export interface Command {
   desktop?: boolean;
   interpreter?: string;
   elevated?: boolean;
+  /** Nobody will wait for its end. */
+  background?: boolean;
 }
 
 export type CommandState =

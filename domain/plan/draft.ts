@@ -25,8 +25,8 @@ export interface DraftStep extends StepOptions {
   path: string;
   action: Action;
   folder: string;
-  place: Place;
-  machinePlace: Place;
+  place: Partial<Place>;
+  machinePlace: Partial<Place>;
 }
 
 export interface DraftVariable {
@@ -75,16 +75,12 @@ export function readDraft(file: PlanFile, open: OpenFile, machine?: string): Dra
   return reader.draft;
 }
 
+export function emptyDraft(): Draft {
+  return { header: {}, vars: new Map(), steps: [], checks: [], finally: [], savedByBrokenSteps: [], problems: [] };
+}
+
 class DraftReader {
-  readonly draft: Draft = {
-    header: {},
-    vars: new Map(),
-    steps: [],
-    checks: [],
-    finally: [],
-    savedByBrokenSteps: [],
-    problems: [],
-  };
+  readonly draft = emptyDraft();
   private files = 0;
   private steps = 0;
   private textBytes = 0;

@@ -23,8 +23,8 @@ export interface Step {
   when?: When;
   /** The folders against which its host paths are tried, in order. */
   folders?: string[];
-  /** The caller has already confirmed what this step would destroy. */
-  confirmed?: boolean;
+  /** Who has already confirmed what this step would destroy. */
+  confirmed_by?: string;
 }
 
 /** A plan as a job freezes it: includes flattened, variables settled, every step with its machine. */

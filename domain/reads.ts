@@ -1,0 +1,17 @@
+// What can be asked of a machine without its lease. The worker answers, because it holds the connections.
+import type { HostEnvironment, MachineReport, MachineSpec } from './machine.js';
+
+export interface MachineRef {
+  machine: MachineSpec;
+  environment: HostEnvironment;
+}
+
+/** Each read takes and returns plain JSON, so that it can cross a process or a network. */
+export interface MachineReads {
+  state(input: MachineRef): Promise<MachineReport['state']>;
+  report(input: MachineRef): Promise<MachineReport & { epoch: number }>;
+}
+
+export type ReadName = keyof MachineReads;
+export type ReadInput<Name extends ReadName> = Parameters<MachineReads[Name]>[0];
+export type ReadOutput<Name extends ReadName> = Awaited<ReturnType<MachineReads[Name]>>;

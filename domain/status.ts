@@ -1,0 +1,161 @@
+// A job's status: what its black box says, corrected by what Temporal and the engine's records say.
+import { z } from 'zod';
+import { formatDuration } from './duration.js';
+import { TERMINATED, type JobEnding, type JobMemo, type Phase } from './job.js';
+import { stepLabel } from './plan/plan.js';
+import type { Summary } from './summary.js';
+import { oneLine, printable } from './text.js';
+
+/** What Temporal knows of a job. */
+export interface JobDescription {
+  isRunning: boolean;
+  memo?: JobMemo;
+  started_at: string;
+  /** Why its present activity keeps failing. */
+  fault?: string;
+}
+
+export const JOB_STATES = ['IN_PROGRESS', 'SUCCESS', 'FAILED', 'BLOCKED', 'CANCELLED'] as const;
+
+export const statusSchema = z.object({
+  job_id: z.string(),
+  name: z.string(),
+  status: z.enum(JOB_STATES),
+  phase: z.custom<Phase>(),
+  scope: z.string(),
+  outcome: z.string(),
+  verified: z.boolean(),
+  checks: z.array(z.object({ name: z.string(), passed: z.boolean(), expected: z.string(), actual: z.string() })),
+  issues: z.array(z.string()),
+  blocked_by: z.string().nullable(),
+  step: z.object({ path: z.string(), title: z.string(), since: z.string() }).nullable(),
+  steps_done: z.number(),
+  steering: z.array(z.object({ id: z.string(), text: z.string(), state: z.string(), answer: z.string().optional() })),
+  started_at: z.string().nullable(),
+  ended_at: z.string().nullable(),
+  detail: z.object({ black_box: z.string(), output: z.string().optional() }),
+  next: z.string(),
+});
+
+export type JobStatus = z.infer<typeof statusSchema>;
+
+/** `next` names commands for a person and tools for an agent. */
+export type Audience = 'person' | 'agent';
+
+export interface StatusFacts {
+  job: string;
+  summary: Summary;
+  detail: JobStatus['detail'];
+  /** Absent when Temporal was not asked or did not answer; `null` when it does not know the job. */
+  description?: JobDescription | null;
+  engine: 'up' | 'no_worker' | 'stopped';
+  /** Why a queued job does not have its machine yet. */
+  waiting_for?: string;
+  audience: Audience;
+  now: number;
+}
+
+// A reply must fit an agent's context. Failed checks come first when there are more.
+const CHECKS_SHOWN = 50;
+const FORGOTTEN: JobEnding = {
+  status: 'FAILED',
+  outcome: 'Temporal no longer knows this job, so it cannot go on. Its database was lost, or this is another server.',
+  verified: false,
+};
+
+export function statusOf(facts: StatusFacts): JobStatus {
+  const { summary, description } = facts;
+  const ending = summary.ending ?? endingOutside(description);
+  const standing = summary.started ? summary : (description?.memo ?? summary);
+  const isBlocked = !ending && standing.phase === 'blocked';
+  const phase = ending ? 'finished' : facts.engine === 'up' ? standing.phase : 'waiting_for_worker';
+  const current = ending ? undefined : summary.current;
+  const checks =
+    summary.checks.length > CHECKS_SHOWN
+      ? summary.checks.toSorted((a, b) => Number(a.passed) - Number(b.passed))
+      : summary.checks;
+  const status: JobStatus = {
+    job_id: facts.job,
+    name: summary.started?.name ?? description?.memo?.name ?? '',
+    status: ending?.status ?? (isBlocked ? 'BLOCKED' : 'IN_PROGRESS'),
+    phase,
+    scope: summary.started?.scope ?? description?.memo?.scope ?? '',
+    outcome: ending?.outcome ?? progressOf(facts, phase),
+    verified: ending?.verified ?? false,
+    checks: checks.slice(0, CHECKS_SHOWN),
+    issues: [
+      ...summary.issues,
+      ...(!ending && description?.fault ? [`The engine keeps retrying: ${description.fault}`] : []),
+    ],
+    blocked_by: (isBlocked && standing.blocked_by) || null,
+    step: current ? { path: current.path, title: current.title, since: current.since } : null,
+    steps_done: summary.steps_done,
+    steering: summary.steering,
+    started_at: summary.started?.at ?? description?.started_at ?? null,
+    ended_at: summary.ending?.at ?? null,
+    detail: facts.detail,
+    next: '',
+  };
+  return { ...status, next: nextOf(status, facts) };
+}
+
+export function isSettled({ status }: Pick<JobStatus, 'status'>): boolean {
+  return status !== 'IN_PROGRESS';
+}
+
+export function formatStatus(status: JobStatus): string {
+  const state =
+    status.status === 'IN_PROGRESS' ? `${status.status} (${status.phase.replaceAll('_', ' ')})` : status.status;
+  const rows: [string, string[]][] = [
+    ['JOB_ID', [status.job_id]],
+    ['STATUS', [state]],
+    ['SCOPE', [status.scope]],
+    [
+      'OUTCOME',
+      [status.outcome, ...status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`)],
+    ],
+    ['ISSUES', status.issues],
+    ['BLOCKED_BY', status.blocked_by === null ? [] : [status.blocked_by]],
+    ['DETAIL', Object.values(status.detail)],
+    ['NEXT', [status.next]],
+  ];
+  // Each value is kept to one indented line, so that a guest's text cannot pass for a row of its own.
+  const format = (lines: string[]): string => lines.map((line) => oneLine(printable(line))).join('\n  ') || 'none';
+  return rows.map(([label, lines]) => `${label}: ${format(lines)}`).join('\n');
+}
+
+function endingOutside(description: StatusFacts['description']): JobEnding | undefined {
+  if (description === null) return FORGOTTEN;
+  return description && !description.isRunning ? (description.memo?.ending ?? TERMINATED) : undefined;
+}
+
+function progressOf({ summary, waiting_for, engine, now }: StatusFacts, phase: Phase): string {
+  const { current, steps_done, started } = summary;
+  const done = started ? `${steps_done} of ${started.steps} steps done.` : 'Not started yet.';
+  const at =
+    current &&
+    `At ${stepLabel(current.path)} (${current.title}) for ${formatDuration(Math.max(0, now - Date.parse(current.since)))}.`;
+  const leads: Partial<Record<Phase, string>> = {
+    queued: waiting_for,
+    pausing: 'It pauses when this step ends.',
+    paused: 'Paused.',
+    blocked: 'Waiting for a decision.',
+    waiting_for_worker: `${engine === 'stopped' ? 'The engine is down' : 'The worker is starting'}; a command in the guest goes on meanwhile.`,
+  };
+  return [leads[phase], done, at, current?.note].filter(Boolean).join(' ');
+}
+
+function nextOf({ job_id, status, phase }: JobStatus, { audience, engine, summary }: StatusFacts): string {
+  const control = (verb: string): string =>
+    audience === 'person' ? `checkride ${verb} ${job_id}` : `job_control {action: "${verb}"}`;
+  if (status === 'SUCCESS') return 'Nothing to do.';
+  if (phase === 'finished')
+    return `Read what happened: ${audience === 'person' ? `checkride logs ${job_id}` : 'job_logs'}`;
+  if (status === 'BLOCKED') {
+    const retry = summary.last?.outcome.status === 'unknown' ? `; to run the step again: ${control('retry')}` : '';
+    return `To go ahead: ${control('resume')}${retry}; to give up: ${control('cancel')}`;
+  }
+  if (engine === 'stopped') return 'Start the engine: checkride up';
+  if (phase === 'paused' || phase === 'pausing') return `To go on: ${control('resume')}`;
+  return audience === 'person' ? `checkride wait ${job_id}` : 'Do other work, then call job_status with wait_seconds.';
+}

@@ -1,0 +1,36 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, openSync, renameSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { makePrivateFolder } from './files.js';
+
+const LONGEST_LOG = 8 * 1024 * 1024;
+
+/** Starts a program in a process group of its own, so that it outlives its starter and that one's terminal. */
+export function spawnDaemon(
+  program: string,
+  args: string[],
+  { log, env }: { log: string; env: NodeJS.ProcessEnv },
+): ChildProcess {
+  const folder = makePrivateFolder(dirname(log));
+  if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG) renameSync(log, `${log}.1`);
+  const output = openSync(log, 'a', 0o600);
+  try {
+    const child = spawn(program, args, {
+      cwd: folder,
+      env,
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', output, output],
+    });
+    // A failure to start shows as a missing pid.
+    child.on('error', () => undefined).unref();
+    return child;
+  } finally {
+    closeSync(output);
+  }
+}
+
+/** For a daemon's own log, which is its standard output. */
+export function log(line: string): void {
+  console.log(`${new Date().toISOString()} [${process.pid}] ${line}`);
+}

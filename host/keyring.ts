@@ -1,0 +1,59 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+
+interface KeyringFile {
+  v: 1;
+  /** The key that seals. All of them open. */
+  current: string;
+  keys: Record<string, string>;
+}
+
+export interface Sealed {
+  keyId: string;
+  /** Nonce, tag, then ciphertext. */
+  data: Buffer;
+}
+
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+export class Keyring {
+  private readonly current: string;
+  private readonly keys: Map<string, Buffer>;
+
+  constructor(content: string) {
+    const file = JSON.parse(content) as KeyringFile;
+    this.current = file.current;
+    this.keys = new Map(Object.entries(file.keys).map(([id, key]) => [id, Buffer.from(key, 'base64')]));
+  }
+
+  static generate(): string {
+    const id = randomBytes(4).toString('hex');
+    return JSON.stringify({
+      v: 1,
+      current: id,
+      keys: { [id]: randomBytes(32).toString('base64') },
+    } satisfies KeyringFile);
+  }
+
+  /** `purpose` is authenticated, so that what was sealed for one use does not open for another. */
+  seal(plain: Uint8Array, purpose: string): Sealed {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.keys.get(this.current) ?? '', nonce).setAAD(Buffer.from(purpose));
+    const body = Buffer.concat([cipher.update(plain), cipher.final()]);
+    return { keyId: this.current, data: Buffer.concat([nonce, cipher.getAuthTag(), body]) };
+  }
+
+  /** `undefined` when none of these keys sealed it, or it was changed since. */
+  open({ keyId, data }: Sealed, purpose: string): Buffer | undefined {
+    const key = this.keys.get(keyId);
+    if (!key) return undefined;
+    try {
+      const decipher = createDecipheriv(CIPHER, key, data.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
+      decipher.setAAD(Buffer.from(purpose)).setAuthTag(data.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+      return Buffer.concat([decipher.update(data.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
+    } catch {
+      return undefined;
+    }
+  }
+}

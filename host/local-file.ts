@@ -1,0 +1,32 @@
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { CheckrideError } from '../domain/errors.js';
+
+/** A path as people write it in a file: relative to `folder`, or to their home with a leading `~`. */
+export function resolvePath(path: string, folder: string): string {
+  return /^~([/\\]|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(folder, path);
+}
+
+/** The one file that a path or a glob means. Each folder is tried in turn. */
+export function findOneFile(pattern: string, folders: string[]): string {
+  for (const folder of folders) {
+    const literal = statSync(resolvePath(pattern, folder), { throwIfNoEntry: false });
+    if (literal?.isFile()) return resolvePath(pattern, folder);
+    if (literal)
+      throw new CheckrideError('input', `${pattern} is not a regular file. Pack a folder into an archive first.`);
+    const expanded = pattern.startsWith('~') ? resolvePath(pattern, folder) : pattern;
+    const glob = process.platform === 'win32' ? expanded.replaceAll('\\', '/') : expanded;
+    const [found, ...others] = globSync(glob, { cwd: folder, absolute: true, expandDirectories: false }).sort();
+    if (found !== undefined && others.length === 0) return resolve(found);
+    if (found !== undefined) {
+      const some = [found, ...others].slice(0, 5).join(', ');
+      throw new CheckrideError('input', `${pattern} matches ${others.length + 1} files (${some}). Narrow it to one.`);
+    }
+  }
+  throw new CheckrideError(
+    'input',
+    `No file matches ${pattern}, looking from ${folders.join(' and from ')}. Check the path.`,
+  );
+}

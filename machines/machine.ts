@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { CheckrideError } from '../domain/errors.js';
+import type { MachineReport, MachineSpec, PowerState } from '../domain/machine.js';
+import { readJson, replaceFile } from '../host/files.js';
+import type { Driver } from './driver.js';
+import type { Shell } from './shell.js';
+
+const OFF_STATES: readonly (PowerState | 'unknown')[] = ['off', 'crashed'];
+
+/** A driver, a shell or both, under one name. */
+export class Machine {
+  constructor(
+    readonly spec: MachineSpec,
+    readonly folder: string,
+    private readonly parts: { driver?: Driver; shell?: Shell; disconnect(): void },
+  ) {}
+
+  get name(): string {
+    return this.spec.name;
+  }
+
+  get driver(): Driver {
+    if (this.parts.driver) return this.parts.driver;
+    throw new CheckrideError('input', `${this.name} has only a shell. Add "virtualbox:" or "qemu:" to its entry.`);
+  }
+
+  get shell(): Shell {
+    if (this.parts.shell) return this.parts.shell;
+    throw new CheckrideError('input', `${this.name} has no shell. Add "ssh:" to its entry in checkride.yaml.`);
+  }
+
+  get epoch(): number {
+    return readEpoch(this.folder);
+  }
+
+  advanceEpoch(): void {
+    replaceFile(join(this.folder, 'epoch'), String(this.epoch + 1));
+  }
+
+  /** Drops every shell connection to it, also those made under its other names. */
+  disconnect(): void {
+    this.parts.disconnect();
+  }
+
+  async state(): Promise<MachineReport['state']> {
+    return (await this.parts.driver?.power.state()) ?? 'unknown';
+  }
+
+  /** True only when the hypervisor says that nothing runs in it, nor will resume. */
+  async isOff(): Promise<boolean> {
+    return OFF_STATES.includes(await this.state().catch(() => 'unknown' as const));
+  }
+
+  async report(): Promise<MachineReport> {
+    const state = await this.state();
+    const driver = state === 'inaccessible' ? undefined : this.parts.driver;
+    return { state, snapshots: (await driver?.snapshots.list()) ?? [], details: (await driver?.details()) ?? {} };
+  }
+}
+
+/** Rises with each start, reboot and restore that Checkride makes, so that evidence from before one can be told. */
+export function readEpoch(folder: string): number {
+  return readJson<number>(join(folder, 'epoch')) ?? 0;
+}

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import type { HostEnvironment, MachineSpec } from '../domain/machine.js';
+import { sha256 } from '../host/files.js';
+import type { Driver } from './driver.js';
+import { createDriver } from './drivers/index.js';
+import { Machine } from './machine.js';
+import type { Shell } from './shell.js';
+import { createShell } from './shells/index.js';
+
+interface Entry {
+  driver?: { fingerprint: string; driver: Driver };
+  shells: Map<string, Shell>;
+}
+
+/** Keeps one driver for each machine and one connection for each login, across jobs. */
+export class MachinePool {
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(private readonly root: string) {}
+
+  /** Without `reveal`, which fills in a template's secrets, the machine comes without its shell. */
+  get(spec: MachineSpec, environment: HostEnvironment, reveal?: (template: string) => string): Machine {
+    const entry = this.entries.get(spec.key) ?? { shells: new Map<string, Shell>() };
+    this.entries.set(spec.key, entry);
+    const context = { name: spec.name, folder: join(this.root, spec.key), environment };
+    const fingerprint = JSON.stringify([spec.driver, environment]);
+    if (spec.driver && entry.driver?.fingerprint !== fingerprint)
+      this.replaceDriver(entry, fingerprint, createDriver(spec.driver, context));
+    const driver = spec.driver && entry.driver?.driver;
+
+    let shell: Shell | undefined;
+    if (spec.shell && reveal) {
+      const revealed = Object.values(spec.shell).map((value: unknown) =>
+        typeof value === 'string' ? reveal(value) : value,
+      );
+      const login = sha256(JSON.stringify([spec.name, spec.shell, revealed, environment.SSH_AUTH_SOCK]));
+      shell =
+        entry.shells.get(login) ?? createShell(spec.shell, { ...context, reveal, driver: () => entry.driver?.driver });
+      entry.shells.set(login, shell);
+    }
+    const disconnect = (): void => entry.shells.forEach((kept) => kept.disconnect());
+    return new Machine(spec, context.folder, { driver, shell, disconnect });
+  }
+
+  async close(): Promise<void> {
+    for (const { driver, shells } of this.entries.values()) {
+      shells.forEach((shell) => shell.disconnect());
+      await driver?.driver.close();
+    }
+  }
+
+  private replaceDriver(entry: Entry, fingerprint: string, driver: Driver): void {
+    entry.driver?.driver.close().catch(() => undefined);
+    entry.driver = { fingerprint, driver };
+  }
+}

@@ -1,0 +1,35 @@
+import { CheckrideError } from '../../domain/errors.js';
+import type { ShellSpec } from '../../domain/machine.js';
+import type { Driver, DriverContext } from '../driver.js';
+import type { Shell } from '../shell.js';
+import { createPosixShell } from './posix/index.js';
+import { SshTransport } from './ssh/transport.js';
+
+export interface ShellContext extends DriverContext {
+  /** Fills in the secrets that a template names. */
+  reveal(template: string): string;
+  driver(): Driver | undefined;
+}
+
+const SSH_PORT = 22;
+
+export function createShell(spec: ShellSpec, context: ShellContext): Shell {
+  const transport = new SshTransport({
+    machine: context.name,
+    folder: context.folder,
+    host: spec.host,
+    port: async () => spec.port ?? (await forwardedPort(SSH_PORT, context)),
+    user: context.reveal(spec.user),
+    key: spec.key,
+    password: spec.password && context.reveal(spec.password),
+    passphrase: spec.passphrase && context.reveal(spec.passphrase),
+    agent: context.environment.SSH_AUTH_SOCK,
+  });
+  return createPosixShell(transport, context.name);
+}
+
+async function forwardedPort(guestPort: number, context: ShellContext): Promise<number> {
+  const port = await context.driver()?.forwardedPort?.(guestPort);
+  if (port === undefined) throw new CheckrideError('unreachable', `${context.name} is not running.`);
+  return port;
+}

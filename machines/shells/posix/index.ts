@@ -1,0 +1,32 @@
+import type { Command, Shell } from '../../shell.js';
+import type { Transport } from '../transport.js';
+import { PosixCommands } from './commands.js';
+import { PosixFiles } from './files.js';
+import { ScriptRunner } from './script-runner.js';
+
+// The files are Debian's and SUSE's flags; needs-restarting is Red Hat's, and exits 1 for yes.
+const NEEDS_REBOOT = `if [ -e /run/reboot-required ] || [ -e /run/reboot-needed ]; then printf yes
+elif command -v needs-restarting >/dev/null; then needs-restarting -r >/dev/null; [ $? != 1 ] || printf yes
+fi`;
+
+export function createPosixShell(transport: Transport, machine: string): Shell {
+  const runner = new ScriptRunner(transport, machine);
+  const ask = async (body: string, purpose: string, signal: AbortSignal): Promise<string> =>
+    (await runner.ask(body, { purpose, signal })).toString();
+  return {
+    commands: new PosixCommands(runner),
+    files: new PosixFiles(runner),
+    system: {
+      bootId: (signal) => ask('printf %s "$boot"', 'run sh', signal),
+      sync: async (signal) => void (await ask('sync', 'sync the disks', signal)),
+      needsReboot: async (signal) => (await ask(NEEDS_REBOOT, 'tell whether a reboot is due', signal)) === 'yes',
+      reboot: asRoot('reboot'),
+      powerOff: asRoot('poweroff'),
+    },
+    disconnect: () => transport.disconnect(),
+  };
+}
+
+function asRoot(program: string): Command {
+  return { script: [`sync; PATH=$PATH:/usr/sbin:/sbin ${program}`], env: {}, interpreter: 'sh', elevated: true };
+}

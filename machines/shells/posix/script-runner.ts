@@ -1,0 +1,113 @@
+// Runs our own scripts on a POSIX machine. They travel on standard input, so no value is ever in an argument, and the
+// user's login shell, which may be fish or csh, sees only a fixed command line.
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { Readable, Writable } from 'node:stream';
+import { CheckrideError } from '../../../domain/errors.js';
+import { oneLine } from '../../../domain/text.js';
+import type { Exit, Transport } from '../transport.js';
+
+export interface Invocation {
+  /** Completes "Could not …". */
+  purpose: string;
+  signal: AbortSignal;
+  elevated?: boolean;
+}
+
+const LONGEST_REPLY = 16 * 1024 * 1024;
+const scripts = new Map<string, string>();
+
+/** One of the files in ./scripts, without its comments. */
+export function script(name: string): string {
+  let text = scripts.get(name);
+  if (text === undefined) {
+    text = readFileSync(new URL(`./scripts/${name}.sh`, import.meta.url), 'utf8').replace(/^\s*#.*\n/gm, '');
+    scripts.set(name, text);
+  }
+  return text;
+}
+
+/** The braces make the shell read all of it before it runs any, so a script that is cut short does nothing. */
+export function wholeScript(body: string): string {
+  return `{\n${script('prelude')}${body}\n} </dev/null\n`;
+}
+
+export class ScriptRunner {
+  constructor(
+    private readonly transport: Transport,
+    readonly machine: string,
+  ) {}
+
+  /** Returns what the script printed. */
+  async ask(body: string, invocation: Invocation): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    await this.stream(body, invocation, (chunk) => {
+      size += chunk.length;
+      if (size <= LONGEST_REPLY) chunks.push(chunk);
+    });
+    if (size > LONGEST_REPLY) throw this.failure(invocation, { code: 0, stderr: 'its answer was too long' });
+    return Buffer.concat(chunks);
+  }
+
+  /** Hands on what the script prints, without whatever the login shell printed before it. */
+  async stream(body: string, invocation: Invocation, receive: (chunk: Buffer) => Promise<void> | void): Promise<void> {
+    const marker = randomUUID();
+    let noise: Buffer | undefined = Buffer.alloc(0);
+    const afterMarker = (chunk: Buffer): Buffer => {
+      if (!noise) return chunk;
+      const seen = Buffer.concat([noise, chunk]);
+      const at = seen.indexOf(marker);
+      noise = at < 0 ? seen.subarray(-marker.length) : undefined;
+      return seen.subarray(at < 0 ? seen.length : at + marker.length);
+    };
+    const output = new Writable({
+      write: (chunk: Buffer, _, done) => void Promise.resolve(receive(afterMarker(chunk))).then(() => done(), done),
+    });
+    const input = Readable.from([wholeScript(`home=\${1:-$HOME}\nprintf %s ${marker}\n${body}`)]);
+    const failed = new Promise<never>((_, reject) => output.on('error', reject));
+    const commandLine = commandLineFor('-s', invocation.elevated);
+    const exit = await Promise.race([
+      this.transport.exec(commandLine, { input, output, signal: invocation.signal }),
+      failed,
+    ]);
+    await Promise.race([new Promise((resolve) => output.end(resolve)), failed]);
+    if (exit.code === 0 && noise) throw this.failure(invocation, { code: 0, stderr: 'its login did not run "sh"' });
+    if (exit.code !== 0) throw this.failure(invocation, exit);
+  }
+
+  /** Appends `content` to a file. Its path is the first line of input, which `read` takes without reading ahead. */
+  async append(path: string, content: AsyncIterable<Buffer>, invocation: Invocation): Promise<void> {
+    const input = Readable.from(
+      (async function* () {
+        yield Buffer.from(`${path}\n`);
+        yield* content;
+      })(),
+    );
+    const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+    const commandLine = commandLineFor(`-c 'IFS= read -r file && exec cat >>"$file"'`, invocation.elevated);
+    try {
+      const exit = await this.transport.exec(commandLine, { input, output, signal: invocation.signal });
+      if (exit.code !== 0) throw this.failure(invocation, exit);
+    } finally {
+      input.destroy();
+    }
+  }
+
+  private failure({ purpose }: Invocation, { code, stderr }: Exit): CheckrideError {
+    const cause = oneLine(stderr).replace(/^sh: (line )?\d+: /, '') || `sh exited with ${code}`;
+    const fix = cause.includes('sudo')
+      ? ' Give the user sudo without a password, or log in as root.'
+      : cause.includes('Permission denied')
+        ? ' Choose a path that the user may use, or add "elevated: true".'
+        : '';
+    return new CheckrideError('machine', `Could not ${purpose} on ${this.machine}: ${cause.replace(/\.$/, '')}.${fix}`);
+  }
+}
+
+function commandLineFor(shellArguments: string, elevated: boolean | undefined): string {
+  if (!elevated) return `sh ${shellArguments}`;
+  // The last argument tells the elevated shell whose home "~" means.
+  const asRoot = `[ "$(id -u)" = 0 ] || exec sudo -n "$@" "$HOME"; exec "$@"`;
+  return `sh -c '${asRoot}' sh sh ${shellArguments}`;
+}

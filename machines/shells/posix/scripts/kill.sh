@@ -1,0 +1,43 @@
+# Takes: folder. The whole session goes, since `timeout` and job control make process groups of their own inside it.
+cd "$folder" 2>/dev/null || exit 0
+[ -e killed ] || [ ! -e result ] || exit 0
+if (set -C && echo cancelled >claim) 2>/dev/null; then
+  true >killed
+  flush claim .
+  exit 0
+fi
+[ -s claim ] || sleep 1
+read -r pid claimed_start claimed_boot <claim
+[ "$claimed_boot" = "$boot" ] || exit 0
+start_time "$pid"
+[ -z "$started" ] || [ "$started" = "$claimed_start" ] || exit 0
+true >killed
+
+find_members() {
+  members=
+  if [ ! -d /proc/self/fd ]; then
+    members=$(pgrep -g "$pid")
+    return 0
+  fi
+  for stat in /proc/[0-9]*/stat; do
+    { read -r line <"$stat"; } 2>/dev/null || continue
+    set -- ${line##*) }
+    if [ "$4" = "$pid" ] && [ "$1" != Z ]; then members="$members ${line%% *}"; fi
+  done
+}
+send() {
+  kill "-$1" $members 2>/dev/null || sudo -n sh -c 'kill "$@"' sh "-$1" $members 2>/dev/null
+}
+find_members
+[ -z "$members" ] || send TERM
+for pause in 0.05 0.2 0.75 1 1 2 KILL 0.1 KILL 0.9 KILL 4 end; do
+  find_members
+  [ -n "$members" ] || exit 0
+  case $pause in
+    KILL) send KILL ;;
+    end) ;;
+    *) sleep "$pause" 2>/dev/null || sleep 1 ;;
+  esac
+done
+echo "these processes outlived SIGKILL:$members" >&2
+exit 1

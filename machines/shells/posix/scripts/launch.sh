@@ -1,0 +1,10 @@
+# Takes: folder, launcher, elevated, background. It ends when the launcher does, which wakes the host at once.
+cd "$folder" 2>/dev/null && [ ! -e claim ] || exit 0
+set -- sh -s "$HOME"
+if command -v setsid >/dev/null; then set -- setsid "$@"; else set -- perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; fi
+if [ -n "$elevated" ] && [ "$(id -u)" != 0 ]; then set -- sudo -n "$@"; fi
+if [ -n "$background" ]; then
+  printf '%s\n' "$launcher" | "$@" &
+else
+  printf '%s\n' "$launcher" | "$@"
+fi

@@ -1,0 +1,18 @@
+# Shared by every script. Builtins are preferred throughout: on an emulated guest each program start is felt.
+if ! { read -r boot </proc/sys/kernel/random/boot_id; } 2>/dev/null; then
+  boot=$({ sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime; } 2>/dev/null | tr -cd '0-9A-Za-z')
+fi
+
+# Sets $started to the start time of process $1, or to nothing if it has ended.
+start_time() {
+  started=
+  if [ -d /proc/self/fd ]; then
+    { read -r line <"/proc/$1/stat"; } 2>/dev/null || return 0
+    set -- ${line##*) }
+    [ "$1" = Z ] || started=${20}
+  else
+    started=$(LC_ALL=C TZ=UTC ps -o lstart= -p "$1" | tr -d ' ')
+  fi
+}
+
+flush() { sync "$@" 2>/dev/null || sync; }

@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import ssh2, { type ConnectConfig } from 'ssh2';
+import { decodeText } from '../../../domain/encoding.js';
+import { CheckrideError, messageOf } from '../../../domain/errors.js';
+
+/** An SSH entry with its secrets filled in. */
+export interface SshLogin {
+  user: string;
+  key?: string;
+  passphrase?: string;
+  password?: string;
+  /** The socket of the caller's SSH agent. */
+  agent?: string;
+}
+
+export function credentialsOf({ user, key, passphrase, password, agent }: SshLogin): ConnectConfig {
+  if (key === undefined && password === undefined && agent === undefined) {
+    throw new CheckrideError(
+      'input',
+      `There is no way to log in as ${user}. Set "key" or "password" under "ssh", or start an SSH agent.`,
+    );
+  }
+  return {
+    username: user,
+    privateKey: key === undefined ? undefined : readKey(key, passphrase),
+    passphrase,
+    password,
+    tryKeyboard: password !== undefined,
+    // An agent with many keys could use up the server's tries before the named key or password had its turn.
+    agent: key === undefined && password === undefined ? agent : undefined,
+  };
+}
+
+export function describeLogin({ user, key, password }: SshLogin): string {
+  const means = [key && `the key ${key}`, password !== undefined && 'the password'].filter(Boolean);
+  return `${user} with ${means.join(' or ') || "the SSH agent's keys"}`;
+}
+
+function readKey(path: string, passphrase: string | undefined): string {
+  const refuse = (cause: string): CheckrideError =>
+    new CheckrideError('input', `The SSH key ${path} cannot be used: ${cause}`);
+  let text: string;
+  try {
+    text = `${decodeText(readFileSync(path), path).trim()}\n`;
+  } catch (error) {
+    throw refuse(`${messageOf(error)}.`);
+  }
+  const parsed = ssh2.utils.parseKey(text, passphrase);
+  if (parsed instanceof Error)
+    throw refuse(`${parsed.message}. Give an OpenSSH private key, with "passphrase" if it has one.`);
+  if (!parsed.isPrivateKey()) throw refuse('it is a public key. Name the private one, without ".pub".');
+  return text;
+}
