@@ -1,0 +1,177 @@
+// Runs a command at most once, whatever crashes: prepare it in the guest, record that, launch it, and follow it.
+// Every later attempt finds the record and only follows.
+import { CheckrideError, isKind, messageOf } from '../../domain/errors.js';
+import type { CommandEnd } from '../../domain/event.js';
+import { backoff, pollUntil, sleep } from '../../host/waiting.js';
+import type { Command, Look } from '../../machines/shell.js';
+import { reach } from '../reaching.js';
+import type { StepContext } from '../step-context.js';
+import { CommandSite, CommandTail, type EndedCommand } from './open-command.js';
+
+// A shutdown kills commands before it drops connections. A launcher that dies gets this long to turn out to be one.
+const SHUTDOWN_SUSPICION_MS = 10_000;
+const REFUSALS_MS = 120_000;
+const HALT_MS = 45_000;
+const PAUSE_MS = { first: 250, busy: 1000, quiet: 5000 };
+
+/** `name` tells apart the commands of one operation. */
+export async function runCommand(context: StepContext, command: Command, name = context.op): Promise<EndedCommand> {
+  const site = new CommandSite(context.job, context.request.step.machine);
+  const ended =
+    context.job.recorder.find(`${name}/command/ended`, 'command.ended') ??
+    (await runToEnd(context, site, command, name));
+  // On the host the folder holds unmasked output inside the home, so the step does not end before it is gone.
+  if (!site.machine) await site.discard(name);
+  else if (ended.end.state === 'exited' || ended.end.state === 'killed' || ended.end.state === 'rebooted')
+    void site.discard(name);
+  return ended;
+}
+
+/** The boot in which a command of this step was prepared. */
+export function bootOf(context: StepContext, name = context.op): string | undefined {
+  return context.job.recorder.find(`${name}/command/prepared`, 'command.prepared')?.boot;
+}
+
+async function runToEnd(
+  context: StepContext,
+  site: CommandSite,
+  command: Command,
+  name: string,
+): Promise<EndedCommand> {
+  const { job, op, signal } = context;
+  const isNew = bootOf(context, name) === undefined;
+  if (isNew) {
+    context.gate();
+    const boot = await reach(context, () => site.commands.prepare(site.idOf(name), command, signal));
+    await job.recorder.commit(`${name}/command/prepared`, {
+      type: 'command.prepared',
+      op,
+      command: name,
+      machine: site.machine?.name,
+      boot,
+    });
+  } else {
+    context.note('Re-attached to the command after a restart of the worker.');
+  }
+  const open = job.recorder.summary.open_commands[name];
+  if (!open) throw new Error(`Command ${name} is neither open nor ended.`);
+  const follower = new Follower(context, new CommandTail(site, open), command, isNew);
+  return follower.run();
+}
+
+class Follower {
+  private pause = backoff(PAUSE_MS.first, PAUSE_MS.quiet);
+  private lastPause = 0;
+  private troubleSince?: number;
+  private refusedSince?: number;
+  private suspectSince?: number;
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly tail: CommandTail,
+    private readonly command: Command,
+    private needsLaunch: boolean,
+  ) {}
+
+  async run(): Promise<EndedCommand> {
+    try {
+      let end: CommandEnd | undefined;
+      while (!end) end = await this.advance().catch((error: unknown) => this.endure(error));
+      return await this.tail.close(end);
+    } catch (error) {
+      const failedToLaunch = this.needsLaunch && error instanceof CheckrideError;
+      if (!this.context.signal.aborted && !failedToLaunch) throw error;
+      const ended = await this.halt();
+      if (!ended || !this.context.signal.aborted) throw error;
+      return ended;
+    }
+  }
+
+  private async advance(): Promise<CommandEnd | undefined> {
+    const { context, tail } = this;
+    if (this.needsLaunch) {
+      context.gate();
+      await tail.site.commands.launch(tail.id, this.command, context.signal);
+      this.needsLaunch = false;
+      this.lastPause = this.pause();
+      if (this.command.background) return { state: 'background' };
+    }
+    context.waitingFor = 'the command to end';
+    const look = await tail.look(this.lastPause, context.signal);
+    if (this.troubleSince !== undefined) context.note(`${tail.site.name} answers again.`);
+    this.troubleSince = this.refusedSince = undefined;
+    this.lastPause = look.grew || this.suspectSince ? Math.min(this.pause(), PAUSE_MS.busy) : this.pause();
+    return this.judge(look);
+  }
+
+  private judge(look: Look): CommandEnd | undefined {
+    switch (look.state) {
+      case 'unclaimed':
+        this.needsLaunch = true;
+        return undefined;
+      case 'running':
+        this.suspectSince = undefined;
+        return this.command.background ? { state: 'background' } : undefined;
+      case 'killed':
+      case 'rebooted':
+        return { state: look.state };
+      case 'missing':
+        return {
+          state: 'unknown',
+          reason: `its folder is gone from ${this.tail.site.name}, as after a restore made outside this job`,
+        };
+      case 'exited':
+        return look.signalled
+          ? this.unlessShutdown(look, { state: 'exited', code: look.code })
+          : { state: 'exited', code: look.code };
+      case 'lost':
+        return this.unlessShutdown(look, {
+          state: 'unknown',
+          reason: 'its launcher was killed before it could write a result',
+        });
+    }
+  }
+
+  private unlessShutdown(look: Look, otherwise: CommandEnd): CommandEnd | undefined {
+    if (look.boot !== this.tail.open.boot) return { state: 'rebooted' };
+    this.suspectSince ??= Date.now();
+    this.lastPause = PAUSE_MS.busy;
+    return Date.now() - this.suspectSince > SHUTDOWN_SUSPICION_MS ? otherwise : undefined;
+  }
+
+  /** A command is never given up because its machine is silent: only the step's timeout ends that wait. */
+  private async endure(error: unknown): Promise<CommandEnd | undefined> {
+    const { context, tail } = this;
+    const isRefusal = isKind(error, 'machine') && !this.needsLaunch;
+    if (context.signal.aborted || !(isRefusal || isKind(error, 'unreachable'))) throw error;
+    if (await tail.site.machine?.isOff()) return { state: 'powered_off' };
+    this.refusedSince = isRefusal ? (this.refusedSince ?? Date.now()) : undefined;
+    if (Date.now() - (this.refusedSince ?? Infinity) > REFUSALS_MS) {
+      throw new CheckrideError(
+        'unknown',
+        `The command can no longer be followed, and may still be running. ${messageOf(error)}`,
+      );
+    }
+    if (this.troubleSince === undefined)
+      context.note(`${messageOf(error)} Waiting for it to answer; the command is not started again.`);
+    this.troubleSince ??= Date.now();
+    this.suspectSince = undefined;
+    this.lastPause = 0;
+    context.waitingFor = `${tail.site.name} to answer: ${messageOf(error)}`;
+    await sleep(Math.min(Date.now() - this.troubleSince + 100, PAUSE_MS.busy), context.signal);
+    return undefined;
+  }
+
+  /** A command that cannot be reached stays open, and the lease keeps its machine until it has been killed. */
+  private async halt(): Promise<EndedCommand | undefined> {
+    const { context, tail } = this;
+    let cause = '';
+    const attempt = (): Promise<CommandEnd | undefined> =>
+      tail.halt(AbortSignal.timeout(HALT_MS)).catch((error: unknown) => void (cause = messageOf(error)));
+    const end = await pollUntil(attempt, { forMs: HALT_MS / 3, firstPauseMs: 250, longestPauseMs: 2000 });
+    if (end) return tail.close(end);
+    const consequence = `No other job gets ${tail.site.name} until it has been killed or the machine is off.`;
+    context.job.note(`The command could not be killed: ${cause} ${consequence}`, { op: context.op, issue: true });
+    return undefined;
+  }
+}

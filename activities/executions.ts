@@ -1,0 +1,113 @@
+// An execution belongs to its operation, not to a Temporal attempt. An attempt that timed out on a busy host is followed
+// by another while the first is still at work; the second joins it instead of acting beside it.
+import { formatDuration } from '../domain/duration.js';
+import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
+import type { StepOutcome, StepRequest, StopReason } from '../domain/job.js';
+import { clip } from '../domain/text.js';
+import type { JobRuntime, JobRuntimes } from './job-runtime.js';
+import { StepContext } from './step-context.js';
+import { perform } from './steps/index.js';
+
+class StepStopped extends Error {
+  constructor(readonly reason: StopReason | 'timeout') {
+    super(`The step was stopped (${reason}).`);
+  }
+}
+
+interface Execution {
+  job: string;
+  outcome: Promise<StepOutcome>;
+  stop: AbortController;
+}
+
+// Faults of the host that pass. The attempt fails and Temporal retries it, while a guest's command goes on.
+const PASSING_FAULTS = ['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'EIO'];
+// A step whose time ran out while the engine was down still gets to see whether it is done.
+const LAST_LOOK_MS = 30_000;
+
+export class Executions {
+  private readonly running = new Map<string, Execution>();
+
+  constructor(private readonly jobs: JobRuntimes) {}
+
+  run(request: StepRequest): Promise<StepOutcome> {
+    const id = `${request.job}/${request.op}`;
+    const joined = this.running.get(id);
+    const stop = joined?.stop ?? new AbortController();
+    if (request.stop) stop.abort(new StepStopped(request.stop));
+    if (joined) return joined.outcome;
+    const outcome = this.jobs
+      .use(request.job, (job) => execute(job, request, stop))
+      .finally(() => this.running.delete(id));
+    this.running.set(id, { job: request.job, outcome, stop });
+    return outcome;
+  }
+
+  async stopAllOf(job: string, reason: StopReason): Promise<void> {
+    const executions = [...this.running.values()].filter((execution) => execution.job === job);
+    for (const { stop } of executions) stop.abort(new StepStopped(reason));
+    await Promise.allSettled(executions.map(({ outcome }) => outcome));
+  }
+}
+
+async function execute(job: JobRuntime, request: StepRequest, stop: AbortController): Promise<StepOutcome> {
+  const { recorder } = job;
+  const { op, step } = request;
+  const { path, title, action, machine } = step;
+  const ended = recorder.find(`${op}/ended`, 'step.ended');
+  if (ended) return ended.outcome;
+
+  const epoch = machine === undefined ? undefined : job.epochOf(machine);
+  const startedAt = Date.parse(
+    recorder.append(`${op}/started`, { type: 'step.started', op, path, title, action, machine, epoch }).at,
+  );
+  const context = new StepContext(job, request, startedAt, stop.signal);
+  const timer = step.timeout_ms === undefined ? undefined : startTimer(step.timeout_ms, startedAt, stop);
+  const outcome = await perform(action, context)
+    .catch((error: unknown) => outcomeOfError(error, context))
+    .finally(() => clearTimeout(timer));
+
+  const { masker } = job.secrets;
+  const masked = {
+    ...outcome,
+    summary: clip(masker.text(outcome.summary), 2000),
+    data: masker.deep(outcome.data),
+    check: masker.deep(outcome.check),
+  };
+  await recorder.commit(`${op}/ended`, {
+    type: 'step.ended',
+    op,
+    path,
+    title,
+    ms: Date.now() - startedAt,
+    outcome: masked,
+  });
+  return masked;
+}
+
+function startTimer(timeoutMs: number, startedAt: number, stop: AbortController): NodeJS.Timeout {
+  const remaining = startedAt + timeoutMs - Date.now();
+  return setTimeout(
+    () => stop.abort(new StepStopped('timeout')),
+    remaining > 0 ? remaining : Math.min(timeoutMs, LAST_LOOK_MS),
+  );
+}
+
+function outcomeOfError(error: unknown, context: StepContext): StepOutcome {
+  if (PASSING_FAULTS.includes(codeOf(error) ?? '')) throw error;
+  const stopped: unknown = context.signal.reason;
+  if (stopped instanceof StepStopped) return { ...context.partial, ...outcomeOfStop(stopped.reason, context) };
+  const status = error instanceof CheckrideError && error.kind === 'unknown' ? 'unknown' : 'failed';
+  return { ...context.partial, status, summary: messageOf(error) };
+}
+
+function outcomeOfStop(reason: StepStopped['reason'], { request, waitingFor }: StepContext): StepOutcome {
+  const seen = waitingFor === undefined ? '' : ` while waiting for ${waitingFor.replace(/\.$/, '')}`;
+  if (reason === 'deadline') return { status: 'cancelled', summary: `Stopped at the job's deadline${seen}.` };
+  if (reason !== 'timeout') return { status: 'cancelled', summary: `Stopped${seen}, because the job was ${reason}.` };
+  const limit = formatDuration(request.step.timeout_ms ?? 0);
+  return {
+    status: 'failed',
+    summary: `Timed out after ${limit}${seen}. If it only needs longer, raise the step's "timeout".`,
+  };
+}

@@ -1,0 +1,38 @@
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import { isSealed } from '../domain/messages.js';
+import type { Home } from '../host/home.js';
+import type { MachinePool } from '../machines/pool.js';
+import { Executions } from './executions.js';
+import { createJobActivities, type JobActivities } from './job-activities.js';
+import { JobRuntimes } from './job-runtime.js';
+import { createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
+
+export type Activities = JobActivities & LeaseActivities;
+type Activity = (input: never) => Promise<unknown>;
+
+const HEARTBEAT_MS = 750;
+
+export function createActivities(home: Home, pool: MachinePool, client: LeaseClient): Record<string, Activity> {
+  const jobs = new JobRuntimes(home, pool);
+  const executions = new Executions(jobs);
+  const activities: Record<keyof Activities, Activity> = {
+    ...createJobActivities(home, jobs, executions),
+    ...createLeaseActivities(home, jobs, executions, client),
+  };
+  return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));
+}
+
+/** Refuses unsealed input, heartbeats, and gives up the attempt (never the work) when Temporal no longer wants it. */
+function attended(activity: Activity): Activity {
+  return async (input) => {
+    if (!isSealed(input)) throw ApplicationFailure.nonRetryable("The input was not sealed with this home's keys.");
+    const context = Context.current();
+    const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    try {
+      return await Promise.race([activity(input), context.cancelled]);
+    } finally {
+      clearInterval(timer);
+    }
+  };
+}

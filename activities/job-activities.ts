@@ -1,0 +1,41 @@
+import { writeSpec } from '../blackbox/spec.js';
+import type { EventBody } from '../domain/event.js';
+import { scopeOf, type JobEnding, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
+import { allSteps } from '../domain/plan/plan.js';
+import type { Home } from '../host/home.js';
+import type { Executions } from './executions.js';
+import type { JobRuntimes } from './job-runtime.js';
+
+export interface Entry {
+  id: string;
+  body: EventBody;
+}
+
+export interface JobActivities {
+  openJob: (spec: JobSpec) => Promise<void>;
+  record: (input: { job: string; entries: Entry[] }) => Promise<void>;
+  performStep: (request: StepRequest) => Promise<StepOutcome>;
+  closeJob: (input: { job: string; ending: JobEnding }) => Promise<void>;
+}
+
+export function createJobActivities(home: Home, jobs: JobRuntimes, executions: Executions): JobActivities {
+  return {
+    openJob: async (spec) => {
+      const { id, plan, project, actor, role } = spec;
+      const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: allSteps(plan).length };
+      const spec_sha256 = writeSpec(home.jobFolder(id), spec);
+      await jobs.use(id, ({ recorder }) =>
+        recorder.commit('job/started', { type: 'job.started', ...facts, spec_sha256 }),
+      );
+    },
+    record: ({ job, entries }) =>
+      jobs.use(job, ({ recorder, secrets }) => {
+        for (const { id, body } of entries) {
+          recorder.append(id, 'text' in body ? { ...body, text: secrets.masker.text(body.text) } : body);
+        }
+        return recorder.sync();
+      }),
+    performStep: (request) => executions.run(request),
+    closeJob: ({ job, ending }) => jobs.use(job, (runtime) => runtime.end(ending)),
+  };
+}

@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { Recorder } from '../blackbox/recorder.js';
+import { readSpec } from '../blackbox/spec.js';
+import { CheckrideError } from '../domain/errors.js';
+import type { JobEnding, JobSpec } from '../domain/job.js';
+import type { MachineSpec } from '../domain/machine.js';
+import { renderTemplate } from '../domain/template.js';
+import type { Home } from '../host/home.js';
+import { readEpoch, type Machine } from '../machines/machine.js';
+import type { MachinePool } from '../machines/pool.js';
+import { SecretValues } from '../host/secret-values.js';
+
+/** What the worker keeps in memory for one job. All of it can be built again from the black box. */
+export class JobRuntime {
+  readonly recorder: Recorder;
+  readonly secrets: SecretValues;
+
+  constructor(
+    readonly spec: JobSpec,
+    readonly home: Home,
+    private readonly pool: MachinePool,
+  ) {
+    this.recorder = new Recorder(home.jobFolder(spec.id), home.hostId);
+    this.secrets = new SecretValues(home, spec);
+  }
+
+  machine(name: string | undefined): Machine {
+    const reveal = (template: string): string =>
+      renderTemplate(template, (reference) => this.secrets.reveal(reference.name));
+    return this.pool.get(this.machineSpec(name), this.spec.site.environment, reveal);
+  }
+
+  epochOf(machine: string): number {
+    return readEpoch(this.home.machineFolder(this.machineSpec(machine).key));
+  }
+
+  machineSpec(name: string | undefined): MachineSpec {
+    const spec = this.spec.site.machines[name ?? ''];
+    if (!spec) throw new CheckrideError('input', `"${name}" is not one of this job's machines.`);
+    return spec;
+  }
+
+  note(text: string, { op, issue }: { op?: string; issue?: boolean } = {}): void {
+    this.recorder.append(`note/${randomUUID()}`, { type: 'note', op, text: this.secrets.masker.text(text), issue });
+  }
+
+  /** Writes the final record. Handed-off secrets are kept only while a command remains to be killed with them. */
+  async end(ending: JobEnding): Promise<void> {
+    await this.recorder.commit('job/ended', { type: 'job.ended', ...ending, heads: this.recorder.heads });
+    if (Object.keys(this.recorder.summary.open_commands).length === 0) this.secrets.handoff.clear();
+  }
+}
+
+/** Gives each job one runtime, and lets it go when the job has ended and nobody is using it. */
+export class JobRuntimes {
+  private readonly open = new Map<string, { runtime: JobRuntime; users: number }>();
+
+  constructor(
+    private readonly home: Home,
+    private readonly pool: MachinePool,
+  ) {}
+
+  exists(job: string): boolean {
+    return this.open.has(job) || readSpec(this.home.jobFolder(job)) !== undefined;
+  }
+
+  async use<Value>(job: string, work: (runtime: JobRuntime) => Promise<Value>): Promise<Value> {
+    const entry = this.open.get(job) ?? { runtime: this.load(job), users: 0 };
+    this.open.set(job, entry);
+    entry.users++;
+    try {
+      return await work(entry.runtime);
+    } finally {
+      if (--entry.users === 0 && entry.runtime.recorder.summary.ending) {
+        this.open.delete(job);
+        entry.runtime.recorder.close();
+      }
+    }
+  }
+
+  private load(job: string): JobRuntime {
+    const folder = this.home.jobFolder(job);
+    const spec = readSpec(folder);
+    if (!spec)
+      throw new CheckrideError(
+        'host',
+        `The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`,
+      );
+    return new JobRuntime(spec, this.home, this.pool);
+  }
+}

@@ -1,0 +1,84 @@
+import { cancellationSignal } from '@temporalio/activity';
+import { messageOf } from '../domain/errors.js';
+import type { CommandEnd } from '../domain/event.js';
+import { TERMINATED } from '../domain/job.js';
+import type { LeaseRequest } from '../domain/messages.js';
+import type { OpenCommand } from '../domain/summary.js';
+import { Fence, type Grant } from '../host/fence.js';
+import type { Home } from '../host/home.js';
+import { SecretStore } from '../host/secret-store.js';
+import { Serial } from '../host/waiting.js';
+import { CommandSite, CommandTail } from './commands/open-command.js';
+import type { Executions } from './executions.js';
+import type { JobRuntime, JobRuntimes } from './job-runtime.js';
+
+/** What these activities need from Temporal's client. */
+export interface LeaseClient {
+  requestLease(request: LeaseRequest): Promise<void>;
+  /** Returns when the job's workflow has closed in any way, or is not known. */
+  awaitClose(job: string, signal: AbortSignal): Promise<void>;
+}
+
+interface Tenancy {
+  machine: string;
+  job: string;
+}
+
+export interface LeaseActivities {
+  requestLease: (request: LeaseRequest) => Promise<void>;
+  grantLease: (tenancy: Tenancy) => Promise<Required<Grant>>;
+  /** Waits for the holder to end, kills what it left running, and frees the machine. Fails until it can. */
+  reclaimLease: (tenancy: Tenancy) => Promise<void>;
+}
+
+const HALT_MS = 45_000;
+
+export function createLeaseActivities(
+  home: Home,
+  jobs: JobRuntimes,
+  executions: Executions,
+  client: LeaseClient,
+): LeaseActivities {
+  const fenceOf = (machine: string): Fence => new Fence(home.machineFolder(machine));
+  return {
+    requestLease: (request) => client.requestLease(request),
+    grantLease: ({ machine, job }) => Promise.resolve(fenceOf(machine).grant(job)),
+    reclaimLease: async ({ machine, job }) => {
+      await client.awaitClose(job, cancellationSignal());
+      await executions.stopAllOf(job, 'terminated');
+      if (jobs.exists(job)) await jobs.use(job, (runtime) => settle(runtime, machine, fenceOf(machine)));
+      else SecretStore.ofJob(home, job).clear();
+      fenceOf(machine).release(job);
+    },
+  };
+}
+
+// Two leases of one job, or two attempts of one, must not follow the same command side by side.
+const settling = new WeakMap<JobRuntime, Serial>();
+
+function settle(job: JobRuntime, machineKey: string, fence: Fence): Promise<void> {
+  const serial = settling.get(job) ?? new Serial();
+  settling.set(job, serial);
+  return serial.run(async () => {
+    try {
+      for (const open of Object.values(job.recorder.summary.open_commands)) {
+        if (open.machine === undefined || job.machineSpec(open.machine).key === machineKey)
+          await close(job, open, fence);
+      }
+    } finally {
+      // A job that ended by itself already has its final record, and keeps it.
+      await job.end(TERMINATED);
+    }
+  });
+}
+
+async function close(job: JobRuntime, open: OpenCommand, fence: Fence): Promise<void> {
+  const tail = new CommandTail(new CommandSite(job, open.machine), open);
+  const waived: CommandEnd = { state: 'unknown', reason: 'a person freed the machine without it being killed' };
+  if (fence.isWaived(job.spec.id)) return void (await tail.close(waived));
+  const end = await tail.halt(AbortSignal.timeout(HALT_MS)).catch((error: unknown) => {
+    throw new Error(job.secrets.masker.text(messageOf(error)));
+  });
+  await tail.close(end);
+  if (end.state !== 'powered_off') await tail.site.discard(open.command);
+}

@@ -1,0 +1,69 @@
+// Patience with a machine that does not answer.
+import { CheckrideError, isKind, messageOf } from '../domain/errors.js';
+import { backoff, sleep } from '../host/waiting.js';
+import type { Machine } from '../machines/machine.js';
+import type { StepContext } from './step-context.js';
+
+// A VM that runs may be booting. Of a machine with only a shell, nothing says that waiting will help.
+const PATIENCE_MS = { withDriver: 10 * 60_000, shellOnly: 30_000 };
+// Longer than any failing connection attempt, so an attempt that lasted this long had got through.
+const PROGRESS_MS = 150_000;
+// A booting guest can refuse logins for a moment, before its keys are in place.
+const REFUSALS_MS = 20_000;
+
+/** Repeats a call that is safe to repeat while the machine is unreachable, for as long as that makes sense. */
+export async function reach<Value>(context: StepContext, call: () => Promise<Value>): Promise<Value> {
+  const pause = backoff(100, 2000);
+  for (let failingSince: number | undefined; ;) {
+    const began = Date.now();
+    try {
+      const value = await call();
+      context.waitingFor = undefined;
+      return value;
+    } catch (error) {
+      if (!isKind(error, 'unreachable')) throw error;
+      const { machine } = context;
+      await requireRunning(machine);
+      if (failingSince === undefined || Date.now() - began > PROGRESS_MS) failingSince = Date.now();
+      if (Date.now() - failingSince > (machine.spec.driver ? PATIENCE_MS.withDriver : PATIENCE_MS.shellOnly)) {
+        throw new CheckrideError(
+          'machine',
+          `${error.message} Check its address, or put a "start" step first, which waits for it.`,
+        );
+      }
+      context.waitingFor = `${machine.name} to answer: ${error.message}`;
+      await sleep(pause(), context.signal);
+    }
+  }
+}
+
+/** Waits, up to the step's timeout, until the shell answers from a boot other than `priorBoot`. Returns its id. */
+export async function awaitShell(context: StepContext, priorBoot?: string): Promise<string> {
+  const { machine, signal } = context;
+  const pause = backoff(100, 500);
+  const subject =
+    priorBoot === undefined ? `the shell of ${machine.name}` : `${machine.name} to come back from its reboot`;
+  for (let refusedSince: number | undefined; ; await sleep(pause(), signal)) {
+    context.waitingFor ??= subject;
+    try {
+      const boot = await machine.shell.system.bootId(signal);
+      if (boot !== priorBoot) return boot;
+      context.waitingFor = `${machine.name} to reboot: its boot id has not changed`;
+    } catch (error) {
+      refusedSince = isKind(error, 'machine') ? (refusedSince ?? Date.now()) : undefined;
+      if (refusedSince === undefined ? !isKind(error, 'unreachable') : Date.now() - refusedSince > REFUSALS_MS)
+        throw error;
+      await requireRunning(machine);
+      context.waitingFor = `${subject}: ${messageOf(error)}`;
+    }
+  }
+}
+
+export async function requireRunning(machine: Machine): Promise<void> {
+  const state = await machine.state();
+  if (state === 'running' || state === 'changing' || state === 'unknown') return;
+  throw new CheckrideError(
+    'machine',
+    `${machine.name} is ${state}, not running. Start it with a "start" step or vm_start.`,
+  );
+}

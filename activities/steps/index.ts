@@ -1,0 +1,29 @@
+import type { Action, ActionKind } from '../../domain/action.js';
+import type { StepOutcome } from '../../domain/job.js';
+import type { Performer, StepContext } from '../step-context.js';
+import { check } from './check.js';
+import { download } from './download.js';
+import { reboot, start, stop } from './power.js';
+import { host, run } from './run.js';
+import { restore, snapshot } from './snapshots.js';
+import { upload } from './upload.js';
+import { confirm, wait } from './wait.js';
+
+const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
+  start,
+  stop,
+  reboot,
+  snapshot,
+  restore,
+  run,
+  host,
+  upload,
+  download,
+  wait,
+  confirm,
+  check,
+};
+
+export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {
+  return await (PERFORMERS[action.kind] as Performer<ActionKind>)(action, context);
+}

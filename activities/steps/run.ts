@@ -1,0 +1,52 @@
+import { CheckrideError } from '../../domain/errors.js';
+import type { StepOutcome } from '../../domain/job.js';
+import type { Command } from '../../machines/shell.js';
+import { buildCommand, commandOutcome, outputData, renderEnvironment } from '../commands/command-outcome.js';
+import { CommandSite } from '../commands/open-command.js';
+import { bootOf, runCommand } from '../commands/run-command.js';
+import { awaitShell } from '../reaching.js';
+import { ok, type Performer, type StepContext } from '../step-context.js';
+
+export const run: Performer<'run'> = async (action, context) => {
+  const command = buildCommand(context, action.command, action);
+  if (action.expect_reboot) return runThroughReboot(context, command, action);
+  const ended = await runCommand(context, command);
+  return action.background && ['background', 'exited'].includes(ended.end.state)
+    ? ok('Started in the background.')
+    : commandOutcome(context, ended, action);
+};
+
+/** The command's claim is what makes a reboot happen once. The changed boot id is what proves it. */
+export async function runThroughReboot(
+  context: StepContext,
+  command: Command,
+  ending: Parameters<typeof commandOutcome>[2] = {},
+): Promise<StepOutcome> {
+  const ended = await runCommand(context, command);
+  const outcome =
+    ended.end.state === 'rebooted' ? ok('', outputData(context, ended)) : commandOutcome(context, ended, ending);
+  if (outcome.status !== 'ok') return outcome;
+  context.waitingFor = undefined;
+  const priorBoot = bootOf(context);
+  const boot = await awaitShell(context, priorBoot);
+  context.machine.advanceEpoch();
+  await new CommandSite(context.job, context.machine.name).discard(context.op);
+  return {
+    ...outcome,
+    summary: 'Rebooted, and the shell answers.',
+    data: { ...outcome.data, prior_boot_id: priorBoot, boot_id: boot },
+  };
+}
+
+export const host: Performer<'host'> = async (action, context) => {
+  const allowed = context.job.spec.site.host_commands[action.name];
+  if (!allowed) throw new CheckrideError('input', `"${action.name}" is not under "host_commands" in checkride.yaml.`);
+  const words = allowed.command.map((word, index) => [`CHECKRIDE_WORD_${index}`, word] as const);
+  const command: Command = {
+    script: ['exec', ...words.flatMap(([variable]) => [' ', { variable }])],
+    env: { ...renderEnvironment(context, allowed.env), ...Object.fromEntries(words) },
+    cwd: allowed.cwd,
+    interpreter: 'sh',
+  };
+  return commandOutcome(context, await runCommand(context, command), action);
+};

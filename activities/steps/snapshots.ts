@@ -1,0 +1,101 @@
+import { CheckrideError } from '../../domain/errors.js';
+import type { StepOutcome } from '../../domain/job.js';
+import type { Snapshot } from '../../domain/machine.js';
+import { suggestion } from '../../domain/spelling.js';
+import { awaitShell } from '../reaching.js';
+import { ok, type Performer, type StepContext } from '../step-context.js';
+
+export const snapshot: Performer<'snapshot'> = async (action, context) => {
+  const { machine, job } = context;
+  const { snapshots } = machine.driver;
+  const name = context.render(action.name);
+  const namesakes = (await snapshots.list()).filter((existing) => existing.name === name);
+  if (!context.intended('snapshot')) {
+    if (namesakes.length > 0 && !action.replace) {
+      throw new CheckrideError(
+        'machine',
+        `${machine.name} already has a snapshot "${name}". Choose another name, or add "replace: true".`,
+      );
+    }
+    if (
+      Object.values(job.recorder.summary.open_commands).some(
+        (open) => open.machine && job.machineSpec(open.machine).key === machine.spec.key,
+      )
+    ) {
+      throw new CheckrideError(
+        'machine',
+        `A command of this job may still be running on ${machine.name}, and a snapshot would bring it back at each restore.`,
+      );
+    }
+    const gate = guard(context, namesakes, `Replacing the snapshot "${name}" of ${machine.name} deletes the old one`);
+    if (gate) return gate;
+  }
+  const { older } = await context.intend('snapshot', { older: namesakes.map(({ id }) => id) });
+  // The new one is taken before the old is removed, so that a crash in between loses neither.
+  const taken = namesakes.find(({ id }) => !older.includes(id)) ?? (await snapshots.take(name));
+  await job.recorder.commit(ownershipId(context, taken), {
+    type: 'intent',
+    op: context.op,
+    effect: 'own snapshot',
+    facts: { id: taken.id },
+  });
+  for (const id of older) await snapshots.remove(id);
+  return ok(`${older.length > 0 ? 'Replaced' : 'Took'} the snapshot "${name}".`, { snapshot: taken });
+};
+
+export const restore: Performer<'restore'> = async (action, context) => {
+  const { machine } = context;
+  const { snapshots } = machine.driver;
+  const wanted = pick(await snapshots.list(), context.render(action.name), machine.name);
+  if (!context.intended('restored')) {
+    const gate = guard(context, [wanted], `Restoring "${wanted.name}" discards the present state of ${machine.name}`);
+    if (gate) return gate;
+    // No hypervisor tells a finished restore from one that never began. Nothing has run since, so doing it again is safe.
+    await context.intend('restore', { id: wanted.id });
+    machine.disconnect();
+    machine.advanceEpoch();
+    await snapshots.restore(wanted.id);
+    machine.disconnect();
+    await context.intend('restored', {});
+  }
+  const state = await machine.state();
+  if (state === 'running' && machine.spec.shell) await awaitShell(context);
+  return ok(`Restored "${wanted.name}"; the machine is ${state}.`, { snapshot: wanted, state });
+};
+
+function pick(snapshots: Snapshot[], nameOrId: string, machine: string): Snapshot {
+  const [found, ...others] = snapshots.filter(({ id, name }) => name === nameOrId || id === nameOrId);
+  if (!found) {
+    const hint =
+      suggestion(
+        nameOrId,
+        snapshots.map(({ name }) => name),
+      ) || 'It has none: take one with a "snapshot" step.';
+    throw new CheckrideError('machine', `${machine} has no snapshot "${nameOrId}". ${hint}`);
+  }
+  if (others.length > 0) {
+    const ids = [found, ...others].map(({ id }) => id).join(', ');
+    throw new CheckrideError(
+      'machine',
+      `${machine} has several snapshots named "${nameOrId}". Name one by its id: ${ids}.`,
+    );
+  }
+  return found;
+}
+
+/** A job may do as it likes with its own snapshots. Others need a disposable machine, or someone's word. */
+function guard(context: StepContext, touched: Snapshot[], consequence: string): StepOutcome | undefined {
+  const areOwn = touched.every((each) => context.job.recorder.find(ownershipId(context, each), 'intent'));
+  if (areOwn || context.machine.spec.disposable) return undefined;
+  if (context.machine.spec.protected)
+    throw new CheckrideError('machine', `${consequence}, and the machine is protected. Choose another name.`);
+  if (context.confirmedBy !== undefined) return undefined;
+  return {
+    status: 'needs_confirmation',
+    summary: `${consequence}, and the machine is not marked "disposable". Go ahead?`,
+  };
+}
+
+function ownershipId(context: StepContext, { id }: Snapshot): string {
+  return `snapshot/${context.machine.spec.key}/${id}`;
+}

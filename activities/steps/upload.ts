@@ -1,0 +1,19 @@
+import { statSync } from 'node:fs';
+import { formatBytes } from '../../domain/text.js';
+import { sha256OfFile } from '../../host/files.js';
+import { findOneFile } from '../../host/local-file.js';
+import { reach } from '../reaching.js';
+import { ok, type Performer } from '../step-context.js';
+
+export const upload: Performer<'upload'> = async (action, context) => {
+  const { signal } = context;
+  const path = findOneFile(context.render(action.from), context.request.step.folders ?? []);
+  const { size: bytes, mode } = statSync(path);
+  const file = { path, bytes, sha256: await sha256OfFile(path, signal), executable: (mode & 0o100) !== 0 };
+  const to = await reach(context, () => {
+    context.gate();
+    context.waitingFor = `${formatBytes(bytes)} to arrive`;
+    return context.machine.shell.files.upload(file, context.render(action.to), { signal, elevated: action.elevated });
+  });
+  return ok(`Uploaded ${formatBytes(bytes)} to ${to}.`, { from: path, to, bytes, sha256: file.sha256 });
+};

@@ -1,0 +1,77 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { CheckrideError } from '../domain/errors.js';
+import { EVENT_FORMAT, type JobEvent } from '../domain/event.js';
+import { ifPresent, listIfPresent } from '../host/files.js';
+
+export interface StoredLine {
+  bytes: Buffer;
+  /** The offset just past its line break. */
+  end: number;
+}
+
+const CHUNK_BYTES = 64 * 1024;
+const EXTENSION = '.jsonl';
+
+export function streamFile(folder: string, stream: string): string {
+  return join(folder, 'events', stream + EXTENSION);
+}
+
+export function streamsIn(folder: string): string[] {
+  const files = listIfPresent(join(folder, 'events')).filter((name) => name.endsWith(EXTENSION));
+  return files.map((name) => name.slice(0, -EXTENSION.length)).sort();
+}
+
+/** Whole lines from `offset` on. A last line with no line break is being written, or was torn by a crash. */
+export function* readLines(file: string, offset = 0): Generator<StoredLine> {
+  const descriptor = ifPresent(() => openSync(file, 'r'));
+  if (descriptor === undefined) return;
+  try {
+    let pending = Buffer.alloc(0);
+    for (let start = offset; ;) {
+      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(descriptor, chunk, 0, CHUNK_BYTES, start + pending.length);
+      if (length === 0) return;
+      pending = Buffer.concat([pending, chunk.subarray(0, length)]);
+      for (let cut = pending.indexOf(0x0a); cut >= 0; cut = pending.indexOf(0x0a)) {
+        start += cut + 1;
+        yield { bytes: pending.subarray(0, cut), end: start };
+        pending = pending.subarray(cut + 1);
+      }
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** `undefined` for a damaged line, so that the rest of the evidence still opens. */
+export function parseEvent(line: Buffer, file: string): JobEvent | undefined {
+  let event: JobEvent | null;
+  try {
+    event = JSON.parse(line.toString()) as JobEvent | null;
+  } catch {
+    return undefined;
+  }
+  if (event && event.v > EVENT_FORMAT) {
+    throw new CheckrideError(
+      'host',
+      `${file} has format ${event.v}, and this release reads up to ${EVENT_FORMAT}. Upgrade Checkride.`,
+    );
+  }
+  return event?.v ? event : undefined;
+}
+
+/** How far each stream has been read. */
+export type Cursor = Record<string, number>;
+
+/** The events after `cursor`, which moves past each one as it is yielded. */
+export function* readEvents(folder: string, cursor: Cursor = {}): Generator<JobEvent> {
+  for (const stream of streamsIn(folder)) {
+    const file = streamFile(folder, stream);
+    for (const { bytes, end } of readLines(file, cursor[stream])) {
+      const event = parseEvent(bytes, file);
+      cursor[stream] = end;
+      if (event) yield event;
+    }
+  }
+}

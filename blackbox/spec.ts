@@ -1,0 +1,21 @@
+import { join } from 'node:path';
+import { CheckrideError } from '../domain/errors.js';
+import { JOB_FORMAT, type JobSpec } from '../domain/job.js';
+import { createFile, readJson, sha256 } from '../host/files.js';
+
+const specFile = (folder: string): string => join(folder, 'job.json');
+
+/** Returns the hash of what is stored, which the first event carries into the chain. */
+export function writeSpec(folder: string, spec: JobSpec): string {
+  const content = `${JSON.stringify(spec)}\n`;
+  createFile(specFile(folder), content);
+  return sha256(content);
+}
+
+export function readSpec(folder: string): JobSpec | undefined {
+  const spec = readJson<JobSpec>(specFile(folder));
+  if (spec && spec.v > JOB_FORMAT) {
+    throw new CheckrideError('host', `${specFile(folder)} was written by a newer release. Upgrade Checkride.`);
+  }
+  return spec;
+}

@@ -1,0 +1,32 @@
+// Status reads a cached summary and folds only the events after it, so its cost does not grow with the job.
+import { join } from 'node:path';
+import { emptySummary, fold, SUMMARY_FORMAT, type Summary } from '../domain/summary.js';
+import { readJson, replaceFile } from '../host/files.js';
+import { readEvents, type Cursor } from './events.js';
+
+export interface Folded {
+  cursor: Cursor;
+  summary: Summary;
+}
+
+const cacheFile = (folder: string): string => join(folder, 'summary.json');
+
+/** Pass the last result back in to read only what is new. */
+export function foldEvents(folder: string, folded = readCache(folder)): Folded {
+  for (const event of readEvents(folder, folded.cursor)) fold(folded.summary, event);
+  return folded;
+}
+
+export function cacheSummary(folder: string, folded: Folded): void {
+  replaceFile(cacheFile(folder), JSON.stringify({ v: SUMMARY_FORMAT, ...folded }), { sync: false });
+}
+
+function readCache(folder: string): Folded {
+  try {
+    const cached = readJson<Folded & { v: number }>(cacheFile(folder));
+    if (cached?.v === SUMMARY_FORMAT) return cached;
+  } catch {
+    // It is only a cache: the events are folded from the start.
+  }
+  return { cursor: {}, summary: emptySummary() };
+}

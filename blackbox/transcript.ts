@@ -1,0 +1,77 @@
+// Events as lines for a person: what `logs` prints, and what a run shows as it goes.
+import { formatDuration } from '../domain/duration.js';
+import type { JobEvent } from '../domain/event.js';
+import type { StepStatus } from '../domain/job.js';
+import { stepLabel } from '../domain/plan/plan.js';
+import { outputPath } from '../domain/summary.js';
+import { formatBytes, printable } from '../domain/text.js';
+import { readEvents, type Cursor } from './events.js';
+import { readRange } from './output.js';
+import { join } from 'node:path';
+
+/** An event, with the end of its text if it is a piece of output. */
+export type LogEntry = JobEvent & { text?: string; skipped_bytes?: number; file?: string };
+
+const OUTPUT_BYTES = 8 * 1024;
+const STATUS_WORDS: Record<StepStatus, string> = {
+  ok: 'ok',
+  failed: 'FAILED',
+  unknown: 'UNKNOWN',
+  needs_confirmation: 'asks',
+  cancelled: 'stopped',
+};
+
+export function* readLog(folder: string, cursor: Cursor): Generator<LogEntry> {
+  for (const event of readEvents(folder, cursor)) {
+    if (event.type !== 'command.output') {
+      yield event;
+      continue;
+    }
+    const path = outputPath(event.command, event.channel);
+    const start = Math.max(event.start, event.end - OUTPUT_BYTES);
+    const skipped = start > event.start && { skipped_bytes: start - event.start, file: join(folder, path) };
+    yield { ...event, text: readRange(folder, path, start, event.end).toString(), ...skipped };
+  }
+}
+
+/** `undefined` for bookkeeping that would tell a reader nothing. */
+export function describeEntry(entry: LogEntry): string | undefined {
+  const words = wordsOf(entry);
+  return words && printable(words);
+}
+
+function wordsOf(entry: LogEntry): string | undefined {
+  switch (entry.type) {
+    case 'job.started':
+      return `job started: ${entry.scope}`;
+    case 'job.phase':
+      return entry.phase === 'blocked'
+        ? `blocked: ${entry.blocked_by}`
+        : entry.phase === 'paused'
+          ? 'paused'
+          : undefined;
+    case 'job.control':
+      return `${entry.control} asked for by ${entry.actor}`;
+    case 'job.ended':
+      return `job ended: ${entry.status}. ${entry.outcome}`;
+    case 'steering':
+      return `${entry.state === 'delivered' ? 'steering from' : 'answer from'} ${entry.actor}: ${entry.text}`;
+    case 'signal.dropped':
+      return `dropped a message: ${entry.reason}`;
+    case 'step.started':
+      return `${stepLabel(entry.path)}: ${entry.title}`;
+    case 'step.ended':
+      return `  ${STATUS_WORDS[entry.outcome.status]} (${formatDuration(entry.ms)}) ${entry.outcome.summary}`;
+    case 'note':
+      return `  note: ${entry.text}`;
+    case 'command.output': {
+      const lines = printable(entry.text ?? '')
+        .replace(/\n$/, '')
+        .split('\n');
+      if (entry.skipped_bytes) lines.unshift(`(${formatBytes(entry.skipped_bytes)} more in ${entry.file})`);
+      return lines.map((line) => `  ${entry.channel === 'stderr' ? '!' : '|'} ${line}`).join('\n');
+    }
+    default:
+      return undefined;
+  }
+}
