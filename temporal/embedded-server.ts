@@ -1,0 +1,21 @@
+import { LOOPBACK } from '../host/ports.js';
+
+const DYNAMIC_CONFIG = {
+  // By default the server moves a task 20 times a second, which alone makes every step take 100 ms.
+  'history.transferProcessorMaxPollRPS': 1000,
+};
+
+/** The arguments that make the Temporal CLI a durable server on loopback. */
+export function serverArguments(database: string, port: number): string[] {
+  return [
+    ...['server', 'start-dev', '--headless', '--ip', LOOPBACK, '--port', String(port), '--db-filename', database],
+    ...['--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error', '--disable-config-file', '--disable-config-env'],
+    ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),
+  ];
+}
+
+/** Worker settings that go with it. A dead worker's workflows move in 1 s, not 10, and a cancel is heard as quickly. */
+export const WORKER_TUNING = {
+  stickyQueueScheduleToStartTimeout: '1s',
+  maxHeartbeatThrottleInterval: '750ms',
+} as const;

@@ -1,0 +1,171 @@
+import {
+  Client,
+  Connection,
+  isGrpcServiceError,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import type { WorkflowExecutionDescription } from '@temporalio/client';
+import { defaultPayloadConverter } from '@temporalio/common';
+import { CheckrideError, messageOf } from '../domain/errors.js';
+import { leaseKeysOf, memoOf, type JobMemo, type JobSpec } from '../domain/job.js';
+import {
+  JOB_SIGNAL,
+  LEASE_SIGNAL,
+  leaseId,
+  workflowQueue,
+  type JobMessage,
+  type LeaseRequest,
+  type LeaseState,
+} from '../domain/messages.js';
+import type { JobDescription } from '../domain/status.js';
+import { formatBytes } from '../domain/text.js';
+import type { Home } from '../host/home.js';
+import { dataConverterFor, SealingCodec } from './codec.js';
+import type { TemporalTarget } from './target.js';
+
+// Long enough to ride out a restart of the server.
+const CALL_MS = 15_000;
+// Temporal refuses a payload of 2 MiB, and saved values join the plan in it later.
+const LARGEST_INPUT = 1024 * 1024;
+const CHANNEL = {
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 500,
+  'grpc.enable_http_proxy': 0,
+};
+
+/** Everything that Checkride asks of Temporal from outside a workflow. */
+export class JobClient {
+  private readonly client: Client;
+  private readonly codec: SealingCodec;
+
+  constructor(
+    private readonly home: Home,
+    readonly target: TemporalTarget,
+  ) {
+    const connection = Connection.lazy({ ...target.options, channelArgs: CHANNEL });
+    this.client = new Client({
+      connection,
+      namespace: target.namespace,
+      dataConverter: dataConverterFor(home.keyring),
+    });
+    this.codec = new SealingCodec(home.keyring);
+  }
+
+  /** Starting an id again does nothing. */
+  async start(spec: JobSpec): Promise<void> {
+    const input = { spec };
+    if ((this.codec.seal(defaultPayloadConverter.toPayload(input)).data?.length ?? 0) > LARGEST_INPUT) {
+      throw new CheckrideError(
+        'input',
+        `Compressed, the plan is past the limit of ${formatBytes(LARGEST_INPUT)}. Move long scripts into files and upload them.`,
+      );
+    }
+    const options = {
+      workflowId: spec.id,
+      taskQueue: workflowQueue(spec.host),
+      args: [input],
+      memo: { status: memoOf(spec, { phase: 'queued' }) },
+    };
+    await this.call('start the job', () =>
+      this.client.workflow
+        .start('pilot', { ...options, workflowIdReusePolicy: 'REJECT_DUPLICATE' })
+        .catch((error: unknown) => {
+          if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+        }),
+    );
+    // The job asks for its machine itself. Asking for it here too keeps the order of jobs started with no worker up.
+    const [machine] = leaseKeysOf(spec);
+    if (machine) await this.requestLease({ machine, job: spec.id, created_at: spec.created_at }).catch(() => undefined);
+  }
+
+  /** `undefined` when Temporal does not know the job, or no longer does. */
+  describe(job: string, waitMs = CALL_MS): Promise<JobDescription | undefined> {
+    const describe = async (): Promise<JobDescription> =>
+      this.descriptionOf(await this.client.workflow.getHandle(job).describe());
+    return this.call('look the job up', () => describe().catch(unlessNotFound), waitMs);
+  }
+
+  /** Says whether the job was still running to take it. */
+  send(message: JobMessage): Promise<boolean> {
+    const signal = (): Promise<void> => this.client.workflow.getHandle(message.job).signal(JOB_SIGNAL, message);
+    return this.call('send the message', () =>
+      signal().then(
+        () => true,
+        (error: unknown) => unlessNotFound(error) ?? false,
+      ),
+    );
+  }
+
+  listRunning(waitMs: number): Promise<string[]> {
+    const query = `WorkflowType = 'pilot' AND ExecutionStatus = 'Running' AND TaskQueue = '${workflowQueue(this.home.hostId)}'`;
+    return this.call(
+      'list jobs',
+      async () => {
+        const ids: string[] = [];
+        for await (const { workflowId } of this.client.workflow.list({ query })) ids.push(workflowId);
+        return ids;
+      },
+      waitMs,
+    );
+  }
+
+  async requestLease(request: LeaseRequest): Promise<void> {
+    const host = this.home.hostId;
+    const state: LeaseState = { host, machine: request.machine, queue: [] };
+    const options = { workflowId: leaseId(host, request.machine), taskQueue: workflowQueue(host), args: [state] };
+    await this.call('ask for the machine', () =>
+      this.client.workflow.signalWithStart('lease', { ...options, signal: LEASE_SIGNAL, signalArgs: [request] }),
+    );
+  }
+
+  async awaitClose(job: string, signal: AbortSignal): Promise<void> {
+    await this.client
+      .withAbortSignal(signal, () => this.client.workflow.getHandle(job).result())
+      .catch((error: unknown) => (error instanceof WorkflowFailedError ? undefined : unlessNotFound(error)));
+  }
+
+  /** The server's version, once it serves the namespace. */
+  ping(waitMs: number): Promise<string> {
+    const { workflowService } = this.client;
+    const ask = async (): Promise<string> => {
+      await workflowService.describeNamespace({ namespace: this.target.namespace });
+      return (await workflowService.getSystemInfo({})).serverVersion;
+    };
+    return this.call('answer', ask, waitMs);
+  }
+
+  close(): Promise<void> {
+    return this.client.connection.close();
+  }
+
+  private descriptionOf({ status, memo, startTime, raw }: WorkflowExecutionDescription): JobDescription {
+    // An activity fails only on a fault of the host, and is then retried for ever: status must say why nothing moves.
+    const failure = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.applicationFailureInfo)?.lastFailure;
+    const text = failure?.encodedAttributes && this.codec.open(failure.encodedAttributes);
+    return {
+      isRunning: status.name === 'RUNNING',
+      memo: memo?.status as JobMemo | undefined,
+      started_at: startTime.toISOString(),
+      fault: text ? defaultPayloadConverter.fromPayload<{ message: string }>(text).message : undefined,
+    };
+  }
+
+  private async call<Value>(purpose: string, request: () => Promise<Value>, waitMs = CALL_MS): Promise<Value> {
+    try {
+      return await this.client.withDeadline(Date.now() + waitMs, request);
+    } catch (error) {
+      const cause = error instanceof Error && isGrpcServiceError(error.cause) ? error.cause : error;
+      throw new CheckrideError(
+        'host',
+        `Temporal at ${this.target.options.address} did not ${purpose}: ${messageOf(cause)}. Run: checkride doctor`,
+      );
+    }
+  }
+}
+
+function unlessNotFound(error: unknown): undefined {
+  if (error instanceof WorkflowNotFoundError) return undefined;
+  throw error;
+}

@@ -1,0 +1,83 @@
+// The supervisor process. It keeps one server and one worker alive, adopting any that a killed supervisor left.
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { messageOf } from '../domain/errors.js';
+import { tryClaim } from '../host/claims.js';
+import { log, spawnDaemon } from '../host/daemon.js';
+import { EngineRecords, HEARTBEAT_MS, type SupervisorClaim } from '../host/engine-records.js';
+import { Home } from '../host/home.js';
+import { identify, isAlive, terminate, type ProcessId } from '../host/processes.js';
+import { sleep } from '../host/waiting.js';
+import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
+import { ensureTemporalCli } from '../temporal/cli-program.js';
+import { ServerKeeper } from './server-keeper.js';
+import { Restarts } from './restarts.js';
+
+const TICK_MS = 100;
+// Counted in the supervisor's own ticks, not by the clock, so that a laptop's sleep is not taken for a hang.
+const HUNG_TICKS = (30 * HEARTBEAT_MS) / TICK_MS;
+
+const home = Home.of(process.env);
+const records = new EngineRecords(home);
+
+class WorkerKeeper {
+  private process = records.worker()?.process;
+  private address = records.worker()?.address;
+  private readonly restarts = new Restarts('worker', records);
+  private heartbeat = 0;
+  private silentTicks = 0;
+
+  async tend(address: string | undefined): Promise<void> {
+    const heartbeat = records.lastHeartbeat();
+    this.silentTicks = heartbeat === this.heartbeat ? this.silentTicks + 1 : 0;
+    this.heartbeat = heartbeat;
+    if (this.process && isAlive(this.process)) {
+      if (this.address === address && this.silentTicks < HUNG_TICKS) return;
+      log(this.address === address ? 'The worker has stopped answering.' : 'The server has moved.');
+      await terminate(this.process, 0);
+    }
+    if (!this.restarts.isDue()) return;
+    const program = fileURLToPath(new URL('./worker.js', import.meta.url));
+    // A small young generation, and a modest ceiling that makes V8 collect early, keep the worker's memory flat.
+    const { pid } = spawnDaemon(process.execPath, ['--max-semi-space-size=4', '--max-old-space-size=1024', program], {
+      log: records.logFile('worker'),
+      env: process.env,
+    });
+    Object.assign(this, { process: pid && identify(pid), address, silentTicks: 0 });
+    log(`Started the worker (${pid}).`);
+  }
+
+  get current(): ProcessId | undefined {
+    return this.process;
+  }
+}
+
+async function supervise(): Promise<void> {
+  const cluster = usesCluster(process.env) ? (await clusterTarget(process.env)).options.address : undefined;
+  if (!tryClaim<SupervisorClaim>(records.supervisorLock, { process: identify(process.pid), cluster })) return;
+  const server = cluster ? undefined : new ServerKeeper(home, records, await ensureTemporalCli(process.env, log));
+  const worker = new WorkerKeeper();
+  let isAskedToStop = false;
+  process.on('SIGTERM', () => (isAskedToStop = true));
+  let lastServer = records.server()?.process;
+  // With its home deleted there is nothing left to supervise, and nobody could find these processes to stop them.
+  while (!isAskedToStop && existsSync(records.supervisorLock)) {
+    try {
+      const running = await server?.tend();
+      lastServer = running?.process ?? lastServer;
+      if (cluster || running) await worker.tend(cluster ?? embeddedTarget(running?.port ?? 0).options.address);
+    } catch (error) {
+      log(messageOf(error));
+      await sleep(1000);
+    }
+    await sleep(TICK_MS);
+  }
+  if (worker.current) await terminate(worker.current, 0);
+  if (lastServer) await terminate(lastServer, 0);
+}
+
+await supervise().catch((error: unknown) => {
+  log(messageOf(error));
+  records.write('failure', { at: Date.now(), message: messageOf(error) });
+  process.exitCode = 1;
+});

@@ -1,0 +1,83 @@
+// The worker process. It has no orderly way to stop, on purpose: every stop is a crash, so recovery is the tested path.
+import { utimesSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createActivities } from '../activities/index.js';
+import { activityQueue, workflowQueue } from '../domain/messages.js';
+import { tryClaim } from '../host/claims.js';
+import { log } from '../host/daemon.js';
+import { EngineRecords, HEARTBEAT_MS, type WorkerClaim } from '../host/engine-records.js';
+import { Home } from '../host/home.js';
+import { identify, killGroupOf, terminate, type ProcessId } from '../host/processes.js';
+import { pollUntil } from '../host/waiting.js';
+import { MachinePool } from '../machines/pool.js';
+import { dataConverterFor } from '../temporal/codec.js';
+import { WORKER_TUNING } from '../temporal/embedded-server.js';
+import { JobClient } from '../temporal/job-client.js';
+import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
+import { serveEndpoint } from './endpoint.js';
+
+const CONNECT_MS = 8000;
+// Steps mostly wait, and so does the watch on each lease.
+const CONCURRENT_ACTIVITIES = 2000;
+
+const home = Home.of(process.env);
+const records = new EngineRecords(home);
+const target = usesCluster(process.env)
+  ? await clusterTarget(process.env)
+  : embeddedTarget(records.server()?.port ?? 0);
+const self = await takeOver();
+startHeartbeat();
+
+Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+const connection = await connect();
+const pool = new MachinePool(home.path('machines'));
+const shared = {
+  connection,
+  namespace: target.namespace,
+  dataConverter: dataConverterFor(home.keyring),
+  ...WORKER_TUNING,
+};
+const workers = await Promise.all([
+  Worker.create({
+    ...shared,
+    taskQueue: workflowQueue(home.hostId),
+    workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+    maxCachedWorkflows: 500,
+  }),
+  Worker.create({
+    ...shared,
+    taskQueue: activityQueue(home.hostId),
+    activities: createActivities(home, pool, new JobClient(home, target)),
+    maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
+  }),
+]);
+const running = Promise.race(workers.map((worker) => worker.run()));
+records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
+log('The worker is ready.');
+await running;
+process.exit(1);
+
+/** A predecessor that was only frozen could wake and act, so it and its attached children are killed first. */
+async function takeOver(): Promise<ProcessId> {
+  const own = identify(process.pid);
+  if (!own) throw new Error('The worker cannot read its own start time.');
+  do {
+    const predecessor = records.worker()?.process;
+    if (predecessor) await terminate(predecessor, 0).then(() => killGroupOf(predecessor));
+  } while (!tryClaim<WorkerClaim>(records.workerLock, { process: own, address: target.options.address }));
+  return own;
+}
+
+function startHeartbeat(): void {
+  writeFileSync(records.heartbeatFile, '');
+  // Setting a time takes no space, so the heart beats on a full disk too.
+  setInterval(() => utimesSync(records.heartbeatFile, new Date(), new Date()), HEARTBEAT_MS);
+}
+
+async function connect(): Promise<NativeConnection> {
+  const attempt = (): Promise<NativeConnection> => NativeConnection.connect(target.options);
+  return (
+    (await pollUntil(() => attempt().catch(() => undefined), { forMs: CONNECT_MS, longestPauseMs: 100 })) ?? attempt()
+  );
+}

@@ -1,0 +1,135 @@
+// What reaches a job from outside (steering, pause, resume, cancel, the deadline) and the phase that results.
+import { condition, defineSignal, setHandler, upsertMemo } from '@temporalio/workflow';
+import { memoOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
+import { isSealed, JOB_SIGNAL, type Control, type JobMessage } from '../domain/messages.js';
+import type { FlightState } from './flight-state.js';
+import type { Logbook } from './logbook.js';
+
+export interface Decision {
+  control: 'resume' | 'retry';
+  actor: string;
+}
+
+const IDS_REMEMBERED = 1000;
+
+export class Controls {
+  /** Stops the step in progress. */
+  onStop?: () => void;
+  private activity: 'queued' | 'stepping' | 'holding' | 'finished';
+  private block?: { reason: string; decision?: Decision };
+  private published: string;
+
+  constructor(
+    private readonly spec: JobSpec,
+    private readonly state: FlightState,
+    private readonly logbook: Logbook,
+    isFirstRun: boolean,
+  ) {
+    this.activity = isFirstRun ? 'queued' : 'stepping';
+    this.published = JSON.stringify(this.standing);
+    setHandler(defineSignal<[JobMessage | undefined]>(JOB_SIGNAL), (message) => this.receive(message));
+  }
+
+  stop(reason: StopReason): void {
+    this.state.stop ??= reason;
+    this.onStop?.();
+  }
+
+  /** Called before each step. Returns once the job is not paused, or has been stopped. */
+  async proceed(): Promise<void> {
+    if (this.state.paused && !this.state.stop) {
+      this.enter('holding');
+      await condition(() => !this.state.paused || this.state.stop !== undefined);
+    }
+    this.enter('stepping');
+  }
+
+  /** Waits for someone to resume the job. Returns nothing if it is stopped instead. */
+  async awaitDecision(reason: string): Promise<Decision | undefined> {
+    const block: Controls['block'] = (this.block = { reason });
+    this.publish();
+    await condition(() => block.decision !== undefined || this.state.stop !== undefined);
+    this.block = undefined;
+    this.publish();
+    return this.state.stop ? undefined : block.decision;
+  }
+
+  finish(ending: JobEnding): void {
+    this.activity = 'finished';
+    upsertMemo({ status: memoOf(this.spec, { phase: 'finished', ending }) });
+  }
+
+  private receive(message: JobMessage | undefined): void {
+    if (!isSealed(message) || message.job !== this.spec.id) {
+      return this.logbook.add({
+        type: 'signal.dropped',
+        reason: "it was not sealed for this job with this home's keys.",
+      });
+    }
+    if (this.state.seen.includes(message.id)) return;
+    if (this.state.seen.push(message.id) > IDS_REMEMBERED) this.state.seen.shift();
+    switch (message.type) {
+      case 'granted':
+        this.state.tokens[message.machine] = message.token;
+        return;
+      case 'steer': {
+        const { id, actor, text } = message;
+        this.logbook.add({ type: 'steering', message: id, state: 'delivered', actor, text }, `message/${id}`);
+        return this.logbook.add({
+          type: 'steering',
+          message: id,
+          state: 'answered',
+          actor: 'engine',
+          text: this.answer(),
+        });
+      }
+      case 'control':
+        this.apply(message.control, message.actor);
+        // The sender waits for this event, so it comes after the phase that it caused.
+        return this.logbook.add(
+          { type: 'job.control', control: message.control, actor: message.actor },
+          `message/${message.id}`,
+        );
+      default:
+        return this.logbook.add({ type: 'signal.dropped', reason: 'this release does not know its type.' });
+    }
+  }
+
+  private apply(control: Control, actor: string): void {
+    if (control === 'cancel') return this.stop('cancelled');
+    this.state.paused = control === 'pause';
+    // A resume answers only a question that has been asked; it is never kept for a later one.
+    if (control !== 'pause' && this.block) this.block.decision ??= { control, actor };
+    this.publish();
+  }
+
+  // Free text must never pass for a confirmation: it may well say no.
+  private answer(): string {
+    const choices = this.block
+      ? 'Resume the job to go ahead, or cancel it.'
+      : 'Pause or cancel the job to change its course.';
+    return `Recorded. A plan's steps are fixed, so the message changes none of them. ${choices}`;
+  }
+
+  private enter(activity: Controls['activity']): void {
+    this.activity = activity;
+    this.publish();
+  }
+
+  private get standing(): { phase: Phase; blocked_by?: string } {
+    const { paused, stop, section } = this.state;
+    if (this.block && !this.block.decision && !stop) return { phase: 'blocked', blocked_by: this.block.reason };
+    if (paused && !stop) return { phase: this.activity === 'stepping' ? 'pausing' : 'paused' };
+    if (this.activity === 'queued') return { phase: 'queued' };
+    return { phase: section === 'finally' ? 'cleaning_up' : 'running' };
+  }
+
+  // Only on a change: a memo for every step would double the history.
+  private publish(): void {
+    const { standing } = this;
+    if (this.activity === 'finished' || JSON.stringify(standing) === this.published) return;
+    this.published = JSON.stringify(standing);
+    upsertMemo({ status: memoOf(this.spec, standing) });
+    this.logbook.add({ type: 'job.phase', ...standing });
+  }
+}

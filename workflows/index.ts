@@ -1,0 +1,2 @@
+export { lease } from './lease.js';
+export { pilot } from './pilot.js';

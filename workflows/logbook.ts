@@ -1,0 +1,39 @@
+import { condition } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import type { Entry } from '../activities/job-activities.js';
+import type { EventBody } from '../domain/event.js';
+
+const BATCH = 100;
+
+/** Writes the workflow's own events to the black box, in order and beside the step in progress. */
+export class Logbook {
+  private readonly pending: Entry[] = [];
+
+  constructor(
+    private readonly job: string,
+    private readonly counter: { entries: number },
+    private readonly record: Activities['record'],
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.pending.length === 0;
+  }
+
+  add(body: EventBody, id = `workflow/${++this.counter.entries}`): void {
+    this.pending.push({ id, body });
+  }
+
+  /** Runs for as long as the workflow does. */
+  async pump(): Promise<never> {
+    for (;;) {
+      await condition(() => !this.isEmpty);
+      const entries = this.pending.slice(0, BATCH);
+      await this.record({ job: this.job, entries });
+      this.pending.splice(0, entries.length);
+    }
+  }
+
+  async drain(): Promise<void> {
+    while (!this.isEmpty) await condition(() => this.isEmpty);
+  }
+}

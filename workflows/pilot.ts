@@ -1,0 +1,198 @@
+// The pilot flies a plan: take the machines, run the steps, run the checks, clean up, give the verdict.
+import {
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  isCancellation,
+  sleep,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import {
+  leaseKeysOf,
+  operationId,
+  type JobEnding,
+  type JobSpec,
+  type StepOutcome,
+  type StepRequest,
+} from '../domain/job.js';
+import { isSealed } from '../domain/messages.js';
+import type { Section, Step } from '../domain/plan/plan.js';
+import { namesIn } from '../domain/template.js';
+import { activitiesOn } from './activities.js';
+import { Controls } from './controls.js';
+import { initialState, type FlightState, type PilotInput } from './flight-state.js';
+import { Logbook } from './logbook.js';
+import { checksFailed, failed, nameOf, stepFailed, stopped, succeeded } from './verdict.js';
+
+// Asking again costs a little history, and mends the queue of a lease that someone terminated.
+const ASK_AGAIN_MS = 10 * 60_000;
+// Saved values travel with every continue-as-new, in a payload that Temporal limits.
+const SAVED_LIMIT = 512 * 1024;
+
+export function pilot(input?: PilotInput): Promise<JobEnding> {
+  if (!isSealed(input) || input.spec?.id !== workflowInfo().workflowId) {
+    throw ApplicationFailure.nonRetryable("The job's input was not sealed with this home's keys.");
+  }
+  const { cancelRequested } = CancellationScope.current();
+  // A cancel is a message like any other, so that clean-up needs no scope of its own.
+  return CancellationScope.nonCancellable(() => new Flight(input).fly(cancelRequested));
+}
+
+class Flight {
+  private readonly spec: JobSpec;
+  private readonly state: FlightState;
+  private readonly activities: Activities;
+  private readonly logbook: Logbook;
+  private readonly controls: Controls;
+  private readonly isFirstRun: boolean;
+
+  constructor({ spec, state }: PilotInput) {
+    this.spec = spec;
+    this.isFirstRun = state === undefined;
+    this.state = state ?? initialState();
+    this.activities = activitiesOn(spec.host);
+    this.logbook = new Logbook(spec.id, this.state, this.activities.record);
+    this.controls = new Controls(spec, this.state, this.logbook, this.isFirstRun);
+  }
+
+  async fly(cancelRequested: Promise<never>): Promise<JobEnding> {
+    const { spec, state, controls } = this;
+    cancelRequested.catch(() => controls.stop('cancelled'));
+    const remaining = spec.created_at + spec.plan.deadline_ms - Date.now();
+    if (remaining > 0) void sleep(remaining).then(() => controls.stop('deadline'));
+    else controls.stop('deadline');
+
+    if (this.isFirstRun) await this.activities.openJob(spec);
+    void this.logbook.pump();
+    const grounded = this.isFirstRun ? await this.takeMachines() : undefined;
+    if (!grounded) await this.flyPlan();
+
+    const ending = grounded ?? state.ending ?? succeeded(spec.plan);
+    await this.logbook.drain();
+    controls.finish(ending);
+    await this.activities.closeJob({ job: spec.id, ending });
+    await this.logbook.drain();
+    return ending;
+  }
+
+  /** Returns an ending if the job must end without them. */
+  private async takeMachines(): Promise<JobEnding | undefined> {
+    const { spec, state } = this;
+    const timeLeft = (): number => (spec.expires_at ?? Infinity) - Date.now();
+    for (const machine of leaseKeysOf(spec)) {
+      const isSettled = (): boolean => machine in state.tokens || state.stop !== undefined;
+      while (!isSettled() && timeLeft() > 0) {
+        await this.activities.requestLease({ machine, job: spec.id, created_at: spec.created_at });
+        await condition(isSettled, Math.max(1, Math.min(ASK_AGAIN_MS, timeLeft())));
+      }
+    }
+    if (state.stop) return stopped(spec.plan, state.stop);
+    return timeLeft() > 0
+      ? undefined
+      : failed('The machine or the worker was busy for too long, so nothing was done. Try again.');
+  }
+
+  private async flyPlan(): Promise<void> {
+    const { state } = this;
+    const { plan } = this.spec;
+    if (state.section === 'steps') await this.flySection('steps', 'checks', () => state.ending === undefined);
+    if (state.section === 'checks') {
+      // One failed check does not hide the others.
+      await this.flySection(
+        'checks',
+        'finally',
+        () => state.ending === undefined || (state.failedChecks > 0 && !state.stop),
+      );
+      if (state.ending && state.failedChecks > 0) state.ending = checksFailed(plan, state.failedChecks, state.ending);
+      state.succeeded = state.ending === undefined;
+    }
+    await this.flySection('finally', 'finally', ({ when }) => when !== (state.succeeded ? 'failed' : 'succeeded'));
+  }
+
+  private async flySection(section: Section, next: Section, isDue: (step: Step) => boolean): Promise<void> {
+    const { spec, state } = this;
+    for (const step of spec.plan[section].slice(state.index)) {
+      if (isDue(step)) {
+        if (workflowInfo().continueAsNewSuggested) await this.continueAsNew();
+        const outcome = await this.flyStep(step);
+        if (outcome?.status !== 'ok') {
+          const stop = outcome?.status === 'failed' ? undefined : state.stop;
+          state.ending ??= stop || !outcome ? stopped(spec.plan, stop ?? 'cancelled', step) : stepFailed(step, outcome);
+          if (section === 'checks' && !stop) state.failedChecks++;
+        }
+      }
+      state.index++;
+    }
+    Object.assign(state, { section: next, index: 0 });
+  }
+
+  /** Executes a step, and again when a person says so. Returns nothing if the job was stopped before it began. */
+  private async flyStep(step: Step): Promise<StepOutcome | undefined> {
+    const { spec, state, controls } = this;
+    let confirmed_by: string | undefined;
+    for (let execution = 1; ; execution++) {
+      await controls.proceed();
+      if (state.stop && state.section !== 'finally') return undefined;
+      const outcome = await this.execute({
+        ...this.requestFor(step),
+        op: operationId(step.path, execution),
+        confirmed_by,
+      });
+      const isQuestion = outcome.status === 'needs_confirmation';
+      if (!isQuestion && outcome.status !== 'unknown') return this.keepSaved(outcome);
+      if (spec.plan.on_blocked === 'fail')
+        return { status: 'failed', summary: `${outcome.summary} (Nobody was asked: "on_blocked" is "fail".)` };
+      const advice = 'Look at the machine, then resume to go on to the next step, or retry to run this one again.';
+      const decision = await controls.awaitDecision(
+        isQuestion ? outcome.summary : `At ${nameOf(step)}: ${outcome.summary} ${advice}`,
+      );
+      if (!decision) return outcome;
+      if (!isQuestion && decision.control === 'resume') return { ...outcome, status: 'ok' };
+      confirmed_by = isQuestion ? decision.actor : undefined;
+    }
+  }
+
+  /** A stop is an activity of its own, so that it reaches the guest even if no worker was there when it was asked for. */
+  private async execute(request: StepRequest): Promise<StepOutcome> {
+    const { controls, state, activities } = this;
+    const scope = new CancellationScope();
+    controls.onStop = state.section === 'finally' ? undefined : () => scope.cancel();
+    const outcome = await scope
+      .run(() => activities.performStep(request))
+      .catch((error: unknown) => {
+        if (!isCancellation(error)) throw error;
+        return activities.performStep({ ...request, stop: state.stop });
+      });
+    controls.onStop = undefined;
+    return isSealed(outcome)
+      ? outcome
+      : { status: 'unknown', summary: "Its result was not sealed with this home's keys." };
+  }
+
+  private requestFor(step: Step): Omit<StepRequest, 'op'> {
+    const { spec, state } = this;
+    const names = namesIn(step.action, 'saved');
+    const saved = Object.fromEntries(Object.entries(state.saved).filter(([name]) => names.includes(name)));
+    return { job: spec.id, step, saved, token: state.tokens[spec.site.machines[step.machine ?? '']?.key ?? ''] };
+  }
+
+  private keepSaved(outcome: StepOutcome): StepOutcome {
+    if (!outcome.saved) return outcome;
+    const saved = { ...this.state.saved, ...outcome.saved };
+    if (JSON.stringify(saved).length > SAVED_LIMIT) {
+      return {
+        status: 'failed',
+        summary: `Saved values are limited to ${SAVED_LIMIT / 1024} KiB in all. Keep large ones in files on the guest.`,
+      };
+    }
+    this.state.saved = saved;
+    return outcome;
+  }
+
+  private async continueAsNew(): Promise<void> {
+    while (!this.logbook.isEmpty) await this.logbook.drain();
+    await continueAsNew<typeof pilot>({ spec: this.spec, state: this.state });
+  }
+}
