@@ -1,0 +1,173 @@
+import { accessSync, constants, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { Cursor } from '../blackbox/events.js';
+import { junitReport } from '../blackbox/junit.js';
+import { describeEntry, readLog } from '../blackbox/transcript.js';
+import { CheckrideError, messageOf } from '../domain/errors.js';
+import { formatStatus } from '../domain/status.js';
+import { sleep } from '../host/waiting.js';
+import { jobList } from '../operations/jobs/list.js';
+import { jobStart, planValidate } from '../operations/jobs/start.js';
+import { jobStatus, standingOf } from '../operations/jobs/status.js';
+import { jobControl, jobSteer } from '../operations/jobs/steer.js';
+import { JobWatcher } from '../operations/jobs/watcher.js';
+import { Invocation } from './invocation.js';
+import { Progress } from './progress.js';
+
+interface PlanOptions {
+  machine?: string;
+  var?: Record<string, string>;
+}
+
+interface RunOptions extends PlanOptions {
+  detach?: boolean;
+  key?: string;
+  junit?: string;
+}
+
+const JUNIT = ['--junit <file>', 'write the result as JUnit XML'] as const;
+const CONTROLS = {
+  pause: 'Hold a job after its present step.',
+  resume: 'Let a paused job go on, or confirm a blocked one.',
+  retry: 'Run again a step whose outcome is unknown.',
+  cancel: "Kill a job's command and run its clean-up.",
+};
+
+export function addJobCommands(program: Command): void {
+  const withPlan = (name: string): Command =>
+    program
+      .command(`${name} <plan>`)
+      .option('--machine <name>', "replace the plan's default machine")
+      .option('--var <name=value>', 'set a variable; may be repeated', addVariable);
+
+  withPlan('validate')
+    .description('Check a plan, and run nothing.')
+    .action((plan: string, options: PlanOptions, command: Command) =>
+      new Invocation(command).run(planValidate, planInput(plan, options)),
+    );
+  withPlan('run')
+    .description('Start a job from a plan, and follow it to its end.')
+    .option('--detach', 'print the job id and return at once')
+    .option('--key <key>', 'idempotency key: the same key gives the same job')
+    .option(...JUNIT)
+    .action((plan: string, options: RunOptions, command: Command) => run(new Invocation(command), plan, options));
+  program
+    .command('jobs')
+    .description(jobList.description)
+    .option('--status <status>', 'only jobs with this status', (status) => status.toUpperCase())
+    .option('--limit <count>', 'how many; 20 by default')
+    .option('--direct', 'also list direct vm_* calls')
+    .action((options: object, command: Command) => new Invocation(command).run(jobList, options));
+  program
+    .command('status <job>')
+    .description(jobStatus.description)
+    .action(async (job_id: string, _: object, command: Command) => {
+      const invocation = new Invocation(command);
+      const result = await jobStatus.invoke({ job_id }, invocation.call);
+      invocation.print({ ...result, standing: standingOf(result.value) });
+    });
+  program
+    .command('wait <job>')
+    .description('Follow a job until it ends or is blocked.')
+    .option(...JUNIT)
+    .action((job: string, { junit }: RunOptions, command: Command) => wait(new Invocation(command), job, junit));
+  program
+    .command('logs <job>')
+    .description("Print a job's steps and output.")
+    .option('-f, --follow', 'keep printing until the job ends')
+    .action((job: string, { follow }: { follow?: boolean }, command: Command) =>
+      logs(new Invocation(command), job, follow),
+    );
+  program
+    .command('steer <job> <text...>')
+    .description('Send a message to a running job.')
+    .action((job_id: string, words: string[], _: object, command: Command) =>
+      new Invocation(command).run(jobSteer, { job_id, message: words.join(' ') }),
+    );
+  for (const [action, description] of Object.entries(CONTROLS)) {
+    program
+      .command(`${action} <job>`)
+      .description(description)
+      .action((job_id: string, _: object, command: Command) =>
+        new Invocation(command).run(jobControl, { job_id, action }),
+      );
+  }
+}
+
+function addVariable(assignment: string, known: Record<string, string> = {}): Record<string, string> {
+  const cut = assignment.indexOf('=');
+  if (cut < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return { ...known, [assignment.slice(0, cut)]: assignment.slice(cut + 1) };
+}
+
+function planInput(plan: string, options: PlanOptions): object {
+  return { plan_path: plan, vm_name: options.machine, vars: options.var };
+}
+
+async function run(invocation: Invocation, plan: string, options: RunOptions): Promise<void> {
+  if (options.detach && options.junit)
+    throw new CheckrideError(
+      'input',
+      '--junit needs the end of the job. Drop --detach, or use: checkride wait JOB --junit FILE',
+    );
+  checkWritable(options.junit);
+  const started = await jobStart.invoke({ ...planInput(plan, options), key: options.key }, invocation.call);
+  if (options.detach) return invocation.print(started);
+  if (!invocation.json) console.error(`Job ${started.value.job_id}. It goes on if this command is interrupted.`);
+  await follow(invocation, new JobWatcher(invocation.call, started.value.job_id), {}, options.junit);
+}
+
+async function wait(invocation: Invocation, job: string, junit: string | undefined): Promise<void> {
+  checkWritable(junit);
+  const watcher = new JobWatcher(invocation.call, job);
+  if (!watcher.summary.ending) await invocation.call.session.engine.connect(Infinity);
+  await follow(invocation, watcher, watcher.cursor, junit);
+}
+
+async function follow(
+  invocation: Invocation,
+  watcher: JobWatcher,
+  cursor: Cursor,
+  junit: string | undefined,
+): Promise<void> {
+  const progress = invocation.json ? undefined : new Progress(watcher.folder, cursor);
+  process.once('SIGINT', () => {
+    progress?.clear();
+    console.error(
+      `The job goes on. Follow it with "checkride wait ${watcher.job}", or end it with "checkride cancel ${watcher.job}".`,
+    );
+    process.exit(130);
+  });
+  const status = await watcher.settled(Infinity, (seen) => progress?.show(seen));
+  if (progress) console.error();
+  invocation.print({ value: status, text: formatStatus(status), standing: standingOf(status) });
+  if (junit !== undefined) writeFileSync(junit, junitReport(watcher.folder, status));
+}
+
+async function logs({ call, json }: Invocation, job: string, follows = false): Promise<void> {
+  const watcher = new JobWatcher(call, job);
+  for (const cursor: Cursor = {}; ; await sleep(200)) {
+    const { phase } = await watcher.status();
+    for (const entry of readLog(watcher.folder, cursor)) {
+      const text = json
+        ? JSON.stringify(entry)
+        : describeEntry(entry)?.replace(/^/gm, `${new Date(entry.at).toTimeString().slice(0, 8)} `);
+      if (text !== undefined) console.log(text);
+    }
+    if (!follows || phase === 'finished') return;
+  }
+}
+
+// Found out before the job starts, and not four hours later.
+function checkWritable(file: string | undefined): void {
+  if (file === undefined) return;
+  try {
+    mkdirSync(dirname(resolve(file)), { recursive: true });
+    const existing = statSync(file, { throwIfNoEntry: false });
+    if (existing?.isDirectory()) throw new Error('it is a folder');
+    accessSync(existing ? file : dirname(resolve(file)), constants.W_OK);
+  } catch (error) {
+    throw new CheckrideError('input', `${file} cannot be written: ${messageOf(error)}. Give --junit another path.`);
+  }
+}

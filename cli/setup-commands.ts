@@ -1,0 +1,71 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import type { Stage } from '../demo/demo.js';
+import { decodeText } from '../domain/encoding.js';
+import { doctor } from '../operations/doctor/index.js';
+import { vmList } from '../operations/machines/look.js';
+import { machineForgetKey, machineUnlock } from '../operations/machines/repair.js';
+import type { Operation } from '../operations/operation.js';
+import { secretList, secretRemove, secretSet } from '../operations/secrets.js';
+import { engineDown, engineUp } from '../operations/up-down.js';
+import { Invocation } from './invocation.js';
+import { Progress } from './progress.js';
+
+export function addSetupCommands(program: Command): void {
+  addOperation(program, 'up', engineUp);
+  addOperation(program, 'down', engineDown);
+  addOperation(program, 'doctor', doctor);
+  program
+    .command('demo')
+    .description('Build a practice VM, and show a job surviving the death of the engine.')
+    .action(async (_: object, command: Command) => {
+      const { runDemo } = await import('../demo/demo.js');
+      const invocation = new Invocation(command);
+      let progress: Progress | undefined;
+      const stage: Stage = {
+        say: (line) => {
+          progress?.clear();
+          console.error(line);
+        },
+        follow: (folder) => (status) => (progress ??= new Progress(folder)).show(status),
+      };
+      invocation.print(await runDemo(process.env, stage));
+    });
+
+  const machine = program.command('machine').description('List machines, or override a safety rule on one.');
+  addOperation(machine, 'list', vmList);
+  addOperation(machine, 'forget-key <machine>', machineForgetKey, (vm_name) => ({ vm_name }));
+  addOperation(machine, 'unlock <machine>', machineUnlock, (vm_name) => ({ vm_name }));
+
+  const secret = program.command('secret').description("Manage this project's stored secrets.");
+  addOperation(secret, 'set <name>', secretSet, async (name) => ({ name, value: await readSecret(name) }));
+  addOperation(secret, 'list', secretList);
+  addOperation(secret, 'remove <name>', secretRemove, (name) => ({ name }));
+}
+
+function addOperation(
+  parent: Command,
+  usage: string,
+  operation: Operation,
+  inputOf?: (argument: string) => Promise<object> | object,
+): void {
+  const command = parent.command(usage).description(operation.description);
+  command.action(async () => new Invocation(command).run(operation, await inputOf?.(command.args[0] ?? '')));
+}
+
+// Never from an argument, which other users can see and the shell's history keeps.
+async function readSecret(name: string): Promise<string> {
+  if (!process.stdin.isTTY) return decodeText(await buffer(process.stdin), 'standard input');
+  process.stderr.write(`Value of ${name} (not shown): `);
+  const silent = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output: silent, terminal: true });
+  terminal.on('SIGINT', () => process.exit(130));
+  try {
+    return await terminal.question('');
+  } finally {
+    terminal.close();
+    console.error();
+  }
+}

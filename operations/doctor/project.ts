@@ -1,0 +1,82 @@
+import { isKind, messageOf } from '../../domain/errors.js';
+import { renderTemplate } from '../../domain/template.js';
+import { plural } from '../../domain/text.js';
+import { MachinePool } from '../../machines/pool.js';
+import { ProjectSecrets } from '../jobs/project-secrets.js';
+import { Inventory } from '../machines/inventory.js';
+import type { Session } from '../session.js';
+import { loadWorkspace, type Workspace } from '../workspace.js';
+import { examine, fine, type Finding, type Verdict } from './finding.js';
+
+const LOGIN_MS = 30_000;
+
+export async function examineProject(session: Session): Promise<Finding[]> {
+  let workspace: Workspace;
+  try {
+    workspace = loadWorkspace(session);
+  } catch (error) {
+    return [{ name: 'settings', level: 'error', detail: messageOf(error), fix: 'Correct the file.' }];
+  }
+  const { file, settings, project } = workspace;
+  if (file === undefined) {
+    return [
+      {
+        name: 'settings',
+        level: 'warning',
+        detail: `no checkride.yaml in ${session.cwd} or above it`,
+        fix: 'Write one that names your machines, or give --config.',
+      },
+    ];
+  }
+  const secrets = new ProjectSecrets(session, workspace);
+  const inventory = new Inventory(session, workspace);
+  const machines = Object.entries(settings.machines).filter(
+    ([, { agents }]) => session.audience === 'person' || agents !== 'off',
+  );
+  return Promise.all([
+    examine('settings', '', () => fine(`${file}: project ${project}, ${plural(machines.length, 'machine')}`)),
+    ...Object.keys(settings.secrets).map((name) => examine(`secret ${name}`, '', () => secret(secrets, name))),
+    ...machines.map(([name]) =>
+      examine(`machine ${name}`, `Correct its entry in ${file}.`, () => machine(session, inventory, secrets, name)),
+    ),
+  ]);
+}
+
+function secret(secrets: ProjectSecrets, name: string): Verdict {
+  const problem = secrets.problemWith(name);
+  return problem === undefined
+    ? fine('has a value')
+    : { level: 'warning', detail: problem, fix: `checkride secret set ${name}` };
+}
+
+/** Logs in from this process, so that it can be examined with the engine down. */
+async function machine(
+  session: Session,
+  inventory: Inventory,
+  secrets: ProjectSecrets,
+  name: string,
+): Promise<Verdict> {
+  const spec = await inventory.resolve(name, 'read');
+  if (!spec.shell) return fine(`a ${spec.driver?.kind} VM with no shell`);
+  secrets.addLogins(inventory.literals);
+  const reveal = (template: string): string =>
+    renderTemplate(template, (reference) => {
+      const value = secrets.valueOf(reference.name);
+      if (value === undefined) throw new Error(secrets.problemWith(reference.name));
+      return value;
+    });
+  const pool = new MachinePool(session.home.path('machines'));
+  const signal = AbortSignal.timeout(LOGIN_MS);
+  try {
+    await pool.get(spec, session.environment, reveal).shell.system.bootId(signal);
+    return fine('its shell answers');
+  } catch (error) {
+    if (!isKind(error, 'unreachable') && !signal.aborted) throw error;
+    const fix = spec.driver
+      ? 'Start it, or leave that to a "start" step. If it is running, check its port.'
+      : 'Switch it on, or correct its host and port.';
+    return { level: 'warning', detail: signal.aborted ? 'its shell did not answer in time' : messageOf(error), fix };
+  } finally {
+    await pool.close();
+  }
+}

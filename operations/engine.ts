@@ -1,0 +1,199 @@
+// A caller's hold on the engine: it starts it when needed, connects to it, and stops it.
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { CheckrideError, messageOf, type ErrorKind } from '../domain/errors.js';
+import type { ReadInput, ReadName, ReadOutput } from '../domain/reads.js';
+import { spawnDaemon } from '../host/daemon.js';
+import { EngineRecords } from '../host/engine-records.js';
+import type { Home } from '../host/home.js';
+import { LOOPBACK } from '../host/ports.js';
+import { isAlive, killGroupOf, terminate, type ProcessId } from '../host/processes.js';
+import { pollUntil, within } from '../host/waiting.js';
+import { ensureTemporalCli } from '../temporal/cli-program.js';
+import type { JobClient } from '../temporal/job-client.js';
+import { clusterTarget, embeddedTarget, usesCluster, type TemporalTarget } from '../temporal/target.js';
+
+const START_MS = 90_000;
+const RESPAWN_MS = 3000;
+
+export class Engine {
+  readonly records: EngineRecords;
+  private kept?: { client: JobClient; answeredFor?: string };
+  private lastSpawn = 0;
+
+  constructor(
+    private readonly home: Home,
+    private readonly variables: NodeJS.ProcessEnv,
+    private readonly say: (line: string) => void,
+  ) {
+    this.records = new EngineRecords(home);
+  }
+
+  get state(): 'up' | 'no_worker' | 'stopped' {
+    return this.records.isWorkerUp() ? 'up' : this.records.isStoppedOnPurpose ? 'stopped' : 'no_worker';
+  }
+
+  get pids(): Record<'supervisor' | 'temporal' | 'worker', number | null> {
+    const pidOf = (known: ProcessId | undefined): number | null => (known && isAlive(known) ? known.pid : null);
+    const { records } = this;
+    return {
+      supervisor: pidOf(records.supervisor()?.process),
+      temporal: pidOf(records.server()?.process),
+      worker: pidOf(records.worker()?.process),
+    };
+  }
+
+  get address(): string {
+    return `http://${LOOPBACK}:${this.records.endpoint()?.port}`;
+  }
+
+  /** Starts the engine if need be, and returns once Temporal answers. The worker may still be on its way. */
+  async connect(deadline: number): Promise<JobClient> {
+    this.records.isStoppedOnPurpose = false;
+    if (!usesCluster(this.variables) && !isAlive(this.records.supervisor()?.process)) {
+      const program = await within(
+        Math.min(deadline - Date.now(), 2 ** 30),
+        ensureTemporalCli(this.variables, this.say),
+      );
+      if (!program)
+        throw new CheckrideError('host', 'The Temporal CLI is still being installed. Try again in a minute.');
+    }
+    return this.until('Temporal', deadline, () => this.answeringClient());
+  }
+
+  async awaitWorker(deadline: number): Promise<void> {
+    await this.connect(deadline);
+    await this.until(
+      'The worker',
+      deadline,
+      () => this.records.isWorkerUp() && isAlive(this.records.supervisor()?.process),
+    );
+  }
+
+  /** A client if a server is running, with no promise that it answers. It starts nothing. */
+  async client(): Promise<JobClient | undefined> {
+    const target = await this.target();
+    if (!target) return undefined;
+    if (this.kept?.client.target.options.address !== target.options.address) {
+      // Loaded late, because a command that reads a finished job needs none of Temporal's client.
+      const { JobClient } = await import('../temporal/job-client.js');
+      void this.close();
+      this.kept = { client: new JobClient(this.home, target) };
+    }
+    return this.kept?.client;
+  }
+
+  /** Brings back an engine that crashed, without waiting for it. One that was stopped on purpose stays down. */
+  revive(): void {
+    const { records } = this;
+    if (
+      Date.now() - this.lastSpawn < RESPAWN_MS ||
+      isAlive(records.supervisor()?.process) ||
+      records.isStoppedOnPurpose
+    )
+      return;
+    this.lastSpawn = Date.now();
+    // Racing callers may each start one. All but the one that gets the lock exit at once.
+    const program = fileURLToPath(new URL('../workers/supervisor.js', import.meta.url));
+    spawnDaemon(process.execPath, [program], {
+      log: records.logFile('supervisor'),
+      env: { ...this.variables, CHECKRIDE_HOME: this.home.root },
+    });
+  }
+
+  async read<Name extends ReadName>(name: Name, input: ReadInput<Name>, deadline: number): Promise<ReadOutput<Name>> {
+    if (!this.records.isWorkerUp()) await this.awaitWorker(deadline);
+    const signal = AbortSignal.timeout(Math.max(1, Math.min(deadline - Date.now(), START_MS)));
+    const request = {
+      method: 'POST',
+      headers: { authorization: `Bearer ${this.records.token}` },
+      body: JSON.stringify(input),
+      signal,
+    };
+    const reply = (await fetch(`${this.address}/reads/${name}`, request)
+      .then((response) => response.json())
+      .catch((error: unknown) => {
+        throw new CheckrideError(
+          'host',
+          `The worker did not answer (${messageOf(error)}). Try again, or run: checkride doctor`,
+        );
+      })) as { value: ReadOutput<Name>; error?: { kind: ErrorKind; message: string } };
+    if (reply.error) throw new CheckrideError(reply.error.kind, reply.error.message);
+    return reply.value;
+  }
+
+  /** Says whether anything was running. VMs and commands are not touched. */
+  async stop(): Promise<boolean> {
+    const { records } = this;
+    const wasRunning = Object.values(this.pids).some((pid) => pid !== null);
+    if (!existsSync(records.supervisorLock)) return false;
+    records.isStoppedOnPurpose = true;
+    // The supervisor goes first, or it would replace the others. It stops them itself unless it was dead already.
+    for (const read of [() => records.supervisor(), () => records.worker(), () => records.server()]) {
+      const known = read()?.process;
+      if (known) await terminate(known, 5000);
+    }
+    const worker = records.worker()?.process;
+    if (worker) killGroupOf(worker);
+    return wasRunning;
+  }
+
+  async close(): Promise<void> {
+    const { kept } = this;
+    this.kept = undefined;
+    await kept?.client.close().catch(() => undefined);
+  }
+
+  private async target(): Promise<TemporalTarget | undefined> {
+    const cluster = usesCluster(this.variables) ? await clusterTarget(this.variables) : undefined;
+    const supervisor = this.records.supervisor();
+    if (supervisor?.cluster !== cluster?.options.address && isAlive(supervisor?.process)) {
+      const [theirs, ours] = [supervisor?.cluster, cluster?.options.address].map(
+        (address) => address ?? 'the embedded server',
+      );
+      throw new CheckrideError(
+        'host',
+        `This home's engine uses ${theirs}, and this shell's TEMPORAL_* variables mean ${ours}. Match them, or run "checkride down" first.`,
+      );
+    }
+    const server = this.records.server();
+    const isUsable = server && isAlive(server.process) && !existsSync(this.records.creationMark);
+    return cluster ?? (isUsable ? embeddedTarget(server.port) : undefined);
+  }
+
+  private async answeringClient(): Promise<JobClient | undefined> {
+    const client = await this.client();
+    const { kept } = this;
+    if (!client || !kept) return undefined;
+    const server = JSON.stringify(this.records.server() ?? null);
+    if (kept.answeredFor === server) return client;
+    // A cluster that does not answer is not going to: only our own server is worth waiting for.
+    if (usesCluster(this.variables)) await client.ping(10_000);
+    else if (!(await client.ping(1000).catch(() => undefined))) return undefined;
+    kept.answeredFor = server;
+    return client;
+  }
+
+  private async until<Value>(
+    subject: string,
+    deadline: number,
+    probe: () => Promise<Value | undefined> | Value | false,
+  ): Promise<Value> {
+    const since = Date.now();
+    const attempt = (): ReturnType<typeof probe> => {
+      const failure = this.records.failure();
+      if (failure && failure.at >= since) throw new CheckrideError('host', failure.message);
+      this.revive();
+      return probe();
+    };
+    const answer = await pollUntil<Value>(attempt, {
+      forMs: Math.min(deadline - since, START_MS),
+      longestPauseMs: 100,
+    });
+    if (answer) return answer;
+    throw new CheckrideError(
+      'host',
+      `${subject} did not come up in time. The cause is in the logs under ${this.home.path('logs')}. Run: checkride doctor`,
+    );
+  }
+}

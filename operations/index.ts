@@ -1,0 +1,46 @@
+import { CheckrideError } from '../domain/errors.js';
+import { suggestion } from '../domain/spelling.js';
+import { clip } from '../domain/text.js';
+import { doctor } from './doctor/index.js';
+import { jobList } from './jobs/list.js';
+import { jobLogs } from './jobs/logs.js';
+import { jobStart, planValidate } from './jobs/start.js';
+import { jobStatus } from './jobs/status.js';
+import { jobControl, jobSteer } from './jobs/steer.js';
+import { vmSnapshot, vmStart, vmStop, vmWaitReady } from './machines/lifecycle.js';
+import { vmInfo, vmList } from './machines/look.js';
+import { vmFile, vmRun } from './machines/shell.js';
+import type { Operation } from './operation.js';
+
+/** Every operation that is a tool, in the order in which an MCP server lists them. */
+export const TOOLS: readonly Operation[] = [
+  jobStart,
+  jobStatus,
+  jobList,
+  jobSteer,
+  jobControl,
+  jobLogs,
+  planValidate,
+  doctor,
+  vmList,
+  vmInfo,
+  vmStart,
+  vmStop,
+  vmWaitReady,
+  vmSnapshot,
+  vmRun,
+  vmFile,
+];
+
+export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {
+  const tool = offered.find((candidate) => candidate.name === name);
+  if (tool) return tool;
+  const withheld = TOOLS.find((candidate) => candidate.name === name);
+  const hint = withheld
+    ? `This server was started with --read-only, or without "${withheld.toolset}" in --toolsets.`
+    : suggestion(
+        name,
+        offered.map((candidate) => candidate.name),
+      );
+  throw new CheckrideError('input', `There is no tool "${clip(name, 60)}" here. ${hint}`);
+}

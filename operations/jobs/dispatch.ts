@@ -1,0 +1,85 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { CheckrideError } from '../../domain/errors.js';
+import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job.js';
+import { createFile, readJson, sha256 } from '../../host/files.js';
+import type { Home } from '../../host/home.js';
+import { SecretStore } from '../../host/secret-store.js';
+import type { Call } from '../operation.js';
+import type { Prepared } from './prepare.js';
+
+export interface Dispatch {
+  role: Role;
+  key?: string;
+  /** How long the job may wait for its machine. */
+  queueMs?: number;
+}
+
+interface KeyRecord {
+  v: 1;
+  job: string;
+  input: string;
+}
+
+/** Returns as soon as Temporal has the job. With a key that was used before, returns that job instead. */
+export async function dispatch(
+  { session, deadline }: Call,
+  prepared: Prepared,
+  { role, key, queueMs }: Dispatch,
+): Promise<string> {
+  const { home } = session;
+  const { project, plan, site, handoff } = prepared;
+  const fresh = newJobId();
+  const id = key === undefined ? fresh : jobOfKey(home, key, prepared, fresh);
+  // The black box outlives Temporal's memory of a job. With neither, the first caller died before it started one.
+  if (id !== fresh && existsSync(home.jobFolder(id))) return id;
+  const client = await session.engine.connect(deadline);
+  if (id !== fresh && (await client.describe(id))) return id;
+
+  const store = SecretStore.ofJob(home, id);
+  for (const [name, value] of handoff) store.set(name, value);
+  const created_at = Date.now();
+  const lineage = { root: id, parent: null, forked_from: null };
+  const expires_at = queueMs === undefined ? undefined : created_at + queueMs;
+  const spec: JobSpec = {
+    v: JOB_FORMAT,
+    id,
+    role,
+    project,
+    actor: session.actor,
+    ...lineage,
+    host: home.hostId,
+    created_at,
+    expires_at,
+    plan,
+    site,
+  };
+  await client.start(spec).catch((error: unknown) => {
+    if (!(error instanceof CheckrideError) || error.kind === 'input') throw error;
+    throw new CheckrideError(
+      'host',
+      `${error.message}\nThe job may have started all the same: look for ${id} before you start another.`,
+    );
+  });
+  return id;
+}
+
+/** Sorts by time, and holds no user text: Temporal stores ids in clear. */
+function newJobId(): string {
+  const [date, time] = new Date().toISOString().replace(/[-:]/g, '').split(/[T.]/);
+  return `${date}-${time}-${randomBytes(4).toString('hex')}`;
+}
+
+function jobOfKey(home: Home, key: string, { project, plan, site }: Prepared, fresh: string): string {
+  const file = home.path('keys', `${sha256(`${project}\n${key}`)}.json`);
+  const machines = Object.values(site.machines).map((machine) => machine.key);
+  const vars = Object.entries(plan.vars).sort();
+  const input = sha256(JSON.stringify([{ ...plan, vars, source: undefined }, machines]));
+  createFile(file, JSON.stringify({ v: 1, job: fresh, input } satisfies KeyRecord));
+  const record = readJson<KeyRecord>(file);
+  if (record?.input === input) return record.job;
+  throw new CheckrideError(
+    'input',
+    `The key "${key}" already started job ${record?.job} with another plan, machine or variables. Use a new key.`,
+  );
+}

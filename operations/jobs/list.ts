@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { flag, integer } from '../../domain/fields.js';
+import { JOB_STATES, type JobStatus } from '../../domain/status.js';
+import { listIfPresent } from '../../host/files.js';
+import { defineOperation, TOOL_CALL_MS } from '../operation.js';
+import type { Session } from '../session.js';
+import { formatTable } from '../table.js';
+import { JOB_ID, JobWatcher } from './watcher.js';
+
+const input = z.strictObject({
+  status: z.enum(JOB_STATES).optional(),
+  limit: integer(1, 1000).default(20),
+  direct: flag.optional().describe('Also list direct vm_* calls'),
+});
+
+type JobRow = Pick<
+  JobStatus,
+  'job_id' | 'name' | 'status' | 'phase' | 'scope' | 'outcome' | 'verified' | 'started_at' | 'ended_at'
+>;
+
+export const jobList = defineOperation({
+  name: 'job_list',
+  toolset: 'jobs',
+  effect: 'read',
+  description: 'List jobs, newest first.',
+  input,
+  handle: async (filter, { session }) => ({ jobs: await listJobs(session, filter) }),
+  format: ({ jobs }) =>
+    jobs.length === 0
+      ? 'No jobs.'
+      : formatTable(
+          ['JOB_ID', 'STATUS', 'SCOPE', 'OUTCOME'],
+          jobs.map((job) => [job.job_id, job.status, job.scope, job.outcome]),
+        ),
+});
+
+export async function listJobs(session: Session, filter: z.infer<typeof input>): Promise<JobRow[]> {
+  // Only Temporal knows of a job that no worker has opened yet.
+  const running = (await (await session.engine.client())?.listRunning(2000).catch(() => [])) ?? [];
+  const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
+  const rows: JobRow[] = [];
+  for (const id of ids.sort().reverse()) {
+    if (rows.length >= filter.limit) break;
+    const watcher = new JobWatcher({ session, deadline: Date.now() + TOOL_CALL_MS }, id);
+    const { started } = watcher.summary;
+    if (started ? started.role === 'direct' && !filter.direct : !running.includes(id)) continue;
+    const { job_id, name, status, phase, scope, outcome, verified, started_at, ended_at } = await watcher.status();
+    if (status === (filter.status ?? status))
+      rows.push({ job_id, name, status, phase, scope, outcome, verified, started_at, ended_at });
+  }
+  return rows.sort((a, b) => (b.started_at ?? '').localeCompare(a.started_at ?? ''));
+}

@@ -1,0 +1,219 @@
+// Holds a draft against the settings and the host, and refuses it with every problem or freezes it.
+import { basename, extname } from 'node:path';
+import { needOf } from '../../domain/action-traits.js';
+import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
+import type { HostCommand, Site } from '../../domain/job.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import { readDraft, type Draft, type DraftStep, type PlanFile } from '../../domain/plan/draft.js';
+import { unfitness } from '../../domain/plan/fitness.js';
+import { freezePlan } from '../../domain/plan/freeze.js';
+import { allSteps, type Plan } from '../../domain/plan/plan.js';
+import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
+import { suggestion } from '../../domain/spelling.js';
+import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
+import { findOneFile, resolvePath } from '../../host/local-file.js';
+import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
+import { Inventory } from '../machines/inventory.js';
+import type { Session } from '../session.js';
+import { loadWorkspace, openUserFile, type Workspace } from '../workspace.js';
+import { ProjectSecrets } from './project-secrets.js';
+
+export interface PlanRequest {
+  plan_path?: string;
+  plan?: string | Record<string, unknown>;
+  vm_name?: string;
+  vars?: Record<string, string>;
+}
+
+export interface Prepared {
+  project: string;
+  plan: Plan;
+  site: Site;
+  handoff: Map<string, string>;
+}
+
+interface Origin {
+  /** How a refusal names the whole. */
+  subject: string;
+  name: string;
+  source?: string;
+  vars?: Record<string, string>;
+}
+
+export function preparePlan(session: Session, request: PlanRequest): Promise<Prepared> {
+  const open = (path: string, folder: string): PlanFile => openUserFile(path, folder, session.cwd);
+  const text = typeof request.plan === 'string' ? request.plan : JSON.stringify(request.plan, null, 2);
+  const file =
+    request.plan_path === undefined
+      ? { name: 'plan', identity: '', folder: session.cwd, text }
+      : open(request.plan_path, session.cwd);
+  const draft = readDraft(file, open, request.vm_name);
+  if (draft.problems.length === 0 && draft.steps.length + draft.checks.length === 0) {
+    draft.problems.push({
+      file: file.name,
+      line: 1,
+      message: 'The plan has no steps and no checks. Add one under "steps" or "checks".',
+    });
+  }
+  const name = basename(file.name, extname(file.name));
+  return prepareDraft(session, draft, {
+    subject: request.plan_path === undefined ? 'The plan' : file.name,
+    name,
+    source: file.identity || undefined,
+    vars: request.vars,
+  });
+}
+
+export async function prepareDraft(session: Session, draft: Draft, origin: Origin): Promise<Prepared> {
+  let workspace: Workspace;
+  try {
+    workspace = loadWorkspace(session);
+  } catch (error) {
+    if (!isKind(error, 'input') || error.problems.length === 0 || draft.problems.length === 0) throw error;
+    throw refusal(origin.subject, [...error.problems, ...draft.problems]);
+  }
+  return new Preparation(session, workspace, draft, origin).run();
+}
+
+class Preparation {
+  private readonly problems: Problem[];
+  private readonly vars: Record<string, string>;
+  private readonly inventory: Inventory;
+  private readonly secrets: ProjectSecrets;
+  private readonly machinesByTyped = new Map<string, MachineSpec | undefined>();
+  private readonly hostCommands: Record<string, HostCommand> = {};
+
+  constructor(
+    private readonly session: Session,
+    private readonly workspace: Workspace,
+    private readonly draft: Draft,
+    private readonly origin: Origin,
+  ) {
+    const settled = settleVariables(draft, origin.vars ?? {});
+    this.vars = settled.vars;
+    this.problems = [...draft.problems, ...settled.problems];
+    this.inventory = new Inventory(session, workspace);
+    this.secrets = new ProjectSecrets(session, workspace);
+  }
+
+  async run(): Promise<Prepared> {
+    const { draft, vars, secrets, session, origin } = this;
+    let mayHaveBuilt = false;
+    for (const step of allSteps(draft)) {
+      await this.checkMachine(step);
+      if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
+      if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
+      mayHaveBuilt ||= step.action.kind === 'host' || step.action.kind === 'confirm';
+    }
+    this.problems.push(...referenceProblems(draft, Object.keys(vars), (name) => secrets.problemWith(name)));
+    if (this.problems.length > 0) throw refusal(origin.subject, inReadingOrder(this.problems));
+
+    const machines = Object.fromEntries(
+      [...this.machinesByTyped.values()].flatMap((spec) => (spec ? [[spec.name, spec]] : [])),
+    );
+    const plan = freezePlan(draft, {
+      name: origin.name,
+      source: origin.source,
+      vars,
+      machineOf: (step) => this.machineOf(step)?.name,
+      foldersOf: (step) => this.foldersOf(step),
+    });
+    if (Object.keys(this.hostCommands).length > 0)
+      secrets.handoff.set(CALLER_ENVIRONMENT, JSON.stringify(session.variables));
+    const site = {
+      machines,
+      secrets: secrets.sources,
+      host_commands: this.hostCommands,
+      environment: session.environment,
+    };
+    return { project: this.workspace.project, plan, site, handoff: secrets.handoff };
+  }
+
+  private machineOf(step: DraftStep): MachineSpec | undefined {
+    return needOf(step.action) === undefined ? undefined : this.machinesByTyped.get(step.machine ?? '');
+  }
+
+  // A machine that a plan names is leased even if no step needs it: an `http` check or a `host` command may mean it.
+  private async checkMachine(step: DraftStep): Promise<void> {
+    const typed = step.machine ?? '';
+    if (!this.machinesByTyped.has(typed) && (typed !== '' || needOf(step.action) !== undefined)) {
+      this.machinesByTyped.set(
+        typed,
+        await this.lookUp(step).catch((error: unknown) => this.report(step.machinePlace, error)),
+      );
+    }
+    const machine = this.machineOf(step);
+    const message = machine && unfitness(step.action, machine);
+    if (message) this.problems.push({ ...step.place, message });
+  }
+
+  private async lookUp({ machine }: DraftStep): Promise<MachineSpec> {
+    if (machine === undefined) {
+      const [example = 'NAME'] = Object.keys(this.workspace.settings.machines);
+      throw new CheckrideError(
+        'input',
+        `This step needs a machine. Add "machine: ${example}" to the plan, or give --machine.`,
+      );
+    }
+    const spec = await this.inventory.resolve(
+      renderTemplate(machine, ({ name }) => this.vars[name] ?? `{{vars.${name}}}`),
+      'act',
+    );
+    this.secrets.addLogins(this.inventory.literals);
+    this.checkSecretsOf(spec.shell, ['machines', spec.name]);
+    return spec;
+  }
+
+  private checkHostCommand(step: DraftStep, name: string): void {
+    const { settings, folder } = this.workspace;
+    const entry = Object.hasOwn(settings.host_commands, name) ? settings.host_commands[name] : undefined;
+    if (entry) {
+      this.hostCommands[name] = { ...entry, cwd: resolvePath(entry.cwd ?? '.', folder) };
+      return this.checkSecretsOf(entry.env, ['host_commands', name]);
+    }
+    const hint = suggestion(name, Object.keys(settings.host_commands)) || 'Add it there, as a list of words.';
+    this.problems.push({ ...step.place, message: `"${name}" is not under "host_commands" in checkride.yaml. ${hint}` });
+  }
+
+  private checkSecretsOf(setting: unknown, path: string[]): void {
+    for (const name of namesIn(setting, 'secrets')) {
+      const message = this.secrets.problemWith(name);
+      if (message) this.problems.push({ ...this.workspace.locate?.(path), message });
+    }
+  }
+
+  private checkHostFile(step: DraftStep, template: string): void {
+    if (!referencesIn(template).every(({ namespace, name }) => namespace === 'vars' && this.vars[name])) return;
+    try {
+      findOneFile(
+        renderTemplate(template, ({ name }) => this.vars[name] ?? ''),
+        this.foldersOf(step) ?? [],
+      );
+    } catch (error) {
+      this.report(step.place, error);
+    }
+  }
+
+  /** A path is relative to where it was written: the step's file, a default's file, or the caller's folder. */
+  private foldersOf({ action, folder }: DraftStep): string[] | undefined {
+    if (action.kind !== 'upload') return undefined;
+    const [first] = parseTemplate(action.from);
+    if (typeof first !== 'object' || first.namespace !== 'vars') return [folder];
+    const written = Object.hasOwn(this.origin.vars ?? {}, first.name)
+      ? this.session.cwd
+      : this.draft.vars.get(first.name)?.folder;
+    return [...new Set([written ?? folder, folder])];
+  }
+
+  private report(place: Partial<Problem>, error: unknown): undefined {
+    if (!isKind(error, 'input')) throw error;
+    this.problems.push(...(error.problems.length > 0 ? error.problems : [{ ...place, message: error.message }]));
+    return undefined;
+  }
+}
+
+function inReadingOrder(problems: Problem[]): Problem[] {
+  const files = [...new Set(problems.map(({ file }) => file))];
+  const distinct = [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()];
+  return distinct.sort((a, b) => files.indexOf(a.file) - files.indexOf(b.file) || (a.line ?? 0) - (b.line ?? 0));
+}

@@ -1,0 +1,60 @@
+import { messageOf } from '../../domain/errors.js';
+import type { SecretSource } from '../../domain/job.js';
+import { nearest } from '../../domain/spelling.js';
+import { resolvePath } from '../../host/local-file.js';
+import { readSecretFile, SecretStore } from '../../host/secret-store.js';
+import type { Session } from '../session.js';
+import type { Workspace } from '../workspace.js';
+
+/** A project's secrets as its caller can see them. An entry in the settings wins over the store. */
+export class ProjectSecrets {
+  readonly sources: Record<string, SecretSource> = {};
+  /** Values that only the caller has, which go to the worker through the secret store. */
+  readonly handoff = new Map<string, string>();
+  private readonly store: SecretStore;
+
+  constructor(
+    session: Session,
+    private readonly workspace: Workspace,
+  ) {
+    this.store = SecretStore.ofProject(session.home, workspace.project);
+    for (const name of this.store.names()) this.sources[name] = { from: 'store' };
+    for (const [name, { file, env }] of Object.entries(workspace.settings.secrets)) {
+      const value = env && session.variables[env];
+      if (file !== undefined) this.sources[name] = { from: 'file', path: resolvePath(file, workspace.folder) };
+      else if (value) this.handOff(name, value, true);
+    }
+  }
+
+  /** A password written in the settings is not masked: it is often a word such as "vagrant" that output is full of. */
+  addLogins(literals: Map<string, string>): void {
+    for (const [name, value] of literals) this.handOff(name, value, false);
+  }
+
+  valueOf(name: string): string | undefined {
+    const source = Object.hasOwn(this.sources, name) ? this.sources[name] : undefined;
+    if (source?.from === 'file') return readSecretFile(name, source.path);
+    return source?.from === 'store' ? this.store.get(name) : this.handoff.get(name);
+  }
+
+  /** Why a job could not use the secret, if it could not. */
+  problemWith(name: string): string | undefined {
+    try {
+      if (this.valueOf(name) !== undefined) return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+    const { secrets } = this.workspace.settings;
+    const set = `checkride secret set ${name}`;
+    const variable = secrets[name]?.env;
+    if (variable !== undefined)
+      return `The secret ${name} comes from $${variable}, which is not set here. Export it, or run: ${set}`;
+    const close = nearest(name, [...Object.keys(secrets), ...this.store.names()]);
+    return `There is no secret "${name}". ${close ? `Did you mean "${close}"? Otherwise run` : 'Run'}: ${set}`;
+  }
+
+  private handOff(name: string, value: string, mask: boolean): void {
+    this.handoff.set(name, value);
+    this.sources[name] = { from: 'handoff', mask };
+  }
+}

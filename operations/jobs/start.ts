@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { exactlyOne, identifier, text } from '../../domain/fields.js';
+import { allSteps, countChecks } from '../../domain/plan/plan.js';
+import { formatStatus } from '../../domain/status.js';
+import { plural, printable } from '../../domain/text.js';
+import { defineOperation } from '../operation.js';
+import { dispatch } from './dispatch.js';
+import { preparePlan } from './prepare.js';
+import { JobWatcher } from './watcher.js';
+
+const value = z.preprocess(
+  (given) => (['number', 'boolean'].includes(typeof given) ? String(given) : given),
+  z.string(),
+);
+
+const planFields = {
+  plan_path: text.optional().describe('A plan file'),
+  plan: z
+    .union([text, z.record(z.string(), z.unknown())], 'must be YAML text or an object.')
+    .optional()
+    .describe('A plan, as YAML text or an object'),
+  vm_name: text.optional().describe("Replaces the plan's default machine"),
+  vars: z.record(identifier, value).optional(),
+};
+
+export const jobStart = defineOperation({
+  name: 'job_start',
+  toolset: 'jobs',
+  effect: 'destroy',
+  description: 'Start a durable job from a plan, and return its job_id at once. It goes on after you disconnect.',
+  input: z
+    .strictObject({
+      ...planFields,
+      role: z.enum(['pilot']).optional(),
+      key: text.max(200).optional().describe('Idempotency key: the same key returns the same job'),
+    })
+    .superRefine(exactlyOne(['plan_path', 'plan'])),
+  handle: async (input, call) => {
+    const job = await dispatch(call, await preparePlan(call.session, input), { role: 'pilot', key: input.key });
+    return new JobWatcher(call, job).status();
+  },
+  format: formatStatus,
+});
+
+export const planValidate = defineOperation({
+  name: 'plan_validate',
+  toolset: 'jobs',
+  effect: 'read',
+  description: 'Check a plan as job_start would, and run nothing. Reports every problem with its line.',
+  input: z.strictObject(planFields).superRefine(exactlyOne(['plan_path', 'plan'])),
+  handle: async (input, { session }) => {
+    const { plan, site } = await preparePlan(session, input);
+    const steps = allSteps(plan).map(({ path, title, machine, action }) => ({ path, title, machine, action }));
+    const counts = { steps: plan.steps.length, checks: countChecks(plan), finally: plan.finally.length };
+    return {
+      valid: true,
+      name: plan.name,
+      machines: Object.keys(site.machines),
+      vars: plan.vars,
+      counts,
+      steps: steps.slice(0, 50),
+    };
+  },
+  format: ({ name, machines, counts }) => {
+    const contents = [
+      plural(counts.steps, 'step'),
+      plural(counts.checks, 'check'),
+      plural(counts.finally, 'clean-up step'),
+    ];
+    return printable(`${name} is valid: ${contents.join(', ')}, on ${machines.join(', ') || 'the host'}.`);
+  },
+});

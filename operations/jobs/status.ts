@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { text } from '../../domain/fields.js';
+import { formatStatus, type JobStatus } from '../../domain/status.js';
+import { defineOperation, type Standing } from '../operation.js';
+import { JobWatcher } from './watcher.js';
+
+export const jobId = text;
+
+export const jobStatus = defineOperation({
+  name: 'job_status',
+  toolset: 'jobs',
+  effect: 'read',
+  description: 'How a job stands: status, checks, issues, and what to do next.',
+  input: z.strictObject({
+    job_id: jobId,
+    wait_seconds: z.number().min(0).optional().describe('Wait up to this long (at most 45) for it to end or block'),
+  }),
+  handle: async ({ job_id, wait_seconds = 0 }, call) => {
+    const watcher = new JobWatcher(call, job_id);
+    return wait_seconds > 0
+      ? watcher.settled(Math.min(call.deadline, Date.now() + wait_seconds * 1000))
+      : watcher.status();
+  },
+  format: formatStatus,
+});
+
+export function standingOf({ status }: Pick<JobStatus, 'status'>): Standing {
+  return status === 'BLOCKED' ? 'blocked' : status === 'FAILED' || status === 'CANCELLED' ? 'failed' : 'ok';
+}

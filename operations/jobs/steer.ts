@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { readEvents } from '../../blackbox/events.js';
+import { readSpec } from '../../blackbox/spec.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { text } from '../../domain/fields.js';
+import { STEERING_LIMIT, type JobMessage } from '../../domain/messages.js';
+import { formatStatus } from '../../domain/status.js';
+import { printable } from '../../domain/text.js';
+import { SecretValues } from '../../host/secret-values.js';
+import { pollUntil } from '../../host/waiting.js';
+import { defineOperation, type Call } from '../operation.js';
+import { jobId } from './status.js';
+import { JobWatcher } from './watcher.js';
+
+const RECEIPT_MS = 5000;
+
+export const jobSteer = defineOperation({
+  name: 'job_steer',
+  toolset: 'jobs',
+  effect: 'act',
+  description:
+    'Send a message to a running job. It is kept until a worker delivers it. It never confirms a blocked step.',
+  input: z.strictObject({ job_id: jobId, message: text.max(STEERING_LIMIT) }),
+  handle: async ({ job_id, message }, call) => {
+    const watcher = new JobWatcher(call, job_id);
+    const spec = readSpec(watcher.folder);
+    // Someone may paste a secret, and a message goes into Temporal's history.
+    const masked = spec ? new SecretValues(call.session.home, spec).masker.text(message) : message;
+    const id = randomUUID();
+    await send(call, watcher, { type: 'steer', id, job: job_id, actor: call.session.actor, text: masked });
+    const steering = watcher.summary.steering.find((known) => known.id === id);
+    return { job_id, message_id: id, state: steering?.state ?? 'sent', answer: steering?.answer };
+  },
+  format: ({ state, answer }) =>
+    printable(
+      answer ? `Answered: ${answer}` : state === 'sent' ? 'Sent. The job gets it when a worker is back.' : 'Delivered.',
+    ),
+});
+
+export const jobControl = defineOperation({
+  name: 'job_control',
+  toolset: 'jobs',
+  effect: 'destroy',
+  description:
+    'pause: hold after the present step. resume: go on, which also confirms a blocked step. retry: run a step with an unknown outcome again. cancel: kill the present command and clean up.',
+  input: z.strictObject({ job_id: jobId, action: z.enum(['pause', 'resume', 'retry', 'cancel']) }),
+  handle: async ({ job_id, action }, call) => {
+    const watcher = new JobWatcher(call, job_id);
+    const before = await watcher.status();
+    if (action === 'cancel' && before.phase === 'finished') return before;
+    if (action === 'retry' && (before.status !== 'BLOCKED' || watcher.summary.last?.outcome.status !== 'unknown')) {
+      throw new CheckrideError(
+        'input',
+        `Job ${job_id} is not blocked on a step with an unknown outcome, so there is nothing to retry.`,
+      );
+    }
+    await send(call, watcher, {
+      type: 'control',
+      id: randomUUID(),
+      job: job_id,
+      actor: call.session.actor,
+      control: action,
+    });
+    return watcher.status();
+  },
+  format: formatStatus,
+});
+
+/** Waits a moment for the job to record the message, so that the status which follows already shows its effect. */
+async function send({ session, deadline }: Call, watcher: JobWatcher, message: JobMessage): Promise<void> {
+  const wasDown = session.engine.pids.supervisor === null;
+  const { cursor } = watcher;
+  if (watcher.summary.ending || !(await (await session.engine.connect(deadline)).send(message))) {
+    const { status } = await watcher.status();
+    throw new CheckrideError(
+      'input',
+      `Job ${watcher.job} has already ended (${status}), so it takes no more messages. Start a new job.`,
+    );
+  }
+  if (wasDown) await session.engine.awaitWorker(Math.min(deadline, Date.now() + 3 * RECEIPT_MS)).catch(() => undefined);
+  const isRecorded = (): boolean =>
+    [...readEvents(watcher.folder, cursor)].some(({ id }) => id === `message/${message.id}`);
+  await pollUntil(isRecorded, {
+    forMs: Math.min(RECEIPT_MS, deadline - Date.now()),
+    firstPauseMs: 10,
+    longestPauseMs: 50,
+  });
+}

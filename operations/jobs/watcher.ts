@@ -1,0 +1,117 @@
+// Reads one job's status, again and again if need be. It never needs a worker.
+import { join } from 'node:path';
+import type { Cursor } from '../../blackbox/events.js';
+import { readSpec } from '../../blackbox/spec.js';
+import { foldEvents, type Folded } from '../../blackbox/summaries.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { nearest } from '../../domain/spelling.js';
+import { isSettled, statusOf, type JobStatus, type StatusFacts } from '../../domain/status.js';
+import type { Summary } from '../../domain/summary.js';
+import { clip } from '../../domain/text.js';
+import { Fence } from '../../host/fence.js';
+import { listIfPresent } from '../../host/files.js';
+import { pollUntil } from '../../host/waiting.js';
+import type { Call } from '../operation.js';
+import type { Session } from '../session.js';
+
+export const JOB_ID = /^\d{8}-\d{6}-[\da-f]{8}$/;
+// The black box can answer alone, so a server that is restarting is not waited for.
+const DESCRIBE_MS = 2000;
+const DESCRIBE_EVERY_MS = 1000;
+
+export class JobWatcher {
+  readonly folder: string;
+  private folded?: Folded;
+  private described?: { at: number; description: StatusFacts['description'] };
+
+  constructor(
+    private readonly call: Call,
+    readonly job: string,
+  ) {
+    if (!JOB_ID.test(job)) throw noSuchJob(call.session, job);
+    this.folder = call.session.home.jobFolder(job);
+  }
+
+  get summary(): Summary {
+    return this.fold().summary;
+  }
+
+  /** The present end of the job's events. */
+  get cursor(): Cursor {
+    return { ...this.fold().cursor };
+  }
+
+  async status(): Promise<JobStatus> {
+    const { session } = this.call;
+    const description = this.summary.ending ? undefined : await this.describe();
+    // Read again, so that a job which ended in the meantime is not taken for one that was terminated.
+    const { summary } = this;
+    if (description === null && !summary.started) throw noSuchJob(session, this.job);
+    const detail = { black_box: this.folder, ...(summary.output && { output: join(this.folder, summary.output) }) };
+    const engine = summary.ending ? 'up' : session.engine.state;
+    const waiting_for = summary.phase === 'queued' ? this.obstacle() : undefined;
+    return statusOf({
+      job: this.job,
+      summary,
+      detail,
+      description,
+      engine,
+      waiting_for,
+      audience: session.audience,
+      now: Date.now(),
+    });
+  }
+
+  /** Returns when the job has ended or is blocked, or at `until`. */
+  async settled(until: number, onStatus?: (status: JobStatus) => void): Promise<JobStatus> {
+    const look = async (): Promise<JobStatus | false> => {
+      const status = await this.status();
+      onStatus?.(status);
+      return isSettled(status) && status;
+    };
+    const polling = { forMs: until - Date.now(), signal: this.call.signal, firstPauseMs: 10, longestPauseMs: 100 };
+    return (await pollUntil(look, polling)) ?? this.status();
+  }
+
+  private fold(): Folded {
+    return (this.folded = foldEvents(this.folder, this.folded));
+  }
+
+  private async describe(): Promise<StatusFacts['description']> {
+    if (this.described && Date.now() - this.described.at < DESCRIBE_EVERY_MS) return this.described.description;
+    const { session, deadline } = this.call;
+    const hasBlackBox = this.summary.started !== undefined;
+    if (hasBlackBox) session.engine.revive();
+    const client = hasBlackBox ? await session.engine.client() : await session.engine.connect(deadline);
+    const asking = client?.describe(this.job, hasBlackBox ? DESCRIBE_MS : undefined).then((found) => found ?? null);
+    const description = await (hasBlackBox ? asking?.catch(() => undefined) : asking);
+    this.described = { at: Date.now(), description };
+    return description;
+  }
+
+  private obstacle(): string | undefined {
+    const { home } = this.call.session;
+    for (const { name, key } of Object.values(readSpec(this.folder)?.site.machines ?? {})) {
+      const { holder } = new Fence(home.machineFolder(key)).read();
+      if (holder === undefined || holder === this.job) continue;
+      const { ending, open_commands } = foldEvents(home.jobFolder(holder)).summary;
+      if (!ending || Object.keys(open_commands).length === 0) return `Waiting for ${name}, which job ${holder} holds.`;
+      return `Waiting for ${name}: job ${holder} left a command there that could not be killed yet. If it is over, run: checkride machine unlock ${JSON.stringify(name)}`;
+    }
+    return undefined;
+  }
+}
+
+function noSuchJob({ home, audience }: Session, job: string): CheckrideError {
+  const known = listIfPresent(home.path('jobs'));
+  const close =
+    known.find((id) => job.length >= 4 && id.includes(job)) ??
+    nearest(
+      job,
+      known.filter((id) => id.slice(0, 15) === job.slice(0, 15)),
+    );
+  const hint = close
+    ? `Did you mean ${close}?`
+    : `List them with ${audience === 'person' ? '"checkride jobs"' : 'job_list'}.`;
+  return new CheckrideError('input', `There is no job "${clip(job, 60)}". ${hint}`);
+}

@@ -1,0 +1,91 @@
+// A direct call is a job of one step. So it takes the same lease, leaves the same record and survives the same crashes,
+// and when it is slow the caller already has a job id.
+import { foldEvents } from '../../blackbox/summaries.js';
+import type { Action } from '../../domain/action.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { text } from '../../domain/fields.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import { emptyDraft } from '../../domain/plan/draft.js';
+import type { JobStatus } from '../../domain/status.js';
+import { printable } from '../../domain/text.js';
+import { Fence } from '../../host/fence.js';
+import { dispatch } from '../jobs/dispatch.js';
+import { prepareDraft } from '../jobs/prepare.js';
+import { standingOf } from '../jobs/status.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import type { Call } from '../operation.js';
+import type { Session } from '../session.js';
+
+export const vmName = text.describe('Name, or VirtualBox UUID');
+
+export interface DirectRequest {
+  tool: string;
+  vm_name: string;
+  action: Action;
+  timeout?: string;
+  confirm?: boolean;
+}
+
+export interface DirectResult extends Record<string, unknown>, Pick<JobStatus, 'job_id' | 'status' | 'outcome'> {
+  next?: string;
+}
+
+/** What the definitions of direct operations share. */
+export const direct = { toolset: 'vm', format: formatDirect, standing: standingOf } as const;
+
+// A call that cannot begin soon does not begin at all: its caller has moved on.
+const QUEUE_MS = 40_000;
+
+export async function callDirect(
+  call: Call,
+  { tool, vm_name, action, timeout, confirm }: DirectRequest,
+): Promise<DirectResult> {
+  const { session } = call;
+  const draft = emptyDraft();
+  draft.header.on_blocked = 'fail';
+  draft.steps.push({ path: '1', action, machine: vm_name, timeout, folder: session.cwd, place: {}, machinePlace: {} });
+  const prepared = await prepareDraft(session, draft, { subject: `The call of ${tool}`, name: tool });
+  for (const machine of Object.values(prepared.site.machines)) refuseIfHeld(session, machine);
+  for (const step of prepared.plan.steps) step.confirmed_by = confirm ? session.actor : undefined;
+
+  const watcher = new JobWatcher(call, await dispatch(call, prepared, { role: 'direct', queueMs: QUEUE_MS }));
+  const { job_id, status, outcome, next } = await watcher.settled(call.deadline);
+  const last = status === 'IN_PROGRESS' ? undefined : watcher.summary.last?.outcome;
+  if (last?.status === 'needs_confirmation')
+    throw new CheckrideError('input', `${last.summary} If so, call again with "confirm": true.`);
+  return last ? { job_id, status, outcome: last.summary, ...last.data } : { job_id, status, outcome, next };
+}
+
+export function formatDirect({
+  job_id,
+  status,
+  outcome,
+  next,
+  stdout,
+  stderr,
+  stdout_path,
+  stderr_path,
+}: DirectResult): string {
+  const rest = [stdout_path, stderr_path]
+    .filter((path) => typeof path === 'string')
+    .map((path) => `All of it is in ${path}`);
+  const pending = status === 'IN_PROGRESS' ? `Still running as job ${job_id}. ${next}` : undefined;
+  const lines = [stdout, stderr, ...rest, outcome, pending].filter((line) => typeof line === 'string' && line !== '');
+  return printable(lines.map((line) => String(line).trimEnd()).join('\n'));
+}
+
+/** The job that has the machine now, if any. */
+export function holderOf({ home }: Session, machine: MachineSpec): { job: string; role?: string } | undefined {
+  const { holder } = new Fence(home.machineFolder(machine.key)).read();
+  if (holder === undefined) return undefined;
+  const { started, ending, open_commands } = foldEvents(home.jobFolder(holder)).summary;
+  return ending && Object.keys(open_commands).length === 0 ? undefined : { job: holder, role: started?.role };
+}
+
+// Direct calls queue behind each other. Behind a job they could wait for hours.
+function refuseIfHeld(session: Session, machine: MachineSpec): void {
+  const holder = holderOf(session, machine);
+  if (holder?.role === undefined || holder.role === 'direct') return;
+  const fix = 'Wait for it or cancel it, or start a job, which queues behind it.';
+  throw new CheckrideError('machine', `${machine.name} is held by job ${holder.job}, so nothing was done. ${fix}`);
+}

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { CheckrideError } from '../../domain/errors.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import type { ReadOutput } from '../../domain/reads.js';
+import { printable } from '../../domain/text.js';
+import { defineOperation, type Call } from '../operation.js';
+import type { Session } from '../session.js';
+import { formatTable } from '../table.js';
+import { loadWorkspace } from '../workspace.js';
+import { holderOf, vmName } from './direct.js';
+import { Inventory } from './inventory.js';
+
+interface MachineRow {
+  name: string;
+  uuid?: string;
+  driver: string | null;
+  shell: string | null;
+  held_by: string | null;
+}
+
+export const vmList = defineOperation({
+  name: 'vm_list',
+  toolset: 'vm',
+  effect: 'read',
+  description: "List the settings' machines and every VirtualBox VM, with their state and the job that holds each.",
+  input: z.strictObject({}),
+  handle: async (_, { session, deadline }) => {
+    const inventory = new Inventory(session, loadWorkspace(session));
+    // One machine that is broken must not hide the others.
+    const look = async (name: string): Promise<MachineRow & { state: string; problem?: string }> => {
+      let row: MachineRow = { name, driver: null, shell: null, held_by: null };
+      try {
+        const machine = await inventory.resolve(name, 'read');
+        row = rowOf(session, machine);
+        return {
+          ...row,
+          state: machine.driver
+            ? await session.engine.read('state', { machine, environment: session.environment }, deadline)
+            : 'unknown',
+        };
+      } catch (error) {
+        if (!(error instanceof CheckrideError)) throw error;
+        return { ...row, state: 'unknown', problem: error.message };
+      }
+    };
+    return { machines: await Promise.all((await inventory.names()).map(look)) };
+  },
+  format: ({ machines }) => {
+    if (machines.length === 0) return 'No machines. Add one under "machines" in checkride.yaml.';
+    const rows = machines.map((row) => [row.name, row.state, row.driver ?? '-', row.shell ?? '-', row.held_by ?? '-']);
+    const problems = machines.flatMap(({ problem }) => (problem ? [printable(problem)] : []));
+    return [formatTable(['NAME', 'STATE', 'DRIVER', 'SHELL', 'HELD_BY'], rows), ...problems].join('\n');
+  },
+});
+
+export const vmInfo = defineOperation({
+  name: 'vm_info',
+  toolset: 'vm',
+  effect: 'read',
+  description: "A machine's state, hardware, snapshots and holder.",
+  input: z.strictObject({ vm_name: vmName }),
+  handle: ({ vm_name }, call) => reportOn(call, vm_name),
+  format: ({ details, snapshots, ...rest }) => {
+    const facts = { ...rest, ...details, snapshots: snapshots.map(({ name }) => name).join(', ') || 'none' };
+    return formatTable(
+      ['FACT', 'VALUE'],
+      Object.entries(facts).map(([fact, value]) => [fact, String(value ?? '-')]),
+    );
+  },
+});
+
+export async function reportOn(
+  call: Call,
+  name: string,
+): Promise<MachineRow & ReadOutput<'report'> & Pick<MachineSpec, 'disposable' | 'protected'>> {
+  const { session, deadline } = call;
+  const machine = await resolveMachine(session, name, 'read');
+  const report = await session.engine.read('report', { machine, environment: session.environment }, deadline);
+  return { ...rowOf(session, machine), ...report, disposable: machine.disposable, protected: machine.protected };
+}
+
+export function resolveMachine(session: Session, name: string, use: 'read' | 'act'): Promise<MachineSpec> {
+  return new Inventory(session, loadWorkspace(session)).resolve(name, use);
+}
+
+function rowOf(session: Session, machine: MachineSpec): MachineRow {
+  const { name, driver, shell } = machine;
+  const uuid = driver?.kind === 'virtualbox' && { uuid: driver.uuid };
+  return {
+    name,
+    ...uuid,
+    driver: driver?.kind ?? null,
+    shell: shell?.kind ?? null,
+    held_by: holderOf(session, machine)?.job ?? null,
+  };
+}

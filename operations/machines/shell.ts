@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { commandOptions } from '../../domain/check.js';
+import { flag, text, timeLimit } from '../../domain/fields.js';
+import { defineOperation } from '../operation.js';
+import { callDirect, direct, vmName } from './direct.js';
+
+export const vmRun = defineOperation({
+  ...direct,
+  name: 'vm_run',
+  effect: 'destroy',
+  description:
+    'Run a command in a machine, once. {{secrets.NAME}} is filled in as data. Returns exit_code and the end of the output, or after 45 s a job_id to follow.',
+  input: z.strictObject({
+    vm_name: vmName,
+    command: text,
+    ...commandOptions,
+    background: flag.optional().describe('Start it and leave it running'),
+    expect_reboot: flag.optional().describe('It reboots the machine; wait until that is back'),
+    timeout: timeLimit.optional().describe('Kill it after this long, such as 90s or 3h'),
+  }),
+  handle: ({ vm_name, timeout, ...run }, call) =>
+    callDirect(call, { tool: 'vm_run', vm_name, timeout, action: { kind: 'run', ...run } }),
+});
+
+export const vmFile = defineOperation({
+  ...direct,
+  name: 'vm_file',
+  effect: 'destroy',
+  description:
+    "Upload a host file to a machine, or download files into the job's black box and return their paths. Hashes are checked.",
+  input: z
+    .strictObject({
+      vm_name: vmName,
+      action: z.enum(['upload', 'download']),
+      from: text.describe('A path or a glob'),
+      to: text.optional().describe('upload: the path in the machine'),
+      elevated: commandOptions.elevated,
+    })
+    .refine(({ action, to }) => (action === 'upload') === (to !== undefined), {
+      path: ['to'],
+      message: 'is needed for an upload, and only for an upload.',
+    }),
+  handle: ({ vm_name, action, from, to = '', elevated }, call) =>
+    callDirect(call, {
+      tool: 'vm_file',
+      vm_name,
+      action: action === 'upload' ? { kind: action, from, to, elevated } : { kind: action, from, elevated },
+    }),
+});

@@ -1,0 +1,69 @@
+import type { z } from 'zod';
+import { refusal } from '../domain/errors.js';
+import { checkAgainst } from '../domain/schema-problems.js';
+import type { Session } from './session.js';
+
+/** `read` changes nothing, `act` changes a machine or a job, and `destroy` can lose what was there. */
+export type Effect = 'read' | 'act' | 'destroy';
+
+export const TOOLSETS = ['jobs', 'vm'] as const;
+export type Toolset = (typeof TOOLSETS)[number];
+export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
+
+/** How a call went when it did not throw, which gives the command line its exit code. */
+export type Standing = 'ok' | 'failed' | 'blocked';
+
+/** One call of an operation. */
+export interface Call {
+  session: Session;
+  /** The call answers by this time, with a job id if the work is not done. */
+  deadline: number;
+  signal?: AbortSignal;
+}
+
+interface Definition<Input, Output> {
+  name: string;
+  /** Without one it is for people only, and no MCP server offers it. */
+  toolset?: Toolset;
+  effect: Effect;
+  description: string;
+  input: z.ZodType<Input>;
+  handle(input: Input, call: Call): Promise<Output> | Output;
+  format(output: Output): string;
+  standing?(output: Output): Standing;
+}
+
+export interface Result<Output = object> {
+  value: Output;
+  text: string;
+  standing: Standing;
+}
+
+export interface Operation<Output = object> extends Pick<
+  Definition<unknown, Output>,
+  'name' | 'toolset' | 'effect' | 'description' | 'input'
+> {
+  invoke(input: unknown, call: Call): Promise<Result<Output>>;
+}
+
+/** Clients give up on a tool call at 60 s, and no call of ours outlasts 50. */
+export const TOOL_CALL_MS = 45_000;
+
+export function defineOperation<Input, Output extends object>(
+  definition: Definition<Input, Output>,
+): Operation<Output> {
+  const { name, toolset, effect, description, input } = definition;
+  return {
+    ...{ name, toolset, effect, description, input },
+    async invoke(given, call) {
+      const checked = checkAgainst(input, given ?? {}, name);
+      if (checked.problems)
+        throw refusal(
+          `The call of ${name}`,
+          checked.problems.map(({ message }) => ({ message })),
+        );
+      const value = await definition.handle(checked.value, call);
+      return { value, text: definition.format(value), standing: definition.standing?.(value) ?? 'ok' };
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { HostEnvironment } from '../domain/machine.js';
+import type { Audience } from '../domain/status.js';
+import { Home } from '../host/home.js';
+import { hostEnvironmentOf } from '../host/programs.js';
+import { Engine } from './engine.js';
+
+export interface SessionOptions {
+  /** A machine's `agents` setting binds agents only. */
+  audience: Audience;
+  /** Who the record says asked. */
+  actor: string;
+  /** The settings file, in place of the one found from the working folder. */
+  config?: string;
+  cwd?: string;
+  variables?: NodeJS.ProcessEnv;
+  /** Told of slow set-up, such as the first install of Temporal. */
+  say?: (line: string) => void;
+}
+
+/** A caller: who it is, where it stands, and its connection to the engine. */
+export class Session {
+  actor: string;
+  readonly audience: Audience;
+  readonly cwd: string;
+  readonly config?: string;
+  readonly variables: NodeJS.ProcessEnv;
+  readonly home: Home;
+  readonly engine: Engine;
+
+  constructor({
+    audience,
+    actor,
+    config,
+    cwd = process.cwd(),
+    variables = process.env,
+    say = () => undefined,
+  }: SessionOptions) {
+    this.audience = audience;
+    this.actor = actor;
+    this.cwd = cwd;
+    this.config = config ?? (variables.CHECKRIDE_CONFIG || undefined);
+    this.variables = variables;
+    this.home = Home.of(variables);
+    this.engine = new Engine(this.home, variables, say);
+  }
+
+  get environment(): HostEnvironment {
+    return hostEnvironmentOf(this.variables);
+  }
+}

@@ -1,0 +1,88 @@
+// Finds and reads the files that a user writes.
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { DOCUMENT_LIMITS, readDocument, tooLarge, type SourceDocument } from '../domain/document.js';
+import { decodeText } from '../domain/encoding.js';
+import { CheckrideError, codeOf, messageOf, refusal } from '../domain/errors.js';
+import type { PlanFile } from '../domain/plan/draft.js';
+import { checkAgainst } from '../domain/schema-problems.js';
+import { settingsSchema, type Settings } from '../domain/settings.js';
+import { nearest } from '../domain/spelling.js';
+import { listIfPresent, sha256 } from '../host/files.js';
+import { resolvePath } from '../host/local-file.js';
+import type { Session } from './session.js';
+
+export interface Workspace {
+  /** Idempotency keys, stored secrets and QEMU machines belong to it. */
+  project: string;
+  settings: Settings;
+  /** The settings file, and the folder that its paths are relative to. */
+  file?: string;
+  folder: string;
+  locate?: SourceDocument['locate'];
+}
+
+const SETTINGS_NAMES = ['checkride.yaml', 'checkride.yml'];
+
+/** Read afresh for each call, so that a long-lived MCP server sees edits. */
+export function loadWorkspace(session: Session): Workspace {
+  const path = session.config ?? findSettings(session.cwd);
+  if (path === undefined) return { project: 'default', settings: settingsSchema.parse({}), folder: session.cwd };
+  const file = openUserFile(path, session.cwd, session.cwd);
+  const document = readDocument(file.text, file.name);
+  const checked = checkAgainst(settingsSchema, document.value ?? {}, 'settings');
+  const problems = [
+    ...document.problems,
+    ...(checked.problems ?? []).map(({ path: at, message }) => ({ ...document.locate(at), message })),
+  ];
+  if (!checked.value || problems.length > 0)
+    throw refusal(
+      file.name,
+      problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+    );
+  const folder = realpathSync(file.folder);
+  const project =
+    checked.value.project ??
+    `${basename(folder)
+      .replace(/[^\w-]/g, '_')
+      .slice(0, 40)}-${sha256(folder).slice(0, 8)}`;
+  return {
+    project,
+    settings: checked.value,
+    file: file.name,
+    folder: file.folder,
+    locate: (at) => document.locate(at),
+  };
+}
+
+/** Reads a plan or settings file, which messages then name relative to `cwd` if it is inside it. */
+export function openUserFile(path: string, folder: string, cwd: string): PlanFile {
+  const absolute = resolvePath(path, folder);
+  const fromCwd = relative(cwd, absolute);
+  const name = fromCwd === '' || fromCwd.startsWith('..') || isAbsolute(fromCwd) ? absolute : fromCwd;
+  try {
+    const stats = statSync(absolute);
+    if (!stats.isFile()) throw new CheckrideError('input', `${name} is not a file. Name a YAML file.`);
+    // UTF-16 takes two bytes for what UTF-8 says in one.
+    if (stats.size > 2 * DOCUMENT_LIMITS.bytes + 2) throw tooLarge(name);
+    return {
+      name,
+      identity: realpathSync(absolute),
+      folder: dirname(absolute),
+      text: decodeText(readFileSync(absolute), name),
+    };
+  } catch (error) {
+    if (error instanceof CheckrideError) throw error;
+    if (codeOf(error) !== 'ENOENT') throw new CheckrideError('input', `${name} cannot be read: ${messageOf(error)}.`);
+    const close = nearest(basename(absolute), listIfPresent(dirname(absolute)));
+    throw new CheckrideError(
+      'input',
+      `There is no file ${name}. ${close ? `Did you mean "${close}"?` : 'Check the path.'}`,
+    );
+  }
+}
+
+function findSettings(folder: string): string | undefined {
+  const found = SETTINGS_NAMES.map((name) => join(folder, name)).find(existsSync);
+  return found ?? (dirname(folder) === folder ? undefined : findSettings(dirname(folder)));
+}
