@@ -1,0 +1,36 @@
+// Brings a clean clone to a built state. It imports only Node's own modules, because it runs before `npm ci`.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const root = join(import.meta.dirname, '..');
+export const say = (line) => console.error(line);
+
+export function installAndBuild() {
+  const stamp = join(root, 'node_modules', '.checkride-lock-hash');
+  const wanted = createHash('sha256')
+    .update(readFileSync(join(root, 'package-lock.json')))
+    .digest('hex');
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
+    say('Installing npm packages…');
+    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
+      shell: process.platform === 'win32',
+    });
+    writeFileSync(stamp, wanted);
+  }
+  run(process.execPath, ['scripts/build.js']);
+}
+
+/** Ends this process with the program's exit code unless that is 0. */
+export function run(program, args, options = {}) {
+  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', ...options });
+  if (error) say(`${program} did not start: ${error.message}`);
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Says why set-up failed without a stack trace, and ends the process. */
+export function fail(error) {
+  say(error.name === 'CheckrideError' ? error.message : error);
+  process.exit(3);
+}

@@ -1,0 +1,10 @@
+// Usage: node scripts/test.js LANE [VITEST ARGUMENTS]. Installs what the lane needs, then runs it.
+import { fail, installAndBuild, run, say } from './setup.js';
+
+const [lane, ...rest] = process.argv.slice(2);
+installAndBuild();
+const { setUp } = await import('./lanes.js');
+await setUp(lane, say).catch(fail);
+run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', ...rest], {
+  env: { ...process.env, CHECKRIDE_TEST_LANE: lane },
+});

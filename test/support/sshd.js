@@ -1,0 +1,78 @@
+// Real OpenSSH on loopback, with a home folder of its own: a machine that has only a shell.
+import { execFileSync, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import { freePort } from '../../dist/host/ports.js';
+import { pollUntil } from '../../dist/host/waiting.js';
+
+export async function startSshd() {
+  const folder = mkdtempSync(join(tmpdir(), 'checkride-sshd-'));
+  const [home, bin] = ['home', 'bin'].map((name) => join(folder, name));
+  [home, bin].forEach((path) => mkdirSync(path));
+  // This shell is the test host itself, which no test may take down.
+  for (const name of ['reboot', 'poweroff', 'shutdown', 'halt'])
+    writeFileSync(join(bin, name), '#!/bin/sh\nexit 99\n', { mode: 0o755 });
+  const key = makeKey(join(folder, 'id'));
+  const port = await freePort();
+  // Run as root, sshd needs this folder, which a machine with no init has not made.
+  if (process.getuid() === 0) mkdirSync('/run/sshd', { recursive: true });
+  let server;
+
+  async function start(hostKey) {
+    const options = {
+      ListenAddress: `127.0.0.1:${port}`,
+      HostKey: makeKey(join(folder, hostKey)),
+      AuthorizedKeysFile: `${key}.pub`,
+      PidFile: 'none',
+      StrictModes: 'no',
+      UsePAM: 'no',
+      PasswordAuthentication: 'no',
+      SetEnv: `HOME=${home} PATH=${bin}:/usr/bin:/bin`,
+      // sshd starts a command in the account's real home folder, whatever HOME says.
+      ForceCommand: 'cd && eval "$SSH_ORIGINAL_COMMAND"',
+    };
+    writeFileSync(
+      join(folder, 'config'),
+      Object.entries(options)
+        .map((pair) => `${pair.join(' ')}\n`)
+        .join(''),
+    );
+    server = spawn('/usr/sbin/sshd', ['-D', '-f', join(folder, 'config'), '-E', join(folder, 'log')], {
+      stdio: 'ignore',
+    });
+    if (!(await pollUntil(() => accepts(port), { forMs: 20_000 })))
+      throw new Error(`sshd did not start: ${readFileSync(join(folder, 'log'))}`);
+  }
+
+  async function stopListening() {
+    if (server.exitCode !== null || server.signalCode !== null) return;
+    server.kill();
+    await new Promise((resolve) => server.once('exit', resolve));
+  }
+
+  await start('host');
+  return {
+    port,
+    home,
+    ssh: { port, user: userInfo().username, key },
+    read: (name) => readFileSync(join(home, name), 'utf8'),
+    write: (name, content = '') => writeFileSync(join(home, name), content),
+    logins: () => readFileSync(join(folder, 'log'), 'utf8').match(/Accepted publickey/g)?.length ?? 0,
+    restartWithNewHostKey: () => stopListening().then(() => start('new-host')),
+    stop: () => stopListening().then(() => rmSync(folder, { recursive: true, force: true })),
+  };
+}
+
+export function makeKey(path, passphrase = '') {
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', passphrase, '-f', path]);
+  return path;
+}
+
+function accepts(port) {
+  return new Promise((resolve) => {
+    const socket = connect(port, '127.0.0.1', () => resolve(Boolean(socket.destroy())));
+    socket.on('error', () => resolve(false));
+  });
+}
