@@ -1,0 +1,20 @@
+import { condition, defineQuery, proxyActivities, setHandler } from '@temporalio/workflow';
+
+const { stamp } = proxyActivities({ startToCloseTimeout: '1m' });
+const { awaitFile } = proxyActivities({ startToCloseTimeout: '1h', heartbeatTimeout: '3s' });
+
+export async function steps(count) {
+  const stamps = [];
+  for (let step = 0; step < count; step++) stamps.push(await stamp());
+  return stamps;
+}
+
+export async function idle() {
+  setHandler(defineQuery('status'), () => ({ status: 'IN_PROGRESS' }));
+  await condition(() => false);
+}
+
+export async function recover(folder) {
+  await awaitFile(folder);
+  return stamp();
+}

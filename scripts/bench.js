@@ -1,0 +1,24 @@
+// Usage: npm run bench [-- NAME ...]. Runs bench/NAME.bench.js, or all of them, and prints one table.
+import { readdirSync } from 'node:fs';
+import { cpus, loadavg } from 'node:os';
+import { join } from 'node:path';
+import { fail, installAndBuild, root, say } from './setup.js';
+
+installAndBuild();
+const { setUp } = await import('./lanes.js');
+const { formatRows } = await import('../bench/support/rows.js');
+await setUp('default', say).catch(fail);
+
+const known = readdirSync(join(root, 'bench')).flatMap((file) => /^(.+)\.bench\.js$/.exec(file)?.[1] ?? []);
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : known;
+const rows = [];
+for (const name of wanted) {
+  if (!known.includes(name)) fail(`There is no benchmark "${name}". Use one of: ${known.join(', ')}.`);
+  say(`Running ${name}…`);
+  rows.push(...(await (await import(`../bench/${name}.bench.js`)).default()));
+}
+console.log(formatRows(rows));
+console.log(
+  `\n${cpus().length} × ${cpus()[0].model}; Node ${process.version}; load average ${loadavg()[1].toFixed(1)}`,
+);
+process.exit(rows.some((row) => row.holds === false) ? 1 : 0);
