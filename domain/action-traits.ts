@@ -54,6 +54,7 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
     detail: (check) => check.name ?? check.run ?? check.http,
     script: (check) => check.run,
   },
+  guest: { needs: () => 'shell', timeout: () => 10 * MINUTE, detail: describeChange },
 };
 
 export function primaryField(kind: ActionKind): string | undefined {
@@ -74,6 +75,12 @@ export function scriptOf(action: Action): string | undefined {
 
 export function detailOf(action: Action): string {
   return clip(oneLine(traitsOf(action).detail?.(action) ?? ''), 200);
+}
+
+function describeChange({ kind, ...changes }: ActionOf<'guest'>): string {
+  return Object.entries(changes)
+    .map(([task, to]) => `${task} ${'path' in to ? to.path : 'key' in to ? `${to.key} ${to.name}` : to.window}`)
+    .join();
 }
 
 // The compiler cannot see that a table row and the action that picked it have the same kind.

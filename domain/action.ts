@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { checkAction, commandOptions } from './check.js';
 import { duration, exactlyOne, exitCodes, flag, identifier, text } from './fields.js';
+import { guestAction } from './guest.js';
 
 const ending = {
   ok: exitCodes.optional().describe('Exit codes that count as success; by default 0'),
@@ -56,6 +57,7 @@ export const actionSchemas = {
     .superRefine(exactlyOne(['for', 'run', 'shell'])),
   confirm: z.strictObject({ kind: z.literal('confirm'), question: text.max(500) }),
   check: checkAction,
+  guest: guestAction,
 };
 
 export type ActionKind = keyof typeof actionSchemas;

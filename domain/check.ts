@@ -6,8 +6,9 @@ import { duration, environment, exactlyOne, exitCodes, flag, integer, oneOrMany,
 export const commandOptions = {
   env: environment.optional().describe('Environment variables'),
   cwd: text.optional().describe('Working folder; by default the home folder'),
-  shell: text.optional().describe('Interpreter; by default bash, or sh where there is no bash'),
-  elevated: flag.optional().describe('Run as root, through sudo'),
+  shell: text.optional().describe('Interpreter; by default bash (or sh), and on Windows powershell (or pwsh, cmd)'),
+  elevated: flag.optional().describe('Run as root through sudo, or as an administrator'),
+  desktop: flag.optional().describe("Windows: run in the logged-on user's session"),
 };
 
 const pattern = text.superRefine((value, context) => {

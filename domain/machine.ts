@@ -37,6 +37,8 @@ export type DriverSpec = VirtualBoxSpec | QemuSpec;
 
 export interface SshSpec {
   kind: 'ssh';
+  /** Absent for anything with a POSIX shell. */
+  os?: 'windows';
   host: string;
   /** Absent when the driver forwards SSH on a port of its own choice. */
   port?: number;
@@ -47,7 +49,21 @@ export interface SshSpec {
   passphrase?: string;
 }
 
-export type ShellSpec = SshSpec;
+export interface WinRmSpec {
+  kind: 'winrm';
+  os: 'windows';
+  host: string;
+  port: number;
+  user: string;
+  /** A template that names a secret. */
+  password: string;
+  auth: 'ntlm' | 'basic';
+  /** Present for HTTPS. `ca` is PEM text. */
+  tls?: { ca?: string; fingerprint?: string };
+  allowUnencrypted?: boolean;
+}
+
+export type ShellSpec = SshSpec | WinRmSpec;
 
 export type AgentAccess = 'full' | 'read' | 'off';
 

@@ -1,4 +1,5 @@
 // What can be asked of a machine without its lease. The worker answers, because it holds the connections.
+import type { GuestAnswer, GuestQuery } from './guest.js';
 import type { HostEnvironment, MachineReport, MachineSpec } from './machine.js';
 
 export interface MachineRef {
@@ -6,10 +7,16 @@ export interface MachineRef {
   environment: HostEnvironment;
 }
 
+/** For a read that needs the shell. It goes straight to the worker, so the values are in no history. */
+export interface LoginRef extends MachineRef {
+  secrets: { name: string; value: string; mask: boolean }[];
+}
+
 /** Each read takes and returns plain JSON, so that it can cross a process or a network. */
 export interface MachineReads {
   state(input: MachineRef): Promise<MachineReport['state']>;
   report(input: MachineRef): Promise<MachineReport & { epoch: number }>;
+  guest(input: LoginRef & { query: GuestQuery; withinMs: number }): Promise<GuestAnswer>;
 }
 
 export type ReadName = keyof MachineReads;

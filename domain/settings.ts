@@ -11,6 +11,45 @@ const ssh = z.strictObject({
   password: z.string().optional(),
 });
 
+const winrm = z
+  .strictObject({
+    host: text.regex(/^[^\s/]+$/, 'is not a host name or address. Leave out http:// and /wsman.').optional(),
+    port: port.optional(),
+    user: text,
+    password: z.string(),
+    auth: z.enum(['ntlm', 'basic']).default('ntlm'),
+    https: flag.optional(),
+    ca: text.optional(),
+    fingerprint: text
+      .regex(
+        /^([\da-f]{2}[: ]?){32}$/i,
+        'is not a SHA-256, which has 64 hex digits. The "thumbprint" of Windows is a SHA-1: take the one that doctor prints.',
+      )
+      .optional(),
+    allow_unencrypted: flag.optional(),
+  })
+  .superRefine((entry, context) => {
+    const complain = (message: string): void => context.addIssue(message);
+    if (entry.host === undefined && entry.port === undefined) {
+      complain('needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.');
+    }
+    if (entry.host?.split(':').length === 2) complain('has a port in its "host". Put it under "port".');
+    if (entry.ca && entry.fingerprint) complain('has both ca and fingerprint. Keep one of them.');
+    if (entry.https === false && (entry.ca ?? entry.fingerprint))
+      complain('names a certificate, but "https" is off. Remove one of them.');
+    if (entry.auth === 'basic' && !usesHttps(entry) && !entry.allow_unencrypted) {
+      complain(
+        'would send the password in clear. Use "auth: ntlm" or "https: true", or add "allow_unencrypted: true".',
+      );
+    }
+  });
+
+export const WINRM_PORTS = { http: 5985, https: 5986 };
+
+export function usesHttps(entry: { https?: boolean; ca?: string; fingerprint?: string; port?: number }): boolean {
+  return entry.https ?? ((entry.ca ?? entry.fingerprint) !== undefined || entry.port === WINRM_PORTS.https);
+}
+
 const qemu = z.strictObject({
   disk: text,
   memory: integer(16, 4 * 1024 * 1024).default(1024),
@@ -25,6 +64,8 @@ const machine = z
     virtualbox: text.optional(),
     qemu: qemu.optional(),
     ssh: ssh.optional(),
+    winrm: winrm.optional(),
+    os: z.enum(['linux', 'windows']).optional(),
     disposable: flag.optional(),
     protected: flag.optional(),
     agents: z.enum(['full', 'read', 'off']).default('full'),
@@ -32,7 +73,10 @@ const machine = z
   .superRefine((entry, context) => {
     const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
     if (entry.virtualbox && entry.qemu) complain('has both virtualbox and qemu. Keep one of them.');
-    if (!entry.virtualbox && !entry.qemu && !entry.ssh) complain('needs a driver (virtualbox, qemu) or a shell (ssh).');
+    if (!entry.virtualbox && !entry.qemu && !entry.ssh && !entry.winrm)
+      complain('needs a driver (virtualbox, qemu) or a shell (ssh, winrm).');
+    if (entry.ssh && entry.winrm) complain('has both ssh and winrm. Keep one of them.');
+    if (entry.winrm && entry.os === 'linux') complain('has winrm, which only Windows has. Remove "os".');
     if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');
     if (entry.ssh && !entry.qemu && entry.ssh.host === undefined && entry.ssh.port === undefined) {
       // Port 22 of 127.0.0.1 is the host itself.

@@ -26,7 +26,10 @@ export class Machine {
 
   get shell(): Shell {
     if (this.parts.shell) return this.parts.shell;
-    throw new CheckrideError('input', `${this.name} has no shell. Add "ssh:" to its entry in checkride.yaml.`);
+    throw new CheckrideError(
+      'input',
+      `${this.name} has no shell. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`,
+    );
   }
 
   get epoch(): number {

@@ -1,4 +1,8 @@
+import { CheckrideError, isKind } from '../domain/errors.js';
+import { Masker } from '../domain/masker.js';
 import type { MachineReads } from '../domain/reads.js';
+import { renderTemplate } from '../domain/template.js';
+import { queryGuest } from './guest/query.js';
 import type { MachinePool } from './pool.js';
 
 export function createReads(pool: MachinePool): MachineReads {
@@ -7,6 +11,20 @@ export function createReads(pool: MachinePool): MachineReads {
     report: async ({ machine, environment }) => {
       const found = pool.get(machine, environment);
       return { ...(await found.report()), epoch: found.epoch };
+    },
+    guest: async ({ machine, environment, secrets, query, withinMs }) => {
+      const reveal = (template: string): string =>
+        renderTemplate(template, (reference) => secrets.find(({ name }) => name === reference.name)?.value ?? '');
+      const masker = new Masker(secrets.filter(({ mask }) => mask).map(({ name, value }) => [name, value]));
+      const found = pool.get(machine, environment, reveal);
+      const signal = AbortSignal.timeout(withinMs);
+      return queryGuest(found, query, { signal, masker }).catch(async (error: unknown) => {
+        if (!signal.aborted && !isKind(error, 'unreachable')) throw error;
+        if (await found.isOff()) throw new CheckrideError('machine', `${found.name} is off. Start it with vm_start.`);
+        throw signal.aborted
+          ? new CheckrideError('unreachable', `${found.name} did not answer in time. Try again.`)
+          : error;
+      });
     },
   };
 }

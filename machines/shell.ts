@@ -85,6 +85,7 @@ export interface GuestSystem {
 }
 
 export interface Shell {
+  readonly os: 'posix' | 'windows';
   commands: Commands;
   files: Files;
   system: GuestSystem;

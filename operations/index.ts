@@ -7,9 +7,10 @@ import { jobLogs } from './jobs/logs.js';
 import { jobStart, planValidate } from './jobs/start.js';
 import { jobStatus } from './jobs/status.js';
 import { jobControl, jobSteer } from './jobs/steer.js';
+import { GUEST_TOOLS } from './machines/guest.js';
 import { vmSnapshot, vmStart, vmStop, vmWaitReady } from './machines/lifecycle.js';
 import { vmInfo, vmList } from './machines/look.js';
-import { vmFile, vmRun } from './machines/shell.js';
+import { vmFile, vmPowerShell, vmRun } from './machines/shell.js';
 import type { Operation } from './operation.js';
 
 /** Every operation that is a tool, in the order in which an MCP server lists them. */
@@ -29,7 +30,9 @@ export const TOOLS: readonly Operation[] = [
   vmWaitReady,
   vmSnapshot,
   vmRun,
+  vmPowerShell,
   vmFile,
+  ...GUEST_TOOLS,
 ];
 
 export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {

@@ -8,11 +8,12 @@ import type { StepOutcome } from '../../domain/job.js';
 import { PLAN_LIMITS } from '../../domain/plan/plan.js';
 import { parseTemplate } from '../../domain/template.js';
 import { clipStart, formatBytes, oneLine, printable } from '../../domain/text.js';
+import { formatExitCode } from '../../domain/windows.js';
 import type { Command } from '../../machines/shell.js';
 import type { StepContext } from '../step-context.js';
 import type { EndedCommand } from './open-command.js';
 
-type CommandOptions = Pick<ActionOf<'run'>, 'env' | 'cwd' | 'shell' | 'elevated' | 'background'>;
+type CommandOptions = Pick<ActionOf<'run'>, 'env' | 'cwd' | 'shell' | 'elevated' | 'desktop' | 'background'>;
 
 /** How much of each channel a reply carries. The rest is in the file that it names. */
 export const REPLY_BYTES = 8 * 1024;
@@ -25,8 +26,8 @@ export function buildCommand(context: StepContext, template: string, options: Co
     env[variable] = context.valueOf(part);
     return { variable };
   });
-  const { cwd, shell, elevated, background } = options;
-  return { script, env, cwd: cwd && context.render(cwd), interpreter: shell, elevated, background };
+  const { cwd, shell, elevated, desktop, background } = options;
+  return { script, env, cwd: cwd && context.render(cwd), interpreter: shell, elevated, desktop, background };
 }
 
 export function renderEnvironment(context: StepContext, env: Record<string, string> = {}): Record<string, string> {
@@ -88,11 +89,11 @@ export function commandOutcome(
   if (!isAmong(code, ok)) {
     return {
       status: 'failed',
-      summary: `Exit code ${code}, not ${(ok ?? [0]).join(' or ')}${lastWords(context, ended)}`,
+      summary: `Exit code ${formatExitCode(code)}, not ${(ok ?? [0]).join(' or ')}${lastWords(context, ended)}`,
       data,
     };
   }
-  const summary = `Exit code ${code}.`;
+  const summary = `Exit code ${formatExitCode(code)}.`;
   if (save === undefined) return { status: 'ok', summary, data };
   const value = readTail(context.job.recorder.folder, ended.stdout, PLAN_LIMITS.valueBytes).trim();
   if (ended.stdout.bytes > PLAN_LIMITS.valueBytes || value.includes('\0')) {

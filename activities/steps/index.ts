@@ -3,6 +3,7 @@ import type { StepOutcome } from '../../domain/job.js';
 import type { Performer, StepContext } from '../step-context.js';
 import { check } from './check.js';
 import { download } from './download.js';
+import { guest } from './guest.js';
 import { reboot, start, stop } from './power.js';
 import { host, run } from './run.js';
 import { restore, snapshot } from './snapshots.js';
@@ -22,6 +23,7 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   wait,
   confirm,
   check,
+  guest,
 };
 
 export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {

@@ -2,13 +2,14 @@ import { CheckrideError } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job.js';
 import type { Command } from '../../machines/shell.js';
 import { buildCommand, commandOutcome, outputData, renderEnvironment } from '../commands/command-outcome.js';
-import { CommandSite } from '../commands/open-command.js';
-import { bootOf, runCommand } from '../commands/run-command.js';
-import { awaitShell } from '../reaching.js';
+import { awaitReboot } from '../commands/reboot.js';
+import { runCommand } from '../commands/run-command.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
+import { runOnWindows } from './windows-run.js';
 
 export const run: Performer<'run'> = async (action, context) => {
   const command = buildCommand(context, action.command, action);
+  if (context.machine.shell.os === 'windows' && !action.background) return runOnWindows(context, command, action);
   if (action.expect_reboot) return runThroughReboot(context, command, action);
   const ended = await runCommand(context, command);
   return action.background && ['background', 'exited'].includes(ended.end.state)
@@ -25,17 +26,7 @@ export async function runThroughReboot(
   const ended = await runCommand(context, command);
   const outcome =
     ended.end.state === 'rebooted' ? ok('', outputData(context, ended)) : commandOutcome(context, ended, ending);
-  if (outcome.status !== 'ok') return outcome;
-  context.waitingFor = undefined;
-  const priorBoot = bootOf(context);
-  const boot = await awaitShell(context, priorBoot);
-  context.machine.advanceEpoch();
-  await new CommandSite(context.job, context.machine.name).discard(context.op);
-  return {
-    ...outcome,
-    summary: 'Rebooted, and the shell answers.',
-    data: { ...outcome.data, prior_boot_id: priorBoot, boot_id: boot },
-  };
+  return outcome.status === 'ok' ? awaitReboot(context, ended, outcome) : outcome;
 }
 
 export const host: Performer<'host'> = async (action, context) => {

@@ -3,7 +3,9 @@ import type { ShellSpec } from '../../domain/machine.js';
 import type { Driver, DriverContext } from '../driver.js';
 import type { Shell } from '../shell.js';
 import { createPosixShell } from './posix/index.js';
+import { createPowerShellShell } from './powershell/index.js';
 import { SshTransport } from './ssh/transport.js';
+import { WinRmTransport } from './winrm-transport.js';
 
 export interface ShellContext extends DriverContext {
   /** Fills in the secrets that a template names. */
@@ -14,6 +16,12 @@ export interface ShellContext extends DriverContext {
 const SSH_PORT = 22;
 
 export function createShell(spec: ShellSpec, context: ShellContext): Shell {
+  const password = spec.password && context.reveal(spec.password);
+  const windows = { machine: context.name, password, isDuplex: true };
+  if (spec.kind === 'winrm') {
+    const endpoint = { ...spec, user: context.reveal(spec.user), password: password ?? '' };
+    return createPowerShellShell(new WinRmTransport(endpoint, context.name), windows);
+  }
   const transport = new SshTransport({
     machine: context.name,
     folder: context.folder,
@@ -21,11 +29,11 @@ export function createShell(spec: ShellSpec, context: ShellContext): Shell {
     port: async () => spec.port ?? (await forwardedPort(SSH_PORT, context)),
     user: context.reveal(spec.user),
     key: spec.key,
-    password: spec.password && context.reveal(spec.password),
+    password,
     passphrase: spec.passphrase && context.reveal(spec.passphrase),
     agent: context.environment.SSH_AUTH_SOCK,
   });
-  return createPosixShell(transport, context.name);
+  return spec.os === 'windows' ? createPowerShellShell(transport, windows) : createPosixShell(transport, context.name);
 }
 
 async function forwardedPort(guestPort: number, context: ShellContext): Promise<number> {

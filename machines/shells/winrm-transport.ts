@@ -4,15 +4,20 @@ import { CheckrideError, type ErrorKind } from '../../domain/errors.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transport.js';
 import { FAULTS, isFault, RemoteProcess, urlOf, WinRmError, type Endpoint, type Reason } from './winrm/index.js';
 
-export interface WinRmTarget extends Omit<Endpoint, 'port'> {
-  machine: string;
-  /** Asked at each connection, because a driver may pick another port at each start. */
-  port(): Promise<number>;
+/** A failure to connect, with its remedy apart so that `doctor` can show it. */
+export class WinRmFailure extends CheckrideError {
+  constructor(
+    kind: ErrorKind,
+    readonly detail: string,
+    readonly fix: string,
+  ) {
+    super(kind, kind === 'unreachable' ? detail : `${detail} ${fix}`);
+  }
 }
 
 const ADVICE: Record<Reason, [ErrorKind, string]> = {
-  'no-answer': ['unreachable', 'Check "host" and "port", and run "winrm quickconfig" in the guest.'],
-  lost: ['unreachable', ''],
+  'no-answer': ['unreachable', 'Start the machine, check "host" and "port", and run "winrm quickconfig" in the guest.'],
+  lost: ['unreachable', 'Check the network between here and the machine.'],
   credentials: [
     'machine',
     'Check "user" and "password". A local administrator also needs LocalAccountTokenFilterPolicy set to 1.',
@@ -23,23 +28,30 @@ const ADVICE: Record<Reason, [ErrorKind, string]> = {
     'If that is the right certificate, set "fingerprint" to it, or name its authority under "ca".',
   ],
   protocol: ['machine', 'Check "port" and "https": WinRM serves HTTP on 5985 and HTTPS on 5986.'],
-  fault: ['machine', ''],
+  fault: ['machine', 'Check that the user may open a remote shell, as an administrator may.'],
 };
 
 const PASSING_FAULTS = Object.values(FAULTS);
+// Windows locks an account after ten wrong passwords, and a step that waits for its machine would get there in seconds.
+const REFUSAL_KEPT_MS = 15_000;
 
 export class WinRmTransport implements Transport {
-  constructor(private readonly target: WinRmTarget) {}
+  private refusal?: { error: CheckrideError; until: number };
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly machine: string,
+  ) {}
 
   async exec(commandLine: string, { input, output, signal: outer }: Exchange): Promise<Exit> {
-    const endpoint = { ...this.target, port: await this.target.port() };
+    if (this.refusal && Date.now() < this.refusal.until) throw this.refusal.error;
     const done = new AbortController();
     const abort = (): void => done.abort(outer.reason);
     outer.throwIfAborted();
     outer.addEventListener('abort', abort);
     let process: RemoteProcess | undefined;
     try {
-      process = await RemoteProcess.start(endpoint, commandLine, done.signal);
+      process = await RemoteProcess.start(this.endpoint, commandLine, done.signal);
       feed(process, input, done.signal).catch((error: unknown) => {
         // A program that has ended refuses input. Its output says why.
         if (!(error instanceof WinRmError && error.reason === 'fault')) done.abort(error);
@@ -52,7 +64,7 @@ export class WinRmTransport implements Transport {
         if (received.exitCode !== undefined) return { code: received.exitCode, stderr };
       }
     } catch (error) {
-      throw error instanceof WinRmError ? this.explain(error, endpoint, process !== undefined) : error;
+      throw error instanceof WinRmError ? this.explain(error, process !== undefined) : error;
     } finally {
       outer.removeEventListener('abort', abort);
       done.abort();
@@ -63,12 +75,14 @@ export class WinRmTransport implements Transport {
   /** Each program has its own connections, which end with it. */
   disconnect(): void {}
 
-  private explain(error: WinRmError, endpoint: Endpoint, hadStarted: boolean): CheckrideError {
-    const headline = `WinRM to ${this.target.machine} (${urlOf(endpoint)}) failed. ${error.message}`;
+  private explain(error: WinRmError, hadStarted: boolean): CheckrideError {
+    const headline = `WinRM to ${this.machine} (${urlOf(this.endpoint)}) failed. ${error.message}`;
     // A service that is going down fails in many ways. What lasts will show again at the next start.
     if (hadStarted || isFault(error, ...PASSING_FAULTS)) return new CheckrideError('unreachable', headline);
     const [kind, advice] = ADVICE[error.reason];
-    return new CheckrideError(kind, `${headline} ${advice}`.trim());
+    const failure = new WinRmFailure(kind, headline, advice);
+    if (error.reason === 'credentials') this.refusal = { error: failure, until: Date.now() + REFUSAL_KEPT_MS };
+    return failure;
   }
 }
 

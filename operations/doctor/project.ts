@@ -2,6 +2,7 @@ import { isKind, messageOf } from '../../domain/errors.js';
 import { renderTemplate } from '../../domain/template.js';
 import { plural } from '../../domain/text.js';
 import { MachinePool } from '../../machines/pool.js';
+import { WinRmFailure } from '../../machines/shells/winrm-transport.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { Inventory } from '../machines/inventory.js';
 import type { Session } from '../session.js';
@@ -71,6 +72,9 @@ async function machine(
     await pool.get(spec, session.environment, reveal).shell.system.bootId(signal);
     return fine('its shell answers');
   } catch (error) {
+    if (error instanceof WinRmFailure) {
+      return { level: error.kind === 'unreachable' ? 'warning' : 'error', detail: error.detail, fix: error.fix };
+    }
     if (!isKind(error, 'unreachable') && !signal.aborted) throw error;
     const fix = spec.driver
       ? 'Start it, or leave that to a "start" step. If it is running, check its port.'

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { CheckrideError } from '../../domain/errors.js';
 import type { DriverSpec, MachineSpec, ShellSpec } from '../../domain/machine.js';
-import type { MachineEntry } from '../../domain/settings.js';
+import { usesHttps, type MachineEntry } from '../../domain/settings.js';
 import { suggestion } from '../../domain/spelling.js';
 import { referencesIn } from '../../domain/template.js';
 import { clip } from '../../domain/text.js';
@@ -12,6 +12,7 @@ import { LOOPBACK } from '../../host/ports.js';
 import type { ListedMachine } from '../../machines/drivers/virtualbox/index.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
+import { readAuthority, servicePort } from './winrm-entry.js';
 
 const SHORTEST_UUID_PREFIX = 8;
 const SSH_PORT = 22;
@@ -100,33 +101,58 @@ export class Inventory {
     const isBehind = (other: MachineEntry): boolean =>
       other.qemu
         ? other.qemu.forwards.some(({ host }) => `${LOOPBACK}:${host}` === address) ||
-          (other.ssh?.port !== undefined && addressOf(other) === address)
+          ((other.ssh ?? other.winrm)?.port !== undefined && addressOf(other) === address)
         : other.virtualbox !== undefined && addressOf(other) === address;
     const owner = Object.entries(this.workspace.settings.machines).find(([, other]) => isBehind(other));
     return owner ? this.identityOf(...owner) : `address:${address}`;
   }
 
-  private async driverOf(name: string, { virtualbox, qemu, ssh }: MachineEntry): Promise<DriverSpec | undefined> {
+  private async driverOf(
+    name: string,
+    { virtualbox, qemu, ssh, winrm }: MachineEntry,
+  ): Promise<DriverSpec | undefined> {
     if (virtualbox !== undefined) {
       const vm = await this.vmOf(name, virtualbox);
       return { kind: 'virtualbox', uuid: vm.uuid, name: vm.name };
     }
     if (!qemu) return undefined;
-    const isForwarded = ssh?.port === undefined || qemu.forwards.some(({ host }) => host === ssh.port);
-    const forwards = isForwarded ? qemu.forwards : [...qemu.forwards, { host: ssh.port ?? 0, guest: SSH_PORT }];
+    const port = (ssh ?? winrm)?.port;
+    const isForwarded = port === undefined || qemu.forwards.some(({ host }) => host === port);
+    const forwards = isForwarded
+      ? qemu.forwards
+      : [...qemu.forwards, { host: port, guest: winrm ? servicePort(winrm) : SSH_PORT }];
     return { kind: 'qemu', ...qemu, forwards, disk: this.existingFile(qemu.disk, name, 'qemu', 'disk') };
   }
 
-  private shellOf(name: string, { ssh, qemu }: MachineEntry): ShellSpec | undefined {
+  private shellOf(name: string, { ssh, winrm, os, qemu }: MachineEntry): ShellSpec | undefined {
+    if (winrm) return this.winRmOf(name, winrm);
     if (!ssh) return undefined;
     return {
       ...ssh,
       kind: 'ssh',
+      os: os === 'windows' ? os : undefined,
       host: ssh.host ?? LOOPBACK,
       port: ssh.port ?? (qemu && ssh.host === undefined ? undefined : SSH_PORT),
       key: ssh.key && this.existingFile(ssh.key, name, 'ssh', 'key'),
       password: this.byName(ssh.password, `${name}/password`),
       passphrase: this.byName(ssh.passphrase, `${name}/passphrase`),
+    };
+  }
+
+  private winRmOf(name: string, entry: NonNullable<MachineEntry['winrm']>): ShellSpec {
+    const ca = entry.ca && readAuthority(this.existingFile(entry.ca, name, 'winrm', 'ca'));
+    if (entry.ca && !ca)
+      throw this.fault(`${entry.ca} holds no certificate. Give a PEM or DER file.`, name, 'winrm', 'ca');
+    return {
+      kind: 'winrm',
+      os: 'windows',
+      host: entry.host ?? LOOPBACK,
+      port: entry.port ?? servicePort(entry),
+      user: entry.user,
+      password: this.byName(entry.password, `${name}/password`) ?? '',
+      auth: entry.auth,
+      tls: usesHttps(entry) ? { ca, fingerprint: entry.fingerprint } : undefined,
+      allowUnencrypted: entry.allow_unencrypted,
     };
   }
 
@@ -183,9 +209,11 @@ export class Inventory {
   }
 }
 
-function addressOf({ ssh }: MachineEntry): string | undefined {
-  const host = ssh?.host?.toLowerCase() ?? LOOPBACK;
-  return ssh && `${['localhost', '::1'].includes(host) ? LOOPBACK : host}:${ssh.port ?? SSH_PORT}`;
+function addressOf({ ssh, winrm }: MachineEntry): string | undefined {
+  const shell = ssh ?? winrm;
+  const port = shell?.port ?? (winrm ? servicePort(winrm) : SSH_PORT);
+  const host = shell?.host?.toLowerCase() ?? LOOPBACK;
+  return shell && `${['localhost', '::1'].includes(host) ? LOOPBACK : host}:${port}`;
 }
 
 /** An exact name wins over one in another letter case. */

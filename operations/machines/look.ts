@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine.js';
-import type { ReadOutput } from '../../domain/reads.js';
+import type { LoginRef, ReadOutput } from '../../domain/reads.js';
+import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
+import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation, type Call } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';
@@ -81,6 +83,23 @@ export async function reportOn(
 
 export function resolveMachine(session: Session, name: string, use: 'read' | 'act'): Promise<MachineSpec> {
   return new Inventory(session, loadWorkspace(session)).resolve(name, use);
+}
+
+/** A machine with the project's secrets: those that log in to it, and the rest so that they can be masked. */
+export async function resolveLogin(session: Session, typed: string): Promise<LoginRef> {
+  const workspace = loadWorkspace(session);
+  const inventory = new Inventory(session, workspace);
+  const machine = await inventory.resolve(typed, 'read');
+  const project = new ProjectSecrets(session, workspace);
+  project.addLogins(inventory.literals);
+  const problem = namesIn(machine.shell, 'secrets')
+    .map((name) => project.problemWith(name))
+    .find(Boolean);
+  if (problem) throw new CheckrideError('input', problem);
+  const secrets = Object.keys(project.sources)
+    .filter((name) => project.problemWith(name) === undefined)
+    .map((name) => ({ name, value: project.valueOf(name) ?? '', mask: !inventory.literals.has(name) }));
+  return { machine, environment: session.environment, secrets };
 }
 
 function rowOf(session: Session, machine: MachineSpec): MachineRow {

@@ -3,6 +3,7 @@ import { commandOptions } from '../../domain/check.js';
 import { flag, text, timeLimit } from '../../domain/fields.js';
 import { defineOperation } from '../operation.js';
 import { callDirect, direct, vmName } from './direct.js';
+import { resolveMachine } from './look.js';
 
 export const vmRun = defineOperation({
   ...direct,
@@ -20,6 +21,29 @@ export const vmRun = defineOperation({
   }),
   handle: ({ vm_name, timeout, ...run }, call) =>
     callDirect(call, { tool: 'vm_run', vm_name, timeout, action: { kind: 'run', ...run } }),
+});
+
+const { shell, ...powerShellOptions } = commandOptions;
+
+export const vmPowerShell = defineOperation({
+  ...direct,
+  name: 'vm_powershell',
+  effect: 'destroy',
+  description:
+    'Run a PowerShell script in a machine, as vm_run does. On Windows it stops at its first error, and waits for GUI programs such as msiexec.',
+  input: z.strictObject({
+    vm_name: vmName,
+    script: text,
+    pwsh: flag.optional().describe('PowerShell 7 instead of Windows PowerShell 5.1'),
+    ...powerShellOptions,
+    timeout: timeLimit.optional().describe('Kill it after this long, such as 90s or 3h'),
+  }),
+  handle: async ({ vm_name, script, pwsh, timeout, ...options }, call) => {
+    const isWindows = (await resolveMachine(call.session, vm_name, 'act')).shell?.os === 'windows';
+    const shell = isWindows ? (pwsh ? 'pwsh' : 'powershell') : 'pwsh -NoProfile -NonInteractive -File';
+    const action = { kind: 'run', command: script, shell, ...options } as const;
+    return callDirect(call, { tool: 'vm_powershell', vm_name, timeout, action });
+  },
 });
 
 export const vmFile = defineOperation({

@@ -30,3 +30,21 @@ function Get-CimInstance([string] $ClassName, [string] $Filter) {
     $file = "$env:STAND_IN/cim/$ClassName.json"
     if ([IO.File]::Exists($file)) { [IO.File]::ReadAllText($file) | ConvertFrom-Json }
 }
+
+# A test puts a log's entries, newest first, in logs/NAME.json.
+function Get-WinEvent([hashtable] $FilterHashtable, [long] $MaxEvents, [string] $ListLog) {
+    $files = @($ListLog; $FilterHashtable.LogName).ForEach({ "$env:STAND_IN/logs/$_.json" }).Where({ [IO.File]::Exists($_) })
+    if ($ListLog -and -not $files) { throw "There is not an event log on the localhost computer that matches `"$ListLog`"." }
+    $entries = $files.ForEach({ [IO.File]::ReadAllText($_) | ConvertFrom-Json }).Where({
+            (-not $FilterHashtable.Level -or $_.Level -in $FilterHashtable.Level) -and $_.TimeCreated -gt $FilterHashtable.StartTime
+        })
+    if (-not $entries) { Write-Error 'No events were found.' -ErrorId NoMatchingEventsFound }
+    $entries | Select-Object -First $MaxEvents
+}
+
+# Compiles the source as it is, as C# 5, and then with a stand-in for user32.dll.
+function Add-Type([string] $TypeDefinition) {
+    Microsoft.PowerShell.Utility\Add-Type -TypeDefinition "namespace Unused { $TypeDefinition }" -CompilerOptions '-langversion:5'
+    $user32 = [IO.File]::ReadAllText("$env:STAND_IN_SOURCE/user32.cs")
+    Microsoft.PowerShell.Utility\Add-Type -TypeDefinition (($TypeDefinition -replace '(?s)static class User32 .*') + $user32)
+}

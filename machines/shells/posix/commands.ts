@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/event.js';
 import { writePosixScript } from '../../../domain/posix-script.js';
+import { writePowerShellScript } from '../../../domain/powershell-script.js';
 import { abortable, sleep, within } from '../../../host/waiting.js';
 import type { Command, Commands, CommandState, Look } from '../../shell.js';
 import { script, wholeScript, type ScriptRunner } from './script-runner.js';
@@ -9,6 +10,7 @@ import { assignments, flagWord, pathWord, quote } from './words.js';
 
 const LOOK_BYTES = 2 * 1024 * 1024;
 const POSIX_INTERPRETER = /^(\S*\/)?(busybox )?(a|ba|da|k|mk|z)?sh( |$)/;
+const POWERSHELL = /^(\S*\/)?pwsh( |$)/;
 const NEVER = new AbortController().signal;
 
 export class PosixCommands implements Commands {
@@ -89,6 +91,7 @@ export class PosixCommands implements Commands {
 }
 
 function scriptText({ script: parts, env, interpreter }: Command): string {
+  if (POWERSHELL.test(interpreter ?? '')) return writePowerShellScript(parts);
   if (
     interpreter !== undefined &&
     !POSIX_INTERPRETER.test(interpreter) &&

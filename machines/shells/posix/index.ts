@@ -14,6 +14,7 @@ export function createPosixShell(transport: Transport, machine: string): Shell {
   const ask = async (body: string, purpose: string, signal: AbortSignal): Promise<string> =>
     (await runner.ask(body, { purpose, signal })).toString();
   return {
+    os: 'posix',
     commands: new PosixCommands(runner),
     files: new PosixFiles(runner),
     system: {

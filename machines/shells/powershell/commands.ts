@@ -2,12 +2,12 @@ import { writeCmdScript } from '../../../domain/cmd-script.js';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/event.js';
 import { writePowerShellScript } from '../../../domain/powershell-script.js';
+import { windowsInterpreter } from '../../../domain/windows.js';
 import type { Command, Commands, CommandState, Look } from '../../shell.js';
 import type { AgentPool } from './agent-pool.js';
 import { script, type Fields } from './wire.js';
 
 const LOOK_BYTES = 1024 * 1024;
-const INTERPRETERS = ['powershell', 'pwsh', 'cmd'];
 // Windows PowerShell reads a script that has none as ANSI.
 const BOM = '\ufeff';
 // What Windows gives a process that it ends, or cannot start, because the session is closing.
@@ -30,7 +30,7 @@ export class PowerShellCommands implements Commands {
   async launch(id: string, command: Command, signal: AbortSignal): Promise<void> {
     const request = {
       id,
-      interpreter: interpreterOf(command),
+      interpreter: windowsInterpreter(command.interpreter),
       env: Object.entries(command.env)
         .map(([name, value]) => `${name}=${value}`)
         .join('\0'),
@@ -61,7 +61,7 @@ export class PowerShellCommands implements Commands {
 
 function filesOf(command: Command): Fields {
   const launcher = { 'file.launcher.ps1': BOM + script('common') + script('launcher') };
-  if (interpreterOf(command) === 'cmd')
+  if (windowsInterpreter(command.interpreter) === 'cmd')
     return { ...launcher, 'file.script.cmd': writeCmdScript(command.script, command.env) };
   return {
     ...launcher,
@@ -69,16 +69,6 @@ function filesOf(command: Command): Fields {
     'file.wait.ps1': BOM + script('wait'),
     'file.script.ps1': BOM + writePowerShellScript(command.script),
   };
-}
-
-function interpreterOf({ interpreter = 'powershell' }: Command): string {
-  const name = interpreter
-    .trim()
-    .toLowerCase()
-    .replace(/\.exe$/, '');
-  if (INTERPRETERS.includes(name)) return name;
-  const fix = `Choose ${INTERPRETERS.join(', ')}, and call other programs from there.`;
-  throw new CheckrideError('input', `"${interpreter}" is not a shell for Windows. ${fix}`);
 }
 
 function parseState(text: string): CommandState {

@@ -16,6 +16,7 @@ export interface WindowsLogin {
 export function createPowerShellShell(transport: Transport, { machine, password, isDuplex }: WindowsLogin): Shell {
   const agents = new AgentPool(transport, machine, isDuplex);
   return {
+    os: 'windows',
     commands: new PowerShellCommands(agents, password),
     files: new PowerShellFiles(agents),
     system: {

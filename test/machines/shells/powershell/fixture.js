@@ -4,8 +4,8 @@ import { WinRmTransport } from '../../../../machines/shells/winrm-transport.js';
 
 export const signal = new AbortController().signal;
 
-export function shellOver({ port, ...endpoint }, login = {}) {
-  const transport = new WinRmTransport({ ...endpoint, machine: 'win', port: async () => port });
+export function shellOver(endpoint, login = {}) {
+  const transport = new WinRmTransport(endpoint, 'win');
   return createPowerShellShell(transport, { machine: 'win', password: endpoint.password, isDuplex: true, ...login });
 }
 

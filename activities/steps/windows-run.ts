@@ -1,0 +1,53 @@
+// A command on Windows, where an exit code can mean "try later" or "I am rebooting".
+import type { ActionOf } from '../../domain/action.js';
+import type { StepOutcome } from '../../domain/job.js';
+import { INSTALLER } from '../../domain/windows.js';
+import type { Command } from '../../machines/shell.js';
+import { commandOutcome, isAmong, outputData } from '../commands/command-outcome.js';
+import type { EndedCommand } from '../commands/open-command.js';
+import { awaitReboot } from '../commands/reboot.js';
+import { repeat } from '../commands/repeat.js';
+import { runCommand } from '../commands/run-command.js';
+import { ok, type StepContext } from '../step-context.js';
+
+const BUSY_PATIENCE_MS = 60 * 60_000;
+
+export async function runOnWindows(
+  context: StepContext,
+  command: Command,
+  action: ActionOf<'run'>,
+): Promise<StepOutcome> {
+  const ended = await runWhenFree(context, command, action.ok);
+  const code = codeOf(ended);
+  const accepts = (candidate: number): boolean => isAmong(candidate, action.ok);
+  // The reboot can come before the installer has said so.
+  if (ended.end.state === 'rebooted' && (action.expect_reboot || accepts(INSTALLER.rebootBegun))) {
+    return awaitReboot(context, ended, ok('', outputData(context, ended)));
+  }
+  const beganReboot = code === INSTALLER.rebootBegun;
+  const isForeseen = beganReboot && (action.expect_reboot || accepts(INSTALLER.rebootNeeded));
+  const outcome = commandOutcome(context, ended, isForeseen ? { ...action, ok: [code] } : action);
+  if (outcome.status === 'failed' && (beganReboot || code === INSTALLER.rebootNeeded) && !accepts(code)) {
+    outcome.summary += ` That is an installer's success, with a reboot: to accept it, add "ok: [0, ${code}]".`;
+  }
+  // Also for a failed step, so that the clean-up does not run into the reboot.
+  return beganReboot || (action.expect_reboot && outcome.status === 'ok')
+    ? awaitReboot(context, ended, outcome)
+    : outcome;
+}
+
+function runWhenFree(context: StepContext, command: Command, accepted: number[] | undefined): Promise<EndedCommand> {
+  let hasNoted = false;
+  const isDone = (ended: EndedCommand): boolean => {
+    if (codeOf(ended) !== INSTALLER.busy || isAmong(INSTALLER.busy, accepted)) return true;
+    context.waitingFor = 'another installation to end (exit code 1618)';
+    if (!hasNoted) context.note('Another installation is running (exit code 1618). The command will be tried again.');
+    hasNoted = true;
+    return false;
+  };
+  return repeat(context, context.startedAt + BUSY_PATIENCE_MS, (name) => runCommand(context, command, name), isDone);
+}
+
+function codeOf({ end }: EndedCommand): number | undefined {
+  return end.state === 'exited' ? end.code : undefined;
+}
