@@ -1,12 +1,26 @@
 // What each lane of tests needs on the host. A tool that cannot be had fails the run; nothing is skipped.
 import { ensurePracticeVm } from '../dist/demo/practice-vm.js';
 import { ensureSystemPackages } from '../dist/demo/system-packages.js';
+import { CheckrideError } from '../dist/domain/errors.js';
 import { ensureTemporalCli } from '../dist/temporal/cli-program.js';
+import { ensureWindowsHost } from '../test/windows-host/powershell.js';
 
 const LANES = {
   async default(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
+    await ensureSystemPackages(['openssh-server', 'openssh-client', 'xvfb', 'xterm', 'xdotool'], say);
+    await ensureWindowsHost(say);
     await ensurePracticeVm(say);
+  },
+  async winrm(say) {
+    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
+    await ensureWindowsHost(say);
+  },
+  async windows() {
+    const missing = ['HOST', 'USER', 'PASSWORD']
+      .map((name) => `CHECKRIDE_WINDOWS_${name}`)
+      .filter((name) => !process.env[name]);
+    if (missing.length > 0)
+      throw new CheckrideError('input', `These tests need a real Windows machine. Set ${missing.join(', ')}.`);
   },
   async virtualbox(say) {
     const { ensureVirtualBoxLab } = await import('../test/lab/index.js');

@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { freePort } from '../../dist/host/ports.js';
 import { pollUntil } from '../../dist/host/waiting.js';
 
-export async function startSshd() {
+/** `variables` are set in every session, and `folders` are added to its PATH. */
+export async function startSshd(variables = {}, folders = []) {
   const folder = mkdtempSync(join(tmpdir(), 'checkride-sshd-'));
   const [home, bin] = ['home', 'bin'].map((name) => join(folder, name));
   [home, bin].forEach((path) => mkdirSync(path));
@@ -29,7 +30,9 @@ export async function startSshd() {
       StrictModes: 'no',
       UsePAM: 'no',
       PasswordAuthentication: 'no',
-      SetEnv: `HOME=${home} PATH=${bin}:/usr/bin:/bin`,
+      SetEnv: Object.entries({ HOME: home, PATH: [bin, '/usr/bin:/bin', ...folders].join(':'), ...variables })
+        .map((pair) => pair.join('='))
+        .join(' '),
       // sshd starts a command in the account's real home folder, whatever HOME says.
       ForceCommand: 'cd && eval "$SSH_ORIGINAL_COMMAND"',
     };

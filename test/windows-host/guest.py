@@ -25,7 +25,7 @@ class Guest:
             'STAND_IN': str(self.root), 'STAND_IN_SOURCE': str(HERE), 'PATH': f'{self.root}/bin:/usr/bin:/bin', 'LANG': 'C.UTF-8',
             'HOME': str(self.home), 'USERPROFILE': str(self.home), 'LOCALAPPDATA': f'{self.home}/AppData/Local',
             'TMPDIR': f'{self.root}/tmp', 'XDG_CONFIG_HOME': f'{self.root}/config', 'TERM': 'dumb',
-            'POWERSHELL_TELEMETRY_OPTOUT': '1', 'POWERSHELL_UPDATECHECK': 'Off', 'DOTNET_EnableDiagnostics': '0',
+            'DOTNET_EnableDiagnostics': '0', **settings['variables'],
         }
         (self.root / 'environment.json').write_text(json.dumps(self.environment))
         self.install_programs()

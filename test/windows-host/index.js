@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { findPowerShell } from './powershell.js';
+import { findPowerShell, QUIET } from './powershell.js';
 
 // Debian's modules belong to Debian's Python, which need not be the first on PATH.
 const PYTHON = '/usr/bin/python3';
@@ -15,7 +15,14 @@ export const LOGIN = { user: 'Admin', password: 'pä55 wörd–canary' };
 /** `schemes`: what it offers; `tls`: from `makeCertificate`; `allowUnencrypted`; `updateSeconds`: after each boot. */
 export async function startWindowsHost(options = {}) {
   const root = mkdtempSync(join(tmpdir(), 'checkride-win-'));
-  const settings = { ...LOGIN, root, pwsh: findPowerShell(), schemes: ['Negotiate', 'Kerberos'], ...options };
+  const settings = {
+    ...LOGIN,
+    root,
+    pwsh: findPowerShell(),
+    variables: QUIET,
+    schemes: ['Negotiate', 'Kerberos'],
+    ...options,
+  };
   const { read, ask, stop } = converse('host.py', [JSON.stringify(settings)]);
   const { port, environment } = await read();
   const lines = (name) =>

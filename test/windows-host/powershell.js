@@ -1,16 +1,43 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { cacheFolder } from '../../host/cache.js';
-import { findProgram } from '../../host/programs.js';
+import { ensureSystemPackages } from '../../dist/demo/system-packages.js';
+import { CheckrideError } from '../../dist/domain/errors.js';
+import { cacheFolder, ensureCached } from '../../dist/host/cache.js';
+import { findProgram } from '../../dist/host/programs.js';
 
-/** The one on PATH, or the one that the tests' set-up took from conda-forge. */
+const VERSION = '7.6.6';
+const CACHE_NAME = `powershell-${VERSION}`;
+
+/** Keeps PowerShell off the network, and free of the host's ICU. */
+export const QUIET = {
+  POWERSHELL_TELEMETRY_OPTOUT: '1',
+  POWERSHELL_UPDATECHECK: 'Off',
+  DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+};
+
+/** Installs what the stand-in for Windows is made of. */
+export async function ensureWindowsHost(say) {
+  await ensureSystemPackages(['gss-ntlmssp', 'python3-gssapi', 'python3-winrm', 'openssl'], say);
+  if (findPowerShell()) return;
+  const micromamba = findProgram('micromamba', process.env);
+  if (!micromamba)
+    throw new CheckrideError(
+      'host',
+      'The tests need PowerShell 7. Put pwsh on PATH, or micromamba, which installs it.',
+    );
+  await ensureCached(CACHE_NAME, async (folder) => {
+    say(`Installing PowerShell ${VERSION} from conda-forge…`);
+    const source = ['--override-channels', '--channel', 'conda-forge', `powershell=${VERSION}`];
+    execFileSync(micromamba, ['create', '--yes', '--quiet', '--prefix', join(folder, 'conda'), ...source], {
+      stdio: 'inherit',
+    });
+  });
+}
+
 export function findPowerShell() {
-  const cached = join(cacheFolder(), 'powershell/powershell/pwsh');
-  const found = findProgram('pwsh', process.env) ?? (existsSync(cached) ? cached : undefined);
-  if (!found) throw new Error('PowerShell is missing. `npm test` installs it.');
-  return found;
+  return findProgram('pwsh', process.env, [join(cacheFolder(), CACHE_NAME, 'conda/powershell')]);
 }
 
 /** Runs one of the tests' own scripts in plain PowerShell, and returns what it printed. */
@@ -18,12 +45,7 @@ export function runPowerShell(script, env = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'checkride-pwsh-'));
   try {
     writeFileSync(join(folder, 'test.ps1'), script);
-    const quiet = {
-      POWERSHELL_TELEMETRY_OPTOUT: '1',
-      POWERSHELL_UPDATECHECK: 'Off',
-      HOME: folder,
-      PATH: '/usr/bin:/bin',
-    };
+    const quiet = { ...QUIET, HOME: folder, PATH: '/usr/bin:/bin' };
     const args = ['-NoProfile', '-NonInteractive', '-File', 'test.ps1'];
     return execFileSync(findPowerShell(), args, { cwd: folder, env: { ...quiet, ...env }, encoding: 'utf8' });
   } finally {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createPowerShellShell } from '../../../../machines/shells/powershell/index.js';
-import { WinRmTransport } from '../../../../machines/shells/winrm-transport.js';
+import { createPowerShellShell } from '../../../../dist/machines/shells/powershell/index.js';
+import { WinRmTransport } from '../../../../dist/machines/shells/winrm-transport.js';
 
 export const signal = new AbortController().signal;
 

@@ -1,4 +1,4 @@
-import { uint32, utf16, writePairs } from '../../../../machines/shells/winrm/ntlm-messages.js';
+import { uint32, utf16, writePairs } from '../../../../dist/machines/shells/winrm/ntlm-messages.js';
 
 /** The challenge of MS-NLMP 4.2.4. */
 export function challengeOf(flags = 0xe28a8233) {

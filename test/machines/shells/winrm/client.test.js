@@ -1,8 +1,13 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../../../host/ports.js';
-import { FAULTS, powerShellCommandLine, RemoteProcess, runCommand } from '../../../../machines/shells/winrm/index.js';
+import { freePort } from '../../../../dist/host/ports.js';
+import {
+  FAULTS,
+  powerShellCommandLine,
+  RemoteProcess,
+  runCommand,
+} from '../../../../dist/machines/shells/winrm/index.js';
 import { makeCertificate, startPywinrm, startWindowsHost } from '../../../windows-host/index.js';
 
 const signal = new AbortController().signal;

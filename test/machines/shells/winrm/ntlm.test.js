@@ -1,8 +1,8 @@
 // The values are those of MS-NLMP 4.2.4.
 import { describe, expect, test } from 'vitest';
-import { answerChallenge, responseKey } from '../../../../machines/shells/winrm/ntlm.js';
-import { utf16, writeNegotiate } from '../../../../machines/shells/winrm/ntlm-messages.js';
-import { Rc4 } from '../../../../machines/shells/winrm/rc4.js';
+import { answerChallenge, responseKey } from '../../../../dist/machines/shells/winrm/ntlm.js';
+import { utf16, writeNegotiate } from '../../../../dist/machines/shells/winrm/ntlm-messages.js';
+import { Rc4 } from '../../../../dist/machines/shells/winrm/rc4.js';
 import { challengeOf, fieldOf } from './challenge.js';
 
 const credentials = { user: 'Domain\\User', password: 'Password' };

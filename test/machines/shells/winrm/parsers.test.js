@@ -1,12 +1,18 @@
 // Whatever a peer sends, each parser gives a result or a WinRmError.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { frame, unframe } from '../../../../machines/shells/winrm/framing.js';
-import { decodeClixml, WinRmError } from '../../../../machines/shells/winrm/index.js';
-import { answerChallenge } from '../../../../machines/shells/winrm/ntlm.js';
-import { writeNegotiate } from '../../../../machines/shells/winrm/ntlm-messages.js';
-import { readCommandId, readReceived, readReply, readShellId, SHELL } from '../../../../machines/shells/winrm/soap.js';
-import { escapeXml } from '../../../../machines/shells/winrm/xml.js';
+import { frame, unframe } from '../../../../dist/machines/shells/winrm/framing.js';
+import { decodeClixml, WinRmError } from '../../../../dist/machines/shells/winrm/index.js';
+import { answerChallenge } from '../../../../dist/machines/shells/winrm/ntlm.js';
+import { writeNegotiate } from '../../../../dist/machines/shells/winrm/ntlm-messages.js';
+import {
+  readCommandId,
+  readReceived,
+  readReply,
+  readShellId,
+  SHELL,
+} from '../../../../dist/machines/shells/winrm/soap.js';
+import { escapeXml } from '../../../../dist/machines/shells/winrm/xml.js';
 import { challengeOf } from './challenge.js';
 
 const SEEDED = { seed: 5985, numRuns: 500 };

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { decodeClixml, RemoteProcess, runCommand } from '../../../../machines/shells/winrm/index.js';
-import { answerChallenge } from '../../../../machines/shells/winrm/ntlm.js';
-import { PAIR, readChallenge, writeNegotiate } from '../../../../machines/shells/winrm/ntlm-messages.js';
-import { readReceived, readReply, readShellId } from '../../../../machines/shells/winrm/soap.js';
+import { decodeClixml, RemoteProcess, runCommand } from '../../../../dist/machines/shells/winrm/index.js';
+import { answerChallenge } from '../../../../dist/machines/shells/winrm/ntlm.js';
+import { PAIR, readChallenge, writeNegotiate } from '../../../../dist/machines/shells/winrm/ntlm-messages.js';
+import { readReceived, readReply, readShellId } from '../../../../dist/machines/shells/winrm/soap.js';
 import { fieldOf } from './challenge.js';
 
 const folder = process.env.CHECKRIDE_WINRM_RECORDINGS ?? join(import.meta.dirname, '../../../../../shared/winrm');
