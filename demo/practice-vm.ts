@@ -21,11 +21,11 @@ export const DISK_TOOLS = [
   ...['openssl', 'openssh-client', 'qemu-utils'],
 ];
 
-const RUNNING_TOOLS = ['qemu-system-x86', 'qemu-utils', 'openssh-client'];
+const RUNNING_TOOLS = ['qemu-system-x86', 'qemu-utils', 'openssh-client', 'tesseract-ocr', 'tesseract-ocr-eng'];
 const BUILDING_TOOLS = ['mmdebstrap', 'fakeroot', 'kmod', 'cpio', 'zstd', 'xz-utils', ...DISK_TOOLS];
 const ROOTLESS_TOOLS = ['uidmap', 'fakechroot'];
 
-/** Also installs QEMU. */
+/** Also installs QEMU and tesseract. */
 export async function ensurePracticeVm(say: (line: string) => void): Promise<PracticeVm> {
   if (!isDebianFamily() || process.arch !== 'x64') {
     throw new CheckrideError(

@@ -1,6 +1,7 @@
 // What the plan reader and the engine need to know about each kind of action, in one table.
 import type { Action, ActionKind, ActionOf } from './action.js';
 import { milliseconds } from './duration.js';
+import { describeCondition, SCREEN_TRAITS } from './screen/traits.js';
 import { clip, oneLine } from './text.js';
 
 /** What a machine must have for an action. `machine` is any machine at all. */
@@ -41,20 +42,22 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
   download: { primary: 'from', needs: () => 'shell', detail: (download) => download.from },
   wait: {
     primary: 'for',
-    needs: (wait) => (wait.for === undefined ? 'shell' : undefined),
+    needs: (wait) => (describeCondition(wait) ? 'driver' : wait.for === undefined ? 'shell' : undefined),
     timeout: (wait) => (wait.for === undefined ? 10 * MINUTE : undefined),
-    detail: (wait) => wait.for ?? (wait.run === undefined ? 'for the shell' : `until ${wait.run}`),
+    detail: (wait) =>
+      wait.for ?? (wait.run === undefined ? `for ${describeCondition(wait) ?? 'the shell'}` : `until ${wait.run}`),
     script: (wait) => wait.run,
   },
   confirm: { primary: 'question', needs: () => undefined, detail: (confirm) => confirm.question },
   check: {
     primary: 'run',
-    needs: (check) => (check.run === undefined ? undefined : 'shell'),
+    needs: (check) => (check.screen ? 'driver' : check.run === undefined ? undefined : 'shell'),
     timeout: (check) => 10 * MINUTE + milliseconds(check.within ?? '0'),
-    detail: (check) => check.name ?? check.run ?? check.http,
+    detail: (check) => check.name ?? check.run ?? check.http ?? describeCondition(check.screen ?? {}),
     script: (check) => check.run,
   },
   guest: { needs: () => 'shell', timeout: () => 10 * MINUTE, detail: describeChange },
+  ...SCREEN_TRAITS,
 };
 
 export function primaryField(kind: ActionKind): string | undefined {

@@ -1,8 +1,10 @@
 // Everything that can be done to a machine. Plans and tools both build members of this one union.
 import { z } from 'zod';
 import { checkAction, commandOptions } from './check.js';
-import { duration, exactlyOne, exitCodes, flag, identifier, text } from './fields.js';
+import { duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
+import { screenSchemas } from './screen/actions.js';
+import { conditionFields, CONDITIONS, oneCondition } from './screen/fields.js';
 
 const ending = {
   ok: exitCodes.optional().describe('Exit codes that count as success; by default 0'),
@@ -53,10 +55,12 @@ export const actionSchemas = {
       for: duration.optional(),
       run: text.optional(),
       shell: z.enum(['ready']).optional(),
+      ...conditionFields,
     })
-    .superRefine(exactlyOne(['for', 'run', 'shell'])),
+    .superRefine(oneCondition(['for', 'run', 'shell', ...CONDITIONS])),
   confirm: z.strictObject({ kind: z.literal('confirm'), question: text.max(500) }),
   check: checkAction,
+  ...screenSchemas,
   guest: guestAction,
 };
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from './errors.js';
 import { duration, environment, exactlyOne, exitCodes, flag, integer, oneOrMany, text } from './fields.js';
+import { sight } from './screen/fields.js';
 
 /** How a command is run, wherever one can be written. */
 export const commandOptions = {
@@ -25,6 +26,7 @@ export const checkAction = z
     name: text.max(200).optional(),
     run: text.optional(),
     http: text.regex(/^(https?:\/\/|\{\{)/i, 'must start with http:// or https://.').optional(),
+    screen: sight.optional(),
     ...commandOptions,
     equals: z.string().optional(),
     contains: oneOrMany(text).optional(),
@@ -34,10 +36,11 @@ export const checkAction = z
     status: oneOrMany(integer(100, 599)).optional(),
     within: duration.optional(),
   })
-  .superRefine(exactlyOne(['run', 'http']))
+  .superRefine(exactlyOne(['run', 'http', 'screen']))
   .superRefine((check, context) => {
     const misplaced = check.run === undefined ? ['exit', ...Object.keys(commandOptions)] : [];
     if (check.http === undefined) misplaced.push('status');
+    if (check.screen) misplaced.push('equals', 'contains', 'not_contains', 'matches');
     for (const key of misplaced.filter((name) => name in check)) {
       context.addIssue({ code: 'custom', path: [key], message: 'does not apply to this kind of check. Remove it.' });
     }

@@ -2,6 +2,7 @@
 import type { Action } from './action.js';
 import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';
 import type { Control } from './messages.js';
+import type { Frame } from './screen/frame.js';
 
 export const EVENT_FORMAT = 1;
 
@@ -37,6 +38,11 @@ export type EventBody =
   | { type: 'intent'; op: string; effect: string; facts: Record<string, unknown> }
   /** `issue` marks one that the job's status should list. */
   | { type: 'note'; op?: string; text: string; issue?: boolean }
+  /** `path` is relative to the black box. */
+  | ({ type: 'frame'; op: string; machine: string; epoch: number; name?: string; path: string } & Omit<
+      Frame,
+      'saved_to'
+    >)
   | { type: 'command.prepared'; op: string; command: string; machine?: string; boot: string }
   /** Bytes `start` to `end` of the stored output, which account for the guest's output up to `read`. */
   | { type: 'command.output'; op: string; command: string; channel: Channel; start: number; end: number; read: number }

@@ -1,4 +1,5 @@
 // A machine as a job holds it: every name looked up and every path absolute.
+import type { LayoutName } from './screen/layouts.js';
 
 /** The parts of the caller's environment that decide which tools and VMs are meant. The worker's own may be stale. */
 export const HOST_VARIABLES = [
@@ -73,6 +74,8 @@ export interface MachineSpec {
   key: string;
   driver?: DriverSpec;
   shell?: ShellSpec;
+  /** The guest's keyboard layout; by default `us`. */
+  keyboard?: LayoutName;
   disposable: boolean;
   protected: boolean;
   agents: AgentAccess;

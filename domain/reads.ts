@@ -1,6 +1,9 @@
 // What can be asked of a machine without its lease. The worker answers, because it holds the connections.
 import type { GuestAnswer, GuestQuery } from './guest.js';
 import type { HostEnvironment, MachineReport, MachineSpec } from './machine.js';
+import type { Place } from './screen/fields.js';
+import type { Frame, View } from './screen/frame.js';
+import type { Label } from './screen/text-match.js';
 
 export interface MachineRef {
   machine: MachineSpec;
@@ -16,6 +19,12 @@ export interface LoginRef extends MachineRef {
 export interface MachineReads {
   state(input: MachineRef): Promise<MachineReport['state']>;
   report(input: MachineRef): Promise<MachineReport & { epoch: number }>;
+  /** There is no frame while the display shows no picture. Labels are in the screen's pixels, and not masked. */
+  screenshot(input: MachineRef & { view: Place & View; read?: boolean }): Promise<{ frame?: Frame; labels?: Label[] }>;
+  /** A part of the log from byte `start` on, not masked. */
+  serial(
+    input: MachineRef & { cursor?: number },
+  ): Promise<{ base64: string; start: number; size: number; path: string }>;
   guest(input: LoginRef & { query: GuestQuery; withinMs: number }): Promise<GuestAnswer>;
 }
 

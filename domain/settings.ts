@@ -1,6 +1,7 @@
 // The schema of checkride.yaml.
 import { z } from 'zod';
 import { environment, exactlyOne, flag, identifier, integer, port, text } from './fields.js';
+import { LAYOUT_NAMES } from './screen/layouts.js';
 
 const ssh = z.strictObject({
   host: text.optional(),
@@ -66,6 +67,7 @@ const machine = z
     ssh: ssh.optional(),
     winrm: winrm.optional(),
     os: z.enum(['linux', 'windows']).optional(),
+    keyboard: z.enum(LAYOUT_NAMES).optional(),
     disposable: flag.optional(),
     protected: flag.optional(),
     agents: z.enum(['full', 'read', 'off']).default('full'),

@@ -1,5 +1,9 @@
 // A driver is a set of small roles, and has those that its hypervisor can play.
 import type { HostEnvironment, MachineReport, PowerState, Snapshot } from '../domain/machine.js';
+import type { Button } from '../domain/screen/actions.js';
+import type { Point, Size } from '../domain/screen/frame.js';
+import type { Key } from '../domain/screen/layouts.js';
+import type { Picture } from './screen/picture.js';
 
 /** Each call looks before it acts, so repeating one is safe. */
 export interface Power {
@@ -22,9 +26,55 @@ export interface Snapshots {
   remove(id: string): Promise<void>;
 }
 
+export interface Screen {
+  /** `undefined` while the display has no mode. */
+  capture(display: number): Promise<Picture | undefined>;
+  /** Differs after every boot, also one that Checkride did not ask for. */
+  bootMark(): Promise<string>;
+}
+
+export interface KeyEvent {
+  key: Key;
+  down: boolean;
+}
+
+/** A virtual keyboard's queue is short and overflows in silence, so the caller asks before each burst. */
+export interface Keyboard {
+  /** How many bytes of scan code set 2 one burst may have. */
+  capacity: number;
+  /** Whether the guest has taken enough of the earlier bursts for another. */
+  isReady(): Promise<boolean>;
+  /** In one call to the hypervisor. */
+  send(events: KeyEvent[]): Promise<void>;
+}
+
+export interface PointerState extends Point {
+  display: number;
+  screen: Size;
+  /** Those that are down. */
+  buttons: Button[];
+  /** One notch. */
+  wheel?: 'up' | 'down';
+}
+
+export interface Pointer {
+  /** Throws an error that names the fix if the guest would ignore a position. */
+  requireAbsolute(): Promise<void>;
+  send(state: PointerState): Promise<void>;
+}
+
+export interface SerialPort {
+  /** The host file that the port writes to, if any. `generation` differs once the file has been started afresh. */
+  log(): Promise<{ path: string; generation: string } | undefined>;
+}
+
 export interface Driver {
   power: Power;
   snapshots: Snapshots;
+  screen: Screen;
+  keyboard: Keyboard;
+  pointer: Pointer;
+  serial: SerialPort;
   /** Facts for a person: memory, processors, forwarded ports, the hypervisor's own word for the state. */
   details(): Promise<MachineReport['details']>;
   /** The loopback port that leads to `guestPort` (22, 5985 or 5986) of the running guest, if the driver forwards it. */

@@ -1,8 +1,12 @@
 import { join } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
 import type { MachineReport, MachineSpec, PowerState } from '../domain/machine.js';
+import type { Region } from '../domain/screen/frame.js';
+import type { LayoutName } from '../domain/screen/layouts.js';
+import type { Label } from '../domain/screen/text-match.js';
 import { readJson, replaceFile } from '../host/files.js';
 import type { Driver } from './driver.js';
+import type { Picture } from './screen/picture.js';
 import type { Shell } from './shell.js';
 
 const OFF_STATES: readonly (PowerState | 'unknown')[] = ['off', 'crashed'];
@@ -12,7 +16,7 @@ export class Machine {
   constructor(
     readonly spec: MachineSpec,
     readonly folder: string,
-    private readonly parts: { driver?: Driver; shell?: Shell; disconnect(): void },
+    private readonly parts: { driver?: Driver; shell?: Shell; disconnect(): void; read: Machine['read'] },
   ) {}
 
   get name(): string {
@@ -30,6 +34,15 @@ export class Machine {
       'input',
       `${this.name} has no shell. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`,
     );
+  }
+
+  get layout(): LayoutName {
+    return this.spec.keyboard ?? 'us';
+  }
+
+  /** The text in a region of a picture of its screen. */
+  read(picture: Picture, region: Region): Promise<Label[]> {
+    return this.parts.read(picture, region);
   }
 
   get epoch(): number {

@@ -4,6 +4,7 @@ import { sha256 } from '../host/files.js';
 import type { Driver } from './driver.js';
 import { createDriver } from './drivers/index.js';
 import { Machine } from './machine.js';
+import { TextReader } from './screen/reader.js';
 import type { Shell } from './shell.js';
 import { createShell } from './shells/index.js';
 
@@ -15,8 +16,11 @@ interface Entry {
 /** Keeps one driver for each machine and one connection for each login, across jobs. */
 export class MachinePool {
   private readonly entries = new Map<string, Entry>();
+  private readonly reader: TextReader;
 
-  constructor(private readonly root: string) {}
+  constructor(private readonly root: string) {
+    this.reader = new TextReader(root);
+  }
 
   /** Without `reveal`, which fills in a template's secrets, the machine comes without its shell. */
   get(spec: MachineSpec, environment: HostEnvironment, reveal?: (template: string) => string): Machine {
@@ -39,10 +43,12 @@ export class MachinePool {
       entry.shells.set(login, shell);
     }
     const disconnect = (): void => entry.shells.forEach((kept) => kept.disconnect());
-    return new Machine(spec, context.folder, { driver, shell, disconnect });
+    const read: Machine['read'] = (picture, region) => this.reader.read(picture, environment, region);
+    return new Machine(spec, context.folder, { driver, shell, disconnect, read });
   }
 
   async close(): Promise<void> {
+    this.reader.close();
     for (const { driver, shells } of this.entries.values()) {
       shells.forEach((shell) => shell.disconnect());
       await driver?.driver.close();

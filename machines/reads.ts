@@ -4,6 +4,7 @@ import type { MachineReads } from '../domain/reads.js';
 import { renderTemplate } from '../domain/template.js';
 import { queryGuest } from './guest/query.js';
 import type { MachinePool } from './pool.js';
+import { readScreenshot, readSerialOutput } from './screen/reads.js';
 
 export function createReads(pool: MachinePool): MachineReads {
   return {
@@ -26,5 +27,7 @@ export function createReads(pool: MachinePool): MachineReads {
           : error;
       });
     },
+    screenshot: (input) => readScreenshot(pool.get(input.machine, input.environment), input),
+    serial: ({ machine, environment, cursor }) => readSerialOutput(pool.get(machine, environment), cursor),
   };
 }

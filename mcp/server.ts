@@ -1,4 +1,5 @@
 // The MCP face of operations/. This is the only file that knows the SDK.
+import { readFileSync } from 'node:fs';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import {
@@ -68,15 +69,36 @@ function offeredTools({ toolsets = [...DEFAULT_TOOLSETS], readOnly }: ServerOpti
 
 function describeTool({ name, description, input, effect }: Operation): Tool {
   // Some clients refuse a schema that names its draft.
-  const { $schema, ...inputSchema } = z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' });
+  const { $schema, ...inputSchema } = z.toJSONSchema(input, {
+    io: 'input',
+    unrepresentable: 'any',
+    override: useOutline,
+  });
   const annotations =
     effect === 'read' ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: effect === 'destroy' };
   return { name, description, inputSchema: inputSchema as Tool['inputSchema'], annotations };
 }
 
+/** A field whose whole schema would crowd a model's context gives a shorter one as its `outline`. */
+function useOutline({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
+  const { outline } = jsonSchema;
+  if (!outline) return;
+  for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
+  Object.assign(jsonSchema, outline);
+}
+
 // Some clients show a model only the structured part, and others only the text, so each holds all that matters.
-function replyOf({ value, text, standing }: Result): CallToolResult {
+function replyOf({ value, text, standing, images = [] }: Result): CallToolResult {
   // A command that ran and exited with a code is an answer, not a failure of the tool.
   const isError = standing === 'failed' && typeof (value as { exit_code?: unknown }).exit_code !== 'number';
-  return { content: [{ type: 'text', text }], structuredContent: { ...value }, ...(isError && { isError }) };
+  const pictures = images.map((file) => ({
+    type: 'image' as const,
+    mimeType: 'image/png',
+    data: readFileSync(file, 'base64'),
+  }));
+  return {
+    content: [{ type: 'text', text }, ...pictures],
+    structuredContent: { ...value },
+    ...(isError && { isError }),
+  };
 }

@@ -7,9 +7,11 @@ import { jobLogs } from './jobs/logs.js';
 import { jobStart, planValidate } from './jobs/start.js';
 import { jobStatus } from './jobs/status.js';
 import { jobControl, jobSteer } from './jobs/steer.js';
+import { guestClipboard, guestSerial } from './machines/console.js';
 import { GUEST_TOOLS } from './machines/guest.js';
 import { vmSnapshot, vmStart, vmStop, vmWaitReady } from './machines/lifecycle.js';
 import { vmInfo, vmList } from './machines/look.js';
+import { vmInput, vmKey, vmMouseClick, vmScreenshot, vmType, vmWait } from './machines/screen.js';
 import { vmFile, vmPowerShell, vmRun } from './machines/shell.js';
 import type { Operation } from './operation.js';
 
@@ -29,10 +31,18 @@ export const TOOLS: readonly Operation[] = [
   vmStop,
   vmWaitReady,
   vmSnapshot,
+  vmScreenshot,
+  vmType,
+  vmKey,
+  vmMouseClick,
+  vmInput,
+  vmWait,
   vmRun,
   vmPowerShell,
   vmFile,
   ...GUEST_TOOLS,
+  guestSerial,
+  guestClipboard,
 ];
 
 export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {

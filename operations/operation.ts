@@ -31,12 +31,15 @@ interface Definition<Input, Output> {
   handle(input: Input, call: Call): Promise<Output> | Output;
   format(output: Output): string;
   standing?(output: Output): Standing;
+  /** PNG files for a face that can show them. */
+  images?(output: Output, input: NoInfer<Input>): string[];
 }
 
 export interface Result<Output = object> {
   value: Output;
   text: string;
   standing: Standing;
+  images?: string[];
 }
 
 export interface Operation<Output = object> extends Pick<
@@ -63,7 +66,8 @@ export function defineOperation<Input, Output extends object>(
           checked.problems.map(({ message }) => ({ message })),
         );
       const value = await definition.handle(checked.value, call);
-      return { value, text: definition.format(value), standing: definition.standing?.(value) ?? 'ok' };
+      const images = definition.images?.(value, checked.value);
+      return { value, images, text: definition.format(value), standing: definition.standing?.(value) ?? 'ok' };
     },
   };
 }

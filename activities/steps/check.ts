@@ -9,6 +9,7 @@ import { repeat } from '../commands/repeat.js';
 import { runCommand } from '../commands/run-command.js';
 import type { Performer, StepContext } from '../step-context.js';
 import { COMPARED_BYTES, describeExpectations, meetsExpectations, type Observed } from './expectations.js';
+import { checkScreen } from './screen.js';
 
 type Finding = Pick<CheckResult, 'passed' | 'actual'>;
 
@@ -17,6 +18,7 @@ const HTTP_MS = 30_000;
 
 export const check: Performer<'check'> = async (action, context) => {
   const identity = { name: action.name ?? detailOf(action), expected: '' };
+  if (action.screen) return checkScreen(action, action.screen, identity.name, context);
   context.partial = { check: { ...identity, passed: false, actual: 'no answer' } };
   identity.expected = describeExpectations(action, context);
   const attempt = async (name: string): Promise<CheckResult> => {

@@ -2,10 +2,13 @@ import type { Action, ActionKind } from '../../domain/action.js';
 import type { StepOutcome } from '../../domain/job.js';
 import type { Performer, StepContext } from '../step-context.js';
 import { check } from './check.js';
+import { clipboard } from './clipboard.js';
 import { download } from './download.js';
 import { guest } from './guest.js';
+import { input } from './input.js';
 import { reboot, start, stop } from './power.js';
 import { host, run } from './run.js';
+import { screenshot } from './screen.js';
 import { restore, snapshot } from './snapshots.js';
 import { upload } from './upload.js';
 import { confirm, wait } from './wait.js';
@@ -23,6 +26,17 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   wait,
   confirm,
   check,
+  screenshot,
+  type: input,
+  keys: input,
+  click: input,
+  move: input,
+  drag: input,
+  scroll: input,
+  mouse_down: input,
+  mouse_up: input,
+  input,
+  clipboard,
   guest,
 };
 

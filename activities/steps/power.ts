@@ -1,6 +1,7 @@
 import { messageOf } from '../../domain/errors.js';
 import { pollUntil } from '../../host/waiting.js';
 import type { Machine } from '../../machines/machine.js';
+import { markSerial } from '../../machines/screen/serial.js';
 import { awaitShell, reach } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 import { runThroughReboot } from './run.js';
@@ -14,6 +15,7 @@ export const start: Performer<'start'> = async (action, context) => {
     await context.intend('start', {});
     machine.disconnect();
     machine.advanceEpoch();
+    await markSerial(machine);
     await machine.driver.power.start();
   }
   const done = context.intended('start') ? 'Started' : 'Already running';
@@ -40,6 +42,7 @@ export const reboot: Performer<'reboot'> = async (action, context) => {
     if (!(await reach(context, () => system.needsReboot(context.signal))))
       return ok('No reboot is needed.', { rebooted: false });
   }
+  if (!context.intended('reboot')) await markSerial(context.machine);
   await context.intend('reboot', {});
   return runThroughReboot(context, system.reboot);
 };

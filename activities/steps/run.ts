@@ -1,14 +1,16 @@
 import { CheckrideError } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job.js';
+import { markSerial } from '../../machines/screen/serial.js';
 import type { Command } from '../../machines/shell.js';
 import { buildCommand, commandOutcome, outputData, renderEnvironment } from '../commands/command-outcome.js';
 import { awaitReboot } from '../commands/reboot.js';
-import { runCommand } from '../commands/run-command.js';
+import { bootOf, runCommand } from '../commands/run-command.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 import { runOnWindows } from './windows-run.js';
 
 export const run: Performer<'run'> = async (action, context) => {
   const command = buildCommand(context, action.command, action);
+  if (action.expect_reboot && bootOf(context, context.op) === undefined) await markSerial(context.machine);
   if (context.machine.shell.os === 'windows' && !action.background) return runOnWindows(context, command, action);
   if (action.expect_reboot) return runThroughReboot(context, command, action);
   const ended = await runCommand(context, command);

@@ -2,6 +2,7 @@ import { CheckrideError } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job.js';
 import type { Snapshot } from '../../domain/machine.js';
 import { suggestion } from '../../domain/spelling.js';
+import { markSerial } from '../../machines/screen/serial.js';
 import { awaitShell } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 
@@ -54,6 +55,7 @@ export const restore: Performer<'restore'> = async (action, context) => {
     await context.intend('restore', { id: wanted.id });
     machine.disconnect();
     machine.advanceEpoch();
+    await markSerial(machine);
     await snapshots.restore(wanted.id);
     machine.disconnect();
     await context.intend('restored', {});

@@ -1,10 +1,12 @@
 import { milliseconds } from '../../domain/duration.js';
+import { describeCondition } from '../../domain/screen/traits.js';
 import { sleep } from '../../host/waiting.js';
 import { buildCommand, lastWords } from '../commands/command-outcome.js';
 import { repeat } from '../commands/repeat.js';
 import { runCommand } from '../commands/run-command.js';
 import { awaitShell } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
+import { waitOnScreen } from './screen.js';
 
 export const wait: Performer<'wait'> = async (action, context) => {
   if (action.for !== undefined) {
@@ -13,6 +15,7 @@ export const wait: Performer<'wait'> = async (action, context) => {
     if (remaining > 0) await sleep(remaining, context.signal);
     return ok(`Waited ${action.for}.`);
   }
+  if (describeCondition(action)) return waitOnScreen(action, context);
   if (action.run === undefined) return ok('The shell answers.', { boot_id: await awaitShell(context) });
   await awaitSuccess(context, action.run);
   return ok('The command exited with 0.');

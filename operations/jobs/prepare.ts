@@ -9,6 +9,8 @@ import { unfitness } from '../../domain/plan/fitness.js';
 import { freezePlan } from '../../domain/plan/freeze.js';
 import { allSteps, type Plan } from '../../domain/plan/plan.js';
 import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
+import { imagesIn } from '../../domain/screen/actions.js';
+import { rehearseKeys } from '../../domain/screen/rehearsal.js';
 import { suggestion } from '../../domain/spelling.js';
 import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
 import { findOneFile, resolvePath } from '../../host/local-file.js';
@@ -103,6 +105,8 @@ class Preparation {
       await this.checkMachine(step);
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
       if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
+      if (!mayHaveBuilt) for (const image of imagesIn(step.action)) this.checkHostFile(step, image);
+      this.checkKeys(step);
       mayHaveBuilt ||= step.action.kind === 'host' || step.action.kind === 'confirm';
     }
     this.problems.push(...referenceProblems(draft, Object.keys(vars), (name) => secrets.problemWith(name)));
@@ -182,6 +186,15 @@ class Preparation {
     }
   }
 
+  private checkKeys(step: DraftStep): void {
+    const machine = this.machineOf(step);
+    try {
+      if (machine) rehearseKeys(step.action, machine.keyboard ?? 'us', this.vars);
+    } catch (error) {
+      this.report(step.place, error);
+    }
+  }
+
   private checkHostFile(step: DraftStep, template: string): void {
     if (!referencesIn(template).every(({ namespace, name }) => namespace === 'vars' && this.vars[name])) return;
     try {
@@ -196,8 +209,9 @@ class Preparation {
 
   /** A path is relative to where it was written: the step's file, a default's file, or the caller's folder. */
   private foldersOf({ action, folder }: DraftStep): string[] | undefined {
-    if (action.kind !== 'upload') return undefined;
-    const [first] = parseTemplate(action.from);
+    const [path] = action.kind === 'upload' ? [action.from] : imagesIn(action);
+    if (path === undefined) return undefined;
+    const [first] = parseTemplate(path);
     if (typeof first !== 'object' || first.namespace !== 'vars') return [folder];
     const written = Object.hasOwn(this.origin.vars ?? {}, first.name)
       ? this.session.cwd

@@ -1,5 +1,6 @@
 import { messageOf } from '../../domain/errors.js';
 import type { SecretSource } from '../../domain/job.js';
+import { Masker } from '../../domain/masker.js';
 import { nearest } from '../../domain/spelling.js';
 import { resolvePath } from '../../host/local-file.js';
 import { readSecretFile, SecretStore } from '../../host/secret-store.js';
@@ -35,6 +36,12 @@ export class ProjectSecrets {
     const source = Object.hasOwn(this.sources, name) ? this.sources[name] : undefined;
     if (source?.from === 'file') return readSecretFile(name, source.path);
     return source?.from === 'store' ? this.store.get(name) : this.handoff.get(name);
+  }
+
+  /** For what a machine shows outside any job. */
+  get masker(): Masker {
+    const readable = Object.keys(this.sources).filter((name) => this.problemWith(name) === undefined);
+    return new Masker(readable.map((name) => [name, this.valueOf(name) ?? '']));
   }
 
   /** Why a job could not use the secret, if it could not. */

@@ -86,6 +86,7 @@ export class Inventory {
       key,
       driver: await this.driverOf(name, entry),
       shell: this.shellOf(name, entry),
+      keyboard: entry.keyboard === 'fr' && (entry.winrm ?? entry.os === 'windows') ? 'fr-windows' : entry.keyboard,
       disposable: !isProtected && (entry.disposable ?? entry.qemu !== undefined),
       protected: isProtected,
       agents: ACCESS_ORDER.find((access) => aliases.some((alias) => alias.agents === access)) ?? 'full',

@@ -6,6 +6,7 @@ import { OVERLAY } from './overlay.js';
 
 export const QMP_SOCKET = 'qmp.sock';
 export const SERIAL_LOG = 'serial.log';
+export const FIRMWARE_LOG = 'firmware.log';
 export const SSH_PORT = 22;
 
 /** What must be the same when a snapshot's memory is loaded as when it was saved. */
@@ -33,6 +34,8 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
     ['-device', 'e1000,netdev=net,romfile='],
     ['-device', 'VGA', '-device', 'pci-ohci', '-device', 'usb-tablet'],
     ['-chardev', `file,id=serial,path=${SERIAL_LOG},append=on`, '-serial', 'chardev:serial'],
+    ['-chardev', `file,id=firmware,path=${FIRMWARE_LOG},append=on`],
+    ['-device', 'isa-debugcon,iobase=0x402,chardev=firmware'],
     ['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
     snapshotTag === undefined ? [] : ['-loadvm', snapshotTag],
   ].flat();

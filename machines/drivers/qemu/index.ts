@@ -3,6 +3,7 @@ import type { QemuSpec } from '../../../domain/machine.js';
 import { LOOPBACK } from '../../../host/ports.js';
 import type { Driver, DriverContext } from '../../driver.js';
 import { SERIAL_LOG, SSH_PORT } from './arguments.js';
+import { qemuConsole } from './console.js';
 import { QemuMachine } from './machine.js';
 import { OVERLAY } from './overlay.js';
 import { LOOK_TIMEOUT_MS, qemuPower } from './power.js';
@@ -14,6 +15,7 @@ export function createQemuDriver(spec: QemuSpec, context: DriverContext): Driver
   return {
     power: qemuPower(machine),
     snapshots: qemuSnapshots(machine),
+    ...qemuConsole(machine),
     async details() {
       const state = await process.status(LOOK_TIMEOUT_MS);
       const run = process.current();

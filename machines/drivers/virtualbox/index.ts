@@ -2,6 +2,8 @@ import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment, MachineReport, VirtualBoxSpec } from '../../../domain/machine.js';
 import { clip } from '../../../domain/text.js';
 import type { Driver, DriverContext } from '../../driver.js';
+import { ApiSession } from './api-session.js';
+import { virtualBoxConsole } from './console.js';
 import { parseVersion, parseVmList } from './output.js';
 import { virtualBoxPower } from './power.js';
 import { virtualBoxSnapshots } from './snapshots.js';
@@ -9,6 +11,9 @@ import { findVBoxManage, patiently, vboxManage } from './vboxmanage.js';
 import { INACCESSIBLE, VirtualBoxVm, type Sighting } from './vm.js';
 
 export { findVBoxManage };
+
+/** What of the Guest Additions runs, by their run level. `guestcontrol` needs the services. */
+const ADDITIONS_LEVELS = ['none', 'drivers', 'services', 'desktop'];
 
 export interface ListedMachine {
   uuid: string;
@@ -21,11 +26,13 @@ export interface ListedMachine {
 // No `forwardedPort`: the settings name a VirtualBox VM's port, and it is never guessed from a rule.
 export function createVirtualBoxDriver(spec: VirtualBoxSpec, context: DriverContext): Driver {
   const vm = new VirtualBoxVm(spec.uuid, context);
+  const api = new ApiSession(spec.uuid, context.environment);
   return {
     power: virtualBoxPower(vm),
     snapshots: virtualBoxSnapshots(vm),
+    ...virtualBoxConsole(vm, api),
     details: async () => ({ hypervisor: 'virtualbox', uuid: spec.uuid, ...detailsOf(await vm.look()) }),
-    close: () => Promise.resolve(),
+    close: () => Promise.resolve(api.close()),
   };
 }
 
@@ -60,6 +67,8 @@ function detailsOf({ state, values, forwards }: Sighting): MachineReport['detail
           `${protocol} ${hostAddress || '*'}:${hostPort} -> ${guestPort}`,
       )
       .join(', '),
+    guest_additions: ADDITIONS_LEVELS[Number(values.get('GuestAdditionsRunLevel') ?? 0)] ?? 'none',
+    guest_additions_run_level: Number(values.get('GuestAdditionsRunLevel') ?? 0),
     settings_file: values.get('CfgFile') ?? '',
   };
 }

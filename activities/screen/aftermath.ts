@@ -1,0 +1,71 @@
+// What follows an input: its `until`, or else a wait for the screen to settle, and then a frame.
+import { milliseconds } from '../../domain/duration.js';
+import type { StepOutcome } from '../../domain/job.js';
+import type { After } from '../../domain/screen/fields.js';
+import { describeCondition } from '../../domain/screen/traits.js';
+import { NO_PICTURE } from '../../machines/screen/eyes.js';
+import { hasChanged, Stillness } from '../../machines/screen/motion.js';
+import type { Picture } from '../../machines/screen/picture.js';
+import { ok, type StepContext } from '../step-context.js';
+import { awaitSight } from './conditions.js';
+import { storeFrame } from './frames.js';
+import { Lookout } from './lookout.js';
+import { awaitSerial } from './serial.js';
+
+export interface Sent {
+  /** What was done, in words. */
+  summary: string;
+  data: Record<string, unknown>;
+  display: number;
+  /** The screen just before. A worker that took over does not have it. */
+  before?: Picture;
+  /** The serial log's end just before. */
+  cursor?: number;
+}
+
+const SETTLE_MS = 250;
+/** A guest gets this many times the settling time to react at all, and a screen that keeps moving this many to rest. */
+const PATIENCE = { reaction: 4, motion: 12 };
+
+/** `undefined` if the step's `until` does not hold by the time `giveUpAt`. */
+export async function aftermath(
+  context: StepContext,
+  action: After,
+  sent: Sent,
+  giveUpAt = Infinity,
+): Promise<StepOutcome | undefined> {
+  const { until, max_width, max_height } = action;
+  const { before } = sent;
+  const lookout = new Lookout(context, { display: sent.display, ...until });
+  const data = { ...sent.data };
+  if (until?.serial !== undefined) {
+    data.cursor = await awaitSerial(context, until.serial, { cursor: until.cursor ?? sent.cursor, until: giveUpAt });
+    if (data.cursor === undefined) return undefined;
+  } else if (until && !(await awaitSight(lookout, until, { before, until: giveUpAt }))) {
+    return undefined;
+  }
+  const restMs = action.settle === undefined ? (until ? 0 : SETTLE_MS) : milliseconds(action.settle);
+  if (restMs > 0 || !lookout.picture) data.settled = await settle(lookout, restMs, until ? undefined : before);
+
+  const { picture } = lookout;
+  const frame =
+    picture && (await storeFrame(context, picture, { display: lookout.eyes.display, max_width, max_height }));
+  const changed = before && picture ? hasChanged(before, picture) : null;
+  const change = changed === null ? '' : ` The screen ${changed ? 'changed' : 'did not change'}.`;
+  const seen = until ? ` Saw ${describeCondition(until)}.` : picture ? change : ` ${NO_PICTURE}`;
+  return ok(`${sent.summary}${seen}`, { ...data, changed, ...frame });
+}
+
+async function settle(lookout: Lookout, restMs: number, before?: Picture): Promise<boolean> {
+  const stillness = new Stillness();
+  const began = Date.now();
+  const isSettled = (picture: Picture): boolean =>
+    stillness.see(picture, Date.now()) >= restMs &&
+    (!before || hasChanged(before, picture) || Date.now() - began >= PATIENCE.reaction * restMs);
+  // The input may have switched the machine off, which is no failure of the input.
+  const settled = await lookout.watch(isSettled, began + PATIENCE.motion * restMs).catch(async (error: unknown) => {
+    if (!(await lookout.context.machine.isOff())) throw error;
+    return false;
+  });
+  return restMs > 0 && settled === true;
+}

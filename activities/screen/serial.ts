@@ -1,0 +1,49 @@
+import { CheckrideError } from '../../domain/errors.js';
+import { clipStart, oneLine, printable } from '../../domain/text.js';
+import { backoff, sleep } from '../../host/waiting.js';
+import { readSerial, serialLog } from '../../machines/screen/serial.js';
+import type { StepContext } from '../step-context.js';
+
+const CHUNK_BYTES = 1024 * 1024;
+const SHOWN_BYTES = 8192;
+const STATE_EVERY_MS = 2000;
+
+/** Returns the cursor just past the text, or `undefined` at the time `until`. By default it reads from this boot on. */
+export async function awaitSerial(
+  context: StepContext,
+  template: string,
+  { cursor, until = Infinity }: { cursor?: number; until?: number },
+): Promise<number | undefined> {
+  const { machine, signal } = context;
+  const needle = Buffer.from(context.render(template));
+  if (needle.length === 0) throw new CheckrideError('input', `${template} is empty, so there is no text to wait for.`);
+  const { path, bootStart } = await serialLog(machine);
+  const pause = backoff(10, 200);
+  let [from, askedAt, isOff] = [cursor ?? bootStart, Date.now(), false];
+  try {
+    for (;;) {
+      const { bytes, start, size } = readSerial(path, from, CHUNK_BYTES + needle.length);
+      const at = bytes.indexOf(needle);
+      if (at >= 0) return start + at + needle.length;
+      from = Math.max(start, start + bytes.length - needle.length + 1);
+      const isAtEnd = start + bytes.length >= size;
+      if (isAtEnd && Date.now() >= until) return undefined;
+      if (isAtEnd && isOff) {
+        const reason = `${machine.name} is off, and its serial port did not print "${template}".`;
+        throw new CheckrideError('machine', `${reason} ${lastPrinted(context, path)}`);
+      }
+      // The log is read once more after the machine is seen to be off: its last words may be the awaited ones.
+      if (Date.now() - askedAt > STATE_EVERY_MS) [isOff, askedAt] = [await machine.isOff(), Date.now()];
+      await sleep(isAtEnd ? pause() : 0, signal);
+    }
+  } catch (error) {
+    context.waitingFor = `"${template}" on the serial port. ${lastPrinted(context, path)}`;
+    throw error;
+  }
+}
+
+function lastPrinted({ job }: StepContext, path: string): string {
+  const { bytes } = readSerial(path, Math.max(0, readSerial(path, 0, 0).size - SHOWN_BYTES), SHOWN_BYTES);
+  const text = oneLine(printable(job.secrets.masker.chunk(bytes, 'cut').bytes.toString()));
+  return text === '' ? 'It has printed nothing.' : `Its log ends: ${clipStart(text, 300)}`;
+}

@@ -1,0 +1,94 @@
+// From what a step aims at to one pixel of the screen.
+import { CheckrideError } from '../../domain/errors.js';
+import type { Target } from '../../domain/screen/fields.js';
+import { centreOf, type Point } from '../../domain/screen/frame.js';
+import type { Match } from '../../domain/screen/text-match.js';
+import { describeTarget } from '../../domain/screen/traits.js';
+import { lastPointer, type Spot } from '../../machines/screen/hands.js';
+import type { Picture } from '../../machines/screen/picture.js';
+import type { StepContext } from '../step-context.js';
+import { COVERED_MS, reporting } from './conditions.js';
+import { Lookout } from './lookout.js';
+import { describeMatch, Search } from './search.js';
+
+const CANDIDATES_SHOWN = 10;
+/** A page that is still being drawn or moved shows its buttons in the wrong place, or only one of two. */
+const STEADY_MS = 100;
+
+/** Waits for a text or an image. With no target at all, it is where the pointer is. */
+export async function locate(context: StepContext, target: Target): Promise<Spot> {
+  const lookout = new Lookout(context, target);
+  const spot = ({ width, height }: Picture, { x, y }: Point): Spot => ({
+    ...{ x, y, display: lookout.eyes.display },
+    screen: { width, height },
+  });
+  const { x, y } = target;
+  if (x === undefined && (target.text ?? target.image) === undefined) return presentSpot(context);
+  const judge =
+    x === undefined || y === undefined
+      ? finder(lookout, target)
+      : (seen: Picture) => lookout.eyes.pointIn(seen, { x, y });
+  const awaited = `${describeTarget(target)}${target.near ? ` near "${target.near}"` : ''}${target.nth ? ` (match ${target.nth})` : ''} on screen`;
+  return reporting(lookout, awaited, async () => {
+    const found = await lookout.watch(async (picture) => {
+      const point = await judge(picture);
+      return point && spot(picture, point);
+    });
+    return found as Spot;
+  });
+}
+
+function presentSpot({ machine }: StepContext): Spot {
+  const last = lastPointer(machine);
+  if (last) return last;
+  throw new CheckrideError(
+    'input',
+    `The pointer of ${machine.name} has not been moved since it started, so its place is unknown. Give x and y, or a text.`,
+  );
+}
+
+function finder(lookout: Lookout, target: Target): (picture: Picture) => Promise<Point | undefined> {
+  const search = new Search(lookout, target);
+  const landmark =
+    target.near === undefined
+      ? undefined
+      : new Search(new Lookout(lookout.context, { display: lookout.eyes.display }), { text: target.near });
+  const began = Date.now();
+  let steady = { places: '', since: began };
+  return async (picture) => {
+    const takenAt = Date.now();
+    const matches = await search.in(picture);
+    const landmarks = await landmark?.in(picture);
+    const places = JSON.stringify([matches, landmarks].map((found) => found?.map(centreOf)));
+    if (places !== steady.places) steady = { places, since: takenAt };
+    if (matches.length < (target.nth ?? 1) || landmarks?.length === 0) {
+      if (takenAt - began > COVERED_MS) await search.uncover();
+      return undefined;
+    }
+    // The pointer may hide a second match, or one that comes first.
+    if (takenAt - steady.since < STEADY_MS || (await search.uncover())) return undefined;
+    return centreOf(choose(matches, target, landmarks));
+  };
+}
+
+function choose(matches: Match[], target: Target, landmarks?: Match[]): Match {
+  const distance = (match: Match): number => Math.min(...(landmarks ?? []).map((landmark) => gap(match, landmark)));
+  const ranked = landmarks ? matches.toSorted((a, b) => distance(a) - distance(b)) : matches;
+  const [first, second] = ranked;
+  const isNearest = landmarks && first && (!second || distance(first) < distance(second));
+  // A button's label wins over the same word in a sentence.
+  const labels = matches.length === 1 ? matches : matches.filter((match) => match.alone);
+  const chosen = target.nth ? ranked[target.nth - 1] : isNearest ? first : labels.length === 1 ? labels[0] : undefined;
+  if (chosen) return chosen;
+  const listed = ranked.slice(0, CANDIDATES_SHOWN).map((match, at) => `${at + 1}: ${describeMatch(match)}`);
+  throw new CheckrideError(
+    'machine',
+    `${describeTarget(target)} is ambiguous: it is on screen ${matches.length} times. ${listed.join('; ')}. Choose one with "nth", "near" or "region".`,
+  );
+}
+
+/** Forms are laid out in rows, so a step down counts for more than a step across. */
+function gap(a: Match, b: Match): number {
+  const across = Math.max(0, a.x - b.x - b.width, b.x - a.x - a.width);
+  return Math.round(Math.hypot(across, 4 * (centreOf(a).y - centreOf(b).y)));
+}

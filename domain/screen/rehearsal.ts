@@ -1,0 +1,16 @@
+import type { Action } from '../action.js';
+import { referencesIn, renderTemplate } from '../template.js';
+import { gesturesOf, isInput } from './actions.js';
+import { chordsOfText, parseKeys } from './keys.js';
+import type { LayoutName } from './layouts.js';
+
+/** Throws what the action's keys would throw, as far as they are known before the job runs. */
+export function rehearseKeys(action: Action, layout: LayoutName, vars: Record<string, string>): void {
+  const known = (template: string): string =>
+    renderTemplate(template, ({ namespace, name }) => (namespace === 'vars' && vars[name]) || '');
+  for (const gesture of isInput(action) ? gesturesOf(action) : []) {
+    if (gesture.kind === 'type') chordsOfText(known(gesture.text), layout);
+    const names = 'keys' in gesture ? gesture.keys : 'modifiers' in gesture ? gesture.modifiers : undefined;
+    if (names !== undefined && referencesIn(names).length === 0) parseKeys(names, layout);
+  }
+}

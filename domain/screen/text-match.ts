@@ -1,0 +1,99 @@
+// Finds a phrase among the words that were read from a screen.
+import { around, type Region } from './frame.js';
+
+export interface Word extends Region {
+  text: string;
+}
+
+/** Words that stand together on one line, such as a button's label. */
+export interface Label extends Region {
+  words: Word[];
+  /** Read glyph by glyph, so there is no misreading to forgive. */
+  exact?: boolean;
+}
+
+export interface Match extends Region {
+  /** The label around it, to tell one match from another. */
+  context: string;
+  /** It is all of its label, and not a part of a sentence. */
+  alone: boolean;
+}
+
+interface Token {
+  text: string;
+  word: Word;
+  label: Label;
+}
+
+// A number with its points is one token, so that 2.0 is not found in 12.0 or in 2.0.1.
+const TOKEN = /(?:[\p{L}\p{N}]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
+const TOKEN_WITH_BARS = /(?:[\p{L}\p{N}|]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
+
+/** Labels from top to bottom, those of one row from left to right. */
+export function rowsOf(labels: Label[]): Label[][] {
+  const rows: Label[][] = [];
+  for (const label of labels.toSorted((a, b) => a.y + a.height / 2 - (b.y + b.height / 2))) {
+    const row = rows.at(-1);
+    if (row?.[0] && label.y + label.height / 2 < row[0].y + row[0].height) row.push(label);
+    else rows.push([label]);
+  }
+  return rows.map((row) => row.sort((a, b) => a.x - b.x));
+}
+
+export function textOf(labels: Label[]): string {
+  return rowsOf(labels)
+    .map((row) => row.map(wordingOf).join('  '))
+    .join('\n');
+}
+
+export function wordingOf(label: Label): string {
+  return label.words.map((word) => word.text).join(' ');
+}
+
+/** Whole words, in any letter case, in reading order. A phrase may go on in the next row. */
+export function findText(labels: Label[], phrase: string): Match[] {
+  const ordered = rowsOf(labels).flat();
+  // A bar is a misread I or l, or the text cursor beside a word. Both readings are tried.
+  for (const pattern of [TOKEN, TOKEN_WITH_BARS]) {
+    const wanted = tokensOf(phrase, pattern);
+    const seen = ordered.flatMap((label) =>
+      label.words.flatMap((word) => tokensOf(word.text, pattern).map((text) => ({ text, word, label }))),
+    );
+    const matches = seen.flatMap((_, start) => {
+      const run = seen.slice(start, start + wanted.length);
+      const isMatch = run.length === wanted.length && run.every((token, at) => reads(token, wanted[at] ?? ''));
+      return isMatch && run.length > 0 ? [matchOf(run)] : [];
+    });
+    if (matches.length > 0) return matches;
+  }
+  return [];
+}
+
+function tokensOf(text: string, pattern: RegExp): string[] {
+  const plain = text.normalize('NFKC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/[‐-―]/g, '-');
+  return plain.match(pattern) ?? [];
+}
+
+/**
+ * Only glyphs that look the same are taken for each other, and then every other letter must have its case, or FAIL
+ * would be "fall". A digit stands for a letter only in a token that is neither a word nor a number as it was read.
+ */
+function reads({ text, label }: Token, wanted: string): boolean {
+  if (text.toLowerCase() === wanted.toLowerCase()) return true;
+  if (label.exact) return false;
+  const isGarbled = /\d/.test(text) && /[\p{L}|]/u.test(text);
+  const fold = (token: string): string =>
+    isGarbled ? token.replace(/[Il|]/g, '1').replace(/O/g, '0') : token.replace(/[I|]/g, 'l');
+  return fold(text) === fold(wanted);
+}
+
+function matchOf(run: Token[]): Match {
+  const words = [...new Set(run.map(({ word }) => word))];
+  const labels = [...new Set(run.map(({ label }) => label))];
+  const others = labels.flatMap((label) => label.words).filter((word) => !words.includes(word));
+  return {
+    ...around(words),
+    context: labels.map(wordingOf).join(' '),
+    alone: others.every((word) => !/[\p{L}\p{N}]/u.test(word.text)),
+  };
+}

@@ -1,0 +1,8 @@
+import { CheckrideError } from '../../domain/errors.js';
+
+export function notRunning(machine: string, state: string): CheckrideError {
+  return new CheckrideError(
+    'machine',
+    `${machine} is ${state}, not running. Start it with a "start" step or vm_start.`,
+  );
+}

@@ -1,0 +1,83 @@
+"""Keeps a VirtualBox API session open on one VM. Usage: session.py [UUID]
+
+It prints {"ready": VERSION}, then answers each line of JSON on standard input with one line: {"value": ...} or
+{"error": ...}. session.ps1 does the same through COM.
+"""
+import base64
+import json
+import sys
+
+from vboxapi import VirtualBoxManager
+
+manager = VirtualBoxManager()
+constants = manager.constants
+
+
+class Console:
+    def __init__(self, uuid):
+        self.machine = manager.getVirtualBox().findMachine(uuid)
+        self.session = manager.getSessionObject()
+        self.machine.lockMachine(self.session, constants.LockType_Shared)
+        try:
+            console = self.session.console
+            self.keyboard, self.mouse = console.keyboard, console.mouse
+            self.display, self.debugger = console.display, console.debugger
+        except Exception:
+            self.close()
+            raise
+
+    def close(self):
+        try:
+            self.session.unlockMachine()
+        except Exception:
+            pass  # The session ended with the VM's process.
+
+    def keys(self, codes):
+        return self.keyboard.putScancodes(codes)
+
+    def info(self, item):
+        return self.debugger.info(item, "")
+
+    def boot(self):
+        return "%s %s" % (self.machine.sessionPID, self.machine.getGuestPropertyValue("/VirtualBox/VMInfo/ResetCounter"))
+
+    def screenshot(self, display):
+        width, height = self.display.getScreenResolution(display)[:2]
+        if not width or not height:
+            return None
+        png = self.display.takeScreenShotToArray(display, width, height, constants.BitmapFormat_PNG)
+        return base64.b64encode(bytes(png)).decode()
+
+    def absolute(self):
+        return bool(self.mouse.absoluteSupported)
+
+    def point(self, display, x, y, wheel, buttons):
+        left, top = self.display.getScreenResolution(display)[3:5]
+        self.mouse.putMouseEventAbsolute(left + x, top + y, wheel, 0, buttons)
+
+
+def say(reply):
+    sys.stdout.write(json.dumps(reply) + "\n")
+    sys.stdout.flush()
+
+
+def serve():
+    say({"ready": manager.getVirtualBox().version})
+    console = None
+    for line in sys.stdin:
+        request = json.loads(line)
+        try:
+            if console and console.session.state != constants.SessionState_Locked:
+                console = console.close()
+            console = console or Console(sys.argv[1])
+            say({"value": getattr(console, request["call"])(*request["args"])})
+        except Exception as error:
+            console = console and console.close()
+            say({"error": str(error)})
+        # The API's messages pile up unless they are taken.
+        manager.waitForEvents(0)
+    if console:
+        console.close()
+
+
+serve()

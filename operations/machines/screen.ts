@@ -1,0 +1,162 @@
+// The tools that see and drive a screen. Looking is a read; input is a job of one step, like any other change.
+import { z } from 'zod';
+import type { Action } from '../../domain/action.js';
+import { flag, text, timeLimit } from '../../domain/fields.js';
+import { batch, gestureFields } from '../../domain/screen/actions.js';
+import {
+  afterFields,
+  conditionFields,
+  CONDITIONS,
+  oneCondition,
+  oneTarget,
+  viewFields,
+  type After,
+} from '../../domain/screen/fields.js';
+import { formatSize, parseFrameId, type Frame } from '../../domain/screen/frame.js';
+import { readingOf, type Reading } from '../../domain/screen/reading.js';
+import { printable } from '../../domain/text.js';
+import { ProjectSecrets } from '../jobs/project-secrets.js';
+import { defineOperation, type Call } from '../operation.js';
+import { loadWorkspace } from '../workspace.js';
+import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
+import { resolveMachine } from './look.js';
+
+// A wait that outlasted its call would hold the machine against the caller's next one.
+const WAIT = '30s';
+
+const timeout = timeLimit.optional().describe(`For what is awaited; ${WAIT} by default`);
+const { until, settle, max_width } = afterFields;
+const screenshot = flag.optional().describe('Also return the settled screen as an image');
+const outline = { type: 'object', description: 'What to wait for afterwards, in the keys of vm_wait: {text: "Done"}' };
+const after = { until: until.meta({ outline }), timeout, settle, screenshot, max_width };
+
+const seeing = {
+  ...direct,
+  effect: 'act',
+  format: (result: DirectResult) => [formatDirect(result), ...describeFrame(result as Partial<Frame>)].join('\n'),
+  images: ({ saved_to, status }: DirectResult, input: { screenshot?: boolean }) =>
+    typeof saved_to === 'string' && (input.screenshot ?? status === 'FAILED') ? [saved_to] : [],
+} as const;
+
+export const vmScreenshot = defineOperation({
+  name: 'vm_screenshot',
+  toolset: 'vm',
+  effect: 'read',
+  description:
+    'See a screen, also while a job holds the machine. Pass the frame_id with coordinates taken from a cropped or scaled image.',
+  input: z.strictObject({
+    vm_name: vmName,
+    ...viewFields,
+    read: flag.optional().describe('Also return its text, and a box for each word'),
+  }),
+  handle: async (
+    { vm_name, read, ...view },
+    { session, deadline },
+  ): Promise<Partial<Frame & Reading> & { picture: boolean }> => {
+    const machine = await resolveMachine(session, vm_name, 'read');
+    const request = { machine, environment: session.environment, view, read };
+    const { frame, labels } = await session.engine.read('screenshot', request, deadline);
+    if (!frame || !labels) return { picture: frame !== undefined, ...frame };
+    const { masker } = new ProjectSecrets(session, loadWorkspace(session));
+    return { picture: true, ...frame, ...readingOf(labels, parseFrameId(frame.frame_id), masker) };
+  },
+  format: (shot) =>
+    shot.picture
+      ? [...describeFrame(shot), ...(shot.text === undefined ? [] : [printable(shot.text)])].join('\n')
+      : 'The display shows no picture yet. Try again in a moment.',
+  images: ({ saved_to }) => (saved_to === undefined ? [] : [saved_to]),
+});
+
+export const vmType = defineOperation({
+  ...seeing,
+  name: 'vm_type',
+  description: 'Type text on the keyboard, once. \\n is Enter, and {{secrets.NAME}} is filled in.',
+  input: z.strictObject({ vm_name: vmName, ...gestureFields.type, ...after }),
+  handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
+    send(
+      call,
+      'vm_type',
+      vm_name,
+      { kind: 'type', ...fields },
+      timeout ?? (fields.until && waitAfter(fields.text.length)),
+    ),
+});
+
+export const vmKey = defineOperation({
+  ...seeing,
+  name: 'vm_key',
+  description: 'Press keys and combinations, in order.',
+  input: z.strictObject({ vm_name: vmName, ...gestureFields.keys, ...after }),
+  handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
+    send(call, 'vm_key', vm_name, { kind: 'keys', ...fields }, timeout ?? (fields.until && WAIT)),
+});
+
+export const vmMouseClick = defineOperation({
+  ...seeing,
+  name: 'vm_mouse_click',
+  description: 'Click at x and y, or on a text or an image once it is on screen.',
+  input: z.strictObject({ vm_name: vmName, ...gestureFields.click, ...after }).superRefine(oneTarget(true)),
+  handle: ({ vm_name, timeout = WAIT, screenshot, ...fields }, call) =>
+    send(call, 'vm_mouse_click', vm_name, { kind: 'click', ...fields }, timeout),
+});
+
+export const vmInput = defineOperation({
+  ...seeing,
+  name: 'vm_input',
+  description: 'Send several inputs in order. Everything is released on an error.',
+  input: z.strictObject({
+    vm_name: vmName,
+    actions: batch.meta({
+      outline: {
+        description:
+          'A list; each entry is one of {type: TEXT}, {keys: KEYS}, {click: TARGET}, {move: TARGET}, {drag: {from: TARGET, to: TARGET}}, ' +
+          '{scroll: {direction: up|down|left|right, amount, x, y}}, {mouse_down: BUTTON}, {mouse_up: BUTTON}, {key_down: KEYS}, {key_up: KEYS}, {pause: "1s"}. ' +
+          "A TARGET has vm_mouse_click's keys.",
+        type: 'array',
+        items: { type: 'object' },
+      },
+    }),
+    ...after,
+  }),
+  handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
+    send(call, 'vm_input', vm_name, { kind: 'input', ...fields }, timeout ?? waitAfter(JSON.stringify(fields).length)),
+});
+
+export const vmWait = defineOperation({
+  ...seeing,
+  name: 'vm_wait',
+  description: 'Wait for one thing: a text, its absence, an image, stillness, a change, serial output or a command.',
+  input: z
+    .strictObject({
+      vm_name: vmName,
+      ...conditionFields,
+      run: text.optional().describe('This command exits with 0'),
+      timeout,
+      screenshot,
+    })
+    .superRefine(oneCondition([...CONDITIONS, 'run'])),
+  handle: ({ vm_name, timeout = WAIT, screenshot, ...fields }, call) =>
+    send(call, 'vm_wait', vm_name, { kind: 'wait', ...fields }, timeout),
+});
+
+function send(
+  call: Call,
+  tool: string,
+  vm_name: string,
+  action: Action & After,
+  timeout?: string,
+): Promise<DirectResult> {
+  return callDirect(call, { tool, vm_name, action, timeout });
+}
+
+/** The usual wait, after the time that so many characters take on the slowest keyboard. */
+function waitAfter(characters: number): string {
+  return `${WAIT}${Math.floor(characters / 20)}s`;
+}
+
+function describeFrame({ frame_id, saved_to, width = 0, height = 0, screen }: Partial<Frame>): string[] {
+  if (frame_id === undefined || !screen) return [];
+  return [
+    `Frame ${frame_id}: ${formatSize({ width, height })} pixels, of a screen of ${formatSize(screen)}. Saved to ${saved_to}`,
+  ];
+}
