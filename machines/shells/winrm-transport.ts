@@ -1,8 +1,18 @@
 // The WinRM client as a transport, with its failures in Checkride's words.
 import type { Readable } from 'node:stream';
 import { CheckrideError, type ErrorKind } from '../../domain/errors.js';
+import { backoff } from '../../host/waiting.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transport.js';
-import { FAULTS, isFault, RemoteProcess, urlOf, WinRmError, type Endpoint, type Reason } from './winrm/index.js';
+import {
+  FAULTS,
+  isFault,
+  RemoteProcess,
+  Session,
+  urlOf,
+  WinRmError,
+  type Endpoint,
+  type Reason,
+} from './winrm/index.js';
 
 /** A failure to connect, with its remedy apart so that `doctor` can show it. */
 export class WinRmFailure extends CheckrideError {
@@ -31,17 +41,24 @@ const ADVICE: Record<Reason, [ErrorKind, string]> = {
   fault: ['machine', 'Check that the user may open a remote shell, as an administrator may.'],
 };
 
-const PASSING_FAULTS = Object.values(FAULTS);
+// A service that is starting or stopping fails in many ways. Only these faults will still be there later.
+const LASTING_FAULTS = [FAULTS.accessDenied, 0x80070000 + FAULTS.accessDenied, FAULTS.schema];
 // Windows locks an account after ten wrong passwords, and a step that waits for its machine would get there in seconds.
-const REFUSAL_KEPT_MS = 15_000;
+const refusalPauses = (): (() => number) => backoff(15_000, 120_000);
+// Just after a boot, a domain member refuses a good password until it has found its controller.
+const REFUSAL_GRACE_MS = 180_000;
 
 export class WinRmTransport implements Transport {
-  private refusal?: { error: CheckrideError; until: number };
+  private readonly session: Session;
+  private hasSignedIn = false;
+  private refusal?: { error: CheckrideError; since: number; until: number; pause: () => number };
 
   constructor(
     private readonly endpoint: Endpoint,
     private readonly machine: string,
-  ) {}
+  ) {
+    this.session = new Session(endpoint);
+  }
 
   async exec(commandLine: string, { input, output, signal: outer }: Exchange): Promise<Exit> {
     if (this.refusal && Date.now() < this.refusal.until) throw this.refusal.error;
@@ -51,7 +68,9 @@ export class WinRmTransport implements Transport {
     outer.addEventListener('abort', abort);
     let process: RemoteProcess | undefined;
     try {
-      process = await RemoteProcess.start(this.endpoint, commandLine, done.signal);
+      process = await RemoteProcess.start(this.session, commandLine, done.signal);
+      this.hasSignedIn = true;
+      this.refusal = undefined;
       feed(process, input, done.signal).catch((error: unknown) => {
         // A program that has ended refuses input. Its output says why.
         if (!(error instanceof WinRmError && error.reason === 'fault')) done.abort(error);
@@ -72,16 +91,20 @@ export class WinRmTransport implements Transport {
     }
   }
 
-  /** Each program has its own connections, which end with it. */
-  disconnect(): void {}
+  disconnect(): void {
+    this.session.close();
+  }
 
   private explain(error: WinRmError, hadStarted: boolean): CheckrideError {
     const headline = `WinRM to ${this.machine} (${urlOf(this.endpoint)}) failed. ${error.message}`;
-    // A service that is going down fails in many ways. What lasts will show again at the next start.
-    if (hadStarted || isFault(error, ...PASSING_FAULTS)) return new CheckrideError('unreachable', headline);
+    const isPassing = hadStarted || (error.reason === 'fault' && !isFault(error, ...LASTING_FAULTS));
+    if (isPassing) return new CheckrideError('unreachable', headline);
     const [kind, advice] = ADVICE[error.reason];
-    const failure = new WinRmFailure(kind, headline, advice);
-    if (error.reason === 'credentials') this.refusal = { error: failure, until: Date.now() + REFUSAL_KEPT_MS };
+    if (error.reason !== 'credentials') return new WinRmFailure(kind, headline, advice);
+    const { since, pause } = this.refusal ?? { since: Date.now(), pause: refusalPauses() };
+    const mayPass = this.hasSignedIn && Date.now() - since < REFUSAL_GRACE_MS;
+    const failure = new WinRmFailure(mayPass ? 'unreachable' : kind, headline, advice);
+    this.refusal = { error: failure, since, pause, until: Date.now() + pause() };
     return failure;
   }
 }

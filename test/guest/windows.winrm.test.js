@@ -85,7 +85,8 @@ test('registry values keep their type and their text', async () => {
 
 test("windows, focus and resolution are those of the logged-on user's desktop", async () => {
   await expect(call('windows')).rejects.toThrow('Nobody is logged on');
-  win.host.put('cim/Win32_ComputerSystem.json', { UserName: 'LAB\\Tester' });
+  // By Remote Desktop, so the console has no user.
+  win.host.put('cim/Win32_Process.json', [{ Name: 'explorer.exe', GetOwner: { Domain: 'LAB', User: 'Tester' } }]);
   expect(await call('focus', { window: 'help' })).toMatchObject({
     status: 'SUCCESS',
     outcome: '"Acme Help" has the focus.',
@@ -96,4 +97,5 @@ test("windows, focus and resolution are those of the logged-on user's desktop", 
     { id: '2', focused: true },
   ]);
   expect(resolution).toEqual({ width: 1280, height: 800 });
+  expect(win.host.tasks().at(-1)).toMatchObject({ user: 'LAB\\Tester', logon: 3 });
 });

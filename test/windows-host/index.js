@@ -59,7 +59,12 @@ export async function startWindowsHost(options = {}) {
 export function startPywinrm({ port, user, password }) {
   const env = { OPENSSL_CONF: join(import.meta.dirname, 'legacy-openssl.cnf'), LANG: 'C.UTF-8' };
   const { ask, stop } = converse('pywinrm.py', [String(port), user, password], env);
-  return { run: (script) => ask('run', [script]), upload: (from, to) => ask('upload', [from, to]), stop };
+  return {
+    run: (script) => ask('run', [script]),
+    cmd: (line) => ask('cmd', [line]),
+    upload: (from, to) => ask('upload', [from, to]),
+    stop,
+  };
 }
 
 export function makeCertificate(folder, name, hash = 'sha256') {

@@ -28,8 +28,10 @@ function New-Object {
 # A test puts a class's instances in cim/CLASS.json.
 function Get-CimInstance([string] $ClassName, [string] $Filter) {
     $file = "$env:STAND_IN/cim/$ClassName.json"
-    if ([IO.File]::Exists($file)) { [IO.File]::ReadAllText($file) | ConvertFrom-Json }
+    if (-not [IO.File]::Exists($file)) { return }
+    [IO.File]::ReadAllText($file) | ConvertFrom-Json | Where-Object { -not $Filter -or $Filter -eq "Name = '$($_.Name)'" }
 }
+function Invoke-CimMethod($InputObject, [string] $MethodName) { $InputObject.$MethodName }
 
 # A test puts a log's entries, newest first, in logs/NAME.json.
 function Get-WinEvent([hashtable] $FilterHashtable, [long] $MaxEvents, [string] $ListLog) {

@@ -8,23 +8,27 @@ import winrm
 port, user, password = sys.argv[1:]
 session = winrm.Session(f'http://127.0.0.1:{port}/wsman', auth=(user, password), transport='ntlm', message_encryption='always',
                         operation_timeout_sec=1, read_timeout_sec=30)
-# The most that fits a command line, once it is base64 inside a script that is itself base64 of UTF-16.
-CHUNK_BYTES = 2100
+# The most that fits a command line as base64.
+CHUNK_BYTES = 6000
 
 
-def run(script):
-    result = session.run_ps(script)
+def report(result):
     return {'stdout': result.std_out.decode(), 'exitCode': result.status_code}
 
 
 def upload(source, target):
+    """The quickest way with one command a chunk: a kept shell, and echo, which starts no PowerShell."""
+    protocol = session.protocol
+    shell = protocol.open_shell()
     with open(source, 'rb') as file:
         while chunk := file.read(CHUNK_BYTES):
-            data = base64.b64encode(chunk).decode()
-            result = run(f"$b=[Convert]::FromBase64String('{data}');$f=[IO.File]::Open('{target}',6);$f.Write($b,0,$b.Length);$f.Close()")
-            assert result['exitCode'] == 0
+            command = protocol.run_command(shell, f'echo {base64.b64encode(chunk).decode()} >> {target}')
+            assert protocol.get_command_output(shell, command)[2] == 0
+            protocol.cleanup_command(shell, command)
+    protocol.close_shell(shell)
 
 
+ORDERS = {'run': lambda script: report(session.run_ps(script)), 'cmd': lambda line: report(session.run_cmd(line)), 'upload': upload}
 for line in sys.stdin:
     name, arguments = json.loads(line)
-    print(json.dumps({'run': run, 'upload': upload}[name](*arguments)), flush=True)
+    print(json.dumps(ORDERS[name](*arguments)), flush=True)

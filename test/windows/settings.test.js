@@ -56,6 +56,14 @@ test('a wrong password is not tried again at once, which would lock the account'
   expect(proxy.bytes).toBe(0);
 });
 
+test('a service that is starting is waited for, and one that denies access is not', async () => {
+  const host = await started(startWindowsHost());
+  const shell = shellOver(host.endpoint);
+  await host.mishaps({ on: 'Create', fault: 1726 }, { on: 'Create', fault: 5 });
+  await expect(shell.system.bootId(signal)).rejects.toMatchObject({ kind: 'unreachable' });
+  await expect(shell.system.bootId(signal)).rejects.toMatchObject({ kind: 'machine' });
+});
+
 test('bad settings and steps are refused before anything runs', async () => {
   const winrm = { ...LOGIN, port: 1 };
   const project = projectWith({

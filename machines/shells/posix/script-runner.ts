@@ -15,6 +15,11 @@ export interface Invocation {
 }
 
 const LONGEST_REPLY = 16 * 1024 * 1024;
+const FIXES = [
+  ['sudo', ' Give the user sudo without a password, or log in as root.'],
+  ['Permission denied', ' Choose a path that the user may use, or add "elevated: true".'],
+  ['is not recognized as', ' If it is Windows, add "os: windows" to its entry in checkride.yaml.'],
+] as const;
 const scripts = new Map<string, string>();
 
 /** One of the files in ./scripts, without its comments. */
@@ -96,11 +101,7 @@ export class ScriptRunner {
 
   private failure({ purpose }: Invocation, { code, stderr }: Exit): CheckrideError {
     const cause = oneLine(stderr).replace(/^sh: (line )?\d+: /, '') || `sh exited with ${code}`;
-    const fix = cause.includes('sudo')
-      ? ' Give the user sudo without a password, or log in as root.'
-      : cause.includes('Permission denied')
-        ? ' Choose a path that the user may use, or add "elevated: true".'
-        : '';
+    const fix = FIXES.find(([symptom]) => cause.includes(symptom))?.[1] ?? '';
     return new CheckrideError('machine', `Could not ${purpose} on ${this.machine}: ${cause.replace(/\.$/, '')}.${fix}`);
   }
 }

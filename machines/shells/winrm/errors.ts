@@ -21,13 +21,13 @@ export class WinRmError extends Error {
 }
 
 export const FAULTS = {
+  accessDenied: 5,
   busy: 170,
   aborted: 995,
-  shuttingDown: 0x8007045b,
   registry: 0x800703fa,
+  schema: 0x80338041,
   timedOut: 0x80338029,
   noSuchShell: 0x8033805b,
-  shellQuota: 0x803381a5,
   operationQuota: 0x803381a6,
 } as const;
 

@@ -1,12 +1,13 @@
 // A WinRM client. This folder imports nothing from the rest of the project.
 import { decodeClixml } from './clixml.js';
-import type { Endpoint } from './endpoint.js';
 import { RemoteProcess } from './remote-process.js';
+import type { Session } from './session.js';
 
 export { decodeClixml } from './clixml.js';
 export { urlOf, type Endpoint } from './endpoint.js';
 export { FAULTS, isFault, WinRmError, type Reason } from './errors.js';
 export { RemoteProcess } from './remote-process.js';
+export { Session } from './session.js';
 
 export interface Result {
   stdout: string;
@@ -16,11 +17,11 @@ export interface Result {
 
 /** Runs a command line to its end and keeps its output in memory. For more than that, use `RemoteProcess`. */
 export async function runCommand(
-  endpoint: Endpoint,
+  session: Session,
   commandLine: string,
   { input, signal = new AbortController().signal }: { input?: Buffer; signal?: AbortSignal } = {},
 ): Promise<Result> {
-  const process = await RemoteProcess.start(endpoint, commandLine, signal);
+  const process = await RemoteProcess.start(session, commandLine, signal);
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
   // Decoded only once joined, since a character can straddle two replies.

@@ -1,8 +1,7 @@
 // One command in a shell of its own. Windows ends the command, and all that it started, with the shell.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Endpoint } from './endpoint.js';
 import { FAULTS, isFault, WinRmError } from './errors.js';
-import { Session } from './session.js';
+import type { Session } from './session.js';
 import { readCommandId, readReceived, readShellId, SHELL, type Received, type Request } from './soap.js';
 import { escapeXml, type Element } from './xml.js';
 
@@ -24,33 +23,28 @@ const CREATE: Request = {
 /** One `send` and one `receive` may be under way together. Abort them before closing. */
 export class RemoteProcess {
   private commandId?: string;
-  /** A pending Receive occupies its connection, so input that is sent meanwhile needs another. */
-  private spare?: Session;
-  private isSessionBusy = false;
 
   private constructor(
-    private readonly endpoint: Endpoint,
     private readonly session: Session,
     private readonly shellId: string,
   ) {}
 
   /** An error whose reason is `lost` means that the command may have started. */
-  static async start(endpoint: Endpoint, commandLine: string, signal: AbortSignal): Promise<RemoteProcess> {
+  static async start(session: Session, commandLine: string, signal: AbortSignal): Promise<RemoteProcess> {
     if (commandLine.length > LONGEST_COMMAND_LINE) {
       throw new RangeError(`A command line is limited to ${LONGEST_COMMAND_LINE} characters. Send the rest as input.`);
     }
     for (let attempt = 1; ; attempt++) {
-      const session = new Session(endpoint);
       let process: RemoteProcess | undefined;
       try {
-        process = new RemoteProcess(endpoint, session, readShellId(await session.request(CREATE, signal)));
+        process = new RemoteProcess(session, readShellId(await session.request(CREATE, signal)));
         // Console mode would alter the bytes of the input.
         const options = { WINRS_CONSOLEMODE_STDIN: 'FALSE', WINRS_SKIP_CMD_SHELL: 'FALSE' };
         const body = `<rsp:CommandLine><rsp:Command>${escapeXml(commandLine)}</rsp:Command></rsp:CommandLine>`;
         process.commandId = readCommandId(await process.request({ action: 'Command', options, body }, signal));
         return process;
       } catch (error) {
-        await (process ?? session).close();
+        await process?.close();
         // These two refuse the shell before anything runs in it, and a new shell cures them.
         if (attempt === TRIES || !isFault(error, FAULTS.operationQuota, FAULTS.registry)) throw error;
       }
@@ -87,8 +81,6 @@ export class RemoteProcess {
     const body = `<rsp:Signal ${this.selector}><rsp:Code>${SHELL}/signal/terminate</rsp:Code></rsp:Signal>`;
     if (this.commandId) await this.request({ action: 'Signal', body }, signal).catch(() => undefined);
     await this.request({ action: 'Delete' }, signal).catch(() => undefined);
-    this.session.close();
-    this.spare?.close();
   }
 
   private async sendChunk(chunk: Buffer, isLast: boolean, signal: AbortSignal): Promise<void> {
@@ -111,14 +103,7 @@ export class RemoteProcess {
     return `CommandId="${escapeXml(this.commandId ?? '')}"`;
   }
 
-  private async request(unaddressed: Request, signal: AbortSignal): Promise<Element> {
-    const request = { ...unaddressed, shellId: this.shellId };
-    if (this.isSessionBusy) return (this.spare ??= new Session(this.endpoint)).request(request, signal);
-    this.isSessionBusy = true;
-    try {
-      return await this.session.request(request, signal);
-    } finally {
-      this.isSessionBusy = false;
-    }
+  private request(request: Request, signal: AbortSignal): Promise<Element> {
+    return this.session.request({ ...request, shellId: this.shellId }, signal);
   }
 }

@@ -1,4 +1,4 @@
-// Carries requests over a connection that it replaces as needed, and decides what may be sent twice.
+// Carries requests over connections that it keeps and replaces as needed, and decides what may be sent twice.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from './connection.js';
 import { operationTimeoutOf, urlOf, type Endpoint } from './endpoint.js';
@@ -19,19 +19,23 @@ const RESENT_AFTER: Record<Request['action'], Reason[]> = {
 };
 const PAUSES_MS = [0, 250];
 
-/** Takes one request at a time. */
+/** A pending Receive occupies its connection, so each request has one to itself. An idle one keeps no process alive. */
 export class Session {
-  private connection?: Connection;
+  private readonly idle: Connection[] = [];
 
   constructor(private readonly endpoint: Endpoint) {}
 
   async request(request: Request, signal: AbortSignal): Promise<Element> {
     const { id, xml } = writeEnvelope(urlOf(this.endpoint), operationTimeoutOf(this.endpoint), request);
     for (let attempt = 0; ; attempt++) {
-      const connection = await this.connect(signal);
+      const connection = this.takeIdle() ?? (await Connection.open(this.endpoint, signal));
       try {
-        return readReply(await connection.exchange(xml, signal), id);
+        const reply = await connection.exchange(xml, signal);
+        this.idle.push(connection);
+        return readReply(reply, id);
       } catch (error) {
+        // What broke one connection has probably broken the others too.
+        if (hasReason(error, 'no-answer', 'lost')) this.close();
         const pause = PAUSES_MS[attempt];
         if (pause === undefined || !hasReason(error, ...RESENT_AFTER[request.action])) throw error;
         await sleep(pause);
@@ -39,13 +43,16 @@ export class Session {
     }
   }
 
+  /** Closes the idle connections. A later request opens another. */
   close(): void {
-    this.connection?.close();
+    for (const connection of this.idle.splice(0)) connection.close();
   }
 
-  private async connect(signal: AbortSignal): Promise<Connection> {
-    if (this.connection?.isUsable) return this.connection;
-    this.close();
-    return (this.connection = await Connection.open(this.endpoint, signal));
+  private takeIdle(): Connection | undefined {
+    for (let connection = this.idle.pop(); connection; connection = this.idle.pop()) {
+      if (connection.isUsable) return connection;
+      connection.close();
+    }
+    return undefined;
   }
 }

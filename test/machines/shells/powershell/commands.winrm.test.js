@@ -1,6 +1,6 @@
 // What is peculiar to Windows. What every shell does is in the contract suite.
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { pollUntil } from '../../../../dist/host/waiting.js';
@@ -39,6 +39,19 @@ describe('a script', () => {
       code: 1,
       stdout: '',
       stderr: expect.stringContaining('At line 2: if ('),
+    });
+  });
+
+  test('ends although it left a daemon that still writes', async () => {
+    const script = 'Start-Process sh \'-c "echo early; sleep 4; echo late && touch survived"\'; Start-Sleep 0.3';
+    expect(await run(shell, script)).toMatchObject({ code: 0, stdout: 'early\n' });
+    expect(await pollUntil(() => existsSync(host.path('C:\\Users\\Admin\\survived')), { forMs: 20_000 })).toBe(true);
+  });
+
+  test('whose folder is not there says so', async () => {
+    expect(await run(shell, 'ls', { cwd: 'C:\\nowhere' })).toMatchObject({
+      code: 126,
+      stderr: expect.stringContaining('There is no folder'),
     });
   });
 

@@ -7,6 +7,7 @@ import {
   powerShellCommandLine,
   RemoteProcess,
   runCommand,
+  Session,
 } from '../../../../dist/machines/shells/winrm/index.js';
 import { makeCertificate, startPywinrm, startWindowsHost } from '../../../windows-host/index.js';
 
@@ -20,7 +21,7 @@ afterAll(() => host.stop());
 beforeEach(() => host.requests());
 
 // The stand-in gives a command line to sh, which starts sooner than PowerShell where only the protocol is at stake.
-const run = (line, options) => runCommand(host.endpoint, line, options);
+const run = (line, options) => runCommand(new Session(host.endpoint), line, options);
 const sent = async (action) => (await host.requests()).filter((request) => request.action === action);
 
 async function anotherHost(options) {
@@ -64,7 +65,10 @@ describe('a command', () => {
   });
 
   test('outlasts the operation timeout', async () => {
-    const result = await runCommand({ ...host.endpoint, operationTimeoutMs: 400 }, 'sh -c "sleep 1; echo late"');
+    const result = await runCommand(
+      new Session({ ...host.endpoint, operationTimeoutMs: 400 }),
+      'sh -c "sleep 1; echo late"',
+    );
     expect(result.stdout).toBe('late\n');
   });
 
@@ -86,7 +90,7 @@ describe('a command', () => {
 
 describe('a broken connection', () => {
   test('between requests is replaced', async () => {
-    const process = await RemoteProcess.start(host.endpoint, 'cat', signal);
+    const process = await RemoteProcess.start(new Session(host.endpoint), 'cat', signal);
     onTestFinished(() => process.close());
     await process.send(Buffer.from('kept'), { end: false }, signal);
     await host.dropConnections();
@@ -145,7 +149,7 @@ describe('a fault', () => {
 
 describe('signing in', () => {
   const outcome = (endpoint) =>
-    runCommand(endpoint, 'echo in').then(
+    runCommand(new Session(endpoint), 'echo in').then(
       ({ stdout }) => stdout.trim(),
       ({ reason }) => reason,
     );

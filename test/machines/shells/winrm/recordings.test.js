@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { decodeClixml, RemoteProcess, runCommand } from '../../../../dist/machines/shells/winrm/index.js';
+import { decodeClixml, RemoteProcess, runCommand, Session } from '../../../../dist/machines/shells/winrm/index.js';
 import { answerChallenge } from '../../../../dist/machines/shells/winrm/ntlm.js';
 import { PAIR, readChallenge, writeNegotiate } from '../../../../dist/machines/shells/winrm/ntlm-messages.js';
 import { readReceived, readReply, readShellId } from '../../../../dist/machines/shells/winrm/soap.js';
@@ -55,20 +55,20 @@ describe.skipIf(isAbsent)('recorded from Windows', () => {
     ['test_winrs_extra_opts', { stdout: 'C:\\Windows\r\n' }],
   ])('%s', async (name, expected) => {
     const { endpoint, messages } = await replay(name);
-    expect(await runCommand(endpoint, 'recorded')).toMatchObject(expected);
+    expect(await runCommand(new Session(endpoint), 'recorded')).toMatchObject(expected);
     expect(messages).toEqual([]);
   });
 
   test('two commands, a shell each', async () => {
     const { endpoint, messages } = await replay('test_client_execute_cmd');
-    expect((await runCommand(endpoint, 'dir')).stdout).toContain('Directory of C:\\Users\\vagrant');
-    expect((await runCommand(endpoint, 'echo abc')).stdout).toBe('abc\r\n');
+    expect((await runCommand(new Session(endpoint), 'dir')).stdout).toContain('Directory of C:\\Users\\vagrant');
+    expect((await runCommand(new Session(endpoint), 'echo abc')).stdout).toBe('abc\r\n');
     expect(messages).toEqual([]);
   });
 
   test('input in two parts', async () => {
     const { endpoint, messages } = await replay('test_winrs_send');
-    const process = await RemoteProcess.start(endpoint, 'powershell.exe -', signal);
+    const process = await RemoteProcess.start(new Session(endpoint), 'powershell.exe -', signal);
     for (const end of [false, true]) await process.send(Buffer.from('x'), { end }, signal);
     expect(`${(await process.receive(signal)).stdout}`).toBe('output 1\noutput 2\n');
     await process.close();
@@ -77,7 +77,10 @@ describe.skipIf(isAbsent)('recorded from Windows', () => {
 
   test('a command that has vanished has an unknown outcome, and is not run again', async () => {
     const { endpoint, messages } = await replay('test_winrs_bad_cmd_id');
-    await expect(runCommand(endpoint, 'recorded')).rejects.toMatchObject({ reason: 'lost', code: 2150858843 });
+    await expect(runCommand(new Session(endpoint), 'recorded')).rejects.toMatchObject({
+      reason: 'lost',
+      code: 2150858843,
+    });
     expect(messages).toEqual([]);
   });
 
