@@ -28,7 +28,8 @@ export async function runOnWindows(
   const isForeseen = beganReboot && (action.expect_reboot || accepts(INSTALLER.rebootNeeded));
   const outcome = commandOutcome(context, ended, isForeseen ? { ...action, ok: [code] } : action);
   if (outcome.status === 'failed' && (beganReboot || code === INSTALLER.rebootNeeded) && !accepts(code)) {
-    outcome.summary += ` That is an installer's success, with a reboot: to accept it, add "ok: [0, ${code}]".`;
+    const how = context.job.spec.role === 'direct' ? '' : ` To accept it, add "ok: [0, ${code}]".`;
+    outcome.summary += ` That is an installer's success, with a reboot.${how}`;
   }
   // Also for a failed step, so that the clean-up does not run into the reboot.
   return beganReboot || (action.expect_reboot && outcome.status === 'ok')

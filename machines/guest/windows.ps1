@@ -94,7 +94,11 @@ function task_registry_write {
     $key.Close()
 }
 
-function Get-FullPath { $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($env:ARG_PATH) }
+function Get-FullPath {
+    $variable = [regex]::Match($env:ARG_PATH, '^%[\w()]+%').Value
+    $path = [Environment]::ExpandEnvironmentVariables($variable) + $env:ARG_PATH.Substring($variable.Length)
+    $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($path)
+}
 
 function Get-Entry {
     $path = Get-FullPath

@@ -44,7 +44,7 @@ def taskkill():
 
 
 def msiexec():
-    """A package is a JSON file: how long it takes, and the exit code of each run in turn."""
+    """A package is a JSON file: how long it takes, the exit code of each run in turn, and whether it reboots before it exits."""
     path = arguments[arguments.index('/i') + 1].replace('C:', f'{ROOT}/C').replace('\\', '/')
     with open(path) as file:
         package = json.load(file)
@@ -54,9 +54,9 @@ def msiexec():
         code = package['codes'][min(len(runs.readlines()), len(package['codes'])) - 1]
     time.sleep(package.get('seconds', 0))
     note(f'msiexec {code}')
-    if code == 1641:
-        power('/r', package['rebootAfter'])
-        time.sleep(0 if package['rebootAfter'] else 60)
+    if package.get('rebootsFirst'):
+        power('/r', 0)
+        time.sleep(600)
     with open(f'{ROOT}/exits/{os.getpid()}', 'w') as whole:
         whole.write(str(code))
     sys.exit(code & 255)

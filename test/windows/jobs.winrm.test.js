@@ -39,16 +39,23 @@ test('a reboot under a command is reported, and the command is not run again', a
 });
 
 test.each([
-  ['after it has said 1641', 2, [0, 3010], 'SUCCESS'],
-  ['before it can say 1641', 0, [0, 1641], 'SUCCESS'],
-  ['when the plan does not allow it', 2, [0], 'FAILED'],
-])('an installer that reboots %s is waited for', async (_, rebootAfter, ok, status) => {
+  ['after it has said 1641', false, [0, 3010], 'SUCCESS'],
+  ['before it can say 1641', true, [0, 1641], 'SUCCESS'],
+  ['when the plan does not allow it', false, [0], 'FAILED'],
+])('an installer that reboots %s is waited for', async (_, rebootsFirst, ok, status) => {
+  const { project, host } = win;
   const [name, before] = [`reboots-${ok.at(-1)}.msi`, win.reboots()];
-  win.host.put(`C/${name}`, { codes: [1641], rebootAfter });
-  const ending = await fly({ run: `msiexec /i C:\\${name}`, ok });
+  host.put(`C/${name}`, { codes: [1641], rebootsFirst });
+  const job = await project.start({ machine: 'win', steps: [{ run: `msiexec /i C:\\${name}`, ok }] });
+  if (!rebootsFirst) {
+    await until('the exit code', () => project.events(job, 'command.ended').length > 0);
+    expect(await project.call('job_status', { job_id: job, wait_seconds: 1 })).toMatchObject({ status: 'IN_PROGRESS' });
+    await host.reboot();
+  }
+  const ending = await project.settled(job);
   expect(ending.status).toBe(status);
   expect(ending.outcome.includes('add "ok: [0, 1641]"')).toBe(status === 'FAILED');
-  expect([win.reboots() - before, win.host.lines('events').at(-1), win.installs(name).length]).toEqual([1, 'ready', 1]);
+  expect([win.reboots() - before, host.lines('events').at(-1), win.installs(name).length]).toEqual([1, 'ready', 1]);
 });
 
 test('a script that exits with 1618 is tried again', async () => {

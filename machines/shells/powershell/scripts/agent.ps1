@@ -3,7 +3,14 @@
 # For a state that will pass: the host waits and asks again.
 function Deny-ForNow([string] $Message) { throw [TimeoutException]::new($Message) }
 
+# Only at its start, as in %TEMP%\setup.log. Anywhere else a percent sign is part of a name.
+function Expand-Start([string] $Path) {
+    $variable = [regex]::Match($Path, '^%[\w()]+%').Value
+    [Environment]::ExpandEnvironmentVariables($variable) + $Path.Substring($variable.Length)
+}
+
 function Resolve-GuestPath([string] $Path) {
+    $Path = Expand-Start $Path
     $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($Path)
 }
 

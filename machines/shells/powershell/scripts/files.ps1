@@ -27,7 +27,7 @@ function Find-Files([hashtable] $Request) {
     try { $path = Resolve-GuestPath $Request.pattern } catch [Management.Automation.DriveNotFoundException] { return }
     # Only * and ? are wildcards here. PowerShell would also read brackets and backticks.
     $found = if ($path -notmatch '[*?]') { [IO.FileInfo]::new($path) } else {
-        Get-Item -Path ($Request.pattern -replace '[\[\]`]', '?') -Force -ErrorAction SilentlyContinue | Where-Object {
+        Get-Item -Path ((Expand-Start $Request.pattern) -replace '[\[\]`]', '?') -Force -ErrorAction SilentlyContinue | Where-Object {
             $_.FullName -match ('^' + [regex]::Escape($path).Replace('\*', '.*').Replace('\?', '.') + '$')
         }
     }

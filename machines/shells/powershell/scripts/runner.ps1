@@ -86,9 +86,9 @@ function Write-CheckrideError([string] $Message, [int] $Line) {
 
 Edit-CheckrideScript
 $global:LASTEXITCODE = 0
-try { & $Checkride.script | Out-Default } catch {
-    $isOwn = $_.InvocationInfo -and $_.InvocationInfo.ScriptName -eq $Checkride.script
-    Write-CheckrideError "$_" $(if ($isOwn) { $_.InvocationInfo.ScriptLineNumber } else { 0 })
-    $global:LASTEXITCODE = 1
-}
-exit $global:LASTEXITCODE
+# Caught inside the pipeline, so that a table which is still being laid out is not lost.
+& { try { & $Checkride.script } catch { $Checkride.failure = $_ } } | Out-Default
+if (-not $Checkride.failure) { exit $global:LASTEXITCODE }
+$place = $Checkride.failure.InvocationInfo
+Write-CheckrideError "$($Checkride.failure)" $(if ($place.ScriptName -eq $Checkride.script) { $place.ScriptLineNumber } else { 0 })
+exit 1

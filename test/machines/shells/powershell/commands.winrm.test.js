@@ -29,8 +29,8 @@ describe('a script', () => {
   });
 
   test('stops at an error, which is plain text with its line', async () => {
-    const result = await run(shell, "'before'\nnosuchtool /x\n'after'");
-    expect(result).toMatchObject({ code: 1, stdout: 'before\n' });
+    const result = await run(shell, "[pscustomobject]@{ Row = 'before' }\nnosuchtool /x\n'after'");
+    expect(result).toMatchObject({ code: 1, stdout: expect.stringMatching(/before\s+$/) });
     expect(result.stderr).toMatch(/^The term 'nosuchtool' is not recognized[^<]*\nAt line 2: nosuchtool \/x\n$/);
   });
 
@@ -43,8 +43,10 @@ describe('a script', () => {
   });
 
   test('ends although it left a daemon that still writes', async () => {
-    const script = 'Start-Process sh \'-c "echo early; sleep 4; echo late && touch survived"\'; Start-Sleep 0.3';
+    const script =
+      'Start-Process sh \'-c "echo early; until [ -e go ]; do sleep 0.1; done; echo late && touch survived"\'; Start-Sleep 0.3';
     expect(await run(shell, script)).toMatchObject({ code: 0, stdout: 'early\n' });
+    host.put('C/Users/Admin/go');
     expect(await pollUntil(() => existsSync(host.path('C:\\Users\\Admin\\survived')), { forMs: 20_000 })).toBe(true);
   });
 

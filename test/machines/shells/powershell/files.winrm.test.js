@@ -58,3 +58,9 @@ test('an upload replaces a file, and only * and ? are wildcards', async () => {
   expect(await shell.files.find('C:\\logs [?]\\a[b].*', { signal })).toEqual(found);
   expect(await shell.files.find('Q:\\*.log', { signal })).toEqual([]);
 });
+
+test('a path may start with a variable, and nothing else in it is one', async () => {
+  const path = await shell.files.upload(localFile(Buffer.from('x')), '%LOCALAPPDATA%\\%PATH%.log', { signal });
+  expect(path).toBe(`${host.environment.LOCALAPPDATA}/%PATH%.log`);
+  expect(await shell.files.find('%LOCALAPPDATA%\\*.log', { signal })).toEqual([{ path, bytes: 1 }]);
+});
