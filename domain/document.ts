@@ -67,7 +67,11 @@ class Reader {
     const parser = new Parser(this.lines.addNewLine);
     this.lines.addNewLine(0);
     for (const lexeme of new Lexer().lex(this.source)) {
-      yield* parser.next(lexeme);
+      for (const token of parser.next(lexeme)) {
+        yield token;
+        // The parser has lost the thread, and would only complain of every line that follows.
+        if (token.type === 'error') return;
+      }
       if (parser.stack.length > DOCUMENT_LIMITS.nesting + 2) {
         this.refuse(parser.offset, `This is nested deeper than the limit of ${DOCUMENT_LIMITS.nesting} levels.`);
       }

@@ -1,5 +1,5 @@
 // What reaches a job from outside (steering, pause, resume, cancel, the deadline) and the phase that results.
-import { condition, defineSignal, setHandler, upsertMemo } from '@temporalio/workflow';
+import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMemo } from '@temporalio/workflow';
 import { memoOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
 import { isSealed, JOB_SIGNAL, type Control, type JobMessage } from '../domain/messages.js';
 import type { FlightState } from './flight-state.js';
@@ -28,6 +28,7 @@ export class Controls {
     this.activity = isFirstRun ? 'queued' : 'stepping';
     this.published = JSON.stringify(this.standing);
     setHandler(defineSignal<[JobMessage | undefined]>(JOB_SIGNAL), (message) => this.receive(message));
+    setDefaultSignalHandler(() => logbook.add({ type: 'signal.dropped', reason: 'it was sent to an unknown signal.' }));
   }
 
   stop(reason: StopReason): void {

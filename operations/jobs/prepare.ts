@@ -42,7 +42,7 @@ interface Origin {
   vars?: Record<string, string>;
 }
 
-export function preparePlan(session: Session, request: PlanRequest): Promise<Prepared> {
+export async function preparePlan(session: Session, request: PlanRequest): Promise<Prepared> {
   const open = (path: string, folder: string): PlanFile => openUserFile(path, folder, session.cwd);
   const text = typeof request.plan === 'string' ? request.plan : JSON.stringify(request.plan, null, 2);
   const file =

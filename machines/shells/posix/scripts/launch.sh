@@ -4,7 +4,9 @@ set -- sh -s "$HOME"
 if command -v setsid >/dev/null; then set -- setsid "$@"; else set -- perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; fi
 if [ -n "$elevated" ] && [ "$(id -u)" != 0 ]; then set -- sudo -n "$@"; fi
 if [ -n "$background" ]; then
-  printf '%s\n' "$launcher" | "$@" &
+  # Only the launcher's first line is waited for: sudo would hold the connection's session for as long as it runs.
+  said=$( (printf '%s\n' "$launcher" | "$@" 2>&1 &) | head -n 1)
+  [ -s claim ] || { printf '%s\n' "$said" >&2 && exit 1; }
 else
   printf '%s\n' "$launcher" | "$@"
 fi
