@@ -1,0 +1,182 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { until } from '../support/project.js';
+import { startProxy } from '../support/proxy.js';
+import { gate, isRunning, useShellProject } from '../support/shell-project.js';
+import { withTemporal } from '../support/temporal.js';
+
+let proxy;
+const fixture = useShellProject(async ({ ssh }) => {
+  proxy = await startProxy(ssh.port);
+  return { machines: { alias: { ssh: { ...ssh, host: 'localhost' } }, far: { ssh: { ...ssh, port: proxy.port } } } };
+});
+afterAll(() => proxy.stop());
+
+const start = (steps, more = {}) => fixture.project.start({ machine: 'box', steps, ...more });
+const control = (job_id, action) => fixture.project.call('job_control', { job_id, action });
+const exists = (name) => existsSync(join(fixture.sshd.home, name));
+const untilPhase = (job, phase) => until(phase, async () => (await fixture.project.status(job)).phase === phase);
+const terminate = (job) => withTemporal(fixture.project, {}, (client) => client.workflow.getHandle(job).terminate());
+
+describe('steering', () => {
+  test('a pause holds the next step until a resume', async () => {
+    const job = await start([{ run: gate('pause') }, { run: 'touch after-pause' }]);
+    await fixture.project.untilOutput(job, '1-1', 'waiting');
+    expect((await control(job, 'pause')).phase).toBe('pausing');
+    fixture.sshd.write('pause');
+    await untilPhase(job, 'paused');
+    expect(exists('after-pause')).toBe(false);
+    await control(job, 'resume');
+    expect([(await fixture.project.settled(job)).status, exists('after-pause')]).toEqual(['SUCCESS', true]);
+  });
+
+  test('only a resume that comes after the question confirms it', async () => {
+    const { project, sshd } = fixture;
+    const job = await start([{ run: gate('ask') }, { confirm: 'Migrate?' }, { run: 'touch migrated' }]);
+    await control(job, 'resume');
+    sshd.write('ask');
+    expect(await project.settled(job)).toMatchObject({ status: 'BLOCKED', blocked_by: 'Migrate?' });
+    expect((await project.call('job_steer', { job_id: job, message: 'no, do not' })).state).toBe('answered');
+    expect([(await project.json(['wait', job])).exitCode, exists('migrated')]).toEqual([3, false]);
+    expect((await control(job, 'resume')).status).not.toBe('BLOCKED');
+    expect([(await project.settled(job)).status, exists('migrated')]).toEqual(['SUCCESS', true]);
+  });
+
+  test('a blocked job fails at its deadline, or at once with on_blocked: fail', async () => {
+    const job = await start([{ confirm: 'Sure?' }], { deadline: '2s' });
+    await untilPhase(job, 'finished');
+    expect(await fixture.project.status(job)).toMatchObject({
+      status: 'FAILED',
+      outcome: expect.stringContaining('deadline'),
+    });
+    expect((await fixture.project.settled(await start([{ confirm: 'Sure?' }], { on_blocked: 'fail' }))).status).toBe(
+      'FAILED',
+    );
+  });
+
+  test('a command whose folder vanished is unknown, and runs again only when someone says so', async () => {
+    const { project, sshd } = fixture;
+    const vanish = 'echo ran >>unknown; rm -r "$(dirname "$0")"';
+    const job = await start([{ run: vanish }, { run: 'echo next >>unknown' }]);
+    expect(await project.settled(job)).toMatchObject({
+      status: 'BLOCKED',
+      blocked_by: expect.stringContaining('unknown'),
+    });
+    expect(sshd.read('unknown')).toBe('ran\n');
+    await control(job, 'retry');
+    expect((await project.settled(job)).status).toBe('BLOCKED');
+    await control(job, 'resume');
+    expect([(await project.settled(job)).status, sshd.read('unknown')]).toEqual(['SUCCESS', 'ran\nran\nnext\n']);
+  });
+
+  test('a cancel reaches the guest although no worker was alive to hear it', async () => {
+    const { project, sshd } = fixture;
+    const job = await start([{ run: 'echo $$ >orphan; echo waiting; exec sleep 600' }]);
+    await project.untilOutput(job, '1-1', 'waiting');
+    await project.cli(['down']);
+    await project.cli(['cancel', job]);
+    expect([(await project.settled(job)).status, isRunning(sshd.read('orphan'))]).toEqual(['CANCELLED', false]);
+    await expect(project.call('job_steer', { job_id: job, message: 'hello' })).rejects.toThrow(
+      /already ended \(CANCELLED\)/,
+    );
+  });
+
+  test("Temporal's own cancel cleans up too", async () => {
+    const job = await start([{ run: gate('never') }], { finally: [{ run: 'touch tidied' }] });
+    await fixture.project.untilOutput(job, '1-1', 'waiting');
+    await withTemporal(fixture.project, {}, (client) => client.workflow.getHandle(job).cancel());
+    expect([(await fixture.project.settled(job)).status, exists('tidied')]).toEqual(['CANCELLED', true]);
+  });
+});
+
+describe('the lease', () => {
+  test('jobs on one machine run in order, under any of its names', async () => {
+    const { project, sshd } = fixture;
+    const jobs = [await start([{ run: `${gate('turn')}; echo box >>turns` }])];
+    for (const machine of ['alias', 'BOX', 'Alias'])
+      jobs.push(await start([{ run: `echo ${machine} >>turns` }], { machine }));
+    const dropped = await start([{ run: 'echo dropped >>turns' }], { finally: [{ run: 'echo tidy >>turns' }] });
+    await until('the queue', async () => (await project.status(jobs[1])).outcome.includes(jobs[0]));
+    expect((await project.status(jobs[1])).phase).toBe('queued');
+    await expect(project.call('vm_run', { vm_name: 'alias', command: 'echo direct >>turns' })).rejects.toThrow(
+      `held by job ${jobs[0]}`,
+    );
+    await control(dropped, 'cancel');
+    sshd.write('turn');
+    for (const job of jobs) await project.settled(job);
+    expect([sshd.read('turns'), (await project.settled(dropped)).status]).toEqual([
+      'box\nalias\nBOX\nAlias\n',
+      'CANCELLED',
+    ]);
+  });
+
+  test('jobs that want two machines in opposite orders both finish', async () => {
+    const on = (...machines) => machines.map((machine) => ({ run: 'sleep 0.2', machine }));
+    const jobs = await Promise.all([start(on('box', 'far')), start(on('far', 'box'), { machine: 'far' })]);
+    for (const job of jobs) expect((await fixture.project.settled(job)).status).toBe('SUCCESS');
+  });
+
+  test("a terminated holder's command is killed before the next job starts", async () => {
+    const { project } = fixture;
+    const holder = await start([{ run: 'echo $$ >holder; echo waiting; exec sleep 600' }]);
+    await project.untilOutput(holder, '1-1', 'waiting');
+    const next = await start([{ run: '! grep -s "State:.*sleeping" /proc/$(cat holder)/status' }]);
+    await terminate(holder);
+    expect((await project.settled(next)).status).toBe('SUCCESS');
+    expect(await project.status(holder)).toMatchObject({
+      status: 'CANCELLED',
+      outcome: expect.stringContaining('terminated'),
+    });
+  });
+
+  test('silence does not free a machine, and a person can', async () => {
+    const { project, sshd } = fixture;
+    const holder = await start([{ run: gate('silent') }], { machine: 'far' });
+    await project.untilOutput(holder, '1-1', 'waiting');
+    proxy.isUp = false;
+    proxy.drop();
+    await terminate(holder);
+    const next = await start([{ wait: '0s' }], { machine: 'far' });
+    await until('the advice', async () => (await project.status(next)).outcome.includes('checkride machine unlock'));
+    expect((await project.status(next)).phase).toBe('queued');
+    expect((await project.json(['machine', 'unlock', 'far'])).freed_from).toBe(holder);
+    expect((await project.settled(next)).status).toBe('SUCCESS');
+    proxy.isUp = true;
+    sshd.write('silent');
+  });
+
+  test('a job that has lost its lease cannot act', async () => {
+    const { project, sshd } = fixture;
+    const job = await start([{ run: gate('fenced') }, { run: 'touch trespass' }]);
+    await project.untilOutput(job, '1-1', 'waiting');
+    rmSync(join(project.home, 'machines'), { recursive: true });
+    sshd.write('fenced');
+    expect([(await project.settled(job)).outcome, exists('trespass')]).toEqual([
+      expect.stringContaining('no longer holds box'),
+      false,
+    ]);
+  });
+});
+
+describe('idempotency keys', () => {
+  const plan = { machine: 'box', vars: { v: '1' }, steps: [{ run: 'echo {{vars.v}} >>keyed' }] };
+
+  test('racing starts are one job, also after Temporal has forgotten it, and other input is refused', async () => {
+    const { project, sshd } = fixture;
+    const jobs = await Promise.all([1, 2, 3].map(() => project.start(plan, { key: 'nightly' })));
+    await project.settled(jobs[0]);
+    await project.cli(['down']);
+    rmSync(join(project.home, 'temporal'), { recursive: true });
+    await project.up();
+    expect(await project.call('job_start', { plan, key: 'nightly' })).toMatchObject({
+      job_id: jobs[0],
+      status: 'SUCCESS',
+    });
+    expect([new Set(jobs).size, sshd.read('keyed')]).toEqual([1, '1\n']);
+    await expect(project.start(plan, { key: 'nightly', vars: { v: '2' } })).rejects.toThrow(
+      `already started job ${jobs[0]}`,
+    );
+    expect((await project.fly(plan)).status).toBe('SUCCESS');
+  });
+});

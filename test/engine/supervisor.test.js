@@ -1,0 +1,93 @@
+import { spawn } from 'node:child_process';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { afterEach, expect, test } from 'vitest';
+import { freePort } from '../../dist/host/ports.js';
+import { findTemporalCli } from '../../dist/temporal/cli-program.js';
+import { serverArguments } from '../../dist/temporal/embedded-server.js';
+import { Project, until } from '../support/project.js';
+import { isRunning } from '../support/shell-project.js';
+
+const PLAN = { steps: [{ wait: '0s' }] };
+const projects = [];
+const newProject = (variables) => (projects.push(new Project(undefined, variables)), projects.at(-1));
+afterEach(() => Promise.all(projects.splice(0).map((project) => project.dispose())));
+
+function processesOf({ home }) {
+  const belongs = (pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`CHECKRIDE_HOME=${home}\0`);
+    } catch {
+      return false;
+    }
+  };
+  return readdirSync('/proc').filter(Number).filter(belongs).map(Number).sort();
+}
+
+test('racing commands start one engine, a second home gets its own, and down leaves nothing', async () => {
+  const [project, other] = [newProject(), newProject()];
+  const [own, ...racers] = await Promise.all(
+    [other, project, project, project, project].map((each) => each.json(['up'])),
+  );
+  expect(new Set(racers.map((racer) => JSON.stringify(racer))).size).toBe(1);
+  expect(own.temporal.address).not.toBe(racers[0].temporal.address);
+  await until('the losers to exit', () => processesOf(project).length === 3);
+  expect(processesOf(project)).toEqual(Object.values(racers[0].pids).sort());
+  expect([project.home, join(project.home, 'keyring.json')].map((path) => statSync(path).mode & 0o777)).toEqual([
+    0o700, 0o600,
+  ]);
+
+  expect(await project.json(['down'])).toMatchObject({ was_running: true });
+  expect([processesOf(project), Object.values(own.pids).map(isRunning)]).toEqual([[], [true, true, true]]);
+});
+
+test('a new supervisor adopts what a dead one left, and moves the server when its port is taken', async () => {
+  const project = newProject();
+  const before = await project.json(['up']);
+  process.kill(before.pids.supervisor, 'SIGKILL');
+  const adopted = await project.up();
+  expect(adopted).toEqual({ ...before.pids, supervisor: adopted.supervisor });
+
+  await project.cli(['down']);
+  const squatter = createServer((socket) => socket.destroy()).listen(
+    Number(before.temporal.address.split(':')[1]),
+    '127.0.0.1',
+  );
+  expect((await project.fly(PLAN)).status).toBe('SUCCESS');
+  squatter.close();
+});
+
+test('the page of jobs needs its token, and shows a name as text', async () => {
+  const project = newProject();
+  await project.fly({ ...PLAN, name: '<script>x</script>' });
+  const { dashboard } = await project.json(['up']);
+  expect(await (await fetch(dashboard)).text()).toContain('&lt;script&gt;x');
+  const { origin, search } = new URL(dashboard);
+  const statuses = await Promise.all([
+    fetch(origin),
+    fetch(`${origin}/reads/state${search}`, { method: 'POST', body: '{}' }),
+  ]);
+  expect(statuses.map(({ status }) => status)).toEqual([401, 401]);
+});
+
+test('a server that cannot start is exit 3, with where to look', async () => {
+  const { exitCode, stderr } = await newProject({ CHECKRIDE_TEMPORAL_CLI: '/bin/false' }).cli(['up']);
+  expect([exitCode, stderr]).toEqual([3, expect.stringMatching(/keeps stopping.*temporal\.log/)]);
+});
+
+test('TEMPORAL_ADDRESS uses that server, and a shell without it is told so', async () => {
+  const port = await freePort();
+  const project = newProject({ TEMPORAL_ADDRESS: `127.0.0.1:${port}`, TEMPORAL_NAMESPACE: 'team' });
+  const args = [...serverArguments(join(project.folder, 'cluster.db'), port), '--namespace', 'team'];
+  const server = spawn(findTemporalCli(process.env), args, { stdio: 'ignore' });
+  try {
+    const { pids } = await until('the server', async () => project.json(['up']).then((up) => up.pids && up));
+    expect([pids.temporal, (await project.fly(PLAN)).status]).toEqual([null, 'SUCCESS']);
+    expect((await project.cli(['up'], { env: { TEMPORAL_ADDRESS: '' } })).stderr).toMatch(
+      /engine uses 127.0.0.1.*embedded/,
+    );
+  } finally {
+    server.kill('SIGKILL');
+  }
+});
