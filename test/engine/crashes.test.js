@@ -210,6 +210,10 @@ describe('reboots and power', () => {
       finally: [{ stop: { force: true } }],
     });
     expect(status).toMatchObject({ status: 'SUCCESS', verified: true });
-    expect((await project.call('vm_list')).machines).toMatchObject([{ name: 'vm', state: 'off' }, { name: 'relayed' }]);
+    expect((await project.call('vm_list')).machines).toMatchObject([
+      { name: 'vm', state: 'off' },
+      { name: 'plain' },
+      { name: 'relayed' },
+    ]);
   });
 });
