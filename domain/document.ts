@@ -32,6 +32,12 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** What comes along when a file is copied from a web page or a chat, and cannot be seen or is easily overlooked. */
+const PASTE_HINTS: [RegExp, string][] = [
+  [/[\u00a0\u2000-\u200b\u202f\u3000]/, 'This line holds a no-break or other unusual space. Retype its spaces.'],
+  [/^```/, 'Remove the Markdown fence.'],
+];
+
 interface Expansion {
   value: unknown;
   size: number;
@@ -145,8 +151,11 @@ class Reader {
       BAD_DQ_ESCAPE: 'Put text with backslashes in single quotes.',
       BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put a value that holds ": " in quotes.',
     };
+    const line = this.source.slice(this.source.lastIndexOf('\n', error.pos[0]) + 1).split('\n', 1)[0] ?? '';
     const hint =
-      hints[error.code] ?? 'Check the indentation, and put a value that starts with { [ * & ! % or @ in quotes.';
+      PASTE_HINTS.find(([pattern]) => pattern.test(line))?.[1] ??
+      hints[error.code] ??
+      'Check the indentation, and put a value that starts with { [ * & ! % or @ in quotes.';
     return { ...this.place(error.pos[0]), message: `Not valid YAML: ${clip(error.message, 120)}. ${hint}` };
   }
 

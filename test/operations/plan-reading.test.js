@@ -126,6 +126,8 @@ checks:
     ['- check: { name: nothing }', /needs one of: run, http/],
     ['- include: plan.yaml', /includes itself/],
     ['- include: pln.yaml', /Did you mean "plan.yaml"/],
+    ['checks:\u00a0[]\nfinally: []', /no-break/],
+    ['```', /Markdown fence/],
     ['\t- start', /Indent with spaces/],
   ])('%s', async (step, message) => {
     expect((await problemsOf(`machine: box\nsteps:\n${step}\n`))[0]).toMatch(
