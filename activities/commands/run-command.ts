@@ -51,7 +51,8 @@ async function runToEnd(
       boot,
     });
   } else {
-    context.note('Re-attached to the command after a restart of the worker.');
+    // Once for each worker, though a fault of the host may make it try many times.
+    job.recorder.append(`${name}/reattached/${process.pid}`, { type: 'note', op, text: 'Re-attached to the command.' });
   }
   const open = job.recorder.summary.open_commands[name];
   if (!open) throw new Error(`Command ${name} is neither open nor ended.`);
