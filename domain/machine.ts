@@ -64,7 +64,17 @@ export interface WinRmSpec {
   allowUnencrypted?: boolean;
 }
 
-export type ShellSpec = SshSpec | WinRmSpec;
+export interface GuestControlSpec {
+  kind: 'guestcontrol';
+  os?: 'windows';
+  /** The VirtualBox VM. */
+  uuid: string;
+  user: string;
+  /** A template that names a secret. */
+  password: string;
+}
+
+export type ShellSpec = SshSpec | WinRmSpec | GuestControlSpec;
 
 export type AgentAccess = 'full' | 'read' | 'off';
 

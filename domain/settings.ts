@@ -66,6 +66,7 @@ const machine = z
     qemu: qemu.optional(),
     ssh: ssh.optional(),
     winrm: winrm.optional(),
+    guestcontrol: z.strictObject({ user: text, password: z.string() }).optional(),
     os: z.enum(['linux', 'windows']).optional(),
     keyboard: z.enum(LAYOUT_NAMES).optional(),
     disposable: flag.optional(),
@@ -77,6 +78,8 @@ const machine = z
     if (entry.virtualbox && entry.qemu) complain('has both virtualbox and qemu. Keep one of them.');
     if (!entry.virtualbox && !entry.qemu && !entry.ssh && !entry.winrm)
       complain('needs a driver (virtualbox, qemu) or a shell (ssh, winrm).');
+    if (entry.guestcontrol && (!entry.virtualbox || entry.ssh || entry.winrm))
+      complain('needs "virtualbox" beside it, and no other shell.', 'guestcontrol');
     if (entry.ssh && entry.winrm) complain('has both ssh and winrm. Keep one of them.');
     if (entry.winrm && entry.os === 'linux') complain('has winrm, which only Windows has. Remove "os".');
     if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');

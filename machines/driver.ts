@@ -44,6 +44,8 @@ export interface Keyboard {
   capacity: number;
   /** Whether the guest has taken enough of the earlier bursts for another. */
   isReady(): Promise<boolean>;
+  /** Throws an error that names the fix if keys would show in a host process's arguments. Absent if they never do. */
+  requirePrivacy?(): Promise<void>;
   /** In one call to the hypervisor. */
   send(events: KeyEvent[]): Promise<void>;
 }

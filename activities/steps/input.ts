@@ -3,6 +3,7 @@ import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job.js';
 import { gesturesOf, type InputAction } from '../../domain/screen/actions.js';
 import { hasTarget } from '../../domain/screen/fields.js';
+import { namesIn } from '../../domain/template.js';
 import { clip } from '../../domain/text.js';
 import { Hands, lastPointer, type Spot } from '../../machines/screen/hands.js';
 import { serialLog } from '../../machines/screen/serial.js';
@@ -31,10 +32,12 @@ export async function input(action: InputAction, context: StepContext): Promise<
 
 async function send(context: StepContext, action: InputAction, motions: Motion[], hands: Hands): Promise<Sent> {
   const { machine, op } = context;
-  const { screen, pointer } = machine.driver;
+  const { screen, keyboard, pointer } = machine.driver;
   const sent: Sent = { summary: '', data: { sent: true }, display: 0 };
   const words: string[] = [];
   try {
+    if (gesturesOf(action).some((gesture) => gesture.kind === 'type' && namesIn(gesture, 'secrets').length > 0))
+      await keyboard.requirePrivacy?.();
     for (const motion of motions) {
       const spots: Spot[] = [];
       for (const target of motion.targets) spots.push(await locate(context, target));

@@ -53,10 +53,11 @@ export function wordingOf(label: Label): string {
 /** Whole words, in any letter case, in reading order. A phrase may go on in the next row. */
 export function findText(labels: Label[], phrase: string): Match[] {
   const ordered = rowsOf(labels).flat();
-  // A bar is a misread I or l, or the text cursor beside a word. Both readings are tried.
-  for (const pattern of [TOKEN, TOKEN_WITH_BARS]) {
+  // A bar is a misread I or l, or the text cursor beside a word. A narrow gap is a space, or a part of a thin letter.
+  const readings = [ordered, ordered.map(closeGaps)].flatMap((read) => [TOKEN, TOKEN_WITH_BARS].map((pattern) => ({ read, pattern })));
+  for (const { read, pattern } of readings) {
     const wanted = tokensOf(phrase, pattern);
-    const seen = ordered.flatMap((label) =>
+    const seen = read.flatMap((label) =>
       label.words.flatMap((word) => tokensOf(word.text, pattern).map((text) => ({ text, word, label }))),
     );
     const matches = seen.flatMap((_, start) => {
@@ -67,6 +68,16 @@ export function findText(labels: Label[], phrase: string): Match[] {
     if (matches.length > 0) return matches;
   }
   return [];
+}
+
+function closeGaps(label: Label): Label {
+  const words: Word[] = [];
+  for (const word of label.words) {
+    const last = words.at(-1);
+    if (!last || word.x - last.x - last.width >= label.height / 4) words.push(word);
+    else words.splice(-1, 1, { text: last.text + word.text, ...around([last, word]) });
+  }
+  return { ...label, words };
 }
 
 function tokensOf(text: string, pattern: RegExp): string[] {

@@ -1,22 +1,25 @@
 // Written by scripts/console-glyphs.js. The fingerprints are in the order of the characters.
-export const CHARACTERS =
-  ' !"#$%&\'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrstuvwxyz{|}~ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■';
+export const CHARACTERS = " !\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrstuvwxyz{|}~ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■0MTVWXYZ`fmvwx|~ÇçÅÉæ¢¥₧ƒªº½¼πΣµΦΘ±⌡÷·ⁿ²■";
 
-export const FINGERPRINTS = `2b5nar 163cm1z 1yotbwj 1x551 g237bt b0q2oq 1rt4h3f gagcfn zwngel qqrpql 17o9e9f fagzzv 1ul2aqf
-y9xxmr mmip5x 5l9tmz 9e5bgb 1vq7wzd 1uclw99 pj2h3x 1ptbftj 1sodyf5 sfftr1 190qgfh z05f93 sfamsp
-1t7lfb7 ih37pf mrwlrh f695lp 9u9bcp eo7c4b 1wons0d 7195kv 1bmucst vcfsrb suhs3f cn6pd1 1mwfyk3
-151hnnr m2zm6z xgie4h gixgsp 1o73le5 sjof4z jhkwyl 772ar1 cu7ci7 i4o0jd gkjfuj 3r7olv t8wzr9
-4gd46a hirf17 16ajexn 148kvt9 1iqcmy7 fi5o2f 1sgg11n 1xsnhrj 44p8fl o64hd3 1yqf6vv 1cksi8l
-1xugrd3 1ozpb2j 1wox5kz 14vhr8l 8k1byp i1gpyt rkkmqb 1sji5r3 1nk45y7 vih5d9 1snp27l ocf1up
-17mnvoz 1nb76yj 1s01pdz 1o64xcf ltnhdv 1xf0uzv 1lvvtvr aqzf0r 1lmct3f 1yu5sr3 q2kjqd 1wh3h33
-g7xz1n 1f7qeqj ozwe6z 1v85u15 13qxl3h 1hcp0p1 16swurd 110hb07 fcf4vd 192cqo5 jk8rhd 28idg9
-25058h 1d2g6ff c3acb 1gntwo1 1wwqaul odr6vp b3h0a8 gwzp3n gap039 15pa4lh y07035 7bxq5j ht41d3
-5gihr5 1m5y7zt 1y1pni3 hwp5uz 16m3vtf 1nblb55 d9d3gt kkn1c3 1fqtuaw 13888eu 1b1em45 m4cs1x
-1p59ucl lvj43p 10anpmj 1aetqnh 9o2fv9 u4pc79 1eb7t4b stvesl 14ing5h 17rimj1 1t0do08 15274g0
-poo7pc 1dhtfc0 1v13o05 y9o85p 1xtwh0q 15izrxf 7pwaz9 1ogr35f 172giaa 3ta6j8 1p2mzob i8md05
-6w5cdu kikknx 16iltb0 ou2g4r 1ran60 134g430 lztnky 142x34d yocmw5 tm90yk arhd0j dgjghe 1bf7nwz
-ikknr8 fn9gul bybs3b vi5azv 1phb0vv j138d7 rrzdx5 tsu8pr c2hp0j 1etdqor 1yo8sbn 1okzj03 14bof1
-jnx4pn zdcoez 1c09gjf 1d5d870 1p9iz1l fvflmb m4cs1x fhotdn jb6331 knowy5 1yfrwpx g1dbmo 1cgp87t
-12lp0r5 1d3shm5 t8wzr9 13xa4ks 16o4nru cxbizf 944yqj 12sg8c9 iaygxj 1gvw42s w4i72k s5kw6e
-ey1lsp 4wf2vx 63tmf3 1v2hfpc hcsxpp 1xh93p2 1l001hp vvkx6t 1r4286h 16ofhcl gya3cv 1q5g4n1
-bvd7u4 1c0bsk1 hd1d3z 13v1g3n 1dotgmh 1shs1dt 1lhmk81 1kzj1ul l3kibp 1psd70t`;
+export const FINGERPRINTS = `t8wzr9 1fel221 1fn88xz 1l59f4h uc5mh1 1s7axed 1pgzxh9 hbab4l izbn0t 1c29hdp 19eiucg uc4eob
+1m43ivh 13edat7 zvsc11 14b0rjp 1xnkj8z 1du3a0j av3svh 1nh72tj 1sxpikd q8kt5v ifh351 1azldl5
+h7exzb 1truxz7 oai4mt 1ts9lmt 8nxt85 1euv75x 17put6b 1e4t4x1 1ow1gbj 1wc50kv zfgo6f epso9x
+jtgeel 61umzp w3q98n 1feb613 kxh625 2yi2pp i4g5wz 1hunzrh d79xzr fwlk0v gibivx q8rcu5 182ttnn
+nnrd87 4afijb 3d5bdj 1rr5qea 15bo7jb 7kz08i 1pz90ux 1vr4wz5 mejtgq 1vajqkc 112ynr1 gnfjv7
+1qqz2al eg4b9z 17yp9kg 155uurx yp6jvb 2j0l9h tyasyd 84me7j 1je9x2j obkvrh 1die1jf 1rge7dt
+ag04gh 1ppl9on 1kviuzf dv0huh d0qgbt 1kf8zdt sb9k6r 1ndzur 1x3tx6l tc7bvl xsc2d5 1o0s5oz
+1ag1w3v 11n3n4z 1pkw6hd yl0kh1 h1ckx 1inruv a5icwt 1apotsd j3x8kj 1y47utz 1stt1lv 1moj1hz
+bk0uzb 1e7d7bf 10hrn9n cryxnz qcx4wb 1iyrtrf w31kk7 1ggr871 196513n ca332v 12ih1c3 fdrvvd
+1efz5tz 1aeqb9 qg5y55 ryzmv6 17o7yt3 tira0f 8sekkl 1oj73rf w08orb 1elovib sjxgmv 75lnn9 ldcif
+14j2fc5 3vqob3 1sokm0o 8msoiz 171le0e 1dh2cov 1p7nnjh 1u0a67v 1hb61f o34wyb 5nyvy1 pnzqi1
+y9c6wx 11zbclt 1g5oarf 1ave0yj 4ow0vz 1ilxpol 1jzulk1 1wle11p 1km42eb 1mpigh1 1spixit 2piz45
+m4cs1x 83mvol 1un40hx mz2xc5 19ycikb 46rcot 9o2fv9 plbldx 1cw0b9n 156rr3h wdog65 m6ppqd 2rfvsd
+1j2x0tc 15274g0 1gwdk5k 1otqzog u5wi6g 1at13b4 gitz7x 13s06pu 1c72yoz 7pwaz9 1b27btf 15vzwv9
+1llohiz e2szp9 7jsl2j qm8w51 n57nje 4yfe7x 13du4fs prgbl6 11jg425 1wbplj9 1602shk 1eh46l6
+ffoadp yocmw5 1ux3giw ezokqd o65zb4 1r2169x 1j5vi51 1t87f9s 15i81wd 1nkfiun 1xnuzor 18k2mif
+b7zlel 197czqb 1qie4vb 1es4b1j rav4vn 1f37nsr 1k5c835 we4mul 1cfx0jc iaglsj 18pablt 1wyh2wx
+1486uij 13994tu zos6wd xudeuj hj1aut 1ykwq65 1b4f6h7 1lh5jql 18wjast vzfutx bswt99 53u99k
+15w0t9t 1gey4i5 16qeso1 1s9ff2l vyzo4t xltxq3 1bkh9qn 1aerkav u2cy6t 16divq5 lvt1xh 1vjqv21
+s46by5 1a09aah wlk18n 14l82qx 1e68ecd t77ug5 1e8rjr3 cyq5ql jz8x8d 1ryng2d cpsl89 5ula8x 7l3q2t
+sfm3pt 17ik81d 1s5299a 1l76lpd 1v7tkx5 l9v1f9 u8q1bm 1oyfatv f0jlnp 155yk0h 1ttudjh 1mirxlx
+b1c4j9 1oj2us5 z0t0uz 11srwzx wyv7dz egh533 1tvdjej`;

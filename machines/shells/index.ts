@@ -2,6 +2,7 @@ import { CheckrideError } from '../../domain/errors.js';
 import type { ShellSpec } from '../../domain/machine.js';
 import type { Driver, DriverContext } from '../driver.js';
 import type { Shell } from '../shell.js';
+import { GuestControlTransport } from './guestcontrol.js';
 import { createPosixShell } from './posix/index.js';
 import { createPowerShellShell } from './powershell/index.js';
 import { SshTransport } from './ssh/transport.js';
@@ -21,6 +22,12 @@ export function createShell(spec: ShellSpec, context: ShellContext): Shell {
   if (spec.kind === 'winrm') {
     const endpoint = { ...spec, user: context.reveal(spec.user), password: password ?? '' };
     return createPowerShellShell(new WinRmTransport(endpoint, context.name), windows);
+  }
+  if (spec.kind === 'guestcontrol') {
+    const { name: machine, folder, environment } = context;
+    const login = { ...spec, machine, folder, environment, user: context.reveal(spec.user), password: password ?? '' };
+    const additions = new GuestControlTransport(login);
+    return spec.os ? createPowerShellShell(additions, { ...windows, isDuplex: false }) : createPosixShell(additions, machine);
   }
   const transport = new SshTransport({
     machine: context.name,

@@ -21,11 +21,12 @@ const ACCESS_ORDER = ['off', 'read', 'full'] as const;
 export class Inventory {
   /** Passwords that the settings give in clear, by the secret name that stands for each in a machine's spec. */
   readonly literals = new Map<string, string>();
-  private virtualBoxVms?: Promise<ListedMachine[]>;
 
   constructor(
     private readonly session: Session,
     private readonly workspace: Workspace,
+    /** VirtualBox's list, once it has been asked for. */
+    public virtualBoxVms?: Promise<ListedMachine[]>,
   ) {}
 
   private get entries(): [string, MachineEntry][] {
@@ -85,7 +86,7 @@ export class Inventory {
       name,
       key,
       driver: await this.driverOf(name, entry),
-      shell: this.shellOf(name, entry),
+      shell: (await this.guestControlOf(name, entry)) ?? this.shellOf(name, entry),
       keyboard: entry.keyboard === 'fr' && (entry.winrm ?? entry.os === 'windows') ? 'fr-windows' : entry.keyboard,
       disposable: !isProtected && (entry.disposable ?? entry.qemu !== undefined),
       protected: isProtected,
@@ -137,6 +138,17 @@ export class Inventory {
       key: ssh.key && this.existingFile(ssh.key, name, 'ssh', 'key'),
       password: this.byName(ssh.password, `${name}/password`),
       passphrase: this.byName(ssh.passphrase, `${name}/passphrase`),
+    };
+  }
+
+  private async guestControlOf(name: string, { guestcontrol, virtualbox, os }: MachineEntry): Promise<ShellSpec | undefined> {
+    if (!guestcontrol || virtualbox === undefined) return undefined;
+    return {
+      kind: 'guestcontrol',
+      os: os === 'windows' ? os : undefined,
+      uuid: (await this.vmOf(name, virtualbox)).uuid,
+      user: guestcontrol.user,
+      password: this.byName(guestcontrol.password, `${name}/password`) ?? '',
     };
   }
 

@@ -19,7 +19,7 @@ import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation, type Call } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
-import { resolveMachine } from './look.js';
+import { readFrom } from './reading.js';
 
 // A wait that outlasted its call would hold the machine against the caller's next one.
 const WAIT = '30s';
@@ -53,9 +53,9 @@ export const vmScreenshot = defineOperation({
     { vm_name, read, ...view },
     { session, deadline },
   ): Promise<Partial<Frame & Reading> & { picture: boolean }> => {
-    const machine = await resolveMachine(session, vm_name, 'read');
-    const request = { machine, environment: session.environment, view, read };
-    const { frame, labels } = await session.engine.read('screenshot', request, deadline);
+    const { frame, labels } = await readFrom(session, vm_name, (machine) =>
+      session.engine.read('screenshot', { ...machine, view, read }, deadline),
+    );
     if (!frame || !labels) return { picture: frame !== undefined, ...frame };
     const { masker } = new ProjectSecrets(session, loadWorkspace(session));
     return { picture: true, ...frame, ...readingOf(labels, parseFrameId(frame.frame_id), masker) };

@@ -5,8 +5,9 @@ import { createInterface } from 'node:readline';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine.js';
 import { clipStart } from '../../../domain/text.js';
-import { environmentFor, findProgram } from '../../../host/programs.js';
+import { findProgram } from '../../../host/programs.js';
 import { Serial, within } from '../../../host/waiting.js';
+import { environmentForVirtualBox } from './vboxmanage.js';
 
 export const HELPER_FIX =
   "Set CHECKRIDE_VBOX_PYTHON to a Python that can import VirtualBox's vboxapi (on Debian and Ubuntu: /usr/bin/python3).";
@@ -23,12 +24,12 @@ const RETRY_MS = 60_000;
 // VirtualBox leaks memory in a client that takes many screenshots.
 const CALLS_IN_A_LIFE = 20_000;
 
-export function helperFile(name: string): string {
+function helperFile(name: string): string {
   return join(import.meta.dirname, 'helpers', name);
 }
 
 /** The Pythons that may have vboxapi. It is built for the system's own, which is often not the first on PATH. */
-export function pythonsOf(environment: HostEnvironment): string[] {
+function pythonsOf(environment: HostEnvironment): string[] {
   if (environment.CHECKRIDE_VBOX_PYTHON) return [environment.CHECKRIDE_VBOX_PYTHON];
   const found = [findProgram('python3', {}, ['/usr/bin']), findProgram('python3', environment)];
   return [...new Set(found.filter((path) => path !== undefined))];
@@ -62,8 +63,7 @@ export class Helper {
   private readonly closed: Promise<unknown>;
 
   constructor([program = '', ...args]: string[], environment: HostEnvironment) {
-    const env = { ...environmentFor(environment), LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' };
-    this.child = spawn(program, args, { env, windowsHide: true });
+    this.child = spawn(program, args, { env: environmentForVirtualBox(environment), windowsHide: true });
     this.child.on('error', (error) => (this.complaints += error.message)).stdin.on('error', () => undefined);
     this.child.stderr.on('data', (data) => (this.complaints = clipStart(`${this.complaints}${data}`, 2000)));
     this.closed = new Promise((resolve) => this.child.on('close', resolve)).then(() => (this.isAlive = false));

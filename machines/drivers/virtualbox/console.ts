@@ -120,6 +120,12 @@ function keyboardOf(link: Link): Keyboard {
       );
       return Number(/Input queue\s*: (\d+)/.exec(report)?.[1] ?? 0) <= BACKLOG_BYTES;
     },
+    async requirePrivacy() {
+      await link.ask('look at the keyboard of', ['info', 'ps2k'], (why) => {
+        const risk = "A secret is not typed through VBoxManage, whose arguments all of the host's users can read.";
+        throw new CheckrideError('host', `${risk} ${why} ${HELPER_FIX}`);
+      });
+    },
     async send(events) {
       const codes = events.flatMap(scanCodesOf);
       const words = codes.map((code) => code.toString(16).padStart(2, '0'));

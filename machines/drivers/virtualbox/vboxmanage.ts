@@ -23,6 +23,11 @@ export function findVBoxManage(environment: HostEnvironment): string | undefined
   return findProgram('VBoxManage', environment, usualFolders());
 }
 
+/** Any other locale garbles names, also for later callers: the service keeps the one that it started with. */
+export function environmentForVirtualBox(environment: HostEnvironment): NodeJS.ProcessEnv {
+  return { ...environmentFor(environment), LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' };
+}
+
 /** Returns standard output. */
 export async function vboxManage(environment: HostEnvironment, args: string[], call: Call): Promise<string> {
   const { doing, timeoutMs = CALL_TIMEOUT_MS, onTimeout = 'unreachable', suffices } = call;
@@ -34,8 +39,7 @@ export async function vboxManage(environment: HostEnvironment, args: string[], c
     );
   }
   const result = await execa(program, args, {
-    // Any other locale garbles names, also for later callers: the service keeps the one that it started with.
-    env: { ...environmentFor(environment), LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' },
+    env: environmentForVirtualBox(environment),
     extendEnv: false,
     stdin: 'ignore',
     reject: false,

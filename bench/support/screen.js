@@ -1,0 +1,36 @@
+// What the two screen benchmarks share. Both use a guest at its console.
+import { mixedText } from '../../test/screen/guests.js';
+import { timed } from './rows.js';
+
+export const PAYLOAD = `${mixedText(601).replaceAll('\n', ' ').slice(0, 600)}\n`;
+let trials = 0;
+
+/** `type(marker)` sends the payload and returns the time until the guest, which has it all, prints the marker. */
+export async function timeTyping(screen, type) {
+  const marker = `END${++trials}X`;
+  await screen.inside('rm -f typed; [ -w /dev/ttyS0 ] || sudo chmod 666 /dev/ttyS0');
+  await screen.fly({ type: `clear;head -1 >typed;echo ${marker} >/dev/ttyS0\n`, settle: '500ms' });
+  const ms = await type(marker);
+  if ((await screen.inside('cat typed')) !== PAYLOAD.trim()) throw new Error('The text did not arrive exactly.');
+  return ms;
+}
+
+/** The whole step, with its intent and its frame. */
+export function timeOurTyping(screen) {
+  return timeTyping(screen, async (marker) => {
+    const { job_id } = await screen.fly({ type: PAYLOAD, until: { serial: marker } });
+    return screen.project.events(job_id, 'step.ended')[0].ms;
+  });
+}
+
+/** Times `vm_screenshot` and each of `rivals` in turns. The screen is full of text, and changes before each turn. */
+export async function timeScreenshots(screen, rivals) {
+  await screen.fly({ type: 'clear; ls -l /etc | head -44\n', until: 'hostname' });
+  const contenders = [() => screen.call('vm_screenshot'), ...rivals];
+  const times = contenders.map(() => []);
+  for (let turn = 0; turn < 30; turn++) {
+    await screen.fly({ type: 'x', until: { change: true }, settle: '100ms' });
+    for (const [at, take] of contenders.entries()) times[at].push(await timed(take));
+  }
+  return times;
+}

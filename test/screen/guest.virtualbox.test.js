@@ -1,0 +1,64 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { GuestControlTransport } from '../../dist/machines/shells/guestcontrol.js';
+import { clicksOnThePixel, survivesAKill, typesAtConsole, typesInLayout } from './contract.js';
+import { mixedText, virtualBoxScreen } from './guests.js';
+
+let screen;
+beforeAll(async () => (screen = await virtualBoxScreen()));
+afterAll(() => screen?.close());
+
+describe('at the console', () => {
+  typesAtConsole(() => screen, { busy: false });
+
+  it('falls back to VBoxManage for keys and frames, and says what the mouse lacks', async () => {
+    const env = { CHECKRIDE_VBOX_PYTHON: '/no/such/python' };
+    const text = mixedText(96);
+    const steps = [{ type: 'clear; head -1 >slow; echo $((6*7))\n' }, { type: text, until: '42' }, { click: { x: 1, y: 1 } }];
+    screen.project.write('slow.yaml', { machine: 'vm', steps });
+    const { outcome } = await screen.project.json(['run', 'slow.yaml'], { env });
+    expect(outcome).toMatch(/step 3.*no mouse command/is);
+    expect(await screen.inside('cat slow')).toBe(text.trim());
+    screen.project.write('secret.yaml', { machine: 'vm', steps: [{ type: '{{secrets.LICENCE}}' }] });
+    expect((await screen.project.json(['run', 'secret.yaml'], { env })).outcome).toContain('A secret is not typed');
+    const { findings } = await screen.project.json(['doctor'], { env });
+    expect(findings).toContainEqual(expect.objectContaining({ name: 'virtualbox api', level: 'warning' }));
+  });
+
+  it('reads the serial port, and reports the run level of the Guest Additions', async () => {
+    await screen.inside('echo over the wire | sudo tee /dev/ttyS0');
+    expect(await screen.call('vm_wait', { serial: 'over the wire' })).toMatchObject({ status: 'SUCCESS' });
+    expect((await screen.call('vm_info')).details).toMatchObject({ guest_additions_run_level: 2 });
+    await expect(screen.call('vm_screenshot', { display: 1 })).rejects.toThrow('has no display 1');
+  });
+});
+
+describe('guestcontrol', () => {
+  async function exec(password, script) {
+    const { uuid, user, variables: environment, folder } = screen.virtualBox;
+    const transport = new GuestControlTransport({ machine: 'vm', uuid, user, password, environment, folder });
+    const chunks = [];
+    const output = new Writable({ write: (chunk, _, done) => done(void chunks.push(chunk)) });
+    const exchange = { input: Readable.from([script]), output, signal: AbortSignal.timeout(170_000) };
+    return { ...(await transport.exec('sh -s', exchange)), stdout: Buffer.concat(chunks).toString('latin1') };
+  }
+
+  it('carries input, bytes and an exit code that VBoxManage would turn into 126', async () => {
+    const result = await exec(screen.virtualBox.password, `pwd; printf '\\0\\377\\r\\n'; echo oh >&2; exit 200`);
+    expect(result).toEqual({ code: 200, stdout: '/home/vagrant\n\0\xff\r\n', stderr: 'oh\n' });
+    expect(readdirSync(join(screen.virtualBox.folder, 'guestcontrol'))).toEqual([]);
+  });
+
+  it('tells a wrong password from a guest that is not ready', async () => {
+    await expect(exec('wrong', 'true')).rejects.toMatchObject({ kind: 'machine', message: /refused the login/ });
+  });
+});
+
+describe('on a desktop', () => {
+  beforeAll(() => screen.showPad());
+  clicksOnThePixel(() => screen);
+  typesInLayout(() => screen, 'de', 300);
+  survivesAKill(() => screen);
+});
