@@ -32,7 +32,9 @@ export default async function screenBench() {
     const [plain, tuned] = peer.map((lines) => lines.filter(({ what }) => what === 'rounds').map(({ ms }) => ms));
     const [best] = peer[1].filter(({ exact }) => exact).sort((a, b) => a.ms - b.ms);
     return [
-      ratioRow('Typing 600 characters, against the fastest exact run of os-autoinst', ours.typing, [best.ms], { fasterBy: 1 }),
+      ratioRow('Typing 600 characters, against the fastest exact run of os-autoinst', ours.typing, [best.ms], {
+        fasterBy: 1,
+      }),
       ratioRow('Ten rounds by image, against os-autoinst at its defaults', ours.image, plain, { fasterBy: 5 }),
       ratioRow('Ten rounds by image, against os-autoinst tuned', ours.image, tuned, { fasterBy: 1.3 }),
       ratioRow('Ten rounds by text, against os-autoinst tuned', ours.text, tuned, { fasterBy: 1.3 }),
@@ -67,7 +69,10 @@ async function screenshots(screen) {
   // QEMU serves one client at a time, so the raw calls cannot take turns with the worker's.
   await qmp.call('query-status');
   const raw = [];
-  while (raw.length < ours.length) raw.push(await timed(() => qmp.call('screendump', { filename: 'raw.png', format: 'png' })));
+  while (raw.length < ours.length)
+    raw.push(await timed(() => qmp.call('screendump', { filename: 'raw.png', format: 'png' })));
   qmp.close();
-  return ratioRow('`vm_screenshot` through an MCP client, against a PNG `screendump` on open QMP', ours, raw, { atMost: 1.3 });
+  return ratioRow('`vm_screenshot` through an MCP client, against a PNG `screendump` on open QMP', ours, raw, {
+    atMost: 1.3,
+  });
 }

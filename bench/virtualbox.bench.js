@@ -29,7 +29,9 @@ export default async function virtualBoxBench() {
     ]);
     return [
       ratioRow('Typing 600 characters, against `VBoxManage keyboardputstring`', ours, baseline, { fasterBy: 5 }),
-      ratioRow('`vm_screenshot` through an MCP client, against `VBoxManage screenshotpng`', shots, byCommand, { atMost: 1.3 }),
+      ratioRow('`vm_screenshot` through an MCP client, against `VBoxManage screenshotpng`', shots, byCommand, {
+        atMost: 1.3,
+      }),
       ratioRow('The same, against a PNG on an open API session', shots, bySession),
     ];
   } finally {

@@ -7,9 +7,16 @@ import { ensureWindowsHost } from '../test/windows-host/powershell.js';
 
 const LANES = {
   async default(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client', 'xvfb', 'xterm', 'xdotool'], say);
+    await ensureSystemPackages(
+      ['openssh-server', 'openssh-client', 'xvfb', 'xterm', 'xdotool', 'fonts-dejavu-core'],
+      say,
+    );
     await ensureWindowsHost(say);
     await ensurePracticeVm(say);
+  },
+  async soak(say) {
+    await ensurePracticeVm(say);
+    await LANES.virtualbox(say);
   },
   async winrm(say) {
     await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
@@ -23,6 +30,7 @@ const LANES = {
       throw new CheckrideError('input', `These tests need a real Windows machine. Set ${missing.join(', ')}.`);
   },
   async virtualbox(say) {
+    await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng'], say);
     const { ensureVirtualBoxLab } = await import('../test/lab/index.js');
     await ensureVirtualBoxLab(say);
     const { ensureBootedGuest } = await import('../test/support/virtualbox.js');

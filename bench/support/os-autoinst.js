@@ -24,13 +24,33 @@ export async function runOsAutoinst(parent, tuning, { needles, area, payload }) 
   cpSync(join(import.meta.dirname, '../os-autoinst'), tests, { recursive: true });
   mkdirSync(join(tests, 'needles'));
   for (const [name, screenshot] of Object.entries(needles)) {
-    const needle = { tags: [name], area: [{ xpos: area[0], ypos: area[1], width: area[2], height: area[3], type: 'match', match: 99 }] };
+    const needle = {
+      tags: [name],
+      area: [{ xpos: area[0], ypos: area[1], width: area[2], height: area[3], type: 'match', match: 99 }],
+    };
     cpSync(screenshot, join(tests, 'needles', `${name}.png`));
     writeFileSync(join(tests, 'needles', `${name}.json`), JSON.stringify(needle));
   }
   const variables = {
-    ...{ BACKEND: 'qemu', ARCH: 'x86_64', QEMU: 'x86_64', QEMU_NO_KVM: 1, QEMURAM: 512, QEMUCPUS: 1, QEMUMACHINE: 'q35', QEMUPORT: 24100 },
-    ...{ CASEDIR: tests, DISTRI: 'bench', SSH_KEY: key, HDD_1: disk, HDDMODEL: 'ide-hd', CDMODEL: 'ide-cd', BOOTFROM: 'c' },
+    ...{
+      BACKEND: 'qemu',
+      ARCH: 'x86_64',
+      QEMU: 'x86_64',
+      QEMU_NO_KVM: 1,
+      QEMURAM: 512,
+      QEMUCPUS: 1,
+      QEMUMACHINE: 'q35',
+      QEMUPORT: 24100,
+    },
+    ...{
+      CASEDIR: tests,
+      DISTRI: 'bench',
+      SSH_KEY: key,
+      HDD_1: disk,
+      HDDMODEL: 'ide-hd',
+      CDMODEL: 'ide-cd',
+      BOOTFROM: 'c',
+    },
     ...{ NICMODEL: 'e1000', NICTYPE_USER_OPTIONS: 'restrict=on,hostfwd=tcp:127.0.0.1:24022-:22' },
     ...{ VIRTIO_CONSOLE: 0, QEMU_VIRTIO_RNG: 0, QEMU_NO_TABLET: 1, QEMU_APPEND: 'device pci-ohci -device usb-tablet' },
     ...tuning,
@@ -42,7 +62,10 @@ export async function runOsAutoinst(parent, tuning, { needles, area, payload }) 
   const command = [...isolated, 'sh', '-c', 'ip link set lo up && exec isotovideo -d'];
   const { all } = await execa('unshare', command, { cwd: folder, all: true, reject: false, timeout: 280_000 });
   try {
-    return readFileSync(join(folder, 'results.jsonl'), 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+    return readFileSync(join(folder, 'results.jsonl'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   } catch {
     throw new Error(`os-autoinst gave no figures. Its log ends:\n${all.slice(-3000)}`);
   }

@@ -26,8 +26,9 @@ interface Token {
 }
 
 // A number with its points is one token, so that 2.0 is not found in 12.0 or in 2.0.1.
-const TOKEN = /(?:[\p{L}\p{N}]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
-const TOKEN_WITH_BARS = /(?:[\p{L}\p{N}|]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
+// A glyph that could not be read may be a letter, so it ends no word.
+const TOKEN = /(?:[\p{L}\p{N}\ufffd]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
+const TOKEN_WITH_BARS = /(?:[\p{L}\p{N}\ufffd|]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
 
 /** Labels from top to bottom, those of one row from left to right. */
 export function rowsOf(labels: Label[]): Label[][] {
@@ -54,7 +55,9 @@ export function wordingOf(label: Label): string {
 export function findText(labels: Label[], phrase: string): Match[] {
   const ordered = rowsOf(labels).flat();
   // A bar is a misread I or l, or the text cursor beside a word. A narrow gap is a space, or a part of a thin letter.
-  const readings = [ordered, ordered.map(closeGaps)].flatMap((read) => [TOKEN, TOKEN_WITH_BARS].map((pattern) => ({ read, pattern })));
+  const readings = [ordered, ordered.map(closeGaps)].flatMap((read) =>
+    [TOKEN, TOKEN_WITH_BARS].map((pattern) => ({ read, pattern })),
+  );
   for (const { read, pattern } of readings) {
     const wanted = tokensOf(phrase, pattern);
     const seen = read.flatMap((label) =>

@@ -34,6 +34,8 @@ export function readConsoleRow(picture: Picture, y: number): Label[] | undefined
   }
   const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
   if (!/[^ _\ufffd─-▟]/.test(text) || count(/\ufffd/g) > count(/\S/g) * MOST_UNKNOWN_SHARE) return undefined;
+  // An unknown glyph within a word means a font that only resembles a known one, which OCR reads better.
+  if (/\w\ufffd|\ufffd\w/.test(text)) return undefined;
   return [...text.replace(/[─-▟]/g, ' ').matchAll(/\S+(?: \S+)*/g)].map((label) => {
     const words = [...label[0].matchAll(/\S+/g)].map<Word>((word) => ({
       text: word[0],

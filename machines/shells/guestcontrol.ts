@@ -57,7 +57,9 @@ export class GuestControlTransport implements Transport {
   async exec(commandLine: string, { input, output, signal }: Exchange): Promise<Exit> {
     const guest = GUESTS[this.login.os ?? 'posix'];
     const name = `checkride-${randomUUID()}`;
-    const [inputFile, passwordFile] = ['input', 'password'].map((kind) => join(this.spool(), `${process.pid}-${name}.${kind}`)) as [string, string];
+    const [inputFile, passwordFile] = ['input', 'password'].map((kind) =>
+      join(this.spool(), `${process.pid}-${name}.${kind}`),
+    ) as [string, string];
     const cancel = AbortSignal.any([signal, this.connection.signal]);
     const control = (verb: string, args: string[], sink?: Writable): Promise<string> =>
       this.control([verb, '--username', this.login.user, '--passwordfile', passwordFile, ...args], cancel, sink);
@@ -91,9 +93,16 @@ export class GuestControlTransport implements Transport {
   private async control(args: string[], cancelSignal: AbortSignal, output?: Writable): Promise<string> {
     const { environment, uuid, machine } = this.login;
     const program = findVBoxManage(environment);
-    if (!program) throw new CheckrideError('host', `Cannot reach ${machine}: VBoxManage was not found. Add it to PATH.`);
+    if (!program)
+      throw new CheckrideError('host', `Cannot reach ${machine}: VBoxManage was not found. Add it to PATH.`);
     const child = execa(program, ['guestcontrol', uuid, ...args], {
-      ...{ env: environmentForVirtualBox(environment), extendEnv: false, stdin: 'ignore', buffer: false, reject: false },
+      ...{
+        env: environmentForVirtualBox(environment),
+        extendEnv: false,
+        stdin: 'ignore',
+        buffer: false,
+        reject: false,
+      },
       // On an interrupt it closes its session, of which a guest allows only 32.
       ...{ cancelSignal, killSignal: 'SIGINT' },
     });
@@ -112,7 +121,10 @@ export class GuestControlTransport implements Transport {
       return new CheckrideError('machine', `${machine} refused the login of ${user}. ${fix}`);
     }
     const cause = oneLine(stderr.split('\n')[0]?.replace(/^.*?error: /, '') ?? '') || 'no reason was given';
-    return new CheckrideError('unreachable', `The Guest Additions of ${machine} did not answer (${cause}). vm_info shows their run level.`);
+    return new CheckrideError(
+      'unreachable',
+      `The Guest Additions of ${machine} did not answer (${cause}). vm_info shows their run level.`,
+    );
   }
 
   private spool(): string {

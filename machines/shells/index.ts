@@ -27,7 +27,9 @@ export function createShell(spec: ShellSpec, context: ShellContext): Shell {
     const { name: machine, folder, environment } = context;
     const login = { ...spec, machine, folder, environment, user: context.reveal(spec.user), password: password ?? '' };
     const additions = new GuestControlTransport(login);
-    return spec.os ? createPowerShellShell(additions, { ...windows, isDuplex: false }) : createPosixShell(additions, machine);
+    return spec.os
+      ? createPowerShellShell(additions, { ...windows, isDuplex: false })
+      : createPosixShell(additions, machine);
   }
   const transport = new SshTransport({
     machine: context.name,

@@ -18,7 +18,11 @@ async function tesseract({ environment }: Session): Promise<Verdict> {
   if (!program) return { level: 'warning', detail: `not found, ${loss}`, fix: INSTALL_TESSERACT };
   const { all } = await execa(program, ['--list-langs'], { all: true, timeout: 20_000, reject: false });
   if (/^eng\s*$/m.test(all ?? '')) return fine(program);
-  return { level: 'warning', detail: `it has no English data, ${loss}`, fix: 'Install it: apt-get install tesseract-ocr-eng' };
+  return {
+    level: 'warning',
+    detail: `it has no English data, ${loss}`,
+    fix: 'Install it: apt-get install tesseract-ocr-eng',
+  };
 }
 
 async function helper({ environment }: Session): Promise<Verdict> {

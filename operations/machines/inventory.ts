@@ -141,7 +141,10 @@ export class Inventory {
     };
   }
 
-  private async guestControlOf(name: string, { guestcontrol, virtualbox, os }: MachineEntry): Promise<ShellSpec | undefined> {
+  private async guestControlOf(
+    name: string,
+    { guestcontrol, virtualbox, os }: MachineEntry,
+  ): Promise<ShellSpec | undefined> {
     if (!guestcontrol || virtualbox === undefined) return undefined;
     return {
       kind: 'guestcontrol',

@@ -11,7 +11,11 @@ const listings = new WeakMap<Session, { at: number; vms?: Promise<ListedMachine[
  * Resolves a name and reads from its machine. Listing VirtualBox's VMs takes longer than a screenshot, so a session's
  * recent list is tried first, and any failure is tried again with a new one. The settings are read every time.
  */
-export async function readFrom<Value>(session: Session, name: string, read: (machine: MachineRef) => Promise<Value>): Promise<Value> {
+export async function readFrom<Value>(
+  session: Session,
+  name: string,
+  read: (machine: MachineRef) => Promise<Value>,
+): Promise<Value> {
   const workspace = loadWorkspace(session);
   const attempt = async (inventory: Inventory): Promise<Value> =>
     read({ machine: await inventory.resolve(name, 'read'), environment: session.environment });

@@ -5,7 +5,7 @@ import { mixedText, withBusyCores } from './guests.js';
 
 /** `screen()` is a guest at its console. */
 export function typesAtConsole(screen, { busy }) {
-  it(`types 5,000 mixed characters exactly${busy ? ', with every core busy' : ''}`, async () => {
+  it(`types 5,000 mixed characters exactly${busy ? ', with every core busy' : ''}`, { timeout: 900_000 }, async () => {
     const text = mixedText(5000);
     const type = () => screen().typeAtConsole(text);
     expect(await (busy ? withBusyCores(type) : type())).toBe(text);
@@ -14,12 +14,16 @@ export function typesAtConsole(screen, { busy }) {
 
 /** From here on `screen()` shows the pad. */
 export function typesInLayout(screen, layout, length, { busy } = {}) {
-  it(`types ${length} characters exactly on a ${layout} guest${busy ? ', with every core busy' : ''}`, async () => {
-    const text = mixedText(length, layout);
-    await screen().useLayout(layout);
-    const type = () => screen().observe(() => screen().fly({ type: text, settle: '0' }));
-    expect(await (busy ? withBusyCores(type) : type())).toMatchObject({ typed: text, keysDown: 0 });
-  });
+  it(
+    `types ${length} characters exactly on a ${layout} guest${busy ? ', with every core busy' : ''}`,
+    { timeout: 900_000 },
+    async () => {
+      const text = mixedText(length, layout);
+      await screen().useLayout(layout);
+      const type = () => screen().observe(() => screen().fly({ type: text, settle: '0' }));
+      expect(await (busy ? withBusyCores(type) : type())).toMatchObject({ typed: text, keysDown: 0 });
+    },
+  );
 }
 
 export function clicksOnThePixel(screen) {

@@ -16,7 +16,11 @@ describe('at the console', () => {
   it('falls back to VBoxManage for keys and frames, and says what the mouse lacks', async () => {
     const env = { CHECKRIDE_VBOX_PYTHON: '/no/such/python' };
     const text = mixedText(96);
-    const steps = [{ type: 'clear; head -1 >slow; echo $((6*7))\n' }, { type: text, until: '42' }, { click: { x: 1, y: 1 } }];
+    const steps = [
+      { type: 'clear; head -1 >slow; echo $((6*7))\n' },
+      { type: text, until: '42' },
+      { click: { x: 1, y: 1 } },
+    ];
     screen.project.write('slow.yaml', { machine: 'vm', steps });
     const { outcome } = await screen.project.json(['run', 'slow.yaml'], { env });
     expect(outcome).toMatch(/step 3.*no mouse command/is);

@@ -83,7 +83,10 @@ class Screen {
 
   /** Runs the steps as a job, which must succeed. */
   async fly(...steps) {
-    const bounded = steps.map((step) => ({ timeout: this.patience, ...(typeof step === 'string' ? { [step]: null } : step) }));
+    const bounded = steps.map((step) => ({
+      timeout: this.patience,
+      ...(typeof step === 'string' ? { [step]: null } : step),
+    }));
     const status = await this.project.fly({ machine: 'vm', steps: bounded });
     if (status.status !== 'SUCCESS') throw new Error([status.outcome, ...status.issues].join('\n'));
     return status;
@@ -93,14 +96,20 @@ class Screen {
   async typeAtConsole(text) {
     const marker = `got ${(this.markers = (this.markers ?? 0) + 1)} texts`;
     const command = `clear; stty -echo; echo Listening; cat >typed; stty echo; echo ${marker}\n`;
-    await this.fly({ type: command, until: { text: 'Listening', region: [0, 0, 80, 16] } }, { type: text, settle: '0' }, { keys: 'ctrl+d', until: marker });
+    await this.fly(
+      { type: command, until: { text: 'Listening', region: [0, 0, 80, 16] } },
+      { type: text, settle: '0' },
+      { keys: 'ctrl+d', until: marker },
+    );
     return Buffer.from(await this.inside('base64 typed'), 'base64').toString();
   }
 
   /** Starts pad.tcl on X. */
   async showPad() {
     const script = readFileSync(join(import.meta.dirname, 'pad.tcl'), 'base64');
-    await this.inside(`echo ${script} | base64 -d >pad.tcl; sudo setsid env LC_ALL=C.UTF-8 desktop wish pad.tcl >pad.log 2>&1 &`);
+    await this.inside(
+      `echo ${script} | base64 -d >pad.tcl; sudo setsid env LC_ALL=C.UTF-8 desktop wish pad.tcl >pad.log 2>&1 &`,
+    );
     await this.fly({ wait: { text: 'Pad is ready' } });
   }
 

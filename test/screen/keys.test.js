@@ -48,7 +48,9 @@ describe('text', () => {
   });
 
   it('names what the layout lacks, unless it is in a secret', () => {
-    expect(() => chordsOfText('né 🙂\x07', 'us')).toThrow('cannot type "é" (U+00E9), "🙂" (U+1F642), U+0007, so nothing');
+    expect(() => chordsOfText('né 🙂\x07', 'us')).toThrow(
+      'cannot type "é" (U+00E9), "🙂" (U+1F642), U+0007, so nothing',
+    );
     expect(() => chordsOfText('né', 'us', 'PIN')).toThrow(/cannot type a character of the secret PIN, so/);
   });
 });

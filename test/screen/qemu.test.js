@@ -15,13 +15,18 @@ beforeAll(async () => {
 afterAll(() => screen?.close());
 
 const guestTool = async (name, args) =>
-  (await project.cli(['call', name, JSON.stringify({ vm_name: 'vm', ...args })]).then(({ stdout }) => JSON.parse(stdout)));
+  await project
+    .cli(['call', name, JSON.stringify({ vm_name: 'vm', ...args })])
+    .then(({ stdout }) => JSON.parse(stdout));
 
 describe('at the console', () => {
   typesAtConsole(() => screen, { busy: true });
 
   it('reads every character of the console font, and a blinking cursor counts as still', async () => {
-    await screen.fly({ type: `clear; head -c 95 typed; echo\n`, until: '0123456789' }, { wait: { still: '1s' }, timeout: '20s' });
+    await screen.fly(
+      { type: `clear; head -c 95 typed; echo\n`, until: '0123456789' },
+      { wait: { still: '1s' }, timeout: '20s' },
+    );
     const { text, words } = await screen.call('vm_screenshot', { read: true, zoom: 2 });
     expect(text).toBe(`${ASCII.trim()}\nvagrant@practice:~$`);
     expect(words[1]).toEqual({ text: 'vagrant@practice:~$', x: 0, y: 32, width: 304, height: 32 });
@@ -30,7 +35,10 @@ describe('at the console', () => {
   it('tells "sent" from "the screen changed", and returns the settled screen as an image', async () => {
     expect(await screen.call('vm_key', { keys: 'shift' })).toMatchObject({ sent: true, changed: false });
     const client = await project.connect();
-    const reply = await client.callTool({ name: 'vm_type', arguments: { vm_name: 'vm', text: 'true\n', screenshot: true } });
+    const reply = await client.callTool({
+      name: 'vm_type',
+      arguments: { vm_name: 'vm', text: 'true\n', screenshot: true },
+    });
     const { sent, changed, saved_to, job_id } = reply.structuredContent;
     const png = Buffer.from(reply.content[1].data, 'base64');
     expect({ sent, changed }).toEqual({ sent: true, changed: true });
@@ -51,7 +59,11 @@ describe('at the console', () => {
 
   it('refuses a click where nothing reads the tablet', async () => {
     const refused = await screen.call('vm_mouse_click', { x: 5, y: 5 });
-    expect(refused).toMatchObject({ status: 'FAILED', sent: false, outcome: expect.stringContaining('no absolute pointer') });
+    expect(refused).toMatchObject({
+      status: 'FAILED',
+      sent: false,
+      outcome: expect.stringContaining('no absolute pointer'),
+    });
   });
 
   it('goes on after interrupted input if its `until` holds, without sending it again', async () => {
@@ -71,9 +83,20 @@ describe('on a desktop', () => {
 
   it('double-clicks, triple-clicks, and holds a button across steps', async () => {
     const { events } = await screen.observe(() =>
-      screen.fly({ click: { x: 600, y: 600, count: 3 } }, { mouse_down: { x: 700, y: 400 } }, { move: { x: 750, y: 450 } }, 'mouse_up'),
+      screen.fly(
+        { click: { x: 600, y: 600, count: 3 } },
+        { mouse_down: { x: 700, y: 400 } },
+        { move: { x: 750, y: 450 } },
+        'mouse_up',
+      ),
     );
-    expect(events.filter((event) => event !== 'release 1 600 600')).toEqual(['press 1 600 600 0', 'double', 'triple', 'press 1 700 400 0', 'release 1 750 450']);
+    expect(events.filter((event) => event !== 'release 1 600 600')).toEqual([
+      'press 1 600 600 0',
+      'double',
+      'triple',
+      'press 1 700 400 0',
+      'release 1 750 450',
+    ]);
   });
 
   it('lists the candidates of an ambiguous target, and takes nth, near or a region', async () => {
@@ -83,7 +106,9 @@ describe('on a desktop', () => {
       const choices = [{ nth: 1 }, { nth: 1 }, { near: 'Scanner' }, { region: [0, 130, 300, 50] }];
       await screen.fly(...choices.map((choice) => ({ click: { text: 'Remove', ...choice }, settle: '0' })));
     });
-    expect(events.filter((event) => event.startsWith('removed')).join()).toBe('removed Printer,removed Printer,removed Scanner,removed Printer');
+    expect(events.filter((event) => event.startsWith('removed')).join()).toBe(
+      'removed Printer,removed Printer,removed Scanner,removed Printer',
+    );
   });
 
   it('clicks an image that was cut from a screenshot', async () => {
@@ -103,9 +128,15 @@ describe('on a desktop', () => {
 
   it('types nothing of a batch that has a character the layout lacks, and releases a held key on cancel', async () => {
     const seen = await screen.observe(async () => {
-      const steps = [{ run: "printf 'caf\\303\\251'", save: 'word' }, { input: [{ type: 'first' }, { type: '{{saved.word}}' }] }];
+      const steps = [
+        { run: "printf 'caf\\303\\251'", save: 'word' },
+        { input: [{ type: 'first' }, { type: '{{saved.word}}' }] },
+      ];
       expect((await project.fly({ machine: 'vm', steps })).outcome).toContain('cannot type "é" (U+00E9)');
-      const job = await project.start({ machine: 'vm', steps: [{ input: [{ key_down: 'shift' }, { type: 'x' }, { pause: '1m' }] }] });
+      const job = await project.start({
+        machine: 'vm',
+        steps: [{ input: [{ key_down: 'shift' }, { type: 'x' }, { pause: '1m' }] }],
+      });
       await until('the key', () => screen.inside('cat /tmp/typed'));
       await project.call('job_control', { job_id: job, action: 'cancel' });
       await project.settled(job);

@@ -5,7 +5,14 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import sharp from 'sharp';
 import { afterAll, describe, expect, it } from 'vitest';
-import { applyView, contains, frameId, parseFrameId, pointOnScreen, regionInFrame } from '../../dist/domain/screen/frame.js';
+import {
+  applyView,
+  contains,
+  frameId,
+  parseFrameId,
+  pointOnScreen,
+  regionInFrame,
+} from '../../dist/domain/screen/frame.js';
 import { findText, textOf } from '../../dist/domain/screen/text-match.js';
 import { hostEnvironmentOf } from '../../dist/host/programs.js';
 import { Eyes } from '../../dist/machines/screen/eyes.js';
@@ -19,9 +26,12 @@ const reader = new TextReader(folder);
 const environment = hostEnvironmentOf(process.env);
 afterAll(() => (reader.close(), rmSync(folder, { recursive: true })));
 
-const box = (x, y, width, height, fill, more = '') => `<rect x="${x}" y="${y}" width="${width}" height="${height}" fill="${fill}" ${more}/>`;
-const words = (x, y, text, fill = 'black', size = 13) => `<text x="${x}" y="${y}" fill="${fill}" font-size="${size}" font-family="DejaVu Sans">${text}</text>`;
-const button = (x, y, text) => box(x + 0.5, y + 0.5, 74, 22, '#e1e1e1', 'stroke="#0078d7"') + words(x + 16, y + 16, text, 'black', 12);
+const box = (x, y, width, height, fill, more = '') =>
+  `<rect x="${x}" y="${y}" width="${width}" height="${height}" fill="${fill}" ${more}/>`;
+const words = (x, y, text, fill = 'black', size = 13) =>
+  `<text x="${x}" y="${y}" fill="${fill}" font-size="${size}" font-family="DejaVu Sans">${text}</text>`;
+const button = (x, y, text) =>
+  box(x + 0.5, y + 0.5, 74, 22, '#e1e1e1', 'stroke="#0078d7"') + words(x + 16, y + 16, text, 'black', 12);
 
 async function draw(...shapes) {
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="640" height="320">${box(0, 0, 640, 320, '#f0f0f0')}${shapes.join('')}</svg>`;
@@ -38,7 +48,9 @@ describe('reading', () => {
 
   it('reads light, dark and coloured text and framed buttons, each with its box', async () => {
     const labels = await reader.read(await draw(...page('Copying 12 files')), environment);
-    expect(textOf(labels)).toBe('Licence agreement\nCopying 12 files\nSecond line, close below\nSelected row\nNext  Cancel');
+    expect(textOf(labels)).toBe(
+      'Licence agreement\nCopying 12 files\nSecond line, close below\nSelected row\nNext  Cancel',
+    );
     const [next] = findText(labels, 'next');
     expect(next.alone && contains({ x: 412, y: 283, width: 10, height: 8 }, next)).toBe(true);
   });
@@ -53,7 +65,16 @@ describe('reading', () => {
 });
 
 describe('matching text', () => {
-  const line = (text, exact) => [{ x: 0, y: 0, width: 9, height: 9, exact, words: text.split(' ').map((word, x) => ({ text: word, x: x * 5, y: 0, width: 1, height: 9 })) }];
+  const line = (text, exact) => [
+    {
+      x: 0,
+      y: 0,
+      width: 9,
+      height: 9,
+      exact,
+      words: text.split(' ').map((word, x) => ({ text: word, x: x * 5, y: 0, width: 1, height: 9 })),
+    },
+  ];
 
   it.each([
     ['lnstall now', 'Install now'],
@@ -75,6 +96,7 @@ describe('matching text', () => {
     ['2.0.1', '2.0'],
     ['10 errors', '0 errors'],
     ['IO', '10'],
+    ['no\ufffd found', 'no'],
     ['Error 8', 'Error 3'],
   ])('does not take "%s" for "%s"', (seen, wanted) => expect(findText(line(seen), wanted)).toEqual([]));
 
@@ -84,7 +106,8 @@ describe('matching text', () => {
 });
 
 describe('matching images', () => {
-  const badge = (x, y, text) => box(x, y, 120, 40, 'white') + box(x + 4, y + 4, 12, 12, 'red') + words(x + 30, y + 26, text);
+  const badge = (x, y, text) =>
+    box(x, y, 120, 40, 'white') + box(x + 4, y + 4, 12, 12, 'red') + words(x + 30, y + 26, text);
   async function reference(mask) {
     const path = join(folder, 'reference.png');
     writeFileSync(path, await encodePng(crop(await draw(badge(0, 0, '2758')), { x: 0, y: 0, width: 120, height: 40 })));
@@ -110,7 +133,12 @@ describe('motion', () => {
   it('takes a bar, a block or an underline for a cursor, and one letter for a change', async () => {
     const shapes = [box(9, 9, 1, 16, 'black'), box(9, 9, 8, 16, 'black'), box(9, 9, 8, 2, 'black'), words(9, 20, 'a')];
     const blank = await draw();
-    expect(await Promise.all(shapes.map(async (shape) => hasChanged(blank, await draw(shape))))).toEqual([false, false, false, true]);
+    expect(await Promise.all(shapes.map(async (shape) => hasChanged(blank, await draw(shape))))).toEqual([
+      false,
+      false,
+      false,
+      true,
+    ]);
   });
 
   it('counts a blink as still, and a bar that creeps as moving', async () => {
