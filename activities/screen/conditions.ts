@@ -3,6 +3,7 @@ import { milliseconds } from '../../domain/duration.js';
 import type { Condition } from '../../domain/screen/fields.js';
 import { around, type Region } from '../../domain/screen/frame.js';
 import { describeCondition } from '../../domain/screen/traits.js';
+import { sleep } from '../../host/waiting.js';
 import { hasChanged, Stillness } from '../../machines/screen/motion.js';
 import { crop, type Picture } from '../../machines/screen/picture.js';
 import { lastFrame } from './frames.js';
@@ -62,12 +63,12 @@ function presence(lookout: Lookout, condition: Condition): Judge {
 
 function absence(lookout: Lookout, text: string): Judge {
   const search = new Search(lookout, { text });
-  let goneSince: number | undefined;
   return async (picture) => {
-    const takenAt = Date.now();
-    const isGone = (await search.in(picture)).length === 0 && !(await search.uncover());
-    goneSince = isGone ? (goneSince ?? takenAt) : undefined;
-    return takenAt - (goneSince ?? takenAt) >= ABSENT_MS && {};
+    if ((await search.in(picture)).length > 0) return false;
+    await search.uncover();
+    await sleep(ABSENT_MS, lookout.context.signal);
+    const again = await lookout.eyes.look();
+    return again !== undefined && (await search.in((lookout.picture = again))).length === 0 && {};
   };
 }
 

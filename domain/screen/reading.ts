@@ -9,23 +9,41 @@ export interface Reading {
   words: Word[];
 }
 
+interface Line {
+  labels: Label[];
+  wording: string;
+}
+
 const MOST_WORDS = 1000;
 
-/** Words that hold any part of a secret are left out: the masker would not know a part. */
+/** The words of a line that holds a secret are left out: the masker would not know its parts. */
 export function readingOf(labels: Label[], geometry: Pick<Geometry, 'region' | 'size'>, masker: Masker): Reading {
-  const words = rowsOf(labels)
-    .filter((row) => maskedText(row, masker) === textOf(row))
-    .flatMap((row) => row.flatMap((label) => label.words))
+  const words = linesOf(labels, masker)
+    .filter(({ wording }) => masker.text(wording) === wording)
+    .flatMap((line) => line.labels.flatMap((label) => label.words))
     .slice(0, MOST_WORDS)
     .map((word) => ({ text: word.text, ...regionInFrame(word, geometry) }));
   return { text: maskedText(labels, masker), words };
 }
 
-/** A secret with spaces may have been read as several labels, so each row is also tried as one. */
 export function maskedText(labels: Label[], masker: Masker): string {
-  const rows = rowsOf(labels).map((row) => {
-    const joined = row.map(wordingOf).join(' ');
-    return masker.text(joined) === joined ? textOf(row) : joined;
-  });
-  return masker.text(rows.join('\n'));
+  const lines = linesOf(labels, masker).map((line) =>
+    masker.text(line.wording) === line.wording ? textOf(line.labels) : line.wording,
+  );
+  return masker.text(lines.join('\n'));
+}
+
+/** A secret may have been read as several labels, or wrap at the edge of the screen. Its rows become one line. */
+function linesOf(labels: Label[], masker: Masker): Line[] {
+  const lines: Line[] = [];
+  for (const row of rowsOf(labels)) {
+    const wording = row.map(wordingOf).join(' ');
+    const above = lines.at(-1)?.wording ?? '';
+    const joint = ['', ' '].find(
+      (gap) => masker.text(above + gap + wording) !== masker.text(above) + gap + masker.text(wording),
+    );
+    const earlier = joint === undefined ? undefined : lines.pop();
+    lines.push({ labels: [...(earlier?.labels ?? []), ...row], wording: earlier ? above + joint + wording : wording });
+  }
+  return lines;
 }

@@ -1,5 +1,6 @@
 import type { Action } from '../action.js';
-import { referencesIn, renderTemplate } from '../template.js';
+import { CheckrideError } from '../errors.js';
+import { namesIn, referencesIn, renderTemplate } from '../template.js';
 import { gesturesOf, isInput } from './actions.js';
 import { chordsOfText, parseKeys } from './keys.js';
 import type { LayoutName } from './layouts.js';
@@ -11,6 +12,8 @@ export function rehearseKeys(action: Action, layout: LayoutName, vars: Record<st
   for (const gesture of isInput(action) ? gesturesOf(action) : []) {
     if (gesture.kind === 'type') chordsOfText(known(gesture.text), layout);
     const names = 'keys' in gesture ? gesture.keys : 'modifiers' in gesture ? gesture.modifiers : undefined;
+    if (namesIn(names, 'secrets').length > 0)
+      throw new CheckrideError('input', 'A secret is text, not the name of a key. Send it with "type".');
     if (names !== undefined && referencesIn(names).length === 0) parseKeys(names, layout);
   }
 }

@@ -10,9 +10,9 @@ import {
   oneCondition,
   oneTarget,
   viewFields,
-  type After,
 } from '../../domain/screen/fields.js';
 import { formatSize, parseFrameId, type Frame } from '../../domain/screen/frame.js';
+import { ownTimeOf } from '../../domain/screen/own-time.js';
 import { readingOf, type Reading } from '../../domain/screen/reading.js';
 import { printable } from '../../domain/text.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
@@ -22,9 +22,9 @@ import { callDirect, direct, formatDirect, vmName, type DirectResult } from './d
 import { readFrom } from './reading.js';
 
 // A wait that outlasted its call would hold the machine against the caller's next one.
-const WAIT = '30s';
+const WAIT_SECONDS = 30;
 
-const timeout = timeLimit.optional().describe(`For what is awaited; ${WAIT} by default`);
+const timeout = timeLimit.optional().describe(`For what is awaited; ${WAIT_SECONDS}s by default`);
 const { until, settle, max_width } = afterFields;
 const screenshot = flag.optional().describe('Also return the settled screen as an image');
 const outline = { type: 'object', description: 'What to wait for afterwards, in the keys of vm_wait: {text: "Done"}' };
@@ -78,7 +78,7 @@ export const vmType = defineOperation({
       'vm_type',
       vm_name,
       { kind: 'type', ...fields },
-      timeout ?? (fields.until && waitAfter(fields.text.length)),
+      timeout,
     ),
 });
 
@@ -88,7 +88,7 @@ export const vmKey = defineOperation({
   description: 'Press keys and combinations, in order.',
   input: z.strictObject({ vm_name: vmName, ...gestureFields.keys, ...after }),
   handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
-    send(call, 'vm_key', vm_name, { kind: 'keys', ...fields }, timeout ?? (fields.until && WAIT)),
+    send(call, 'vm_key', vm_name, { kind: 'keys', ...fields }, timeout),
 });
 
 export const vmMouseClick = defineOperation({
@@ -96,7 +96,7 @@ export const vmMouseClick = defineOperation({
   name: 'vm_mouse_click',
   description: 'Click at x and y, or on a text or an image once it is on screen.',
   input: z.strictObject({ vm_name: vmName, ...gestureFields.click, ...after }).superRefine(oneTarget(true)),
-  handle: ({ vm_name, timeout = WAIT, screenshot, ...fields }, call) =>
+  handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
     send(call, 'vm_mouse_click', vm_name, { kind: 'click', ...fields }, timeout),
 });
 
@@ -119,7 +119,7 @@ export const vmInput = defineOperation({
     ...after,
   }),
   handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
-    send(call, 'vm_input', vm_name, { kind: 'input', ...fields }, timeout ?? waitAfter(JSON.stringify(fields).length)),
+    send(call, 'vm_input', vm_name, { kind: 'input', ...fields }, timeout),
 });
 
 export const vmWait = defineOperation({
@@ -135,7 +135,7 @@ export const vmWait = defineOperation({
       screenshot,
     })
     .superRefine(oneCondition([...CONDITIONS, 'run'])),
-  handle: ({ vm_name, timeout = WAIT, screenshot, ...fields }, call) =>
+  handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
     send(call, 'vm_wait', vm_name, { kind: 'wait', ...fields }, timeout),
 });
 
@@ -143,15 +143,10 @@ function send(
   call: Call,
   tool: string,
   vm_name: string,
-  action: Action & After,
+  action: Action,
   timeout?: string,
 ): Promise<DirectResult> {
-  return callDirect(call, { tool, vm_name, action, timeout });
-}
-
-/** The usual wait, after the time that so many characters take on the slowest keyboard. */
-function waitAfter(characters: number): string {
-  return `${WAIT}${Math.floor(characters / 20)}s`;
+  return callDirect(call, { tool, vm_name, action, timeout: timeout ?? `${WAIT_SECONDS + Math.floor(ownTimeOf(action) / 1000)}s` });
 }
 
 function describeFrame({ frame_id, saved_to, width = 0, height = 0, screen }: Partial<Frame>): string[] {

@@ -66,3 +66,12 @@ describe('on a desktop', () => {
   typesInLayout(() => screen, 'de', 300);
   survivesAKill(() => screen);
 });
+
+it('sees the VM again after a restore, refuses the frame from before, and reads the serial log once it is off', async () => {
+  const { frame_id } = await screen.call('vm_screenshot');
+  await screen.fly({ snapshot: 'pad' }, { restore: 'pad' }, { wait: { text: 'Pad is ready' } });
+  expect((await screen.call('vm_mouse_click', { x: 1, y: 1, frame_id })).outcome).toContain('restored or rebooted since');
+  await screen.fly({ stop: { force: true } });
+  await expect(screen.call('vm_screenshot')).rejects.toThrow('is off');
+  expect(await screen.project.json(['call', 'guest_serial', '{"vm_name":"vm"}'])).toMatchObject({ path: screen.virtualBox.serialLog });
+});

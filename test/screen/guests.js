@@ -85,7 +85,7 @@ class Screen {
   async fly(...steps) {
     const bounded = steps.map((step) => ({
       timeout: this.patience,
-      ...(typeof step === 'string' ? { [step]: null } : step),
+      ...(typeof step === 'string' ? { [step]: {} } : step),
     }));
     const status = await this.project.fly({ machine: 'vm', steps: bounded });
     if (status.status !== 'SUCCESS') throw new Error([status.outcome, ...status.issues].join('\n'));

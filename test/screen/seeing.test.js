@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import sharp from 'sharp';
 import { afterAll, describe, expect, it } from 'vitest';
+import { Masker } from '../../dist/domain/masker.js';
 import {
   applyView,
   contains,
@@ -13,6 +14,7 @@ import {
   pointOnScreen,
   regionInFrame,
 } from '../../dist/domain/screen/frame.js';
+import { readingOf } from '../../dist/domain/screen/reading.js';
 import { findText, textOf } from '../../dist/domain/screen/text-match.js';
 import { hostEnvironmentOf } from '../../dist/host/programs.js';
 import { Eyes } from '../../dist/machines/screen/eyes.js';
@@ -99,6 +101,13 @@ describe('matching text', () => {
     ['no\ufffd found', 'no'],
     ['Error 8', 'Error 3'],
   ])('does not take "%s" for "%s"', (seen, wanted) => expect(findText(line(seen), wanted)).toEqual([]));
+
+  it('masks a secret that wraps at the edge of the screen, and gives no box for its parts', () => {
+    const rows = ['key: hunt', 'er2 ok', 'done'].map((text, row) => ({ ...line(text)[0], y: row * 16 }));
+    const whole = { x: 0, y: 0, width: 99, height: 99 };
+    const reading = readingOf(rows, { region: whole, size: whole }, new Masker([['PIN', 'hunter2']]));
+    expect(reading).toMatchObject({ text: 'key: [secret PIN] ok\ndone', words: [{ text: 'done' }] });
+  });
 
   it('forgives nothing in the console font, which is read exactly', () => {
     expect(findText(line('lnstall', true), 'Install')).toEqual([]);
