@@ -33,7 +33,8 @@ export function causeOf(stderr: string): string {
   return stderr
     .replace(/^At line \d+: .*$/m, '')
     .replace(/^Exception calling "\w+" with "\d+" argument\(s\): "(.*)"/, '$1')
-    .trim();
+    .trim()
+    .replace(/(Permission denied|Operation not permitted)\.?$/, '$1. Add "elevated": true.');
 }
 
 function source(name: string): string {

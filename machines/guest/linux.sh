@@ -21,7 +21,10 @@ task_processes() {
     name=${line#*(}
     set -- ${line##*) }
     [ $# -ge 22 ] || continue
-    row "${folder#/proc/}" "$2" "${name%) *}" $((${22} * page)) $(((${12} + ${13}) / 100)) "$({ tr '\0' ' ' <"$folder/cmdline"; } 2>/dev/null)"
+    # A kernel thread has no memory and no command line, and on an emulated guest each program start is felt.
+    command=
+    [ "${22}" = 0 ] || command=$({ tr '\0' ' ' <"$folder/cmdline"; } 2>/dev/null)
+    row "${folder#/proc/}" "$2" "${name%) *}" $((${22} * page)) $(((${12} + ${13}) / 100)) "$command"
   done
 }
 
