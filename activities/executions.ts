@@ -53,13 +53,24 @@ export class Executions {
 async function execute(job: JobRuntime, request: StepRequest, stop: AbortController): Promise<StepOutcome> {
   const { recorder } = job;
   const { op, step } = request;
-  const { path, title, action, machine } = step;
+  const { path, title, action, machine, by, intent, call } = step;
   const ended = recorder.find(`${op}/ended`, 'step.ended');
   if (ended) return ended.outcome;
 
   const epoch = machine === undefined ? undefined : job.epochOf(machine);
   const startedAt = Date.parse(
-    recorder.append(`${op}/started`, { type: 'step.started', op, path, title, action, machine, epoch }).at,
+    recorder.append(`${op}/started`, {
+      type: 'step.started',
+      op,
+      path,
+      title,
+      action,
+      machine,
+      epoch,
+      by,
+      intent,
+      call,
+    }).at,
   );
   const context = new StepContext(job, request, startedAt, stop.signal);
   const timer = step.timeout_ms === undefined ? undefined : startTimer(step.timeout_ms, startedAt, stop);
@@ -81,6 +92,7 @@ async function execute(job: JobRuntime, request: StepRequest, stop: AbortControl
     title,
     ms: Date.now() - startedAt,
     outcome: masked,
+    by,
   });
   return masked;
 }
@@ -104,6 +116,7 @@ function outcomeOfError(error: unknown, context: StepContext): StepOutcome {
 function outcomeOfStop(reason: StepStopped['reason'], { request, waitingFor }: StepContext): StepOutcome {
   const seen = waitingFor === undefined ? '' : ` while waiting for ${waitingFor.replace(/\.$/, '')}`;
   if (reason === 'deadline') return { status: 'cancelled', summary: `Stopped at the job's deadline${seen}.` };
+  if (reason === 'withdrawn') return { status: 'cancelled', summary: `Stopped${seen}: it was no longer wanted.` };
   if (reason !== 'timeout') return { status: 'cancelled', summary: `Stopped${seen}, because the job was ${reason}.` };
   const limit = formatDuration(request.step.timeout_ms ?? 0);
   return {

@@ -7,8 +7,9 @@ import { Executions } from './executions.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
 import { JobRuntimes } from './job-runtime.js';
 import { createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
+import { createPilotActivities, type PilotActivities } from './pilot/index.js';
 
-export type Activities = JobActivities & LeaseActivities;
+export type Activities = JobActivities & LeaseActivities & PilotActivities;
 type Activity = (input: never) => Promise<unknown>;
 
 const HEARTBEAT_MS = 750;
@@ -19,6 +20,7 @@ export function createActivities(home: Home, pool: MachinePool, client: LeaseCli
   const activities: Record<keyof Activities, Activity> = {
     ...createJobActivities(home, jobs, executions),
     ...createLeaseActivities(home, jobs, executions, client),
+    ...createPilotActivities(jobs, executions),
   };
   return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));
 }

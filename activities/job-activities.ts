@@ -24,9 +24,12 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
       const { id, plan, project, actor, role } = spec;
       const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: allSteps(plan).length };
       const spec_sha256 = writeSpec(home.jobFolder(id), spec);
-      await jobs.use(id, ({ recorder }) =>
-        recorder.commit('job/started', { type: 'job.started', ...facts, spec_sha256 }),
-      );
+      await jobs.use(id, ({ recorder }) => {
+        recorder.append('job/started', { type: 'job.started', ...facts, spec_sha256 });
+        const budget = spec.site.pilot?.budget;
+        if (budget) recorder.append('job/budget', { type: 'pilot.budget', budget, actor: 'settings' });
+        return recorder.sync();
+      });
     },
     record: ({ job, entries }) =>
       jobs.use(job, ({ recorder, secrets }) => {

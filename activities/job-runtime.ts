@@ -14,6 +14,8 @@ import { SecretValues } from '../host/secret-values.js';
 export class JobRuntime {
   readonly recorder: Recorder;
   readonly secrets: SecretValues;
+  /** Called when the job ends, to let go of what was opened for it. */
+  readonly closers: (() => Promise<void>)[] = [];
 
   constructor(
     readonly spec: JobSpec,
@@ -46,6 +48,7 @@ export class JobRuntime {
 
   /** Writes the final record. Handed-off secrets are kept only while a command remains to be killed with them. */
   async end(ending: JobEnding): Promise<void> {
+    for (const close of this.closers.splice(0)) void close().catch(() => undefined);
     await this.recorder.commit('job/ended', { type: 'job.ended', ...ending, heads: this.recorder.heads });
     if (Object.keys(this.recorder.summary.open_commands).length === 0) this.secrets.handoff.clear();
   }

@@ -17,7 +17,7 @@ export function junitReport(folder: string, status: JobStatus): string {
   // A step that was executed again, after a confirmation or a retry, counts by its last execution.
   const byPath = new Map<string, Case>();
   for (const event of readEvents(folder))
-    if (event.type === 'step.ended') byPath.set(event.path, caseOf(event, status));
+    if (event.type === 'step.ended' && event.by === undefined) byPath.set(event.path, caseOf(event, status));
   const cases = [...byPath.values()];
   // A job can also end badly between steps, and a report must never look green then.
   if (status.status !== 'SUCCESS' && !cases.some(({ problem }) => problem)) {

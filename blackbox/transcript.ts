@@ -2,6 +2,7 @@
 import { formatDuration } from '../domain/duration.js';
 import type { JobEvent } from '../domain/event.js';
 import type { StepStatus } from '../domain/job.js';
+import { describePilotEvent } from '../domain/pilot/words.js';
 import { stepLabel } from '../domain/plan/plan.js';
 import { outputPath } from '../domain/summary.js';
 import { formatBytes, printable } from '../domain/text.js';
@@ -55,11 +56,12 @@ function wordsOf(entry: LogEntry): string | undefined {
     case 'job.ended':
       return `job ended: ${entry.status}. ${entry.outcome}`;
     case 'steering':
-      return `${entry.state === 'delivered' ? 'steering from' : 'answer from'} ${entry.actor}: ${entry.text}`;
+      if (entry.id.endsWith('/delivered')) return undefined;
+      return `${entry.state === 'answered' ? 'answer from' : 'steering from'} ${entry.actor}: ${entry.text}`;
     case 'signal.dropped':
       return `dropped a message: ${entry.reason}`;
     case 'step.started':
-      return `${stepLabel(entry.path)}: ${entry.title}`;
+      return `${stepLabel(entry.path)}: ${entry.title}${entry.call && entry.intent ? ` (${entry.intent})` : ''}`;
     case 'step.ended':
       return `  ${STATUS_WORDS[entry.outcome.status]} (${formatDuration(entry.ms)}) ${entry.outcome.summary}`;
     case 'note':
@@ -72,6 +74,6 @@ function wordsOf(entry: LogEntry): string | undefined {
       return lines.map((line) => `  ${entry.channel === 'stderr' ? '!' : '|'} ${line}`).join('\n');
     }
     default:
-      return undefined;
+      return describePilotEvent(entry);
   }
 }

@@ -13,6 +13,7 @@ import { jobStatus, standingOf } from '../operations/jobs/status.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { Invocation } from './invocation.js';
+import { addPilotCommands, budgetOption, collect } from './pilot-commands.js';
 import { Progress } from './progress.js';
 
 interface PlanOptions {
@@ -24,6 +25,11 @@ interface RunOptions extends PlanOptions {
   detach?: boolean;
   key?: string;
   junit?: string;
+  goal?: string;
+  check?: string[];
+  file?: string[];
+  follows?: string;
+  budget?: object;
 }
 
 const JUNIT = ['--junit <file>', 'write the result as JUnit XML'] as const;
@@ -32,26 +38,35 @@ const CONTROLS = {
   resume: 'Let a paused job go on, or confirm a blocked one.',
   retry: 'Run again a step whose outcome is unknown.',
   cancel: "Kill a job's command and run its clean-up.",
+  takeover: 'Hold a job so that you can act on its machine yourself.',
+  'give-back': 'End a takeover, and let the job go on.',
 };
 
 export function addJobCommands(program: Command): void {
-  const withPlan = (name: string): Command =>
+  const withPlan = (usage: string): Command =>
     program
-      .command(`${name} <plan>`)
+      .command(usage)
       .option('--machine <name>', "replace the plan's default machine")
       .option('--var <name=value>', 'set a variable; may be repeated', addVariable);
 
-  withPlan('validate')
+  withPlan('validate <plan>')
     .description('Check a plan, and run nothing.')
     .action((plan: string, options: PlanOptions, command: Command) =>
       new Invocation(command).run(planValidate, planInput(plan, options)),
     );
-  withPlan('run')
-    .description('Start a job from a plan, and follow it to its end.')
+  withPlan('run [plan]')
+    .description('Start a job from a plan or a goal, and follow it to its end.')
+    .option('--goal <text>', 'in place of a plan: what the AI pilot is to do')
+    .option('--check <command>', 'with a goal: a command that must exit 0 at the end; may be repeated', collect)
+    .option('--file <path>', 'with a goal: a file that the pilot may upload; may be repeated', collect)
+    .option('--follows <job>', 'with a goal: a finished job whose context the pilot is given')
+    .addOption(budgetOption())
     .option('--detach', 'print the job id and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
     .option(...JUNIT)
-    .action((plan: string, options: RunOptions, command: Command) => run(new Invocation(command), plan, options));
+    .action((plan: string | undefined, options: RunOptions, command: Command) =>
+      run(new Invocation(command), plan, options),
+    );
   program
     .command('jobs')
     .description(jobList.description)
@@ -86,13 +101,15 @@ export function addJobCommands(program: Command): void {
       new Invocation(command).run(jobSteer, { job_id, message: words.join(' ') }),
     );
   for (const [action, description] of Object.entries(CONTROLS)) {
-    program
+    const control = program
       .command(`${action} <job>`)
       .description(description)
-      .action((job_id: string, _: object, command: Command) =>
-        new Invocation(command).run(jobControl, { job_id, action }),
+      .action((job_id: string, { budget }: RunOptions, command: Command) =>
+        new Invocation(command).run(jobControl, { job_id, action: action.replace('-', '_'), budget }),
       );
+    if (action === 'resume') control.addOption(budgetOption());
   }
+  addPilotCommands(program);
 }
 
 function addVariable(assignment: string, known: Record<string, string> = {}): Record<string, string> {
@@ -101,18 +118,27 @@ function addVariable(assignment: string, known: Record<string, string> = {}): Re
   return { ...known, [assignment.slice(0, cut)]: assignment.slice(cut + 1) };
 }
 
-function planInput(plan: string, options: PlanOptions): object {
+function planInput(plan: string | undefined, options: PlanOptions): object {
   return { plan_path: plan, vm_name: options.machine, vars: options.var };
 }
 
-async function run(invocation: Invocation, plan: string, options: RunOptions): Promise<void> {
+async function run(invocation: Invocation, plan: string | undefined, options: RunOptions): Promise<void> {
+  const { key, goal, check: checks, file: files, follows, budget } = options;
+  if ((plan === undefined) === (goal === undefined))
+    throw new CheckrideError(
+      'input',
+      'Give either a plan file or a goal: checkride run PLAN, or checkride run --goal TEXT',
+    );
   if (options.detach && options.junit)
     throw new CheckrideError(
       'input',
       '--junit needs the end of the job. Drop --detach, or use: checkride wait JOB --junit FILE',
     );
   checkWritable(options.junit);
-  const started = await jobStart.invoke({ ...planInput(plan, options), key: options.key }, invocation.call);
+  const started = await jobStart.invoke(
+    { ...planInput(plan, options), key, goal, checks, files, follows, budget },
+    invocation.call,
+  );
   if (options.detach) return invocation.print(started);
   if (!invocation.json) console.error(`Job ${started.value.job_id}. It goes on if this command is interrupted.`);
   await follow(invocation, new JobWatcher(invocation.call, started.value.job_id), {}, options.junit);

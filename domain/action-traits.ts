@@ -58,6 +58,8 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
   },
   guest: { needs: () => 'shell', timeout: () => 10 * MINUTE, detail: describeChange },
   ...SCREEN_TRAITS,
+  pilot: { primary: 'goal', needs: () => 'machine', detail: (pilot) => pilot.goal },
+  tool: { needs: () => undefined, timeout: () => 5 * MINUTE, detail: (tool) => `${tool.call} of ${tool.server}` },
 };
 
 export function primaryField(kind: ActionKind): string | undefined {

@@ -5,6 +5,7 @@ import { duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
 import { screenSchemas } from './screen/actions.js';
 import { conditionFields, CONDITIONS, oneCondition } from './screen/fields.js';
+import { pilotAction, toolAction } from './pilot/schemas.js';
 
 const ending = {
   ok: exitCodes.optional().describe('Exit codes that count as success; by default 0'),
@@ -62,6 +63,8 @@ export const actionSchemas = {
   check: checkAction,
   ...screenSchemas,
   guest: guestAction,
+  pilot: pilotAction,
+  tool: toolAction,
 };
 
 export type ActionKind = keyof typeof actionSchemas;

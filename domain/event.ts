@@ -3,6 +3,8 @@ import type { Action } from './action.js';
 import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';
 import type { Control } from './messages.js';
 import type { Frame } from './screen/frame.js';
+import type { PilotEvent } from './pilot/records.js';
+import type { Step } from './plan/plan.js';
 
 export const EVENT_FORMAT = 1;
 
@@ -17,6 +19,7 @@ export type CommandEnd =
   | { state: 'unknown'; reason: string };
 
 export type EventBody =
+  | PilotEvent
   | {
       type: 'job.started';
       name: string;
@@ -30,10 +33,18 @@ export type EventBody =
   | { type: 'job.phase'; phase: Phase; blocked_by?: string }
   | { type: 'job.control'; control: Control; actor: string }
   | ({ type: 'job.ended'; heads: Record<string, string> } & JobEnding)
-  | { type: 'steering'; message: string; state: 'delivered' | 'answered'; actor: string; text: string }
+  | { type: 'steering'; message: string; state: 'sent' | 'delivered' | 'answered'; actor: string; text: string }
   | { type: 'signal.dropped'; reason: string }
-  | { type: 'step.started'; op: string; path: string; title: string; action: Action; machine?: string; epoch?: number }
-  | { type: 'step.ended'; op: string; path: string; title: string; ms: number; outcome: StepOutcome }
+  | ({
+      type: 'step.started';
+      op: string;
+      path: string;
+      title: string;
+      action: Action;
+      machine?: string;
+      epoch?: number;
+    } & Pick<Step, 'by' | 'intent' | 'call'>)
+  | { type: 'step.ended'; op: string; path: string; title: string; ms: number; outcome: StepOutcome; by?: string }
   /** Written and synced before an effect that must not happen twice, with what a retry needs to observe it. */
   | { type: 'intent'; op: string; effect: string; facts: Record<string, unknown> }
   /** `issue` marks one that the job's status should list. */

@@ -1,5 +1,6 @@
 import type { CheckResult } from './check.js';
 import type { HostEnvironment, MachineSpec } from './machine.js';
+import type { PilotSite } from './pilot/records.js';
 import type { Plan, Step } from './plan/plan.js';
 import { clip } from './text.js';
 
@@ -9,7 +10,15 @@ export type Verdict = 'SUCCESS' | 'FAILED' | 'CANCELLED';
 export type JobState = Verdict | 'IN_PROGRESS' | 'BLOCKED';
 
 export type Phase =
-  'queued' | 'running' | 'pausing' | 'paused' | 'blocked' | 'cleaning_up' | 'waiting_for_worker' | 'finished';
+  | 'queued'
+  | 'running'
+  | 'pausing'
+  | 'paused'
+  | 'blocked'
+  | 'cleaning_up'
+  | 'waiting_for_worker'
+  | 'waiting_for_model'
+  | 'finished';
 
 /** `direct` is a job of one step, made by a `vm_*` tool. */
 export type Role = 'pilot' | 'direct';
@@ -29,6 +38,8 @@ export interface Site {
   secrets: Record<string, SecretSource>;
   host_commands: Record<string, HostCommand>;
   environment: HostEnvironment;
+  /** Only for a plan with a `pilot` or `tool` step. */
+  pilot?: PilotSite;
 }
 
 /** All that is frozen when a job starts. */
@@ -68,8 +79,8 @@ export interface StepOutcome {
   data?: Record<string, unknown>;
 }
 
-/** Why a step is stopped from outside. */
-export type StopReason = 'cancelled' | 'deadline' | 'terminated';
+/** Why a step is stopped from outside. `withdrawn` is for one that whoever called for it no longer wants. */
+export type StopReason = 'cancelled' | 'deadline' | 'terminated' | 'withdrawn';
 
 /** One execution of a step, as the workflow asks the worker for it. */
 export interface StepRequest {

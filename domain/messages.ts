@@ -1,6 +1,10 @@
 // What is sent to running workflows. Each message names its addressee, so that a sealed one cannot be replayed elsewhere.
+import type { Budget } from './pilot/budget.js';
+import type { Claim } from './pilot/records.js';
+import type { TodoEdit } from './pilot/todo.js';
+import type { Step } from './plan/plan.js';
 
-export type Control = 'pause' | 'resume' | 'retry' | 'cancel';
+export type Control = 'pause' | 'resume' | 'retry' | 'cancel' | 'takeover' | 'give_back';
 
 interface Envelope {
   /** A repeated id is delivered once. */
@@ -8,10 +12,22 @@ interface Envelope {
   job: string;
 }
 
+/** From an attached pilot, or from an operator about a pilot. */
+export type PilotMessage = Envelope & { actor: string } & (
+    | { type: 'todo'; edit: TodoEdit }
+    | { type: 'act'; step: Step; expires_at: number }
+    | { type: 'attach' }
+    | { type: 'read'; read: string[] }
+    | { type: 'finish'; claim: Claim }
+  );
+
+export type Act = Extract<PilotMessage, { type: 'act' }>;
+
 export type JobMessage = Envelope &
   (
+    | PilotMessage
     | { type: 'steer'; actor: string; text: string }
-    | { type: 'control'; actor: string; control: Control }
+    | { type: 'control'; actor: string; control: Control; budget?: Partial<Budget> }
     | { type: 'granted'; machine: string; token: number }
   );
 

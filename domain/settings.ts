@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { environment, exactlyOne, flag, identifier, integer, port, text } from './fields.js';
 import { LAYOUT_NAMES } from './screen/layouts.js';
+import { pilotSettings } from './pilot/schemas.js';
 
 const ssh = z.strictObject({
   host: text.optional(),
@@ -112,6 +113,7 @@ export const settingsSchema = z.strictObject({
   machines: section(text.max(100), machine),
   secrets: section(identifier, secretSource),
   host_commands: section(identifier, hostCommand),
+  pilot: z.preprocess((value) => value ?? {}, pilotSettings),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

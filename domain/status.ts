@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { formatDuration } from './duration.js';
 import { TERMINATED, type JobEnding, type JobMemo, type Phase } from './job.js';
+import { formatPilot, pilotStatusOf, type PilotStatus } from './pilot/status.js';
 import { stepLabel } from './plan/plan.js';
 import type { Summary } from './summary.js';
 import { oneLine, printable } from './text.js';
@@ -31,6 +32,8 @@ export const statusSchema = z.object({
   step: z.object({ path: z.string(), title: z.string(), since: z.string() }).nullable(),
   steps_done: z.number(),
   steering: z.array(z.object({ id: z.string(), text: z.string(), state: z.string(), answer: z.string().optional() })),
+  pilot: z.custom<PilotStatus>().optional(),
+  taken_over_by: z.string().optional(),
   started_at: z.string().nullable(),
   ended_at: z.string().nullable(),
   detail: z.object({ black_box: z.string(), output: z.string().optional() }),
@@ -68,7 +71,8 @@ export function statusOf(facts: StatusFacts): JobStatus {
   const ending = summary.ending ?? endingOutside(description);
   const standing = summary.started ? summary : (description?.memo ?? summary);
   const isBlocked = !ending && standing.phase === 'blocked';
-  const phase = ending ? 'finished' : facts.engine === 'up' ? standing.phase : 'waiting_for_worker';
+  const working = standing.phase === 'running' && summary.pilot.waiting ? 'waiting_for_model' : standing.phase;
+  const phase = ending ? 'finished' : facts.engine === 'up' ? working : 'waiting_for_worker';
   const current = ending ? undefined : summary.current;
   const checks =
     summary.checks.length > CHECKS_SHOWN
@@ -91,6 +95,8 @@ export function statusOf(facts: StatusFacts): JobStatus {
     step: current ? { path: current.path, title: current.title, since: current.since } : null,
     steps_done: summary.steps_done,
     steering: summary.steering,
+    pilot: pilotStatusOf(summary.pilot, facts.now),
+    taken_over_by: ending ? undefined : summary.pilot.taken_over_by,
     started_at: summary.started?.at ?? description?.started_at ?? null,
     ended_at: summary.ending?.at ?? null,
     detail: facts.detail,
@@ -112,7 +118,11 @@ export function formatStatus(status: JobStatus): string {
     ['SCOPE', [status.scope]],
     [
       'OUTCOME',
-      [status.outcome, ...status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`)],
+      [
+        status.outcome,
+        ...status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`),
+        ...(status.pilot ? formatPilot(status.pilot) : []),
+      ],
     ],
     ['ISSUES', status.issues],
     ['BLOCKED_BY', status.blocked_by === null ? [] : [status.blocked_by]],
@@ -130,7 +140,7 @@ function endingOutside(description: StatusFacts['description']): JobEnding | und
 }
 
 function progressOf({ summary, waiting_for, engine, now }: StatusFacts, phase: Phase): string {
-  const { current, steps_done, started } = summary;
+  const { current, steps_done, started, pilot } = summary;
   const done = started ? `${steps_done} of ${started.steps} steps done.` : 'Not started yet.';
   const at =
     current &&
@@ -138,11 +148,13 @@ function progressOf({ summary, waiting_for, engine, now }: StatusFacts, phase: P
   const leads: Partial<Record<Phase, string>> = {
     queued: waiting_for,
     pausing: 'It pauses when this step ends.',
-    paused: 'Paused.',
+    paused: pilot.taken_over_by ? `Taken over by ${pilot.taken_over_by}.` : 'Paused.',
+    waiting_for_model: `Waiting for the model: ${pilot.waiting?.reason} The next try is at ${pilot.waiting?.until}.`,
     blocked: 'Waiting for a decision.',
     waiting_for_worker: `${engine === 'stopped' ? 'The engine is down' : 'The worker is starting'}; a command in the guest goes on meanwhile.`,
   };
-  return [leads[phase], done, at, current?.note].filter(Boolean).join(' ');
+  const intent = pilot.step?.flying && pilot.intent && `The pilot's intent: ${pilot.intent}`;
+  return [leads[phase], done, at, current?.note, intent].filter(Boolean).join(' ');
 }
 
 function nextOf({ job_id, status, phase }: JobStatus, { audience, engine, summary }: StatusFacts): string {
@@ -151,6 +163,17 @@ function nextOf({ job_id, status, phase }: JobStatus, { audience, engine, summar
   if (status === 'SUCCESS') return 'Nothing to do.';
   if (phase === 'finished')
     return `Read what happened: ${audience === 'person' ? `checkride logs ${job_id}` : 'job_logs'}`;
+  const { step, taken_over_by, attempts_left, failures } = summary.pilot;
+  if (taken_over_by)
+    return `Act with vm_* calls that bear this job_id. Then: ${control(audience === 'person' ? 'give-back' : 'give_back')}`;
+  if (step?.flying && step.attached && engine !== 'stopped' && phase !== 'paused') {
+    if (status === 'BLOCKED') return `To pick it up: job_open {job_id}; to give up: ${control('cancel')}`;
+    return `${failures ? `Checks failed; attempts left: ${attempts_left}. ` : ''}Its pilot acts with vm_* calls that bear job_id and intent, and then calls job_finish.`;
+  }
+  if (status === 'BLOCKED' && step?.flying) {
+    const steer = audience === 'person' ? `checkride steer ${job_id} TEXT` : 'job_steer';
+    return `To go on: ${control('resume')}; to tell the pilot something: ${steer}; to give up: ${control('cancel')}`;
+  }
   if (status === 'BLOCKED') {
     const retry = summary.last?.outcome.status === 'unknown' ? `; to run the step again: ${control('retry')}` : '';
     return `To go ahead: ${control('resume')}${retry}; to give up: ${control('cancel')}`;

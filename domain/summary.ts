@@ -2,11 +2,12 @@
 import type { CheckResult } from './check.js';
 import type { BodyOf, Channel, JobEvent } from './event.js';
 import type { JobEnding, Phase, StepOutcome } from './job.js';
+import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
 import { clip } from './text.js';
 
 /** Raised whenever the shape changes, so that summaries cached by another release are folded again. */
-export const SUMMARY_FORMAT = 1;
+export const SUMMARY_FORMAT = 2;
 const KEPT = { checks: 500, issues: 20, steering: 10 };
 
 export interface OpenCommand extends BodyOf<'command.prepared'> {
@@ -35,10 +36,22 @@ export interface Summary {
   /** The newest file of output, relative to the black box. */
   output?: string;
   ending?: JobEnding & { at: string };
+  pilot: PilotLog;
+  /** The paths of the checks that have judged a pilot's claim. A later result replaces an earlier one. */
+  judged: string[];
 }
 
 export function emptySummary(): Summary {
-  return { phase: 'queued', steps_done: 0, checks: [], issues: [], steering: [], open_commands: {} };
+  return {
+    phase: 'queued',
+    steps_done: 0,
+    checks: [],
+    issues: [],
+    steering: [],
+    open_commands: {},
+    pilot: emptyLog(),
+    judged: [],
+  };
 }
 
 export function outputPath(command: string, channel: Channel): string {
@@ -46,6 +59,7 @@ export function outputPath(command: string, channel: Channel): string {
 }
 
 export function fold(summary: Summary, event: JobEvent): void {
+  foldPilot(summary.pilot, event);
   switch (event.type) {
     case 'job.started':
       summary.started = event;
@@ -56,10 +70,16 @@ export function fold(summary: Summary, event: JobEvent): void {
     case 'job.ended':
       Object.assign(summary, { phase: 'finished', blocked_by: undefined, current: undefined });
       summary.ending = { status: event.status, outcome: event.outcome, verified: event.verified, at: event.at };
+      for (const steering of summary.steering.filter(({ state }) => state === 'sent'))
+        steering.answer = 'The job ended before its pilot read this.';
       break;
     case 'step.started':
       summary.current = { op: event.op, path: event.path, title: event.title, since: event.at };
       if (summary.phase === 'queued') summary.phase = 'running';
+      // What an attached pilot does next is its answer.
+      for (const steering of event.call && !summary.pilot.taken_over_by ? summary.steering : [])
+        if (steering.state === 'delivered')
+          Object.assign(steering, { state: 'answered', answer: event.intent ?? event.title });
       break;
     case 'step.ended':
       foldOutcome(summary, event);
@@ -70,6 +90,10 @@ export function fold(summary: Summary, event: JobEvent): void {
       break;
     case 'steering':
       foldSteering(summary, event);
+      break;
+    case 'pilot.read':
+      for (const steering of summary.steering)
+        if (steering.state === 'sent' && event.read.includes(`message/${steering.id}`)) steering.state = 'delivered';
       break;
     case 'signal.dropped':
       keep(summary.issues, `A message was dropped: ${event.reason}`, KEPT.issues);
@@ -94,8 +118,12 @@ export function fold(summary: Summary, event: JobEvent): void {
   }
 }
 
-function foldOutcome(summary: Summary, { path, title, outcome }: BodyOf<'step.ended'>): void {
-  summary.current = undefined;
+function foldOutcome(summary: Summary, { path, title, outcome, by }: BodyOf<'step.ended'>): void {
+  const { step } = summary.pilot;
+  summary.current = step?.flying ? { op: step.op, path: step.path, title: step.title, since: step.since } : undefined;
+  // A pilot tries things. Those that fail are its own to deal with, and are no issues of the job.
+  if (by !== undefined) return;
+  if (outcome.check && step?.flying) forgetJudgement(summary, path, outcome.check.name);
   summary.last = { path, title, outcome };
   if (outcome.status === 'ok' || outcome.status === 'failed') summary.steps_done++;
   if (outcome.status === 'failed' || outcome.status === 'unknown') {
@@ -110,11 +138,20 @@ function foldOutcome(summary: Summary, { path, title, outcome }: BodyOf<'step.en
     );
 }
 
+function forgetJudgement(summary: Summary, path: string, name: string): void {
+  if (!summary.judged.includes(path)) return void summary.judged.push(path);
+  const earlier = summary.checks.findIndex((check) => check.name === name);
+  if (earlier < 0) return;
+  summary.checks.splice(earlier, 1);
+  summary.issues = summary.issues.filter((issue) => !issue.startsWith(`${stepLabel(path)} (`));
+  summary.steps_done--;
+}
+
 function foldSteering(summary: Summary, { message, state, text }: BodyOf<'steering'>): void {
-  if (state === 'delivered')
-    return keep(summary.steering, { id: message, text: clip(text, 300), state }, KEPT.steering);
   const steering = summary.steering.find(({ id }) => id === message);
-  if (steering) Object.assign(steering, { state, answer: clip(text, 300) });
+  if (steering) Object.assign(steering, { state }, state === 'answered' && { answer: clip(text, 300) });
+  else if (state === 'sent' || (state === 'delivered' && !summary.pilot.step?.flying))
+    keep(summary.steering, { id: message, text: clip(text, 300), state }, KEPT.steering);
 }
 
 function keep<Item>(list: Item[], item: Item, limit: number): void {

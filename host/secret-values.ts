@@ -28,7 +28,18 @@ export class SecretValues {
     const value = source?.from === 'file' ? readSecretFile(name, source.path) : source && store.get(name);
     if (value === undefined)
       throw new CheckrideError('input', `The secret ${name} is gone. Set it with: checkride secret set ${name}`);
-    if (!this.namesByValue.has(value) && !(source?.from === 'handoff' && !source.mask)) {
+    return source?.from === 'handoff' && !source.mask ? value : this.masked(name, value);
+  }
+
+  /** A key that was stored after the job began replaces the caller's, so that a job with a bad key can be resumed. */
+  apiKey(name: string): string {
+    const isCallers = this.spec.site.secrets[name]?.from === 'handoff';
+    const stored = isCallers ? SecretStore.ofProject(this.home, this.spec.project).get(name) : undefined;
+    return (stored === undefined ? this.reveal(name) : this.masked(name, stored)).trim();
+  }
+
+  private masked(name: string, value: string): string {
+    if (!this.namesByValue.has(value)) {
       this.namesByValue.set(value, name);
       this.masker = new Masker([...this.namesByValue].map(([known, label]) => [label, known]));
     }

@@ -14,6 +14,9 @@ import { vmInfo, vmList } from './machines/look.js';
 import { vmInput, vmKey, vmMouseClick, vmScreenshot, vmType, vmWait } from './machines/screen.js';
 import { vmFile, vmPowerShell, vmRun } from './machines/shell.js';
 import type { Operation } from './operation.js';
+import { attachable } from './pilot/attachable.js';
+import { jobFinish, jobOpen } from './pilot/attached.js';
+import { jobTodo } from './pilot/todo.js';
 
 /** Every operation that is a tool, in the order in which an MCP server lists them. */
 export const TOOLS: readonly Operation[] = [
@@ -23,6 +26,9 @@ export const TOOLS: readonly Operation[] = [
   jobSteer,
   jobControl,
   jobLogs,
+  jobTodo,
+  jobOpen,
+  jobFinish,
   planValidate,
   doctor,
   vmList,
@@ -43,7 +49,7 @@ export const TOOLS: readonly Operation[] = [
   ...GUEST_TOOLS,
   guestSerial,
   guestClipboard,
-];
+].map(attachable);
 
 export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {
   const tool = offered.find((candidate) => candidate.name === name);

@@ -19,6 +19,13 @@ export interface Call {
   /** The call answers by this time, with a job id if the work is not done. */
   deadline: number;
   signal?: AbortSignal;
+  attachment?: Attachment;
+}
+
+/** The job of which a call on a machine is to be a step. */
+export interface Attachment {
+  job: string;
+  intent?: string;
 }
 
 interface Definition<Input, Output> {

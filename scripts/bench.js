@@ -2,8 +2,9 @@
 import { readdirSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';
-import { fail, installAndBuild, root, say } from './setup.js';
+import { fail, forgetApiSettings, installAndBuild, root, say } from './setup.js';
 
+forgetApiSettings();
 installAndBuild();
 const { setUp } = await import('./lanes.js');
 const { formatRows } = await import('../bench/support/rows.js');

@@ -29,6 +29,11 @@ const LANES = {
     if (missing.length > 0)
       throw new CheckrideError('input', `These tests need a real Windows machine. Set ${missing.join(', ')}.`);
   },
+  async live(say) {
+    if (!process.env.ANTHROPIC_API_KEY)
+      throw new CheckrideError('input', 'These tests call the real API, which costs money. Set ANTHROPIC_API_KEY.');
+    await LANES.default(say);
+  },
   async virtualbox(say) {
     await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng'], say);
     const { ensureVirtualBoxLab } = await import('../test/lab/index.js');

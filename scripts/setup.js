@@ -34,3 +34,7 @@ export function fail(error) {
   say(error.name === 'CheckrideError' ? error.message : error);
   process.exit(3);
 }
+
+export function forgetApiSettings() {
+  for (const name of Object.keys(process.env)) if (name.startsWith('ANTHROPIC_')) delete process.env[name];
+}

@@ -1,7 +1,9 @@
 // Usage: node scripts/test.js LANE [VITEST ARGUMENTS]. Installs what the lane needs, then runs it.
-import { fail, installAndBuild, run, say } from './setup.js';
+import { fail, forgetApiSettings, installAndBuild, run, say } from './setup.js';
 
 const [lane, ...rest] = process.argv.slice(2);
+// Only the live lane may reach the real API, whatever this shell has set.
+if (lane !== 'live') forgetApiSettings();
 installAndBuild();
 const { setUp } = await import('./lanes.js');
 await setUp(lane, say).catch(fail);

@@ -1,9 +1,10 @@
 // What reaches a job from outside (steering, pause, resume, cancel, the deadline) and the phase that results.
 import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMemo } from '@temporalio/workflow';
 import { memoOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
-import { isSealed, JOB_SIGNAL, type Control, type JobMessage } from '../domain/messages.js';
+import { isSealed, JOB_SIGNAL, type Control, type JobMessage, type Steering } from '../domain/messages.js';
 import type { FlightState } from './flight-state.js';
 import type { Logbook } from './logbook.js';
+import { receiveForPilot } from './pilot-messages.js';
 
 export interface Decision {
   control: 'resume' | 'retry';
@@ -13,8 +14,6 @@ export interface Decision {
 const IDS_REMEMBERED = 1000;
 
 export class Controls {
-  /** Stops the step in progress. */
-  onStop?: () => void;
   private activity: 'queued' | 'stepping' | 'holding' | 'finished';
   private block?: { reason: string; decision?: Decision };
   private published: string;
@@ -33,24 +32,37 @@ export class Controls {
 
   stop(reason: StopReason): void {
     this.state.stop ??= reason;
-    this.onStop?.();
+  }
+
+  get isBlocked(): boolean {
+    return this.block !== undefined;
+  }
+
+  /** No step of the job's own is in progress. */
+  get isStill(): boolean {
+    return this.isBlocked || this.activity === 'holding';
   }
 
   /** Called before each step. Returns once the job is not paused, or has been stopped. */
   async proceed(): Promise<void> {
-    if (this.state.paused && !this.state.stop) {
+    const { state } = this;
+    // A person's last call may still be at work when they give the job back.
+    const isFree = (): boolean =>
+      state.stop !== undefined || (!state.paused && (state.acts.length === 0 || state.sortie?.attached === true));
+    if (!isFree()) {
       this.enter('holding');
-      await condition(() => !this.state.paused || this.state.stop !== undefined);
+      await condition(isFree);
     }
     this.enter('stepping');
   }
 
-  /** Waits for someone to resume the job. Returns nothing if it is stopped instead. */
-  async awaitDecision(reason: string): Promise<Decision | undefined> {
+  /** Waits for someone to resume the job. Returns nothing if it is stopped instead, or `isMoot`. */
+  async awaitDecision(reason: string, isMoot = (): boolean => false): Promise<Decision | undefined> {
     const block: Controls['block'] = (this.block = { reason });
     this.publish();
-    await condition(() => block.decision !== undefined || this.state.stop !== undefined);
+    await condition(() => block.decision !== undefined || this.state.stop !== undefined || isMoot());
     this.block = undefined;
+    this.state.heard_at = Date.now();
     this.publish();
     return this.state.stop ? undefined : block.decision;
   }
@@ -73,18 +85,10 @@ export class Controls {
       case 'granted':
         this.state.tokens[message.machine] = message.token;
         return;
-      case 'steer': {
-        const { id, actor, text } = message;
-        this.logbook.add({ type: 'steering', message: id, state: 'delivered', actor, text }, `message/${id}`);
-        return this.logbook.add({
-          type: 'steering',
-          message: id,
-          state: 'answered',
-          actor: 'engine',
-          text: this.answer(),
-        });
-      }
+      case 'steer':
+        return this.steer(message);
       case 'control':
+        if (message.budget) this.logbook.add({ type: 'pilot.budget', budget: message.budget, actor: message.actor });
         this.apply(message.control, message.actor);
         // The sender waits for this event, so it comes after the phase that it caused.
         return this.logbook.add(
@@ -92,15 +96,31 @@ export class Controls {
           `message/${message.id}`,
         );
       default:
-        return this.logbook.add({ type: 'signal.dropped', reason: 'this release does not know its type.' });
+        return receiveForPilot(message, this.state, this.logbook);
     }
+  }
+
+  /** A message waits in the black box for the pilot who is flying, or for one who is still to come. */
+  private steer({ id, actor, text }: Steering): void {
+    const { section, index, ending, stop } = this.state;
+    const ahead = section === 'steps' && !ending && !stop ? this.spec.plan.steps.slice(index) : [];
+    const steering = { type: 'steering', message: id } as const;
+    this.state.prompts++;
+    if (ahead.some(({ action }) => action.kind === 'pilot'))
+      return this.logbook.add({ ...steering, state: 'sent', actor, text }, `message/${id}`);
+    this.logbook.add({ ...steering, state: 'delivered', actor, text }, `message/${id}`);
+    this.logbook.add({ ...steering, state: 'answered', actor: 'engine', text: this.answer() });
   }
 
   private apply(control: Control, actor: string): void {
     if (control === 'cancel') return this.stop('cancelled');
-    this.state.paused = control === 'pause';
+    const { state } = this;
+    state.paused = control === 'pause' || control === 'takeover';
+    if (control !== 'pause') state.taken_over_by = control === 'takeover' ? actor : undefined;
+    if (control === 'give_back') state.prompts++;
+    state.heard_at = Date.now();
     // A resume answers only a question that has been asked; it is never kept for a later one.
-    if (control !== 'pause' && this.block) this.block.decision ??= { control, actor };
+    if ((control === 'resume' || control === 'retry') && this.block) this.block.decision ??= { control, actor };
     this.publish();
   }
 

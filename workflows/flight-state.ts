@@ -1,4 +1,6 @@
-import type { JobEnding, JobSpec, StopReason } from '../domain/job.js';
+import type { JobEnding, JobSpec, StepRequest, StopReason } from '../domain/job.js';
+import type { Act } from '../domain/messages.js';
+import type { Claim } from '../domain/pilot/records.js';
 import type { Section } from '../domain/plan/plan.js';
 
 /** All that a job carries from one run of its workflow to the next. */
@@ -19,6 +21,38 @@ export interface FlightState {
   seen: string[];
   /** Numbers the events that the workflow itself records. */
   entries: number;
+  /** The pilot step in progress. */
+  sortie?: SortieState;
+  /** The checks that judged the last pilot step, and which execution of them counts. */
+  judged?: { paths: string[]; execution: number };
+  /** The model's last turn, counted over the whole job. */
+  turn: number;
+  /** Counts what can answer a pilot's question: steering, and a give-back. */
+  prompts: number;
+  taken_over_by?: string;
+  /** Calls from outside that wait for their turn, and how many have had it. */
+  acts: Act[];
+  calls: number;
+  /** Steps in the background. */
+  open: StepRequest[];
+  /** The last sign of life from an attached pilot. */
+  heard_at: number;
+}
+
+export interface SortieState {
+  path: string;
+  attached: boolean;
+  since: number;
+  /** Counts the pilot's claims, from 1. */
+  attempt: number;
+  claim?: Claim;
+  /** The calls of the model's last turn that are still to be made. */
+  batch: number[];
+  /** How many tries in a row the API has failed. */
+  failures: number;
+  /** The attached pilot, and those whom it has replaced. */
+  actor: string;
+  relieved: string[];
 }
 
 export interface PilotInput {
@@ -28,5 +62,8 @@ export interface PilotInput {
 }
 
 export function initialState(): FlightState {
-  return { section: 'steps', index: 0, saved: {}, tokens: {}, failedChecks: 0, paused: false, seen: [], entries: 0 };
+  return {
+    ...{ section: 'steps', index: 0, saved: {}, tokens: {}, failedChecks: 0, paused: false, seen: [], entries: 0 },
+    ...{ turn: 0, prompts: 0, acts: [], calls: 0, open: [], heard_at: 0 },
+  };
 }

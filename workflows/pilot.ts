@@ -4,7 +4,6 @@ import {
   CancellationScope,
   condition,
   continueAsNew,
-  isCancellation,
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -21,15 +20,22 @@ import { isSealed } from '../domain/messages.js';
 import type { Section, Step } from '../domain/plan/plan.js';
 import { namesIn } from '../domain/template.js';
 import { activitiesOn } from './activities.js';
+import { Background } from './background.js';
 import { Controls } from './controls.js';
+import type { Flight } from './flight.js';
+import { serveCalls } from './hands.js';
+import { unless } from './interrupt.js';
 import { initialState, type FlightState, type PilotInput } from './flight-state.js';
 import { Logbook } from './logbook.js';
+import { Sortie } from './sortie.js';
 import { checksFailed, failed, nameOf, stepFailed, stopped, succeeded } from './verdict.js';
 
 // Asking again costs a little history, and mends the queue of a lease that someone terminated.
 const ASK_AGAIN_MS = 10 * 60_000;
 // Saved values travel with every continue-as-new, in a payload that Temporal limits.
 const SAVED_LIMIT = 512 * 1024;
+// A new worker replays the whole history before the job moves, and a pilot's turns add to it for hours.
+const SORTIE_HISTORY = 1200;
 
 export function pilot(input?: PilotInput): Promise<JobEnding> {
   if (!isSealed(input) || input.spec?.id !== workflowInfo().workflowId) {
@@ -37,24 +43,26 @@ export function pilot(input?: PilotInput): Promise<JobEnding> {
   }
   const { cancelRequested } = CancellationScope.current();
   // A cancel is a message like any other, so that clean-up needs no scope of its own.
-  return CancellationScope.nonCancellable(() => new Flight(input).fly(cancelRequested));
+  return CancellationScope.nonCancellable(() => new PlanFlight(input).fly(cancelRequested));
 }
 
-class Flight {
-  private readonly spec: JobSpec;
-  private readonly state: FlightState;
-  private readonly activities: Activities;
-  private readonly logbook: Logbook;
-  private readonly controls: Controls;
+class PlanFlight implements Flight {
+  readonly spec: JobSpec;
+  readonly state: FlightState;
+  readonly activities: Activities;
+  readonly logbook: Logbook;
+  readonly controls: Controls;
+  readonly background: Background;
   private readonly isFirstRun: boolean;
 
   constructor({ spec, state }: PilotInput) {
     this.spec = spec;
     this.isFirstRun = state === undefined;
-    this.state = state ?? initialState();
+    this.state = { ...initialState(), ...state };
     this.activities = activitiesOn(spec.host);
     this.logbook = new Logbook(spec.id, this.state, this.activities.record);
     this.controls = new Controls(spec, this.state, this.logbook, this.isFirstRun);
+    this.background = new Background(this.state, this.activities.performStep);
   }
 
   async fly(cancelRequested: Promise<never>): Promise<JobEnding> {
@@ -67,7 +75,8 @@ class Flight {
     if (this.isFirstRun) await this.activities.openJob(spec);
     void this.logbook.pump();
     const grounded = this.isFirstRun ? await this.takeMachines() : undefined;
-    if (!grounded) await this.flyPlan();
+    if (!grounded) await Promise.race([this.flyPlan(), serveCalls(this)]);
+    await this.background.stopAll(state.stop ?? 'withdrawn');
 
     const ending = grounded ?? state.ending ?? succeeded(spec.plan);
     await this.logbook.drain();
@@ -108,6 +117,7 @@ class Flight {
       if (state.ending && state.failedChecks > 0) state.ending = checksFailed(plan, state.failedChecks, state.ending);
       state.succeeded = state.ending === undefined;
     }
+    await this.background.stopAll(state.stop ?? 'withdrawn');
     await this.flySection('finally', 'finally', ({ when }) => when !== (state.succeeded ? 'failed' : 'succeeded'));
   }
 
@@ -115,7 +125,7 @@ class Flight {
     const { spec, state } = this;
     for (const step of spec.plan[section].slice(state.index)) {
       if (isDue(step)) {
-        if (workflowInfo().continueAsNewSuggested) await this.continueAsNew();
+        await this.renewIfDue();
         const outcome = await this.flyStep(step);
         if (outcome?.status !== 'ok') {
           const stop = outcome?.status === 'failed' ? undefined : state.stop;
@@ -132,9 +142,10 @@ class Flight {
   private async flyStep(step: Step): Promise<StepOutcome | undefined> {
     const { spec, state, controls } = this;
     let confirmed_by: string | undefined;
-    for (let execution = 1; ; execution++) {
+    for (let execution = state.judged?.paths.includes(step.path) ? state.judged.execution : 1; ; execution++) {
       await controls.proceed();
-      if (state.stop && state.section !== 'finally') return undefined;
+      if (state.stop && state.section !== 'finally' && !state.sortie) return undefined;
+      if (step.action.kind === 'pilot') return new Sortie(this, step).fly();
       const outcome = await this.execute({
         ...this.requestFor(step),
         op: operationId(step.path, execution),
@@ -155,27 +166,26 @@ class Flight {
   }
 
   /** A stop is an activity of its own, so that it reaches the guest even if no worker was there when it was asked for. */
-  private async execute(request: StepRequest): Promise<StepOutcome> {
-    const { controls, state, activities } = this;
-    const scope = new CancellationScope();
-    controls.onStop = state.section === 'finally' ? undefined : () => scope.cancel();
-    const outcome = await scope
-      .run(() => activities.performStep(request))
-      .catch((error: unknown) => {
-        if (!isCancellation(error)) throw error;
-        return activities.performStep({ ...request, stop: state.stop });
-      });
-    controls.onStop = undefined;
+  async execute(request: StepRequest): Promise<StepOutcome> {
+    const { state, activities } = this;
+    const isStopped = (): boolean => state.stop !== undefined && state.section !== 'finally';
+    const outcome =
+      (await unless(isStopped, () => activities.performStep(request))) ??
+      (await activities.performStep({ ...request, stop: state.stop }));
     return isSealed(outcome)
       ? outcome
       : { status: 'unknown', summary: "Its result was not sealed with this home's keys." };
   }
 
-  private requestFor(step: Step): Omit<StepRequest, 'op'> {
+  requestFor(step: Step): Omit<StepRequest, 'op'> {
     const { spec, state } = this;
     const names = namesIn(step.action, 'saved');
     const saved = Object.fromEntries(Object.entries(state.saved).filter(([name]) => names.includes(name)));
-    return { job: spec.id, step, saved, token: state.tokens[spec.site.machines[step.machine ?? '']?.key ?? ''] };
+    return { job: spec.id, step, saved, token: this.tokenOf(step) };
+  }
+
+  tokenOf({ machine = '' }: Step): number | undefined {
+    return this.state.tokens[this.spec.site.machines[machine]?.key ?? ''];
   }
 
   private keepSaved(outcome: StepOutcome): StepOutcome {
@@ -191,7 +201,9 @@ class Flight {
     return outcome;
   }
 
-  private async continueAsNew(): Promise<void> {
+  async renewIfDue(): Promise<void> {
+    const { continueAsNewSuggested, historyLength } = workflowInfo();
+    if (!continueAsNewSuggested && !(this.state.sortie && historyLength > SORTIE_HISTORY)) return;
     while (!this.logbook.isEmpty) await this.logbook.drain();
     await continueAsNew<typeof pilot>({ spec: this.spec, state: this.state });
   }

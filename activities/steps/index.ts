@@ -10,6 +10,7 @@ import { reboot, start, stop } from './power.js';
 import { host, run } from './run.js';
 import { screenshot } from './screen.js';
 import { restore, snapshot } from './snapshots.js';
+import { pilot, tool } from './tool.js';
 import { upload } from './upload.js';
 import { confirm, wait } from './wait.js';
 
@@ -38,6 +39,8 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   input,
   clipboard,
   guest,
+  pilot,
+  tool,
 };
 
 export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {

@@ -4,6 +4,7 @@ import type { Action } from '../action.js';
 import { isMapping, readDocument, type Place, type SourceDocument } from '../document.js';
 import { CheckrideError, messageOf, type Problem } from '../errors.js';
 import { identifier, text, timeLimit } from '../fields.js';
+import { budgetSchema } from '../pilot/schemas.js';
 import { checkAgainst, type Path, type SchemaProblem } from '../schema-problems.js';
 import { stringsIn } from '../template.js';
 import { formatBytes } from '../text.js';
@@ -45,6 +46,7 @@ const headerSchema = z.strictObject({
   vars: z.record(identifier, z.string().nullable()).nullable().optional(),
   deadline: timeLimit.optional(),
   on_blocked: z.enum(['wait', 'fail']).optional(),
+  budget: budgetSchema.optional(),
   steps: list,
   checks: list,
   finally: list,

@@ -25,6 +25,10 @@ export interface Step {
   folders?: string[];
   /** Who has already confirmed what this step would destroy. */
   confirmed_by?: string;
+  /** For a step that is not in the plan: the pilot or person who called for it, what for, and the call's id. */
+  by?: string;
+  intent?: string;
+  call?: string;
 }
 
 /** A plan as a job freezes it: includes flattened, variables settled, every step with its machine. */
@@ -45,8 +49,19 @@ export function countChecks(plan: Plan): number {
   return allSteps(plan).filter((step) => step.action.kind === 'check').length;
 }
 
+/**
+ * The checks that judge a pilot's claim: the `check` steps that follow its step directly and, if nothing else follows,
+ * the plan's own. A pilot is never sent back across another step, such as a reboot, which its repair would escape.
+ */
+export function judgesOf(plan: Plan, pilot: Step): Step[] {
+  const rest = plan.steps.slice(plan.steps.findIndex(({ path }) => path === pilot.path) + 1);
+  const other = rest.findIndex(({ action }) => action.kind !== 'check');
+  return other < 0 ? [...rest, ...plan.checks] : rest.slice(0, other);
+}
+
 /** How a sentence names a step: `step 3`, `check 1`, `clean-up step 2`. */
 export function stepLabel(path: string): string {
+  if (path.startsWith('manual.')) return `manual step ${path.slice('manual.'.length)}`;
   if (path.startsWith('checks.')) return `check ${path.slice('checks.'.length)}`;
   return path.startsWith('finally.') ? `clean-up step ${path.slice('finally.'.length)}` : `step ${path}`;
 }

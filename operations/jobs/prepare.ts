@@ -4,6 +4,7 @@ import { needOf } from '../../domain/action-traits.js';
 import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
 import type { HostCommand, Site } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
+import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import { readDraft, type Draft, type DraftStep, type PlanFile } from '../../domain/plan/draft.js';
 import { unfitness } from '../../domain/plan/fitness.js';
 import { freezePlan } from '../../domain/plan/freeze.js';
@@ -16,6 +17,7 @@ import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../doma
 import { findOneFile, resolvePath } from '../../host/local-file.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
 import { Inventory } from '../machines/inventory.js';
+import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, openUserFile, type Workspace } from '../workspace.js';
 import { ProjectSecrets } from './project-secrets.js';
@@ -25,6 +27,7 @@ export interface PlanRequest {
   plan?: string | Record<string, unknown>;
   vm_name?: string;
   vars?: Record<string, string>;
+  budget?: WrittenBudget;
 }
 
 export interface Prepared {
@@ -40,6 +43,7 @@ interface Origin {
   name: string;
   source?: string;
   vars?: Record<string, string>;
+  budget?: WrittenBudget;
 }
 
 export async function preparePlan(session: Session, request: PlanRequest): Promise<Prepared> {
@@ -63,6 +67,7 @@ export async function preparePlan(session: Session, request: PlanRequest): Promi
     name,
     source: file.identity || undefined,
     vars: request.vars,
+    budget: request.budget,
   });
 }
 
@@ -107,9 +112,15 @@ class Preparation {
       if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
       if (!mayHaveBuilt) for (const image of imagesIn(step.action)) this.checkHostFile(step, image);
       this.checkKeys(step);
+      if (step.action.kind === 'pilot' && !mayHaveBuilt)
+        for (const file of step.action.files ?? []) this.checkHostFile(step, file);
       mayHaveBuilt ||= step.action.kind === 'host' || step.action.kind === 'confirm';
     }
     this.problems.push(...referenceProblems(draft, Object.keys(vars), (name) => secrets.problemWith(name)));
+    const pilot = preparePilot(
+      { session, workspace: this.workspace, secrets, draft, budget: origin.budget },
+      this.problems,
+    );
     if (this.problems.length > 0) throw refusal(origin.subject, inReadingOrder(this.problems));
 
     const machines = Object.fromEntries(
@@ -129,6 +140,7 @@ class Preparation {
       secrets: secrets.sources,
       host_commands: this.hostCommands,
       environment: session.environment,
+      pilot,
     };
     return { project: this.workspace.project, plan, site, handoff: secrets.handoff };
   }
@@ -209,8 +221,13 @@ class Preparation {
 
   /** A path is relative to where it was written: the step's file, a default's file, or the caller's folder. */
   private foldersOf({ action, folder }: DraftStep): string[] | undefined {
+    if (action.kind === 'pilot')
+      return action.files && [...new Set(action.files.flatMap((file) => this.homesOf(file, folder)))];
     const [path] = action.kind === 'upload' ? [action.from] : imagesIn(action);
-    if (path === undefined) return undefined;
+    return path === undefined ? undefined : this.homesOf(path, folder);
+  }
+
+  private homesOf(path: string, folder: string): string[] {
     const [first] = parseTemplate(path);
     if (typeof first !== 'object' || first.namespace !== 'vars') return [folder];
     const written = Object.hasOwn(this.origin.vars ?? {}, first.name)

@@ -60,7 +60,7 @@ export class ProjectSecrets {
     return `There is no secret "${name}". ${close ? `Did you mean "${close}"? Otherwise run` : 'Run'}: ${set}`;
   }
 
-  private handOff(name: string, value: string, mask: boolean): void {
+  handOff(name: string, value: string, mask: boolean): void {
     this.handoff.set(name, value);
     this.sources[name] = { from: 'handoff', mask };
   }

@@ -1,9 +1,11 @@
 import { z } from 'zod';
-import { exactlyOne, identifier, text } from '../../domain/fields.js';
+import { exactlyOne, identifier, oneOrMany, text } from '../../domain/fields.js';
+import { budgetSchema, goalText } from '../../domain/pilot/schemas.js';
 import { allSteps, countChecks } from '../../domain/plan/plan.js';
 import { formatStatus } from '../../domain/status.js';
 import { plural, printable } from '../../domain/text.js';
 import { defineOperation } from '../operation.js';
+import { checksField, prepareGoal } from '../pilot/goal.js';
 import { dispatch } from './dispatch.js';
 import { preparePlan } from './prepare.js';
 import { JobWatcher } from './watcher.js';
@@ -27,16 +29,29 @@ export const jobStart = defineOperation({
   name: 'job_start',
   toolset: 'jobs',
   effect: 'destroy',
-  description: 'Start a durable job from a plan, and return its job_id at once. It goes on after you disconnect.',
+  description:
+    'Start a durable job from a plan or a goal, and return its job_id at once. It goes on after you disconnect.',
   input: z
     .strictObject({
       ...planFields,
+      goal: goalText.optional().describe('In place of a plan: the built-in AI pilot flies it'),
+      checks: checksField,
+      files: oneOrMany(text).optional().describe('Host files that the pilot may upload'),
+      follows: text.optional().describe('A finished job, whose context the pilot is given'),
+      budget: budgetSchema.optional(),
       role: z.enum(['pilot']).optional(),
       key: text.max(200).optional().describe('Idempotency key: the same key returns the same job'),
     })
-    .superRefine(exactlyOne(['plan_path', 'plan'])),
-  handle: async (input, call) => {
-    const job = await dispatch(call, await preparePlan(call.session, input), { role: 'pilot', key: input.key });
+    .superRefine(exactlyOne(['plan_path', 'plan', 'goal']))
+    .superRefine((input, context) => {
+      for (const key of (['checks', 'files', 'follows'] as const).filter((name) => input[name] && !input.goal))
+        context.addIssue({ code: 'custom', path: [key], message: 'goes only with a goal. Remove it.' });
+    }),
+  handle: async ({ goal, ...input }, call) => {
+    const prepared = await (goal === undefined
+      ? preparePlan(call.session, input)
+      : prepareGoal(call, { ...input, goal }));
+    const job = await dispatch(call, prepared, { role: 'pilot', key: input.key });
     return new JobWatcher(call, job).status();
   },
   format: formatStatus,

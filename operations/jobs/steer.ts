@@ -3,28 +3,37 @@ import { z } from 'zod';
 import { readEvents } from '../../blackbox/events.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
+import type { JobEvent } from '../../domain/event.js';
 import { text } from '../../domain/fields.js';
 import { STEERING_LIMIT, type JobMessage } from '../../domain/messages.js';
+import { budgetSchema } from '../../domain/pilot/schemas.js';
 import { formatStatus } from '../../domain/status.js';
 import { printable } from '../../domain/text.js';
 import { SecretValues } from '../../host/secret-values.js';
 import { pollUntil } from '../../host/waiting.js';
 import { defineOperation, type Call } from '../operation.js';
+import { budgetOnResume } from '../pilot/budget.js';
 import { jobId } from './status.js';
 import { JobWatcher } from './watcher.js';
 
 const RECEIPT_MS = 5000;
+const UNREAD_LIMIT = 200;
 
 export const jobSteer = defineOperation({
   name: 'job_steer',
   toolset: 'jobs',
   effect: 'act',
   description:
-    'Send a message to a running job. It is kept until a worker delivers it. It never confirms a blocked step.',
+    'Send a message to a running job. Its pilot reads it before it acts again, and answers in job_status. It never confirms a blocked step.',
   input: z.strictObject({ job_id: jobId, message: text.max(STEERING_LIMIT) }),
   handle: async ({ job_id, message }, call) => {
     const watcher = new JobWatcher(call, job_id);
     const spec = readSpec(watcher.folder);
+    if (watcher.summary.pilot.inbox.length >= UNREAD_LIMIT && !watcher.summary.ending)
+      throw new CheckrideError(
+        'input',
+        `The pilot of ${job_id} has ${UNREAD_LIMIT} unread messages. Wait until it has read them.`,
+      );
     // Someone may paste a secret, and a message goes into Temporal's history.
     const masked = spec ? new SecretValues(call.session.home, spec).masker.text(message) : message;
     const id = randomUUID();
@@ -34,7 +43,11 @@ export const jobSteer = defineOperation({
   },
   format: ({ state, answer }) =>
     printable(
-      answer ? `Answered: ${answer}` : state === 'sent' ? 'Sent. The job gets it when a worker is back.' : 'Delivered.',
+      answer
+        ? `Answered: ${answer}`
+        : state === 'sent'
+          ? 'Sent. It is kept until the job has read it; the log shows the answer.'
+          : 'Delivered.',
     ),
 });
 
@@ -43,9 +56,18 @@ export const jobControl = defineOperation({
   toolset: 'jobs',
   effect: 'destroy',
   description:
-    'pause: hold after the present step. resume: go on, which also confirms a blocked step. retry: run a step with an unknown outcome again. cancel: kill the present command and clean up.',
-  input: z.strictObject({ job_id: jobId, action: z.enum(['pause', 'resume', 'retry', 'cancel']) }),
-  handle: async ({ job_id, action }, call) => {
+    'pause: hold after the present step. resume: go on, which also confirms a blocked step. retry: run a step with an unknown outcome again. cancel: kill the present command and clean up. takeover: hold it and act yourself, with its job_id on vm_* calls, until give_back.',
+  input: z
+    .strictObject({
+      job_id: jobId,
+      action: z.enum(['pause', 'resume', 'retry', 'cancel', 'takeover', 'give_back']),
+      budget: budgetSchema.optional().describe("resume: the pilot's new limits"),
+    })
+    .refine(({ action, budget }) => action === 'resume' || !budget, {
+      path: ['budget'],
+      message: 'goes only with resume.',
+    }),
+  handle: async ({ job_id, action, budget: written }, call) => {
     const watcher = new JobWatcher(call, job_id);
     const before = await watcher.status();
     if (action === 'cancel' && before.phase === 'finished') return before;
@@ -55,7 +77,12 @@ export const jobControl = defineOperation({
         `Job ${job_id} is not blocked on a step with an unknown outcome, so there is nothing to retry.`,
       );
     }
+    if (action === 'give_back' && before.phase !== 'finished' && before.taken_over_by === undefined)
+      throw new CheckrideError('input', `Nobody has taken job ${job_id} over, so there is nothing to give back.`);
+    const site = readSpec(watcher.folder)?.site.pilot;
+    const isBlocked = before.status === 'BLOCKED';
     await send(call, watcher, {
+      budget: action === 'resume' ? budgetOnResume(watcher.summary.pilot, site, { written, isBlocked }) : undefined,
       type: 'control',
       id: randomUUID(),
       job: job_id,
@@ -68,9 +95,17 @@ export const jobControl = defineOperation({
 });
 
 /** Waits a moment for the job to record the message, so that the status which follows already shows its effect. */
-async function send({ session, deadline }: Call, watcher: JobWatcher, message: JobMessage): Promise<void> {
-  const wasDown = session.engine.pids.supervisor === null;
+export async function send(call: Call, watcher: JobWatcher, message: JobMessage): Promise<JobEvent | undefined> {
   const { cursor } = watcher;
+  await post(call, watcher, message);
+  const receipt = (): JobEvent | undefined =>
+    [...readEvents(watcher.folder, cursor)].find(({ id }) => id === `message/${message.id}`);
+  const forMs = Math.min(RECEIPT_MS, call.deadline - Date.now());
+  return pollUntil(receipt, { forMs, firstPauseMs: 10, longestPauseMs: 50 });
+}
+
+export async function post({ session, deadline }: Call, watcher: JobWatcher, message: JobMessage): Promise<void> {
+  const wasDown = session.engine.pids.supervisor === null;
   if (watcher.summary.ending || !(await (await session.engine.connect(deadline)).send(message))) {
     const { status } = await watcher.status();
     throw new CheckrideError(
@@ -79,11 +114,4 @@ async function send({ session, deadline }: Call, watcher: JobWatcher, message: J
     );
   }
   if (wasDown) await session.engine.awaitWorker(Math.min(deadline, Date.now() + 3 * RECEIPT_MS)).catch(() => undefined);
-  const isRecorded = (): boolean =>
-    [...readEvents(watcher.folder, cursor)].some(({ id }) => id === `message/${message.id}`);
-  await pollUntil(isRecorded, {
-    forMs: Math.min(RECEIPT_MS, deadline - Date.now()),
-    firstPauseMs: 10,
-    longestPauseMs: 50,
-  });
 }

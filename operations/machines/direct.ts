@@ -4,16 +4,18 @@ import { foldEvents } from '../../blackbox/summaries.js';
 import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { text } from '../../domain/fields.js';
+import type { StepOutcome } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
 import { emptyDraft } from '../../domain/plan/draft.js';
 import type { JobStatus } from '../../domain/status.js';
 import { printable } from '../../domain/text.js';
 import { Fence } from '../../host/fence.js';
 import { dispatch } from '../jobs/dispatch.js';
-import { prepareDraft } from '../jobs/prepare.js';
+import { prepareDraft, type Prepared } from '../jobs/prepare.js';
 import { standingOf } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Call } from '../operation.js';
+import type { Attachment, Call } from '../operation.js';
+import { actInJob } from '../pilot/attachable.js';
 import type { Session } from '../session.js';
 
 export const vmName = text.describe('Name, or VirtualBox UUID');
@@ -45,15 +47,37 @@ export async function callDirect(
   draft.header.on_blocked = 'fail';
   draft.steps.push({ path: '1', action, machine: vm_name, timeout, folder: session.cwd, place: {}, machinePlace: {} });
   const prepared = await prepareDraft(session, draft, { subject: `The call of ${tool}`, name: tool });
-  for (const machine of Object.values(prepared.site.machines)) refuseIfHeld(session, machine);
   for (const step of prepared.plan.steps) step.confirmed_by = confirm ? session.actor : undefined;
+  if (call.attachment) return callInJob(call, call.attachment, prepared);
+  for (const machine of Object.values(prepared.site.machines)) refuseIfHeld(session, machine);
 
   const watcher = new JobWatcher(call, await dispatch(call, prepared, { role: 'direct', queueMs: QUEUE_MS }));
   const { job_id, status, outcome, next } = await watcher.settled(call.deadline);
   const last = status === 'IN_PROGRESS' ? undefined : watcher.summary.last?.outcome;
-  if (last?.status === 'needs_confirmation')
-    throw new CheckrideError('input', `${last.summary} If so, call again with "confirm": true.`);
+  refuseIfUnconfirmed(last);
   return last ? { job_id, status, outcome: last.summary, ...last.data } : { job_id, status, outcome, next };
+}
+
+/** `status` is the step's here, for the job goes on. */
+async function callInJob(call: Call, attachment: Attachment, prepared: Prepared): Promise<DirectResult> {
+  const { path: step, outcome } = await actInJob(call, attachment, prepared);
+  const job_id = attachment.job;
+  refuseIfUnconfirmed(outcome);
+  if (outcome)
+    return {
+      job_id,
+      step,
+      status: outcome.status === 'ok' ? 'SUCCESS' : 'FAILED',
+      outcome: outcome.summary,
+      ...outcome.data,
+    };
+  const next = 'Follow it with job_logs, and do not call it again.';
+  return { job_id, step, status: 'IN_PROGRESS', outcome: step ? `Step ${step} goes on.` : 'It may have begun.', next };
+}
+
+function refuseIfUnconfirmed(outcome: StepOutcome | undefined): void {
+  if (outcome?.status === 'needs_confirmation')
+    throw new CheckrideError('input', `${outcome.summary} If so, call again with "confirm": true.`);
 }
 
 export function formatDirect({
@@ -86,6 +110,9 @@ export function holderOf({ home }: Session, machine: MachineSpec): { job: string
 function refuseIfHeld(session: Session, machine: MachineSpec): void {
   const holder = holderOf(session, machine);
   if (holder?.role === undefined || holder.role === 'direct') return;
-  const fix = 'Wait for it or cancel it, or start a job, which queues behind it.';
-  throw new CheckrideError('machine', `${machine.name} is held by job ${holder.job}, so nothing was done. ${fix}`);
+  const { flown_by, taken_over_by } = foldEvents(session.home.jobFolder(holder.job)).summary.pilot;
+  const actor = taken_over_by ?? flown_by;
+  const held = `${machine.name} is held by job ${holder.job}${actor ? `, which ${actor} is flying` : ''}`;
+  const fix = `${actor ? 'If that is you, add its job_id to the call. Otherwise wait' : 'Wait'} for it or cancel it, or start a job, which queues behind it.`;
+  throw new CheckrideError('machine', `${held}, so nothing was done. ${fix}`);
 }

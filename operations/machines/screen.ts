@@ -1,6 +1,7 @@
 // The tools that see and drive a screen. Looking is a read; input is a job of one step, like any other change.
 import { z } from 'zod';
 import type { Action } from '../../domain/action.js';
+import { CheckrideError } from '../../domain/errors.js';
 import { flag, text, timeLimit } from '../../domain/fields.js';
 import { batch, gestureFields } from '../../domain/screen/actions.js';
 import {
@@ -49,10 +50,13 @@ export const vmScreenshot = defineOperation({
     ...viewFields,
     read: flag.optional().describe('Also return its text, and a box for each word'),
   }),
-  handle: async (
-    { vm_name, read, ...view },
-    { session, deadline },
-  ): Promise<Partial<Frame & Reading> & { picture: boolean }> => {
+  handle: async ({ vm_name, read, ...view }, call): Promise<Partial<Frame & Reading> & { picture: boolean }> => {
+    const { session, deadline } = call;
+    if (call.attachment) {
+      const step = await send(call, 'vm_screenshot', vm_name, { kind: 'screenshot', ...view, read });
+      if (step.status !== 'SUCCESS') throw new CheckrideError('machine', step.outcome);
+      return { picture: step.saved_to !== undefined, ...step };
+    }
     const { frame, labels } = await readFrom(session, vm_name, (machine) =>
       session.engine.read('screenshot', { ...machine, view, read }, deadline),
     );
@@ -73,13 +77,7 @@ export const vmType = defineOperation({
   description: 'Type text on the keyboard, once. \\n is Enter, and {{secrets.NAME}} is filled in.',
   input: z.strictObject({ vm_name: vmName, ...gestureFields.type, ...after }),
   handle: ({ vm_name, timeout, screenshot, ...fields }, call) =>
-    send(
-      call,
-      'vm_type',
-      vm_name,
-      { kind: 'type', ...fields },
-      timeout,
-    ),
+    send(call, 'vm_type', vm_name, { kind: 'type', ...fields }, timeout),
 });
 
 export const vmKey = defineOperation({
@@ -139,14 +137,13 @@ export const vmWait = defineOperation({
     send(call, 'vm_wait', vm_name, { kind: 'wait', ...fields }, timeout),
 });
 
-function send(
-  call: Call,
-  tool: string,
-  vm_name: string,
-  action: Action,
-  timeout?: string,
-): Promise<DirectResult> {
-  return callDirect(call, { tool, vm_name, action, timeout: timeout ?? `${WAIT_SECONDS + Math.floor(ownTimeOf(action) / 1000)}s` });
+function send(call: Call, tool: string, vm_name: string, action: Action, timeout?: string): Promise<DirectResult> {
+  return callDirect(call, {
+    tool,
+    vm_name,
+    action,
+    timeout: timeout ?? `${WAIT_SECONDS + Math.floor(ownTimeOf(action) / 1000)}s`,
+  });
 }
 
 function describeFrame({ frame_id, saved_to, width = 0, height = 0, screen }: Partial<Frame>): string[] {

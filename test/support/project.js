@@ -27,7 +27,7 @@ export class Project {
     this.folder = this.#space.path;
     this.home = join(this.folder, 'state');
     const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^(TEMPORAL_|CHECKRIDE_CONFIG|VBOX_|NODE_OPTIONS)/.test(name),
+      ([name]) => !/^(ANTHROPIC_|TEMPORAL_|CHECKRIDE_CONFIG|VBOX_|NODE_OPTIONS)/.test(name),
     );
     // A VirtualBox home of its own keeps the developer's VMs out of every list.
     const virtualBox = { VBOX_USER_HOME: join(this.folder, 'virtualbox'), VBOX_IPC_SOCKETID: this.folder.slice(-6) };

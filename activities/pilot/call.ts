@@ -1,0 +1,188 @@
+// Makes one of the calls of a model's turn. A step goes through the same executions as a plan's.
+import { readTail } from '../../blackbox/output.js';
+import { canBeLeft } from '../../domain/action-kinds.js';
+import { operationId, type StepRequest } from '../../domain/job.js';
+import { spendAt } from '../../domain/pilot/log.js';
+import type { CallRequest, Move } from '../../domain/pilot/moves.js';
+import { callPath, MODEL, type ToolCall } from '../../domain/pilot/records.js';
+import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
+import type { Step } from '../../domain/plan/plan.js';
+import { parseFrameId, regionInFrame } from '../../domain/screen/frame.js';
+import { outputPath } from '../../domain/summary.js';
+import { clip, plural, printable } from '../../domain/text.js';
+import { within } from '../../host/waiting.js';
+import { lastPointer } from '../../machines/screen/hands.js';
+import type { Executions } from '../executions.js';
+import type { JobRuntime } from '../job-runtime.js';
+import { outcomeOf } from './news.js';
+import { findTurn } from './turn.js';
+
+const LOOK_MS = 50;
+// A command that is about to end is worth this much of the operator's time.
+const GRACE_MS = 500;
+const OUTPUT_SO_FAR = 2000;
+
+export class CallMaker {
+  private readonly path: string;
+  private readonly call: ToolCall;
+
+  constructor(
+    private readonly job: JobRuntime,
+    private readonly executions: Executions,
+    private readonly request: CallRequest,
+  ) {
+    const [index = 0] = request.batch;
+    const call = findTurn(job, request.turn)?.calls[index];
+    if (!call) throw new Error(`Turn ${request.turn} has no call ${index + 1} in the black box.`);
+    [this.call, this.path] = [call, callPath(request.path, request.turn, index)];
+  }
+
+  async make(): Promise<Move> {
+    const { call, path, request } = this;
+    const { recorder } = this.job;
+    if (request.stop) {
+      if (call.type === 'step') await this.executions.run({ ...this.requestOf(call.step), stop: request.stop });
+      return {};
+    }
+    const hasBegun =
+      recorder.find(`${operationId(path, 1)}/started`, 'step.started') ??
+      recorder.find(`${path}/result`, 'pilot.result');
+    if (!hasBegun && this.hasNews) {
+      const text = `${plural(request.batch.length, 'call')} dropped: the pilot hears the operator first.`;
+      await recorder.commit(`${path}/dropped`, { type: 'note', text });
+      return {};
+    }
+    return this.obey(call);
+  }
+
+  private get hasNews(): boolean {
+    return this.job.recorder.summary.pilot.inbox.length > 0;
+  }
+
+  private get next(): Move {
+    return { batch: this.request.batch.slice(1) };
+  }
+
+  private async obey(call: ToolCall): Promise<Move> {
+    const { recorder, secrets } = this.job;
+    const log = recorder.summary.pilot;
+    switch (call.type) {
+      case 'step':
+        return this.perform(call.step, call.patience_ms);
+      case 'await':
+      case 'kill':
+        return this.attend(call);
+      case 'pointer':
+        return this.answer(this.pointerIn(call.frame_id), this.next);
+      case 'todo': {
+        const id = `${this.path}/todo`;
+        const problem = recorder.find(id, 'pilot.todo') ? undefined : editProblem(log.todo, call.edit);
+        if (problem) return this.answer(problem, {}, true);
+        recorder.append(id, { type: 'pilot.todo', edit: secrets.masker.deep(call.edit), actor: MODEL });
+        return this.answer(formatTodo(log.todo.items).join('\n') || 'The list is empty.', this.next);
+      }
+      case 'issue': {
+        const text = clip(`The pilot reports: ${secrets.masker.text(call.text)}`, 800);
+        recorder.append(`${this.path}/issue`, { type: 'note', text, issue: true });
+        return this.answer('Reported.', this.next);
+      }
+      case 'help': {
+        const blocked = `The pilot asks: ${secrets.masker.text(call.question)}`;
+        return this.answer('Asked. If no answer follows, you were told to go on without one.', {
+          blocked,
+          is_question: true,
+        });
+      }
+      case 'finish': {
+        const running = log.left_running.filter((path) => !outcomeOf(this.job, path));
+        if (running.length > 0 && call.claim.achieved)
+          return this.answer(
+            `Still running: ${running.join(', ')}. Call await_command or stop_command first.`,
+            {},
+            true,
+          );
+        return this.answer('The engine ran the checks.', { claim: secrets.masker.deep(call.claim) });
+      }
+      case 'answer':
+        return this.next;
+    }
+  }
+
+  private async perform(step: Step, patience_ms = Infinity): Promise<Move> {
+    const request = this.requestOf(step);
+    const running = this.executions.run(request);
+    if (canBeLeft(step.action) && !(await this.sitOut(running, patience_ms))) {
+      if (step.action.kind === 'run') return this.answer(this.progressOf(step.path), { left: request });
+      await this.executions.run({ ...request, stop: 'withdrawn' });
+    }
+    return (await running).status === 'ok' ? this.next : {};
+  }
+
+  private async attend(call: Extract<ToolCall, { type: 'await' | 'kill' }>): Promise<Move> {
+    const [turn = 0, place = 0] = call.path.split('.').slice(-2).map(Number);
+    const left =
+      this.job.recorder.find(`${call.path}/result`, 'pilot.result') && findTurn(this.job, turn)?.calls[place - 1];
+    if (left?.type !== 'step') return this.answer(`No command was left running as "${call.path}".`, {}, true);
+    const stop = call.type === 'kill' ? 'withdrawn' : undefined;
+    const running = this.executions.run({ ...this.requestOf(left.step), stop });
+    if (call.type === 'await' && !(await this.sitOut(running, call.patience_ms ?? Infinity)))
+      return this.answer(this.progressOf(call.path), {});
+    const { status, summary } = await running;
+    return this.answer(`It has ended: ${summary}`, status === 'ok' || stop ? this.next : {});
+  }
+
+  /** Says whether `work` ended before the pilot's patience or time did, and before the operator spoke. */
+  private async sitOut(work: Promise<unknown>, patience_ms: number): Promise<boolean> {
+    const log = this.job.recorder.summary.pilot;
+    const until = Date.now() + patience_ms;
+    const finished: { failure?: Error; done?: true } = {};
+    const settled = work.then(
+      () => (finished.done = true),
+      (error: Error) => (finished.failure = error),
+    );
+    const isWanted = (): boolean => this.hasNews || Date.now() >= until || spendAt(log, Date.now()).ms >= log.budget.ms;
+    // Racing the same promise for hours would keep every one of the races in memory.
+    await new Promise<void>((resolve) => {
+      const timer = setInterval(() => isWanted() && end(), LOOK_MS);
+      const end = (): void => resolve(clearInterval(timer));
+      void settled.then(end);
+    });
+    await within(GRACE_MS, settled);
+    if (finished.failure) throw finished.failure;
+    return finished.done === true;
+  }
+
+  private progressOf(path: string): string {
+    const { folder, summary } = this.job.recorder;
+    const op = operationId(path, 1);
+    const output = (['stdout', 'stderr'] as const).flatMap((channel) => {
+      const bytes = summary.open_commands[op]?.output[channel].end ?? 0;
+      if (bytes === 0) return [];
+      return `${channel} so far:\n${printable(readTail(folder, { path: outputPath(op, channel), bytes }, OUTPUT_SO_FAR))}`;
+    });
+    const advice =
+      'Do not run it again. You will be told when it ends; await_command waits, and stop_command kills it.';
+    return [`Still running, with the id ${path}. ${advice}`, ...output].join('\n');
+  }
+
+  private pointerIn(frameId: string | undefined): string {
+    const pilot = this.job.spec.plan.steps.find(({ path }) => path === this.request.path);
+    const pointer = lastPointer(this.job.machine(pilot?.machine));
+    if (!pointer) return 'Not known: the pointer has not been moved yet.';
+    const { x, y } = frameId ? regionInFrame({ ...pointer, width: 1, height: 1 }, parseFrameId(frameId)) : pointer;
+    return `X=${x},Y=${y}`;
+  }
+
+  private requestOf(step: Step): StepRequest {
+    const { job, tokens } = this.request;
+    const token = step.machine === undefined ? undefined : tokens[this.job.machineSpec(step.machine).key];
+    return { job, op: operationId(step.path, 1), step, saved: {}, token };
+  }
+
+  private async answer(text: string, move: Move, error?: boolean): Promise<Move> {
+    const { path } = this;
+    const recorded = await this.job.recorder.commit(`${path}/result`, { type: 'pilot.result', path, text, error });
+    // A retry must not go further than what the model will be told.
+    return recorded.error ? {} : move;
+  }
+}

@@ -1,0 +1,149 @@
+// What one pilot step asks for and allows: its goal, machines, files, secrets and tools.
+import type Anthropic from '@anthropic-ai/sdk';
+import { z } from 'zod';
+import { defaultTimeout, needOf } from '../../domain/action-traits.js';
+import { actionSchemas, type Action, type ActionOf } from '../../domain/action.js';
+import { milliseconds } from '../../domain/duration.js';
+import { CheckrideError } from '../../domain/errors.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
+import { MODEL, type Order, type Picture, type PilotSite } from '../../domain/pilot/records.js';
+import { parse, withoutNulls, type Intention } from '../../domain/pilot/tool.js';
+import { OWN_TOOLS } from '../../domain/pilot/tools.js';
+import { unfitness } from '../../domain/plan/fitness.js';
+import { titleOf } from '../../domain/plan/freeze.js';
+import { judgesOf, type Step } from '../../domain/plan/plan.js';
+import { suggestion } from '../../domain/spelling.js';
+import { formatReference, namesIn, renderTemplate } from '../../domain/template.js';
+import { sha256 } from '../../host/files.js';
+import type { JobRuntime } from '../job-runtime.js';
+import { toolsOf } from './side-cars.js';
+
+/** The tools of one segment. They are stored with it, because a conversation's tools may never change. */
+export interface Toolbox {
+  tools: Anthropic.ToolUnion[];
+  side_cars: Record<string, { server: string; call: string }>;
+}
+
+export class Mission {
+  readonly site: PilotSite;
+  readonly step: Step;
+  private readonly action: ActionOf<'pilot'>;
+  private readonly machines: MachineSpec[];
+  private readonly secrets: string[];
+  private readonly files: Map<string, string>;
+
+  constructor(
+    readonly job: JobRuntime,
+    path: string,
+    private readonly saved: Record<string, string>,
+  ) {
+    const { plan, site } = job.spec;
+    const step = plan.steps.find((each) => each.path === path);
+    if (step?.action.kind !== 'pilot' || !site.pilot) throw new Error(`Step ${path} is not a pilot's.`);
+    [this.step, this.action, this.site] = [step, step.action, site.pilot];
+    this.machines = Object.values(site.machines);
+    this.secrets = [
+      ...new Set([...(this.action.secrets ?? this.site.secrets), ...namesIn(this.action.goal, 'secrets')]),
+    ];
+    this.files = new Map(this.action.files?.map((file) => [this.render(file), file]));
+  }
+
+  describe(): string {
+    const machine = ({ name, shell, driver }: MachineSpec): string => {
+      const kind = shell?.os === 'windows' ? 'Windows, PowerShell commands' : shell ? 'POSIX commands' : 'no shell';
+      return `${name} (${kind}${driver ? '; a VM, which may need starting' : '; no screen'})`;
+    };
+    const others = this.machines.filter(({ name }) => name !== this.step.machine);
+    const facts: [string, string[]][] = [
+      ['Your machine', [machine(this.job.machineSpec(this.step.machine))]],
+      ['Other machines of the job', others.map(machine)],
+      ['Host files that you may upload', [...this.files.keys()]],
+      ['Secrets that you may use', this.secrets.map((name) => `{{secrets.${name}}}`)],
+      ['Checks that will judge your work', judgesOf(this.job.spec.plan, this.step).map(({ title }) => title)],
+    ];
+    const lines = facts.flatMap(([label, items]) => (items.length > 0 ? `${label}: ${items.join('; ')}` : []));
+    return this.job.secrets.masker.text([`Your goal:\n${this.render(this.action.goal)}\n`, ...lines].join('\n'));
+  }
+
+  async toolbox(): Promise<Toolbox> {
+    const box: Toolbox = {
+      tools: this.job.machineSpec(this.step.machine).driver ? [COMPUTER_TOOLSET] : [],
+      side_cars: {},
+    };
+    const add = (name: string, description: string | undefined, schema: Record<string, unknown>): void => {
+      const { $schema, ...rest } = schema;
+      box.tools.push({ name, description, input_schema: { ...rest, type: 'object' } });
+    };
+    for (const { name, description, input, needs } of OWN_TOOLS) {
+      if (needs === undefined || this.machines.some((machine) => machine[needs]))
+        add(name, description, z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' }));
+    }
+    for (const server of Object.keys(this.site.servers)) {
+      for (const tool of await toolsOf(this.job, server)) {
+        const name = toolName(`${server}__${tool.name}`);
+        box.side_cars[name] = { server, call: tool.name };
+        add(name, tool.description, tool.inputSchema);
+      }
+    }
+    return box;
+  }
+
+  /** Throws a `CheckrideError` for a call that is malformed or not allowed. */
+  orderOf(use: Anthropic.ToolUseBlock, box: Toolbox, place: Pick<Step, 'path' | 'intent'>, screen?: Picture): Order {
+    const intention = this.intentionOf(use, box, screen);
+    if (intention.type !== 'act') return intention;
+    const { kind } = intention.action;
+    const action = parse<Action>(actionSchemas[kind], withoutNulls(intention.action), use.name);
+    const forbidden = namesIn(action, 'secrets').find((name) => kind === 'tool' || !this.secrets.includes(name));
+    if (forbidden !== undefined)
+      throw new CheckrideError(
+        'input',
+        `The secret ${forbidden} is not yours to use here. Ask for help if you need it.`,
+      );
+    const step: Step = {
+      ...place,
+      title: titleOf(action, this.job.spec.plan.vars),
+      action,
+      machine: needOf(action) && this.machineFor(action, intention.machine),
+      timeout_ms: intention.timeout === undefined ? defaultTimeout(action) : milliseconds(intention.timeout),
+      folders: kind === 'upload' ? this.step.folders : undefined,
+      by: MODEL,
+    };
+    return { type: 'step', step, patience_ms: intention.patience_ms };
+  }
+
+  private intentionOf(
+    { name, input, toolset_name }: Anthropic.ToolUseBlock,
+    box: Toolbox,
+    screen?: Picture,
+  ): Intention {
+    const sideCar = Object.hasOwn(box.side_cars, name) ? box.side_cars[name] : undefined;
+    if (sideCar) return { type: 'act', action: { kind: 'tool', ...sideCar, input: JSON.stringify(input) } };
+    const tool = (toolset_name ? COMPUTER_MEMBERS : OWN_TOOLS).find((each) => each.name === name);
+    if (tool) return tool.read(input, { files: this.files, screen });
+    throw new CheckrideError('input', `There is no tool "${name}".`);
+  }
+
+  private machineFor(action: Action, name = this.step.machine ?? ''): string {
+    const machine = this.machines.find((each) => each.name.toLowerCase() === name.toLowerCase());
+    const names = this.machines.map((each) => each.name);
+    const problem = machine
+      ? unfitness(action, machine)
+      : `"${name}" is not one of this job's machines. ${suggestion(name, names)}`;
+    if (problem !== undefined) throw new CheckrideError('input', problem);
+    return machine?.name ?? name;
+  }
+
+  /** Fills in everything but secrets, which the model knows only by name. */
+  private render(template: string): string {
+    const values = { vars: this.job.spec.plan.vars, saved: this.saved, secrets: {} as Record<string, string> };
+    return renderTemplate(template, (at) => values[at.namespace][at.name] ?? formatReference(at));
+  }
+}
+
+/** The API allows fewer characters in a tool's name than MCP does. */
+function toolName(wanted: string): string {
+  if (/^[\w-]{1,64}$/.test(wanted)) return wanted;
+  return `${wanted.replace(/[^\w-]/g, '_').slice(0, 55)}_${sha256(wanted).slice(0, 8)}`;
+}

@@ -1,0 +1,39 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { jobTodo } from '../operations/pilot/todo.js';
+import { Invocation } from './invocation.js';
+
+interface TodoOptions {
+  add?: string[];
+  doing?: string[];
+  done?: string[];
+  open?: string[];
+  remove?: string[];
+}
+
+export const collect = (value: string, known: string[] = []): string[] => [...known, value];
+
+export const budgetOption = (): Option =>
+  new Option('--budget <limits>', "the pilot's budget, such as turns=400,time=8h; also tokens and usd").argParser(
+    addLimits,
+  );
+
+export function addPilotCommands(program: Command): void {
+  program
+    .command('todo <job>')
+    .description("Show or edit a pilot's TODO list.")
+    .option('--add <text>', 'add an item; each option may be repeated', collect)
+    .option('--doing <id>', 'mark an item as under way', collect)
+    .option('--done <id>', 'mark an item as done', collect)
+    .option('--open <id>', 'mark an item as still to do', collect)
+    .option('--remove <id>', 'remove an item', collect)
+    .action((job_id: string, { add, remove, ...marks }: TodoOptions, command: Command) => {
+      const update = Object.entries(marks).flatMap(([state, ids]) => ids.map((id) => ({ id, state })));
+      return new Invocation(command).run(jobTodo, { job_id, add, update, remove });
+    });
+}
+
+function addLimits(written: string, known: Record<string, string> = {}): Record<string, string> {
+  const pairs = written.split(',').map((pair) => pair.split('=').map((word) => word.trim()));
+  if (pairs.some((pair) => pair.length !== 2)) throw new InvalidArgumentError('Write it like turns=400,time=8h.');
+  return { ...known, ...(Object.fromEntries(pairs) as Record<string, string>) };
+}

@@ -1,0 +1,176 @@
+// A pilot's state, folded from the job's events. Status, the next model turn and a pilot who picks the job up all read it.
+import type { EventOf, JobEvent } from '../event.js';
+import type { StepStatus } from '../job.js';
+import { clip } from '../text.js';
+import { DEFAULT_BUDGET, tokensOf, type Budget, type Spend } from './budget.js';
+import { MODEL, type Claim, type Picture, type SegmentMark } from './records.js';
+import { applyEdit, type TodoList } from './todo.js';
+
+/** Something that the pilot must hear before it acts again. */
+export type Notice = { id: string } & (
+  | { kind: 'steering'; message: string; actor: string; text: string }
+  | { kind: 'todo' | 'takeover'; actor: string }
+  | { kind: 'sent_back'; failures: string[]; attempts_left: number }
+);
+
+export interface Deed {
+  path: string;
+  title: string;
+  by: string;
+  intent?: string;
+  status: StepStatus | 'running';
+  summary?: string;
+}
+
+export interface PilotLog {
+  /** The latest pilot step. `flying` until it ends. */
+  step?: { op: string; path: string; title: string; goal: string; since: string; attached: boolean; flying: boolean };
+  budget: Budget;
+  spend: Spend;
+  /** When the clock of `spend.ms` was last started. It stands while the job waits for a person. */
+  clock?: number;
+  inbox: Notice[];
+  /** Steering that was delivered, which a new segment must still honour. */
+  heard: { message: string; text: string; answered: boolean }[];
+  todo: TodoList;
+  deeds: Deed[];
+  /** Commands that were left running, until the model has been told of their end. */
+  left_running: string[];
+  pictures: Picture[];
+  segment?: SegmentMark & { closed: boolean };
+  intent?: string;
+  notes?: string;
+  claim?: Claim;
+  failures?: string[];
+  attempts_left?: number;
+  waiting?: { reason: string; until: string };
+  flown_by?: string;
+  taken_over_by?: string;
+}
+
+const KEPT = { deeds: 25, heard: 30 };
+
+export function emptyLog(): PilotLog {
+  return {
+    budget: { ...DEFAULT_BUDGET },
+    spend: { turns: 0, tokens: 0, ms: 0 },
+    todo: { items: [], last_id: 0 },
+    ...{ inbox: [], heard: [], deeds: [], left_running: [], pictures: [] },
+  };
+}
+
+export function spendAt({ spend, clock }: PilotLog, now: number): Spend {
+  return { ...spend, ms: spend.ms + (clock === undefined ? 0 : Math.max(0, now - clock)) };
+}
+
+export function foldPilot(log: PilotLog, event: JobEvent): void {
+  switch (event.type) {
+    case 'step.started':
+      return foldStart(log, event);
+    case 'step.ended':
+      return foldEnd(log, event);
+    case 'job.phase':
+      return setClock(log, event, event.phase !== 'blocked' && event.phase !== 'paused');
+    case 'job.ended':
+      return land(log, event);
+    case 'job.control':
+      // Told at both ends: a turn that was under way when the takeover began must not act after it.
+      if (event.control === 'takeover' || log.taken_over_by)
+        notify(log, { id: event.id, kind: 'takeover', actor: event.actor });
+      if (event.control !== 'pause') log.taken_over_by = event.control === 'takeover' ? event.actor : undefined;
+      return;
+    case 'steering':
+      return foldSteering(log, event);
+    case 'pilot.turn':
+      return foldTurn(log, event);
+    case 'pilot.read':
+      return markRead(log, event.read);
+    case 'pilot.budget':
+      return void Object.assign(log.budget, event.budget);
+    case 'pilot.waiting':
+      return void (log.waiting = { reason: event.reason, until: event.until });
+    case 'pilot.result':
+      if (log.deeds.some(({ path, status }) => path === event.path && status === 'running'))
+        log.left_running.push(event.path);
+      return;
+    case 'pilot.todo':
+      applyEdit(log.todo, event.edit);
+      if (event.actor !== (log.flown_by ?? MODEL)) notify(log, { id: event.id, kind: 'todo', actor: event.actor });
+      return;
+    case 'pilot.attached':
+      return void (log.flown_by = event.actor);
+    case 'pilot.claim':
+      return void Object.assign(log, { claim: { achieved: event.achieved, text: event.text }, failures: undefined });
+    case 'pilot.sent_back': {
+      const { id, failures, attempts_left } = event;
+      Object.assign(log, { failures, attempts_left });
+      // An attached pilot has the failures in the reply to its claim.
+      return log.step?.attached ? undefined : notify(log, { id, kind: 'sent_back', failures, attempts_left });
+    }
+    default:
+  }
+}
+
+function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
+  const { op, path, title, action, at, by, intent } = event;
+  if (action.kind === 'pilot') {
+    log.step = { op, path, title, goal: action.goal, since: at, attached: action.attached === true, flying: true };
+    Object.assign(log, { claim: undefined, failures: undefined, left_running: [], flown_by: undefined });
+    setClock(log, event, true);
+  }
+  if (by === undefined) return;
+  log.intent = intent ?? log.intent;
+  if (event.call && log.step?.attached) for (const heard of log.heard) heard.answered = true;
+  log.deeds.push({ path, title, by, intent: intent && clip(intent, 200), status: 'running' });
+  const oldest = log.deeds.findIndex(({ status }) => status !== 'running');
+  if (log.deeds.length > KEPT.deeds && oldest >= 0) log.deeds.splice(oldest, 1);
+}
+
+function foldEnd(log: PilotLog, event: EventOf<'step.ended'>): void {
+  if (event.op === log.step?.op) return land(log, event);
+  const deed = log.deeds.find(({ path }) => path === event.path);
+  if (deed) Object.assign(deed, { status: event.outcome.status, summary: clip(event.outcome.summary, 300) });
+}
+
+function foldTurn(log: PilotLog, event: EventOf<'pilot.turn'>): void {
+  const { number, step, end, tokens } = event.segment;
+  log.segment = { number, step, end, tokens, closed: event.reception === 'closing' };
+  log.spend.turns++;
+  log.spend.tokens += tokensOf(event.usage);
+  if (event.usd !== undefined) log.spend.usd = (log.spend.usd ?? 0) + event.usd;
+  log.pictures = event.pictures;
+  Object.assign(log, { waiting: undefined, intent: event.intent ?? log.intent, notes: event.notes ?? log.notes });
+  markRead(log, event.read);
+}
+
+function foldSteering(log: PilotLog, { id, message, state, actor, text }: EventOf<'steering'>): void {
+  if (state === 'sent') log.inbox.push({ id, kind: 'steering', message, actor, text });
+  const heard = log.heard.find((each) => each.message === message);
+  if (heard && state === 'answered') heard.answered = true;
+}
+
+function markRead(log: PilotLog, ids: string[]): void {
+  for (const notice of log.inbox) {
+    if (notice.kind === 'steering' && ids.includes(notice.id))
+      log.heard.push({ message: notice.message, text: clip(notice.text, 2000), answered: false });
+  }
+  log.heard = log.heard.filter(({ answered }, index) => !answered || index >= log.heard.length - KEPT.heard);
+  log.inbox = log.inbox.filter(({ id }) => !ids.includes(id));
+  log.left_running = log.left_running.filter((path) => !ids.includes(path));
+}
+
+/** A later notice of a kind says all that an earlier one did. */
+function notify(log: PilotLog, notice: Notice): void {
+  log.inbox = [...log.inbox.filter(({ kind }) => kind !== notice.kind), notice];
+}
+
+function land(log: PilotLog, event: JobEvent): void {
+  if (log.step) log.step.flying = false;
+  log.waiting = undefined;
+  setClock(log, event, false);
+}
+
+function setClock(log: PilotLog, { at }: JobEvent, runs: boolean): void {
+  log.spend = spendAt(log, Date.parse(at));
+  log.clock = runs && log.step?.flying ? Date.parse(at) : undefined;
+}

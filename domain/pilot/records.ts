@@ -1,0 +1,113 @@
+// What a pilot adds to a job's spec and to its black box.
+import type { Step } from '../plan/plan.js';
+import type { Budget, Usage } from './budget.js';
+import type { PilotSettings } from './schemas.js';
+import type { TodoEdit } from './todo.js';
+
+export const API_KEY = 'ANTHROPIC_API_KEY';
+
+/** The pilot's settings as a job freezes them. */
+export interface PilotSite extends Omit<PilotSettings, 'budget' | 'base_url'> {
+  base_url: string;
+  budget: Budget;
+  /** The secrets that a step grants when it lists none: the project's, less those that the settings use themselves. */
+  secrets: string[];
+  /** The finished job that this one follows. */
+  earlier?: { job: string; brief: string; pictures: Picture[] };
+}
+
+/** An image as the model is shown it, stored in the black box under its hash. */
+export interface Picture {
+  path: string;
+  width: number;
+  height: number;
+  bytes: number;
+  /** Only for a whole screen. It maps the model's coordinates back to the screen's. */
+  frame_id?: string;
+}
+
+export const PICTURES_KEPT = 3;
+
+export interface Claim {
+  achieved: boolean;
+  text: string;
+}
+
+/** What one tool call of a model means. */
+export type Order =
+  | { type: 'step'; step: Step; patience_ms?: number }
+  /** It needs no work: a declaration, or input that was refused. */
+  | { type: 'answer'; text: string; error?: boolean }
+  | { type: 'pointer'; frame_id?: string }
+  | { type: 'todo'; edit: TodoEdit }
+  | { type: 'issue'; text: string }
+  | { type: 'await'; path: string; patience_ms?: number }
+  | { type: 'kill'; path: string }
+  | { type: 'help'; question: string }
+  | { type: 'finish'; claim: Claim };
+
+export type ToolCall = Order & { id: string; name: string; toolset?: string };
+
+/** How far a segment of the transcript has been written. */
+export interface SegmentMark {
+  number: number;
+  /** The pilot step that it serves. */
+  step: string;
+  end: number;
+  /** The size of the conversation after the last reply. */
+  tokens: number;
+}
+
+/** What the engine made of a reply. */
+export type Reception =
+  /** It joined the conversation. */
+  | 'kept'
+  /** It was cut off or malformed, so none of it was used. */
+  | 'discarded'
+  /** It is the last of its segment: hand-over notes, a refusal or an overflow. */
+  | 'closing';
+
+export type PilotEvent =
+  | { type: 'pilot.budget'; budget: Partial<Budget>; actor: string }
+  | {
+      type: 'pilot.turn';
+      path: string;
+      turn: number;
+      model: string;
+      stop_reason: string;
+      reception: Reception;
+      usage: Usage;
+      usd?: number;
+      ms: number;
+      request_bytes: number;
+      /** Its lines of the transcript are bytes `start` to `end` of the segment. */
+      segment: SegmentMark & { start: number; sha256: string };
+      /** The ids of the inbox items that it was given. */
+      read: string[];
+      /** The newest whole screens that the model has been shown. */
+      pictures: Picture[];
+      reflection?: string;
+      intent?: string;
+      /** Its words for the operator. */
+      reply?: string;
+      notes?: string;
+      calls: ToolCall[];
+      /** Set when it cannot go on by itself. */
+      problem?: string;
+    }
+  | { type: 'pilot.waiting'; reason: string; until: string }
+  /** The result of a call that is not a step, or of a step that was left running. */
+  | { type: 'pilot.result'; path: string; text: string; error?: boolean }
+  | { type: 'pilot.todo'; edit: TodoEdit; actor: string }
+  | { type: 'pilot.attached'; actor: string }
+  | ({ type: 'pilot.claim'; attempt: number } & Claim)
+  /** The checks failed after a claim, and the pilot gets to go on. */
+  | { type: 'pilot.sent_back'; failures: string[]; attempts_left: number }
+  /** An attached pilot was handed these inbox items. */
+  | { type: 'pilot.read'; read: string[] }
+  | { type: 'call.refused'; call: string; reason: string };
+
+/** The actor of everything that the built-in pilot does. */
+export const MODEL = 'pilot';
+
+export const callPath = (path: string, turn: number, index: number): string => `${path}.${turn}.${index + 1}`;

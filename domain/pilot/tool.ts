@@ -1,0 +1,49 @@
+import type { z } from 'zod';
+import type { Action } from '../action.js';
+import { CheckrideError } from '../errors.js';
+import { checkAgainst } from '../schema-problems.js';
+import type { Order, Picture } from './records.js';
+
+/** An order whose action has not yet been held against what the job allows. */
+export type Intention =
+  | Exclude<Order, { type: 'step' }>
+  | { type: 'act'; action: Action; machine?: string; timeout?: string; patience_ms?: number };
+
+export interface Surroundings {
+  /** The granted host files: the plan's words for each, by the name that the model knows. */
+  files: Map<string, string>;
+  /** The last whole screen that the model was shown, to which its coordinates refer. */
+  screen?: Picture;
+}
+
+export interface PilotTool {
+  name: string;
+  description: string;
+  input: z.ZodType;
+  /** It is offered only if one of the job's machines has this. */
+  needs?: 'shell' | 'driver';
+  /** Throws a `CheckrideError` for input that it refuses. */
+  read(input: unknown, surroundings: Surroundings): Intention;
+}
+
+export function defineTool<Input>(
+  name: string,
+  description: string,
+  input: z.ZodType<Input>,
+  read: (input: Input, surroundings: Surroundings) => Intention,
+  needs?: PilotTool['needs'],
+): PilotTool {
+  return { name, description, input, needs, read: (given, around) => read(parse(input, given, name), around) };
+}
+
+export function parse<Value>(schema: z.ZodType<Value>, given: unknown, subject: string): Value {
+  const { value, problems } = checkAgainst(schema, withoutNulls(given), subject);
+  if (!problems) return value;
+  throw new CheckrideError('input', problems.map(({ message }) => message).join(' '));
+}
+
+/** A model may write `null` for a field that it means to leave out. */
+export function withoutNulls(given: unknown): unknown {
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) return given;
+  return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== undefined));
+}

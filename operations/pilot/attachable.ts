@@ -1,0 +1,105 @@
+// Lets any tool that names a machine also name a job, of which the call then becomes a step.
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { readSpec } from '../../blackbox/spec.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { text } from '../../domain/fields.js';
+import { operationId, type StepOutcome } from '../../domain/job.js';
+import { API_KEY } from '../../domain/pilot/records.js';
+import { parse } from '../../domain/pilot/tool.js';
+import type { Step } from '../../domain/plan/plan.js';
+import { namesIn } from '../../domain/template.js';
+import { printable } from '../../domain/text.js';
+import type { Prepared } from '../jobs/prepare.js';
+import { post } from '../jobs/steer.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import type { Attachment, Call, Operation } from '../operation.js';
+import { awaitEvent, formatSteering, masked, refusalOf, takeSteering } from './messages.js';
+
+// The server's instructions explain these two once, so that a dozen schemas need not.
+const advertised = { job_id: z.string().optional(), intent: z.string().optional() };
+const attachment = z.object({ job_id: text.optional(), intent: text.max(500).optional() });
+// A call that cannot begin soon does not begin at all: its caller has moved on.
+const QUEUE_MS = 42_000;
+const RECEIPT_MS = 2000;
+
+export function attachable(tool: Operation): Operation {
+  if (!(tool.input instanceof z.ZodObject) || !('vm_name' in tool.input.shape) || tool.toolset === 'jobs') return tool;
+  return {
+    ...tool,
+    input: z.strictObject({ ...tool.input.shape, ...advertised }),
+    async invoke(given, call) {
+      if (typeof given !== 'object' || given === null || Array.isArray(given)) return tool.invoke(given, call);
+      const { job_id, intent } = parse(attachment, given, tool.name);
+      const own = Object.fromEntries(Object.entries(given).filter(([key]) => !(key in advertised)));
+      if (job_id === undefined) return tool.invoke(own, call);
+      const watcher = new JobWatcher(call, job_id);
+      await watcher.status();
+      const [vm_name, ...others] = Object.keys(readSpec(watcher.folder)?.site.machines ?? {});
+      const { step, taken_over_by } = watcher.summary.pilot;
+      // Anyone may look at any job's machine. Only a job that is flown from outside records the look as a step.
+      const isStep =
+        tool.effect !== 'read' ||
+        taken_over_by === call.session.actor ||
+        (step?.flying && step.attached && watcher.summary.phase !== 'paused');
+      const attached = {
+        ...call,
+        deadline: call.deadline - RECEIPT_MS,
+        attachment: isStep ? { job: job_id, intent } : undefined,
+      };
+      const result = await tool
+        .invoke(others.length > 0 ? own : { vm_name, ...own }, attached)
+        .catch(async (error: unknown) => {
+          if (!(error instanceof CheckrideError)) throw error;
+          const lines = [error.message, ...formatSteering(await takeSteering(call, watcher))];
+          throw new CheckrideError(error.kind, lines.join('\n'), error.problems);
+        });
+      const steering = await takeSteering(call, watcher);
+      const text = [result.text, ...formatSteering(steering).map(printable)].join('\n');
+      return { ...result, value: { ...result.value, steering }, text };
+    },
+  };
+}
+
+/** Has the job run the one step of `prepared`. Returns no outcome if the call's time ends first. */
+export async function actInJob(
+  call: Call,
+  { job, intent }: Attachment,
+  prepared: Prepared,
+): Promise<{ path?: string; outcome?: StepOutcome }> {
+  const watcher = new JobWatcher(call, job);
+  const step = { ...stepIn(watcher, prepared), intent: masked(call, watcher, intent) };
+  const [id, { cursor }] = [randomUUID(), watcher];
+  const expires_at = Math.min(Date.now() + QUEUE_MS, call.deadline - 1000);
+  await post(call, watcher, { type: 'act', id, job, actor: call.session.actor, step, expires_at });
+  const begun = await awaitEvent(call, watcher, cursor, (event) => 'call' in event && event.call === id);
+  if (begun?.type === 'call.refused') throw refusalOf(watcher, begun.reason);
+  if (begun?.type === 'job.ended') throw refusalOf(watcher, 'It has ended.');
+  if (begun?.type !== 'step.started') return {};
+  const ended = await awaitEvent(
+    call,
+    watcher,
+    cursor,
+    ({ id: event }) => event === `${operationId(begun.path, 1)}/ended`,
+  );
+  return { path: begun.path, outcome: ended?.type === 'step.ended' ? ended.outcome : undefined };
+}
+
+function stepIn(watcher: JobWatcher, { plan, site }: Prepared): Step {
+  const [step] = plan.steps as [Step];
+  const spec = readSpec(watcher.folder);
+  if (!spec) throw refusalOf(watcher, 'It has not started yet. Call again in a moment.');
+  const held = Object.values(spec.site.machines);
+  const [wanted] = Object.values(site.machines);
+  const machine = held.find(({ key }) => key === wanted?.key);
+  if (!machine)
+    throw refusalOf(watcher, `It holds ${held.map(({ name }) => name).join(', ')}, and not ${wanted?.name}.`);
+  const pilot = spec.plan.steps.find(({ path }) => path === watcher.summary.pilot.step?.path)?.action;
+  const granted =
+    pilot?.kind === 'pilot' && pilot.secrets ? [...pilot.secrets, ...namesIn(pilot.goal, 'secrets')] : undefined;
+  const secret = namesIn(step.action, 'secrets').find(
+    (name) => name === API_KEY || !(granted ?? Object.keys(spec.site.secrets)).includes(name),
+  );
+  if (secret !== undefined) throw refusalOf(watcher, `It was not given the secret ${secret} when it started.`);
+  return { ...step, machine: step.machine && machine.name };
+}

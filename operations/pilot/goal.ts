@@ -1,0 +1,81 @@
+// A bare goal is a plan of one `pilot:` step.
+import { z } from 'zod';
+import { readSpec } from '../../blackbox/spec.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { oneOrMany, text } from '../../domain/fields.js';
+import { asData, briefOf } from '../../domain/pilot/brief.js';
+import type { PilotSite } from '../../domain/pilot/records.js';
+import { clip, oneLine } from '../../domain/text.js';
+import { preparePlan, type PlanRequest, type Prepared } from '../jobs/prepare.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import type { Call } from '../operation.js';
+import { loadWorkspace } from '../workspace.js';
+
+export const checksField = oneOrMany(
+  z.union([text, z.record(z.string(), z.unknown())], 'must hold commands or checks.'),
+)
+  .optional()
+  .describe('Checks as in a plan, or commands that must exit 0');
+
+export interface GoalRequest extends Pick<PlanRequest, 'vm_name' | 'vars' | 'budget'> {
+  goal: string;
+  checks?: z.infer<typeof checksField>;
+  files?: string[];
+  follows?: string;
+  attached?: boolean;
+}
+
+export async function prepareGoal(call: Call, request: GoalRequest): Promise<Prepared> {
+  const { goal, checks = [], files, follows, attached, vars, budget } = request;
+  const earlier = follows === undefined ? undefined : await recall(call, follows);
+  const names = Object.keys(loadWorkspace(call.session).settings.machines);
+  const vm_name = request.vm_name ?? earlier?.machine ?? (names.length === 1 ? names[0] : undefined);
+  if (vm_name === undefined) {
+    const option = call.session.audience === 'person' ? '--machine' : 'vm_name';
+    throw new CheckrideError(
+      'input',
+      `A goal needs a machine. Give ${option}${names.length ? `: ${names.join(', ')}` : ''}.`,
+    );
+  }
+  const plan = {
+    name: clip(oneLine(goal), 60),
+    steps: [{ pilot: { goal, files, attached } }],
+    checks: checks.map((check) => (typeof check === 'string' ? { run: check } : check)),
+  };
+  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget }).catch(withoutPlaces);
+  if (earlier && prepared.site.pilot) prepared.site.pilot.earlier = earlier.record;
+  return prepared;
+}
+
+async function recall(call: Call, job: string): Promise<{ machine?: string; record: PilotSite['earlier'] }> {
+  const watcher = new JobWatcher(call, job);
+  const { status, phase, outcome, checks } = await watcher.status();
+  const spec = readSpec(watcher.folder);
+  if (phase !== 'finished' || !spec)
+    throw new CheckrideError(
+      'input',
+      `Job ${job} has not ended, so nothing can follow it yet. Steer it, or wait for it.`,
+    );
+  if (spec.project !== loadWorkspace(call.session).project)
+    throw new CheckrideError('input', `Job ${job} belongs to the project ${spec.project}. Follow it from there.`);
+  const log = watcher.summary.pilot;
+  const verdict = [outcome, ...checks.map(({ name, passed }) => `${passed ? 'passed' : 'failed'}: ${name}`)];
+  const brief = [
+    `Its goal was: ${log.step?.goal ?? spec.plan.name}`,
+    `It ended as ${status}:\n${asData(verdict.join('\n'))}`,
+    briefOf(log),
+  ].join('\n\n');
+  const step = spec.plan.steps.find(({ path }) => path === log.step?.path);
+  return {
+    machine: step?.machine ?? Object.keys(spec.site.machines)[0],
+    record: { job, brief, pictures: log.pictures },
+  };
+}
+
+/** The caller wrote no plan, so its lines would mean nothing to them. */
+function withoutPlaces(error: unknown): never {
+  if (!(error instanceof CheckrideError) || !error.problems.some(({ file }) => file === 'plan')) throw error;
+  const message = error.message.replace(/^The plan/, 'The goal').replace(/^ {2}plan(:\d+)*: /gm, '  ');
+  const problems = error.problems.map((problem) => (problem.file === 'plan' ? { message: problem.message } : problem));
+  throw new CheckrideError(error.kind, message, problems);
+}

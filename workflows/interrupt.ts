@@ -1,0 +1,17 @@
+import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+
+/** Gives up waiting for an activity once `isOver`, and then returns nothing. The worker's execution goes on. */
+export async function unless<Value>(isOver: () => boolean, work: () => Promise<Value>): Promise<Value | undefined> {
+  const scope = new CancellationScope();
+  let isSettled = false;
+  const result = scope
+    .run(work)
+    .catch((error: unknown) => {
+      if (isCancellation(error)) return undefined;
+      throw error;
+    })
+    .finally(() => (isSettled = true));
+  await Promise.race([result, condition(() => isSettled || isOver())]);
+  if (!isSettled) scope.cancel();
+  return result;
+}

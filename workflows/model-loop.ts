@@ -1,0 +1,56 @@
+// The built-in pilot: one activity for each turn of the model and one for each call that it makes. History holds only
+// their numbers. What was said and done is in the black box, where the activities read it.
+import { condition } from '@temporalio/workflow';
+import type { StepOutcome } from '../domain/job.js';
+import { isSealed } from '../domain/messages.js';
+import type { Move } from '../domain/pilot/moves.js';
+import type { Claim } from '../domain/pilot/records.js';
+import { unless } from './interrupt.js';
+import type { Sortie } from './sortie.js';
+
+/** Returns nothing when the sortie is halted. */
+export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | undefined> {
+  const { flight, state, isHalted } = sortie;
+  for (;;) {
+    await flight.renewIfDue();
+    await flight.controls.proceed();
+    // Steering that has reached the workflow is in the black box before the next activity looks there.
+    await flight.logbook.drain();
+    if (isHalted()) return undefined;
+    if (flight.state.paused) continue;
+    const { prompts } = flight.state;
+    const move = await (state.batch.length > 0 ? makeCall(sortie) : takeTurn(sortie));
+    if (!move) return undefined;
+    if (!isSealed(move)) return { status: 'failed', summary: "A result was not sealed with this home's keys." };
+
+    state.batch = move.batch ?? [];
+    if (move.left) flight.background.add(move.left);
+    if (move.claim) return move.claim;
+    if (move.wait_ms !== undefined) await condition(() => isHalted() || flight.state.paused, move.wait_ms);
+    if (move.blocked) {
+      const outcome = await sortie.block(
+        move.blocked,
+        () => move.is_question === true && flight.state.prompts > prompts,
+      );
+      if (outcome) return outcome;
+    }
+  }
+}
+
+async function takeTurn({ flight, state, step, isHalted }: Sortie): Promise<Move | undefined> {
+  const { job, saved } = flight.requestFor(step);
+  const request = { job, path: step.path, turn: flight.state.turn + 1, failures: state.failures, saved };
+  const move = await unless(isHalted, () => flight.activities.takeTurn(request));
+  state.failures = move?.wait_ms === undefined ? 0 : state.failures + 1;
+  if (move?.turn) flight.state.turn = move.turn;
+  return move;
+}
+
+async function makeCall({ flight, state, step, isHalted }: Sortie): Promise<Move | undefined> {
+  const { spec, activities } = flight;
+  const { turn, tokens } = flight.state;
+  const request = { job: spec.id, path: step.path, turn, batch: state.batch, tokens };
+  const move = await unless(isHalted, () => activities.makeCall(request));
+  if (!move) await activities.makeCall({ ...request, stop: flight.state.stop ?? 'withdrawn' });
+  return move;
+}
