@@ -15,7 +15,7 @@ const IDS_REMEMBERED = 1000;
 
 export class Controls {
   private activity: 'queued' | 'stepping' | 'holding' | 'finished';
-  private block?: { reason: string; decision?: Decision };
+  private block?: { reason: string; isMoot: () => boolean; decision?: Decision };
   private published: string;
 
   constructor(
@@ -58,7 +58,7 @@ export class Controls {
 
   /** Waits for someone to resume the job. Returns nothing if it is stopped instead, or `isMoot`. */
   async awaitDecision(reason: string, isMoot = (): boolean => false): Promise<Decision | undefined> {
-    const block: Controls['block'] = (this.block = { reason });
+    const block: Controls['block'] = (this.block = { reason, isMoot });
     this.publish();
     await condition(() => block.decision !== undefined || this.state.stop !== undefined || isMoot());
     this.block = undefined;
@@ -96,7 +96,8 @@ export class Controls {
           `message/${message.id}`,
         );
       default:
-        return receiveForPilot(message, this.state, this.logbook);
+        receiveForPilot(message, this.state, this.logbook);
+        return this.publish();
     }
   }
 
@@ -106,6 +107,7 @@ export class Controls {
     const ahead = section === 'steps' && !ending && !stop ? this.spec.plan.steps.slice(index) : [];
     const steering = { type: 'steering', message: id } as const;
     this.state.prompts++;
+    this.publish();
     if (ahead.some(({ action }) => action.kind === 'pilot'))
       return this.logbook.add({ ...steering, state: 'sent', actor, text }, `message/${id}`);
     this.logbook.add({ ...steering, state: 'delivered', actor, text }, `message/${id}`);
@@ -139,7 +141,8 @@ export class Controls {
 
   private get standing(): { phase: Phase; blocked_by?: string } {
     const { paused, stop, section } = this.state;
-    if (this.block && !this.block.decision && !stop) return { phase: 'blocked', blocked_by: this.block.reason };
+    if (this.block && !this.block.decision && !this.block.isMoot() && !stop)
+      return { phase: 'blocked', blocked_by: this.block.reason };
     if (paused && !stop) return { phase: this.activity === 'stepping' ? 'pausing' : 'paused' };
     if (this.activity === 'queued') return { phase: 'queued' };
     return { phase: section === 'finally' ? 'cleaning_up' : 'running' };

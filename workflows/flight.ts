@@ -18,5 +18,5 @@ export interface Flight {
   requestFor(step: Step): Omit<StepRequest, 'op'>;
   execute(request: StepRequest): Promise<StepOutcome>;
   /** Continues as new if the history is long enough, and then never returns. */
-  renewIfDue(): Promise<void>;
+  renewIfDue(isSafe?: () => boolean): Promise<void>;
 }

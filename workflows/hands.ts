@@ -16,6 +16,8 @@ export async function serveCalls(flight: Flight): Promise<never> {
     const [act] = state.acts as [Act];
     const verdict = (): string | boolean => refusalOf(flight, act) ?? isDue(flight);
     if (!verdict()) await condition(() => verdict() !== false, Math.max(1, act.expires_at - Date.now()));
+    // While a call is due, the rest of the job stands still. What a plan's blocked step has been through is not carried.
+    await flight.renewIfDue(() => verdict() === true && (state.sortie !== undefined || !controls.isBlocked));
     const answer = Date.now() < act.expires_at && verdict();
     if (answer === true) {
       const path = `${state.taken_over_by === undefined ? state.sortie?.path : 'manual'}.${++state.calls}`;
@@ -29,8 +31,6 @@ export async function serveCalls(flight: Flight): Promise<never> {
       logbook.add({ type: 'call.refused', call: act.id, reason }, `message/${act.id}`);
     }
     state.acts.shift();
-    // What a blocked step of a plan has been through is not carried into the next run.
-    if (answer === true && (state.sortie || !controls.isBlocked)) await flight.renewIfDue();
   }
 }
 

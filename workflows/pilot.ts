@@ -201,10 +201,10 @@ class PlanFlight implements Flight {
     return outcome;
   }
 
-  async renewIfDue(): Promise<void> {
+  async renewIfDue(isSafe = (): boolean => true): Promise<void> {
     const { continueAsNewSuggested, historyLength } = workflowInfo();
     if (!continueAsNewSuggested && !(this.state.sortie && historyLength > SORTIE_HISTORY)) return;
     while (!this.logbook.isEmpty) await this.logbook.drain();
-    await continueAsNew<typeof pilot>({ spec: this.spec, state: this.state });
+    if (isSafe()) await continueAsNew<typeof pilot>({ spec: this.spec, state: this.state });
   }
 }

@@ -81,6 +81,7 @@ export class Sortie {
       );
       if (!end.achieved) return { status: 'failed', summary: `The pilot gave up: ${end.text}` };
       await flight.background.stopAll('withdrawn');
+      await flight.logbook.drain();
       const failures = await this.judge();
       if (flight.state.stop) return this.halted();
       const attempts_left = this.site.attempts - state.attempt;

@@ -1,6 +1,6 @@
 // What the engine makes of a model's reply: whether it counts, what it declared, and what its calls mean.
 import type Anthropic from '@anthropic-ai/sdk';
-import { CheckrideError } from '../../domain/errors.js';
+import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type { BodyOf } from '../../domain/event.js';
 import { callPath, type Picture, type ToolCall } from '../../domain/pilot/records.js';
 import { withoutNulls } from '../../domain/pilot/tool.js';
@@ -77,8 +77,7 @@ function readCalls(
       const place = { path: callPath(mission.step.path, turn, index), intent };
       return { ...identity, ...mission.orderOf(use, toolbox, place, screen) };
     } catch (error) {
-      if (!(error instanceof CheckrideError)) throw error;
-      return { ...identity, type: 'answer', text: error.message, error: true };
+      return { ...identity, type: 'answer', text: messageOf(error), error: true };
     }
   });
   const answer = declared?.reply ?? (clip(said, 2000) || intent);

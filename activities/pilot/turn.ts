@@ -22,11 +22,15 @@ const SEGMENT_IMAGES = 60;
 const DISCARDS_IN_A_ROW = 3;
 const WAIT_MS = { first: 1000, longest: 5 * 60_000, asked: 60 * 60_000 };
 
+/** A reply that was paid for waits here, so that a full disk does not buy it again at every retry. */
+const unrecorded = new WeakMap<JobRuntime, { turn: number; record: () => Promise<Turn> }>();
+
 export const findTurn = (job: JobRuntime, turn: number): Turn | undefined =>
   job.recorder.find(`turn/${turn}`, 'pilot.turn');
 
 export async function takeTurn(job: JobRuntime, request: TurnRequest, signal: AbortSignal): Promise<Move> {
-  const taken = findTurn(job, request.turn);
+  const paid = unrecorded.get(job);
+  const taken = findTurn(job, request.turn) ?? (paid?.turn === request.turn ? await paid.record() : undefined);
   if (taken) return conclude(job, taken);
   const log = job.recorder.summary.pilot;
   const spend = spendAt(log, Date.now());
@@ -104,17 +108,21 @@ async function converse(
     cache_write: used.cache_creation_input_tokens ?? 0,
   };
   const { calls, ...words } = reading;
-  return job.recorder.commit(`turn/${turn}`, {
-    ...{ type: 'pilot.turn', path: step.path, turn, model, stop_reason: stop_reason ?? '', usage, request_bytes },
-    usd: site.prices && costOf(usage, site.prices),
-    ms: Date.now() - began,
-    segment: { number: segment.mark.number, step: step.path, tokens: tokensOf(usage), ...(await segment.save()) },
-    // What a closing segment was told is told again to the next.
-    read: reading.reception === 'closing' ? [] : news.read,
-    pictures,
-    ...job.secrets.masker.deep(words),
-    calls,
-  } as const);
+  const ms = Date.now() - began;
+  const record = async (): Promise<Turn> =>
+    job.recorder.commit(`turn/${turn}`, {
+      ...{ type: 'pilot.turn', path: step.path, turn, model, stop_reason: stop_reason ?? '', usage, request_bytes },
+      usd: site.prices && costOf(usage, site.prices),
+      ms,
+      segment: { number: segment.mark.number, step: step.path, tokens: tokensOf(usage), ...(await segment.save()) },
+      // What a closing segment was told is told again to the next.
+      read: reading.reception === 'closing' ? [] : news.read,
+      pictures,
+      ...job.secrets.masker.deep(words),
+      calls,
+    } as const);
+  unrecorded.set(job, { turn, record });
+  return record();
 }
 
 /** Records what the turn did for steering, and says what follows. It is safe to repeat. */

@@ -5,6 +5,7 @@ import { MachinePool } from '../../machines/pool.js';
 import { WinRmFailure } from '../../machines/shells/winrm-transport.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { Inventory } from '../machines/inventory.js';
+import { keyProblem } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, type Workspace } from '../workspace.js';
 import { examine, fine, type Finding, type Verdict } from './finding.js';
@@ -37,6 +38,12 @@ export async function examineProject(session: Session): Promise<Finding[]> {
   return Promise.all([
     examine('settings', '', () => fine(`${file}: project ${project}, ${plural(machines.length, 'machine')}`)),
     ...Object.keys(settings.secrets).map((name) => examine(`secret ${name}`, '', () => secret(secrets, name))),
+    examine('pilot', '', () =>
+      fine(
+        keyProblem({ session, workspace, secrets }) ??
+          `has an API key for ${settings.pilot.model}, which was not tried`,
+      ),
+    ),
     ...machines.map(([name]) =>
       examine(`machine ${name}`, `Correct its entry in ${file}.`, () => machine(session, inventory, secrets, name)),
     ),

@@ -53,7 +53,6 @@ export const jobOpen = defineOperation({
     } else {
       await watcher.status();
       await tell(call, watcher, { type: 'attach' });
-      await pollUntil(() => watcher.summary.phase !== 'blocked', { forMs: 2000 });
     }
     const spec = readSpec(watcher.folder);
     const log = watcher.summary.pilot;

@@ -1,3 +1,5 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { finish, inOrder, run, say } from '../model/server.js';
 import { until } from '../support/project.js';
@@ -60,6 +62,19 @@ describe('a killed worker', () => {
     expect([cockpit.sshd.read('mid'), cockpit.sshd.read('rest'), requests.length]).toEqual(['run\n', 'run\n', 2]);
     expect(requests[1].results[0].text).toContain('begun\nover');
   });
+});
+
+test('a reply that cannot be written at once is not paid for again', async () => {
+  const { project } = cockpit;
+  const reply = gate();
+  const { job_id, requests } = await cockpit.start('Unwritable', reply.after([finish()]));
+  await until('the turn', () => requests.length === 1);
+  const obstacle = join(project.home, 'jobs', job_id, 'transcript');
+  writeFileSync(obstacle, '');
+  reply.release();
+  await until('the fault', async () => (await project.status(job_id)).issues.join().includes('keeps retrying'));
+  rmSync(obstacle);
+  expect([(await project.settled(job_id)).status, requests.length]).toEqual(['SUCCESS', 1]);
 });
 
 describe('the API', () => {

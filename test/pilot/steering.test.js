@@ -89,16 +89,19 @@ describe('steering', () => {
     const { project } = cockpit;
     cockpit.configure({ segment_tokens: 6000, budget: { turns: 1000 } });
     const messages = Array.from({ length: 100 }, (_, index) => `message ${index}`);
-    const { job_id } = await cockpit.start('Listen', ({ steering, isHandOver }) => {
+    const { job_id } = await cockpit.start('Listen', ({ steering, isHandOver, opening, position }) => {
       if (isHandOver) return [say('Keep listening.')];
-      return steering.includes(messages.at(-1))
-        ? [finish()]
-        : [call('todo'), call('ask_for_help', { question: 'More?' })];
+      if (steering.includes(messages.at(-1)))
+        return [run('touch outlives.go'), call('await_command', { id: '1.1.1' }), finish()];
+      if (opening.includes('at work already') || position > 0)
+        return [call('todo'), call('ask_for_help', { question: 'More?' })];
+      return [run(held('outlives'), { patience: '1ms' })];
     });
     const { temporal } = await project.json(['up']);
     const connection = await Connection.connect({ address: temporal.address });
     const runOf = async () => (await describeRun(connection, job_id)).execution.runId;
     const firstRun = await runOf();
+    await cockpit.untilFile('outlives');
     for (const [index, message] of messages.entries()) {
       if (index === 25 || index === 75) await cockpit.kill('worker');
       if (index === 50) await cockpit.kill('temporal');
@@ -108,6 +111,7 @@ describe('steering', () => {
     const { status, detail } = await project.status(job_id);
     expect([status, (await runOf().finally(() => connection.close())) === firstRun]).toEqual(['SUCCESS', false]);
 
+    expect([cockpit.sshd.read('outlives'), project.output(job_id, '1.1.1-1')]).toEqual(['run\n', 'begun\nover\n']);
     const folder = join(detail.black_box, 'transcript');
     const segments = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
     expect(segments.length).toBeGreaterThan(1);
@@ -119,6 +123,17 @@ describe('steering', () => {
 });
 
 describe('an operator', () => {
+  test('must be a person where the machine is closed to agents', async () => {
+    const { project, model, sshd } = cockpit;
+    cockpit.configure({}, { machines: { box: { ssh: sshd.ssh, agents: 'read' } } });
+    model.expect('Guarded', inOrder([call('ask_for_help', { question: 'Well?' })], [finish()]));
+    const { job_id } = await project.json(['run', '--goal', 'Guarded']);
+    await expect(cockpit.steer(job_id, 'Go')).rejects.toThrow('only a person');
+    await expect(project.call('job_todo', { job_id, add: ['Go'] })).rejects.toThrow('only a person');
+    await project.cli(['steer', job_id, 'Go']);
+    expect((await project.settled(job_id)).status).toBe('SUCCESS');
+  });
+
   test('pauses between two calls, and edits the TODO list, of which the pilot hears first', async () => {
     const { project } = cockpit;
     const { job_id, requests } = await cockpit.start(
