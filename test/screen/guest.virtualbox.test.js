@@ -56,7 +56,7 @@ describe('guestcontrol', () => {
   });
 
   it('tells a wrong password from a guest that is not ready', async () => {
-    await expect(exec('wrong', 'true')).rejects.toMatchObject({ kind: 'machine', message: /refused the login/ });
+    await expect(exec('wrong', 'true')).rejects.toMatchObject({ kind: 'machine', message: expect.stringContaining('refused the login') });
   });
 });
 
