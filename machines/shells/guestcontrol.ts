@@ -1,9 +1,8 @@
 // Runs programs through the Guest Additions, so a VirtualBox guest needs no network. VBoxManage cannot feed a program
 // its input and squeezes exit codes into one byte, so the input travels as a file and the true code is printed.
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, createReadStream, createWriteStream, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
@@ -57,21 +56,17 @@ export class GuestControlTransport implements Transport {
   async exec(commandLine: string, { input, output, signal }: Exchange): Promise<Exit> {
     const guest = GUESTS[this.login.os ?? 'posix'];
     const name = `checkride-${randomUUID()}`;
-    const [inputFile, passwordFile] = ['input', 'password'].map((kind) =>
-      join(this.spool(), `${process.pid}-${name}.${kind}`),
-    ) as [string, string];
+    const spool = makePrivateFolder(join(this.spools(), `${process.pid}-${name}`));
     const cancel = AbortSignal.any([signal, this.connection.signal]);
-    const control = (verb: string, args: string[], sink?: Writable): Promise<string> =>
-      this.control([verb, '--username', this.login.user, '--passwordfile', passwordFile, ...args], cancel, sink);
     try {
-      writeFileSync(passwordFile, this.login.password, { mode: 0o600 });
-      await pipeline(input, createWriteStream(inputFile, { mode: 0o600 }), { signal });
-      this.guestFolder ??= await lastLineOf((sink) => control('run', ['--profile', ...guest.makeFolder], sink));
-      const file = `${this.guestFolder}${name}`;
-      await control('copyto', [inputFile, file]);
-      const stderr = await control('run', ['--profile', ...guest.run(file, commandLine)], output);
+      writeFileSync(join(spool, 'password'), this.login.password);
+      await pipeline(input, createWriteStream(join(spool, 'input')), { signal });
+      const file = `${(this.guestFolder ??= await this.makeGuestFolder(guest.makeFolder, spool, cancel))}${name}`;
+      await this.control('copyto', [join(spool, 'input'), file], spool, cancel);
+      const stderr = await this.control('run', ['--profile', ...guest.run(file, commandLine)], spool, cancel);
       const ending = ENDING.exec(stderr);
       if (!ending) throw this.failure(stderr);
+      await pipeline(createReadStream(join(spool, 'stdout')), output, { end: false, signal });
       return { code: Number(ending[1]), stderr: stderr.slice(0, ending.index) };
     } catch (error) {
       // A reboot may have emptied the guest's temporary folder.
@@ -79,7 +74,7 @@ export class GuestControlTransport implements Transport {
       signal.throwIfAborted();
       throw error;
     } finally {
-      for (const file of [inputFile, passwordFile]) rmSync(file, { force: true });
+      rmSync(spool, { recursive: true, force: true });
     }
   }
 
@@ -89,28 +84,34 @@ export class GuestControlTransport implements Transport {
     this.guestFolder = undefined;
   }
 
-  /** Returns the end of standard error. */
-  private async control(args: string[], cancelSignal: AbortSignal, output?: Writable): Promise<string> {
-    const { environment, uuid, machine } = this.login;
+  private async makeGuestFolder(args: string[], spool: string, signal: AbortSignal): Promise<string> {
+    const stderr = await this.control('run', ['--profile', ...args], spool, signal);
+    const folder = readFileSync(join(spool, 'stdout'), 'utf8').trim().split('\n').at(-1) ?? '';
+    if (/.[/\\]$/.test(folder)) return folder;
+    throw this.failure(stderr || 'no temporary folder could be made');
+  }
+
+  /** Leaves standard output in the spool, and returns the end of standard error. */
+  private async control(verb: string, args: string[], spool: string, cancelSignal: AbortSignal): Promise<string> {
+    const { environment, uuid, machine, user } = this.login;
     const program = findVBoxManage(environment);
     if (!program)
       throw new CheckrideError('host', `Cannot reach ${machine}: VBoxManage was not found. Add it to PATH.`);
-    const child = execa(program, ['guestcontrol', uuid, ...args], {
-      ...{
-        env: environmentForVirtualBox(environment),
-        extendEnv: false,
-        stdin: 'ignore',
-        buffer: false,
-        reject: false,
-      },
+    // Node's pipes are sockets, and to those VBoxManage silently writes none of the guest's output.
+    const files = ['stdout', 'stderr'].map((channel) => openSync(join(spool, channel), 'w'));
+    const login = ['--username', user, '--passwordfile', join(spool, 'password')];
+    const { failed } = await execa(program, ['guestcontrol', uuid, verb, ...login, ...args], {
+      env: environmentForVirtualBox(environment),
+      extendEnv: false,
+      // execa's types know only the standard descriptors.
+      stdio: ['ignore', files[0] as 1, files[1] as 2],
+      reject: false,
+      cancelSignal,
       // On an interrupt it closes its session, of which a guest allows only 32.
-      ...{ cancelSignal, killSignal: 'SIGINT' },
-    });
-    let stderr = '';
-    child.stderr.setEncoding('utf8').on('data', (data: string) => (stderr = clipStart(stderr + data, STDERR_KEPT)));
-    if (output) child.stdout.pipe(output, { end: false });
-    else child.stdout.resume();
-    if ((await child).failed && !ENDING.test(stderr)) throw this.failure(stderr);
+      killSignal: 'SIGINT',
+    }).finally(() => files.forEach((file) => closeSync(file)));
+    const stderr = clipStart(readFileSync(join(spool, 'stderr'), 'utf8'), STDERR_KEPT);
+    if (failed && !ENDING.test(stderr)) throw this.failure(stderr);
     return stderr;
   }
 
@@ -127,18 +128,11 @@ export class GuestControlTransport implements Transport {
     );
   }
 
-  private spool(): string {
+  private spools(): string {
     const folder = makePrivateFolder(join(this.login.folder, 'guestcontrol'));
     // Each name starts with its writer's pid, so what a dead worker left can be told.
     for (const name of listIfPresent(folder).filter((left) => !identify(parseInt(left))))
-      rmSync(join(folder, name), { force: true });
+      rmSync(join(folder, name), { recursive: true, force: true });
     return folder;
   }
-}
-
-/** VBoxManage's launcher may print a warning first. */
-async function lastLineOf(run: (sink: Writable) => Promise<unknown>): Promise<string> {
-  let text = '';
-  await run(new Writable({ write: (chunk: Buffer, _, done) => done(void (text += chunk.toString())) }));
-  return text.trim().split('\n').at(-1) ?? '';
 }

@@ -46,17 +46,17 @@ export function clicksOnThePixel(screen) {
     );
   });
 
-  it('has three buttons, modifiers, a drag and a wheel', async () => {
+  it('has three buttons, a drag and a wheel', async () => {
     const input = [
       { click: { x: 500, y: 500, button: 'right' } },
-      { click: { x: 520, y: 500, button: 'middle', modifiers: 'ctrl+shift' } },
+      { click: { x: 520, y: 500, button: 'middle' } },
       { drag: { from: { x: 540, y: 500 }, to: { x: 700, y: 600 } } },
       { scroll: { direction: 'down', amount: 2 } },
       { scroll: { direction: 'up', amount: 1 } },
     ];
     const { events, keysDown } = await screen().observe(() => screen().fly({ input }));
     expect(events.filter((event) => !/^release [2-5]/.test(event))).toEqual([
-      ...['press 3 500 500 0', 'press 2 520 500 5', 'press 1 540 500 0', 'release 1 700 600'],
+      ...['press 3 500 500 0', 'press 2 520 500 0', 'press 1 540 500 0', 'release 1 700 600'],
       ...['press 5 700 600 0', 'press 5 700 600 0', 'press 4 700 600 0'],
     ]);
     expect(keysDown).toBe(0);

@@ -56,22 +56,41 @@ describe('guestcontrol', () => {
   });
 
   it('tells a wrong password from a guest that is not ready', async () => {
-    await expect(exec('wrong', 'true')).rejects.toMatchObject({ kind: 'machine', message: expect.stringContaining('refused the login') });
+    await expect(exec('wrong', 'true')).rejects.toMatchObject({
+      kind: 'machine',
+      message: expect.stringContaining('refused the login'),
+    });
   });
 });
 
-describe('on a desktop', () => {
+describe('with the pad', () => {
   beforeAll(() => screen.showPad());
   clicksOnThePixel(() => screen);
   typesInLayout(() => screen, 'de', 300);
+  typesInLayout(() => screen, 'fr', 300);
   survivesAKill(() => screen);
 });
 
 it('sees the VM again after a restore, refuses the frame from before, and reads the serial log once it is off', async () => {
   const { frame_id } = await screen.call('vm_screenshot');
   await screen.fly({ snapshot: 'pad' }, { restore: 'pad' }, { wait: { text: 'Pad is ready' } });
-  expect((await screen.call('vm_mouse_click', { x: 1, y: 1, frame_id })).outcome).toContain('restored or rebooted since');
+  expect((await screen.call('vm_mouse_click', { x: 1, y: 1, frame_id })).outcome).toContain(
+    'restored or rebooted since',
+  );
   await screen.fly({ stop: { force: true } });
   await expect(screen.call('vm_screenshot')).rejects.toThrow('is off');
-  expect(await screen.project.json(['call', 'guest_serial', '{"vm_name":"vm"}'])).toMatchObject({ path: screen.virtualBox.serialLog });
+  expect(await screen.project.json(['call', 'guest_serial', '{"vm_name":"vm"}'])).toMatchObject({
+    path: screen.virtualBox.serialLog,
+  });
+});
+
+it('names the fix for a VM with no absolute pointer', async () => {
+  const { createVm, manage } = screen.virtualBox;
+  const { uuid } = await createVm('plain');
+  await manage('modifyvm', uuid, '--mouse', 'ps2');
+  const { issues } = await screen.project.fly({
+    machine: uuid,
+    steps: ['start', { click: { x: 5, y: 5 }, timeout: '1m' }],
+  });
+  expect(issues.join()).toMatch(/no absolute pointer.*--mouse usbtablet/);
 });

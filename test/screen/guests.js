@@ -8,6 +8,7 @@ import { openGuestSession } from '../support/guest-session.js';
 import { Project, until } from '../support/project.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { virtualBoxGuest } from '../support/virtualbox.js';
+import { consolePad } from './console-pad.js';
 
 export const ASCII = Array.from({ length: 95 }, (_, at) => String.fromCharCode(32 + at)).join('');
 export const BEYOND_ASCII = { us: '', uk: '£¬€', de: 'äöüÄÖÜß€§°²³µáéíÁàèÈâêôÎ', fr: 'éèçàù²°£µ§€¤âêîôûÂëïüËÿ' };
@@ -39,10 +40,10 @@ export async function qemuScreen() {
   return screen.open(ssh, () => screen.fly('start'));
 }
 
-/** It has no shell of the product's: one SSH login takes this guest many seconds. */
+/** It has no shell of the product's: one SSH login takes this guest many seconds, and X takes minutes. */
 export async function virtualBoxScreen() {
   const guest = await virtualBoxGuest();
-  const screen = new Screen({ virtualbox: guest.uuid, disposable: true }, guest);
+  const screen = Object.assign(new Screen({ virtualbox: guest.uuid, disposable: true }, guest), consolePad);
   return screen.open({ port: guest.sshPort, user: guest.user, key: guest.key }, () => screen.project.up());
 }
 

@@ -19,7 +19,8 @@ bind all <KeyPress> {
   puts -nonewline $typed [string map {\r \n} %A]
 }
 bind all <KeyRelease> {dict unset down %k}
-bind all <KeyPress-F12> {puts $events "down [dict size [dict remove $down %k]]"}
+# A composed letter arrives as a press of key 0, which has no release.
+bind all <KeyPress-F12> {puts $events "down [dict size [dict remove $down %k 0]]"}
 bind all <KeyPress-F11> {destroy .ready}
 bind all <ButtonPress> {puts $events "press %b %X %Y [expr {%s & 13}]"}
 bind all <ButtonRelease> {puts $events "release %b %X %Y"}

@@ -72,5 +72,8 @@ it("keeps the screen's tools short in the tool list", async () => {
 
 it('has doctor name the fix when tesseract is missing', async () => {
   const { findings } = await project.json(['doctor'], { env: { PATH: project.folder } });
-  expect(findings.find(({ name }) => name === 'tesseract')).toMatchObject({ level: 'warning', fix: expect.stringContaining('tesseract-ocr') });
+  expect(findings.find(({ name }) => name === 'tesseract')).toMatchObject({
+    level: 'warning',
+    fix: expect.stringContaining('tesseract-ocr'),
+  });
 });

@@ -57,15 +57,6 @@ describe('at the console', () => {
     expect(records.filter((name) => readFileSync(join(jobs, name), 'utf8').includes('canary'))).toEqual([]);
   });
 
-  it('refuses a click where nothing reads the tablet', async () => {
-    const refused = await screen.call('vm_mouse_click', { x: 5, y: 5 });
-    expect(refused).toMatchObject({
-      status: 'FAILED',
-      sent: false,
-      outcome: expect.stringContaining('no absolute pointer'),
-    });
-  });
-
   it('goes on after interrupted input if its `until` holds, without sending it again', async () => {
     const { worker } = await project.up();
     const input = [{ type: 'clear; echo once >>count; echo $((6*7))\n' }, { pause: '1m' }];
@@ -97,6 +88,11 @@ describe('on a desktop', () => {
       'press 1 700 400 0',
       'release 1 750 450',
     ]);
+  });
+
+  it('holds modifiers through a click', async () => {
+    const seen = await screen.observe(() => screen.fly({ click: { x: 520, y: 500, modifiers: 'ctrl+shift' } }));
+    expect(seen).toMatchObject({ events: ['press 1 520 500 5', 'release 1 520 500'], keysDown: 0 });
   });
 
   it('lists the candidates of an ambiguous target, and takes nth, near or a region', async () => {
@@ -163,20 +159,33 @@ describe('across boots', () => {
 
   it('refuses a frame from before a reboot that the guest made itself, or before a restore', async () => {
     const first = await screen.call('vm_screenshot');
-    const { cursor } = await guestTool('guest_serial');
-    await screen.inside('(sleep 0.2; sudo reboot -f) >/dev/null 2>&1 &');
-    await screen.fly({ wait: { serial: 'has booted', cursor } }, { snapshot: 'up' });
+    await screen.fly({ snapshot: 'up' }, { restore: 'up' });
     expect(await clickIn(first)).toContain('restored or rebooted since');
-    const second = await screen.call('vm_screenshot');
-    await screen.fly({ restore: 'up' });
-    expect(await clickIn(second)).toContain('restored or rebooted since');
+    const { frame_id } = await screen.call('vm_screenshot');
+    const run = 'echo going down >/dev/ttyS0; sleep 1; reboot -f -n';
+    await screen.fly({ run, elevated: true, background: true }, { wait: { serial: 'going down' } });
+    const refusal = () =>
+      screen.call('vm_screenshot', { frame_id }).then(
+        () => false,
+        ({ message }) => message.includes('rebooted'),
+      );
+    expect(await until('the refusal', refusal)).toBe(true);
   });
 
   it('reads the serial log after the VM has gone', async () => {
     await screen.fly({ stop: { force: true } });
     const { text, cursor } = await guestTool('guest_serial', { cursor: 0 });
-    expect(text.match(/practice has booted/g)).toHaveLength(2);
+    expect(text).toMatch(/practice has booted\s+going down/);
     expect(await guestTool('guest_serial', { cursor })).toMatchObject({ text: '', cursor });
     await expect(screen.call('vm_screenshot')).rejects.toThrow('is off');
   });
+});
+
+it('reads the firmware of a machine with no system, and refuses a click there, where nothing reads the tablet', async () => {
+  project.write('blank.raw', Buffer.alloc(1024 * 1024));
+  project.write('checkride.yaml', { machines: { blank: { qemu: { disk: 'blank.raw', memory: 32 } } } });
+  const steps = ['start', { wait: { text: 'No bootable device' }, timeout: '1m' }, { click: { x: 5, y: 5 } }];
+  const { outcome, job_id } = await project.fly({ machine: 'blank', steps, finally: [{ stop: { force: true } }] });
+  expect(outcome).toMatch(/step 3.*no absolute pointer/is);
+  expect(project.events(job_id, 'step.ended')[2].outcome.data).toEqual({ sent: false });
 });

@@ -17,7 +17,7 @@ describe.each([
 
   typesAtConsole(() => screen, { busy: true });
 
-  describe('on a desktop', () => {
+  describe('with the pad', () => {
     beforeAll(() => screen.showPad());
     for (const layout of ['de', 'fr']) typesInLayout(() => screen, layout, 5000, { busy: true });
   });

@@ -8,7 +8,6 @@ import { makePrivateFolder } from '../../../host/files.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { Driver, Keyboard, KeyEvent, Pointer, Screen, SerialPort } from '../../driver.js';
 import { decode, type Picture } from '../../screen/picture.js';
-import { bytesOf } from '../../screen/typist.js';
 import { notRunning } from '../console-rules.js';
 import { HELPER_FIX, type ApiSession } from './api-session.js';
 import type { VirtualBoxVm } from './vm.js';
@@ -132,7 +131,7 @@ function keyboardOf(link: Link): Keyboard {
       await link.ask('send keys to', ['keys', codes], () =>
         vm.run(['controlvm', vm.uuid, 'keyboardputscancode', ...words], 'send keys to'),
       );
-      drainedAt = Math.max(drainedAt, performance.now()) + bytesOf(events) * BYTE_MS;
+      drainedAt = Math.max(drainedAt, performance.now()) + codes.length * BYTE_MS;
     },
   };
 }
