@@ -1,6 +1,10 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { call, finish, inOrder } from '../model/server.js';
 import { until } from '../support/project.js';
 import { held, useCockpit } from './cockpit.js';
@@ -132,6 +136,22 @@ describe('a side-car server', () => {
     expect([status, readFileSync(tickets(), 'utf8')]).toEqual(['SUCCESS', expect.stringContaining('a "b"\n')]);
     const [pid] = /\d+/.exec(cockpit.project.events(job_id, 'step.ended')[0].outcome.data.result);
     await until('the server to stop', () => !existsSync(`/proc/${pid}`));
+  });
+
+  test('can be reached over HTTP, with a secret in a header', async () => {
+    const http = createServer(async (request, response) => {
+      const server = new McpServer({ name: 'archive', version: '1' });
+      server.registerTool('who', {}, () => ({ content: [{ type: 'text', text: request.headers.authorization }] }));
+      const transport = new StreamableHTTPServerTransport({ enableJsonResponse: true });
+      await server.connect(transport);
+      await transport.handleRequest(request, response);
+    });
+    await once(http.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => http.close().closeAllConnections());
+    const url = `http://127.0.0.1:${http.address().port}/`;
+    configure({ command: undefined, tools: undefined, url, headers: { Authorization: 'Bearer {{secrets.TOKEN}}' } });
+    const job = await cockpit.fly('Ask the archive', inOrder([call('tickets__who')], [finish()]));
+    expect(job.requests[1].results[0].text).toContain('Bearer [secret TOKEN]');
   });
 
   test('that does not start blocks the job with what it printed', async () => {

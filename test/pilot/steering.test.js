@@ -152,6 +152,16 @@ describe('an operator', () => {
     expect([requests[1].text.includes(stdout), cockpit.has('stale')]).toEqual([true, false]);
   });
 
+  test('can take a plan over too, and giving it back confirms nothing', async () => {
+    const { project } = cockpit;
+    const { job_id } = await project.fly({ machine: 'box', steps: [{ confirm: 'Ready?' }, { run: 'cat by-hand' }] });
+    await cockpit.control(job_id, 'takeover');
+    await project.call('vm_run', { job_id, vm_name: 'box', command: 'touch by-hand' });
+    expect(await cockpit.control(job_id, 'give_back')).toMatchObject({ status: 'BLOCKED', blocked_by: 'Ready?' });
+    await cockpit.control(job_id, 'resume');
+    expect(await project.settled(job_id)).toMatchObject({ status: 'SUCCESS', steps_done: 2 });
+  });
+
   test('takes over, acts on the record and gives back', async () => {
     const { project } = cockpit;
     const { job_id, requests } = await cockpit.start(
