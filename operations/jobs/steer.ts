@@ -105,7 +105,7 @@ export async function send(call: Call, watcher: JobWatcher, message: JobMessage)
 }
 
 export async function post({ session, deadline }: Call, watcher: JobWatcher, message: JobMessage): Promise<void> {
-  if (session.audience === 'agent' && message.type !== 'control') refuseIfGuarded(watcher);
+  if (session.audience === 'agent') refuseIfGuarded(watcher);
   const wasDown = session.engine.pids.supervisor === null;
   if (watcher.summary.ending || !(await (await session.engine.connect(deadline)).send(message))) {
     const { status } = await watcher.status();
@@ -117,13 +117,13 @@ export async function post({ session, deadline }: Call, watcher: JobWatcher, mes
   if (wasDown) await session.engine.awaitWorker(Math.min(deadline, Date.now() + 3 * RECEIPT_MS)).catch(() => undefined);
 }
 
-/** A pilot does what it is told, so telling it is acting on its machines. */
+/** A pilot does what it is told and a resume confirms a step, so any message acts on the job's machines. */
 function refuseIfGuarded({ job, folder }: JobWatcher): void {
   const { site } = readSpec(folder) ?? {};
-  const guarded = site?.pilot && Object.values(site.machines).find(({ agents }) => agents !== 'full');
+  const guarded = Object.values(site?.machines ?? {}).find(({ agents }) => agents !== 'full');
   if (!guarded) return;
   throw new CheckrideError(
     'input',
-    `Job ${job} is on ${guarded.name}, which is set to "agents: ${guarded.agents}", so only a person may direct its pilot.`,
+    `Job ${job} is on ${guarded.name}, which is set to "agents: ${guarded.agents}", so only a person may direct it.`,
   );
 }

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Home } from '../../dist/host/home.js';
+import { freePort } from '../../dist/host/ports.js';
 import { SealingCodec } from '../../dist/temporal/codec.js';
 import { until } from '../support/project.js';
 import { gate, useShellProject } from '../support/shell-project.js';
@@ -56,7 +57,7 @@ describe('a canary', () => {
       ],
       checks: [
         { name: 'shown', run: 'cat received >&2; false' },
-        { name: 'address', http: 'http://127.0.0.1:1/{{secrets.STORED}}' },
+        { name: 'address', http: `http://127.0.0.1:${await freePort()}/{{secrets.STORED}}` },
       ],
       finally: [{ download: 'missing-{{secrets.STORED}}' }],
     });

@@ -124,6 +124,13 @@ describe('direct calls', () => {
       /read-only for agents/,
     );
     await expect(project.start({ machine: 'watched', steps: ['start'] })).rejects.toThrow(/read-only for agents/);
+
+    const { job_id } = await project.json([
+      'run',
+      project.write('ask.yaml', { machine: 'watched', steps: [{ confirm: 'Wipe?' }] }),
+    ]);
+    await expect(project.call('job_control', { job_id, action: 'resume' })).rejects.toThrow(/only a person/);
+    expect((await project.status(job_id)).status).toBe('BLOCKED');
   });
 });
 
