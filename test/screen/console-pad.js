@@ -26,8 +26,10 @@ async function keymapOf(layout) {
 
 export const consolePad = {
   async showPad() {
-    const tablet = '/dev/input/$(grep -l -i tablet /sys/class/input/event*/device/name | cut -d/ -f5)';
-    await this.inside(`sudo cat ${tablet} >>/tmp/events &`);
+    // With the Guest Additions' driver, the position comes from its device and the buttons from the tablet.
+    const record = (name, file) =>
+      `sudo busybox dd bs=2400 if=/dev/input/$(grep -l -i '${name}' /sys/class/input/event*/device/name | cut -d/ -f5) >>${file} &`;
+    await this.inside(`${record('tablet', '/tmp/tablet')} ${record('integration', '/tmp/additions')}`);
     const type = 'clear; stty -echo -icanon; echo Pad is ready; cat >>/tmp/typed\n';
     await this.fly({ type, until: { text: 'Pad is ready', region: [0, 0, 96, 16] } });
   },
@@ -41,28 +43,36 @@ export const consolePad = {
   /** Escape and "a" go last. A modifier that is still down turns the "a" into something else. */
   async observe(work) {
     const read = async (file) => Buffer.from(await this.inside(`base64 ${file}`), 'base64');
-    await this.inside(': >/tmp/typed; : >/tmp/events');
+    await this.inside(': >/tmp/typed; : >/tmp/tablet; : >/tmp/additions');
     await work();
     await this.fly({ keys: 'esc a', settle: '0' });
     const [typed, last] = await until('the pad', async () => {
       const parts = (await read('/tmp/typed')).toString().split(ESCAPE);
       return parts.at(-1) && parts.length > 1 && parts;
     });
-    return { typed, events: eventsOf(await read('/tmp/events')), keysDown: Number(last !== 'a') };
+    const records = [
+      ...recordsOf(await read('/tmp/tablet'), 32_768),
+      ...recordsOf(await read('/tmp/additions'), 65_536),
+    ];
+    return { typed, events: eventsOf(records.sort((a, b) => a.time - b.time)), keysDown: Number(last !== 'a') };
   },
 };
 
-/** In the words of pad.tcl, and scaled as X scales them. Each record is Linux's `struct input_event`. */
+/** Each is Linux's `struct input_event`. `range` is that of the device's axes. */
+function recordsOf(bytes, range) {
+  return Array.from({ length: Math.floor(bytes.length / 24) }, (_, index) => {
+    const record = bytes.subarray(index * 24);
+    const time = record.readUInt32LE(0) + record.readUInt32LE(8) / 1e6;
+    return { time, range, type: record.readUInt16LE(16), code: record.readUInt16LE(18), value: record.readInt32LE(20) };
+  });
+}
+
+/** In the words of pad.tcl, and scaled as X scales them. */
 function eventsOf(records) {
   const place = [0, 0];
   const events = [];
-  for (let at = 0; at < records.length; at += 24) {
-    const [type, code, value] = [
-      records.readUInt16LE(at + 16),
-      records.readUInt16LE(at + 18),
-      records.readInt32LE(at + 20),
-    ];
-    if (type === ABSOLUTE) place[code] = Math.floor((value * [1024, 768][code]) / 32_768);
+  for (const { type, code, value, range } of records) {
+    if (type === ABSOLUTE) place[code] = Math.floor((value * [1024, 768][code]) / range);
     // A button comes before the position that was reported with it.
     const push = (words) => events.push({ words });
     if (type === KEY) push(`${value ? 'press' : 'release'} ${BUTTONS[code]}`);

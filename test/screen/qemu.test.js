@@ -149,8 +149,8 @@ describe('on a desktop', () => {
   });
 
   typesInLayout(() => screen, 'uk', 200);
-  typesInLayout(() => screen, 'de', 1000);
-  typesInLayout(() => screen, 'fr', 1000);
+  typesInLayout(() => screen, 'de', 400);
+  typesInLayout(() => screen, 'fr', 400);
   survivesAKill(() => screen);
 });
 

@@ -40,7 +40,7 @@ export async function startHelper(environment: HostEnvironment, uuid = ''): Prom
   const commands = pythonsOf(environment).map((python) => [python, helperFile('session.py'), uuid]);
   if (process.platform === 'win32' && !environment.CHECKRIDE_VBOX_PYTHON)
     commands.unshift([
-      ...'powershell.exe -NoProfile -NonInteractive -ExecutionPolicy Bypass -File'.split(' '),
+      ...'powershell.exe -NoProfile -NonInteractive -Mta -ExecutionPolicy Bypass -File'.split(' '),
       helperFile('session.ps1'),
       uuid,
     ]);

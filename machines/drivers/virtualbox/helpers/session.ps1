@@ -1,6 +1,7 @@
 # Keeps a VirtualBox API session open on one VM, through COM. It speaks the protocol that session.py describes.
 param([string] $Uuid)
 $ErrorActionPreference = 'Stop'
+$IdleMs = 2000
 $LockShared = 1
 $SessionLocked = 2
 $FormatPng = 0x20474E50
@@ -50,7 +51,13 @@ function Invoke-Call([string] $call, $given) {
 }
 
 Send-Reply @{ ready = $box.Version }
-while ($null -ne ($line = [Console]::In.ReadLine())) {
+$requests = [IO.StreamReader]::new([Console]::OpenStandardInput())
+while ($true) {
+    # An open session can keep VirtualBox from letting go of a VM that has stopped.
+    $reading = $requests.ReadLineAsync()
+    if (-not $reading.Wait($IdleMs)) { Close-Session }
+    $line = $reading.Result
+    if ($null -eq $line) { break }
     $request = ConvertFrom-Json $line
     try {
         if ($session -and $session.State -ne $SessionLocked) { Close-Session }

@@ -5,9 +5,14 @@ It prints {"ready": VERSION}, then answers each line of JSON on standard input w
 """
 import base64
 import json
+import queue
 import sys
+import threading
+import time
 
 from vboxapi import VirtualBoxManager
+
+IDLE_SECONDS = 2
 
 manager = VirtualBoxManager()
 constants = manager.constants
@@ -61,21 +66,36 @@ def say(reply):
     sys.stdout.flush()
 
 
+def read_into(lines):
+    for line in sys.stdin:
+        lines.put(line)
+    lines.put(None)
+
+
 def serve():
     say({"ready": manager.getVirtualBox().version})
-    console = None
-    for line in sys.stdin:
+    lines = queue.Queue()
+    threading.Thread(target=read_into, args=(lines,), daemon=True).start()
+    console, used = None, 0
+    while True:
+        # VirtualBox cannot end a VM's session, and so locks everyone out, until each client has taken its messages.
+        manager.waitForEvents(0)
+        if console and (time.monotonic() - used > IDLE_SECONDS or console.session.state != constants.SessionState_Locked):
+            console = console.close()
+        try:
+            line = lines.get(timeout=0.05)
+        except queue.Empty:
+            continue
+        if line is None:
+            break
         request = json.loads(line)
         try:
-            if console and console.session.state != constants.SessionState_Locked:
-                console = console.close()
             console = console or Console(sys.argv[1])
             say({"value": getattr(console, request["call"])(*request["args"])})
         except Exception as error:
             console = console and console.close()
             say({"error": str(error)})
-        # The API's messages pile up unless they are taken.
-        manager.waitForEvents(0)
+        used = time.monotonic()
     if console:
         console.close()
 
