@@ -50,7 +50,8 @@ async function send(context: StepContext, action: InputAction, motions: Motion[]
         await context.intend('input', { display: sent.display, cursor: sent.cursor });
       }
       // A button that an earlier job left down would turn this move into a drag.
-      if (words.length === 0 && ['click', 'drag'].includes(gesturesOf(action)[0]?.kind ?? '')) await hands.releaseButtons();
+      if (words.length === 0 && ['click', 'drag'].includes(gesturesOf(action)[0]?.kind ?? ''))
+        await hands.releaseButtons();
       if (spot && hands.sent > 0) await hands.keysTaken();
       if (spot && hasTarget(motion.targets[0] ?? {})) {
         await hands.move(spot);

@@ -9,7 +9,10 @@ const LONGEST_MS = 86_400_000;
 export function ownTimeOf(action: Action): number {
   if (action.kind === 'wait') return Math.min(LONGEST_MS, milliseconds(action.still ?? '0'));
   const lengths = (isInput(action) ? gesturesOf(action) : []).map(lengthOf);
-  return Math.min(LONGEST_MS, lengths.reduce((sum, length) => sum + length, 0));
+  return Math.min(
+    LONGEST_MS,
+    lengths.reduce((sum, length) => sum + length, 0),
+  );
 }
 
 function lengthOf(gesture: Gesture): number {
@@ -17,7 +20,9 @@ function lengthOf(gesture: Gesture): number {
     case 'type':
       return gesture.text.length * (SLOWEST_KEY_MS + milliseconds(gesture.delay ?? '0'));
     case 'keys':
-      return gesture.keys.split(' ').length * (gesture.repeat ?? 1) * (SLOWEST_KEY_MS + milliseconds(gesture.hold ?? '0'));
+      return (
+        gesture.keys.split(' ').length * (gesture.repeat ?? 1) * (SLOWEST_KEY_MS + milliseconds(gesture.hold ?? '0'))
+      );
     case 'click':
       return (gesture.count ?? 1) * milliseconds(gesture.hold ?? '500ms');
     case 'scroll':

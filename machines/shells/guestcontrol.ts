@@ -1,14 +1,25 @@
 // Runs programs through the Guest Additions, so a VirtualBox guest needs no network. VBoxManage cannot feed a program
 // its input and squeezes exit codes into one byte, so the input travels as a file and the true code is printed.
 import { randomUUID } from 'node:crypto';
-import { closeSync, createReadStream, createWriteStream, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine.js';
 import { clipStart, oneLine } from '../../domain/text.js';
-import { listIfPresent, makePrivateFolder } from '../../host/files.js';
+import { listIfPresent } from '../../host/files.js';
 import { identify } from '../../host/processes.js';
 import { environmentForVirtualBox, findVBoxManage } from '../drivers/virtualbox/vboxmanage.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transport.js';
@@ -16,13 +27,13 @@ import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transpo
 export interface GuestLogin {
   machine: string;
   uuid: string;
-  folder: string;
   environment: HostEnvironment;
   os?: 'windows';
   user: string;
   password: string;
 }
 
+const SPOOL = 'checkride-guestcontrol-';
 const MARK = 'checkride-exit';
 const ENDING = new RegExp(`${MARK} (-?\\d+)`);
 const REFUSED = /VERR_AUTHENTICATION_FAILURE|VERR_ACCOUNT_RESTRICTED|not able to logon|restricted and can't be used/;
@@ -48,6 +59,7 @@ const GUESTS = {
 };
 
 export class GuestControlTransport implements Transport {
+  readonly isBuffered = true;
   private guestFolder?: string;
   private connection = new AbortController();
 
@@ -56,13 +68,14 @@ export class GuestControlTransport implements Transport {
   async exec(commandLine: string, { input, output, signal }: Exchange): Promise<Exit> {
     const guest = GUESTS[this.login.os ?? 'posix'];
     const name = `checkride-${randomUUID()}`;
-    const spool = makePrivateFolder(join(this.spools(), `${process.pid}-${name}`));
+    const spool = await makeSpool();
     const cancel = AbortSignal.any([signal, this.connection.signal]);
     try {
       writeFileSync(join(spool, 'password'), this.login.password);
       await pipeline(input, createWriteStream(join(spool, 'input')), { signal });
       const file = `${(this.guestFolder ??= await this.makeGuestFolder(guest.makeFolder, spool, cancel))}${name}`;
       await this.control('copyto', [join(spool, 'input'), file], spool, cancel);
+      rmSync(join(spool, 'input'));
       const stderr = await this.control('run', ['--profile', ...guest.run(file, commandLine)], spool, cancel);
       const ending = ENDING.exec(stderr);
       if (!ending) throw this.failure(stderr);
@@ -127,12 +140,14 @@ export class GuestControlTransport implements Transport {
       `The Guest Additions of ${machine} did not answer (${cause}). vm_info shows their run level.`,
     );
   }
+}
 
-  private spools(): string {
-    const folder = makePrivateFolder(join(this.login.folder, 'guestcontrol'));
-    // Each name starts with its writer's pid, so what a dead worker left can be told.
-    for (const name of listIfPresent(folder).filter((left) => !identify(parseInt(left))))
-      rmSync(join(folder, name), { recursive: true, force: true });
-    return folder;
-  }
+/** A private folder outside the home, which is backed up and exported: what passes through here is not masked. */
+async function makeSpool(): Promise<string> {
+  const parent = tmpdir();
+  // Each name has its writer's pid, so what a dead worker left can be told. Another user's cannot be removed.
+  const isLeftOver = (name: string): boolean => name.startsWith(SPOOL) && !identify(parseInt(name.slice(SPOOL.length)));
+  for (const name of listIfPresent(parent).filter(isLeftOver))
+    await rm(join(parent, name), { recursive: true, force: true }).catch(() => undefined);
+  return mkdtempSync(join(parent, `${SPOOL}${process.pid}-`));
 }

@@ -24,8 +24,8 @@ export function createShell(spec: ShellSpec, context: ShellContext): Shell {
     return createPowerShellShell(new WinRmTransport(endpoint, context.name), windows);
   }
   if (spec.kind === 'guestcontrol') {
-    const { name: machine, folder, environment } = context;
-    const login = { ...spec, machine, folder, environment, user: context.reveal(spec.user), password: password ?? '' };
+    const { name: machine, environment } = context;
+    const login = { ...spec, machine, environment, user: context.reveal(spec.user), password: password ?? '' };
     const additions = new GuestControlTransport(login);
     return spec.os
       ? createPowerShellShell(additions, { ...windows, isDuplex: false })

@@ -17,6 +17,8 @@ export const STDERR_KEPT = 2000;
 
 /** Runs one attached program on a machine. Command lines are fixed text: whatever varies travels as input. */
 export interface Transport {
+  /** The program's output is handed on only once it has ended. */
+  readonly isBuffered?: boolean;
   /** Throws an `unreachable` error if the program's end was not seen. */
   exec(commandLine: string, exchange: Exchange): Promise<Exit>;
   disconnect(): void;

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { tmpdir } from 'node:os';
 import { Readable, Writable } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { GuestControlTransport } from '../../dist/machines/shells/guestcontrol.js';
@@ -41,8 +41,8 @@ describe('at the console', () => {
 
 describe('guestcontrol', () => {
   async function exec(password, script) {
-    const { uuid, user, variables: environment, folder } = screen.virtualBox;
-    const transport = new GuestControlTransport({ machine: 'vm', uuid, user, password, environment, folder });
+    const { uuid, user, variables: environment } = screen.virtualBox;
+    const transport = new GuestControlTransport({ machine: 'vm', uuid, user, password, environment });
     const chunks = [];
     const output = new Writable({ write: (chunk, _, done) => done(void chunks.push(chunk)) });
     const exchange = { input: Readable.from([script]), output, signal: AbortSignal.timeout(170_000) };
@@ -52,7 +52,9 @@ describe('guestcontrol', () => {
   it('carries input, bytes and an exit code that VBoxManage would turn into 126', async () => {
     const result = await exec(screen.virtualBox.password, `pwd; printf '\\0\\377\\r\\n'; echo oh >&2; exit 200`);
     expect(result).toEqual({ code: 200, stdout: '/home/vagrant\n\0\xff\r\n', stderr: 'oh\n' });
-    expect(readdirSync(join(screen.virtualBox.folder, 'guestcontrol'))).toEqual([]);
+    expect(readdirSync(tmpdir()).filter((name) => name.startsWith(`checkride-guestcontrol-${process.pid}-`))).toEqual(
+      [],
+    );
   });
 
   it('tells a wrong password from a guest that is not ready', async () => {

@@ -1,5 +1,6 @@
 // The whole matrix of the typing promise. The other lanes have time for only a part of it.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { until } from '../support/project.js';
 import { typesAtConsole, typesInLayout } from './contract.js';
 import { qemuScreen, virtualBoxScreen } from './guests.js';
 
@@ -23,15 +24,20 @@ describe.each([
   });
 });
 
-it('runs a whole command over guestcontrol, with its own exit code', { timeout: 900_000 }, async () => {
+it('follows a command over guestcontrol across a kill, to its own exit code', { timeout: 900_000 }, async () => {
   const screen = await virtualBoxScreen();
   try {
     const { user, password } = screen.virtualBox;
     screen.configure({ guestcontrol: { user, password } });
-    const steps = [{ run: 'echo once >>count; echo {{secrets.LICENCE}}; exit 200', ok: 200 }];
-    const { status, job_id } = await screen.project.fly({ machine: 'vm', steps });
-    expect(status).toBe('SUCCESS');
-    expect(screen.project.output(job_id, '1-1')).toBe('[secret LICENCE]\n');
+    const { project } = screen;
+    const run = 'echo once >>count; echo {{secrets.LICENCE}}; until [ -e go ]; do sleep 2; done; exit 200';
+    const job = await project.start({ machine: 'vm', steps: [{ run, ok: 200 }] });
+    await until('output while the command runs', () => project.events(job, 'command.output').length > 0, 300_000);
+    process.kill((await project.up()).worker, 'SIGKILL');
+    await screen.inside('touch go');
+    await until('the end', async () => (await project.status(job)).status !== 'IN_PROGRESS', 300_000);
+    expect(await project.status(job)).toMatchObject({ status: 'SUCCESS' });
+    expect(project.output(job, '1-1')).toBe('[secret LICENCE]\n');
     expect(await screen.inside('cat count')).toBe('once');
   } finally {
     await screen.close();

@@ -30,18 +30,20 @@ export class PosixCommands implements Commands {
 
   async launch(id: string, command: Command, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
+    // Where output comes late, an attached launcher's claim would be heard of only when the command had ended.
+    const staysAttached = !command.background && !this.runner.isBuffered;
     const words = {
       folder: this.folderOf(id),
       launcher: quote(wholeScript(`claimed=+\n${runFunction(command)}${script('launcher')}`)),
       elevated: flagWord(command.elevated),
-      background: flagWord(command.background),
+      background: flagWord(!staysAttached),
     };
     const claimed = new Promise<void>((resolve, reject) => {
       const invocation = { purpose: 'start a command', signal: NEVER };
       const ended = this.runner.stream(assignments(words) + script('launch'), invocation, (chunk) => {
         if (chunk.length > 0) resolve();
       });
-      if (!command.background) this.attached.set(id, ended.then(resolve, reject));
+      if (staysAttached) this.attached.set(id, ended.then(resolve, reject));
       else ended.then(resolve, reject);
     });
     await abortable(claimed, signal);

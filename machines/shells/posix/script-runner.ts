@@ -43,6 +43,10 @@ export class ScriptRunner {
     readonly machine: string,
   ) {}
 
+  get isBuffered(): boolean {
+    return this.transport.isBuffered === true;
+  }
+
   /** Returns what the script printed. */
   async ask(body: string, invocation: Invocation): Promise<Buffer> {
     const chunks: Buffer[] = [];
