@@ -25,7 +25,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
       const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: allSteps(plan).length };
       const spec_sha256 = writeSpec(home.jobFolder(id), spec);
       await jobs.use(id, ({ recorder }) => {
-        recorder.append('job/started', { type: 'job.started', ...facts, spec_sha256 });
+        recorder.append('job/started', { type: 'job.started', ...facts, spec_sha256, schedule: spec.schedule });
         const budget = spec.site.pilot?.budget;
         if (budget) recorder.append('job/budget', { type: 'pilot.budget', budget, actor: 'settings' });
         return recorder.sync();

@@ -16,6 +16,8 @@ export class JobRuntime {
   readonly secrets: SecretValues;
   /** Called when the job ends, to let go of what was opened for it. */
   readonly closers: (() => Promise<void>)[] = [];
+  /** Awaited before the final record, for what belongs in the black box ahead of it. They must not throw. */
+  readonly lastWords: (() => Promise<void>)[] = [];
 
   constructor(
     readonly spec: JobSpec,
@@ -49,6 +51,7 @@ export class JobRuntime {
   /** Writes the final record. Handed-off secrets are kept only while a command remains to be killed with them. */
   async end(ending: JobEnding): Promise<void> {
     for (const close of this.closers.splice(0)) void close().catch(() => undefined);
+    await Promise.all(this.lastWords.map((write) => write()));
     await this.recorder.commit('job/ended', { type: 'job.ended', ...ending, heads: this.recorder.heads });
     if (Object.keys(this.recorder.summary.open_commands).length === 0) this.secrets.handoff.clear();
   }
@@ -56,6 +59,8 @@ export class JobRuntime {
 
 /** Gives each job one runtime, and lets it go when the job has ended and nobody is using it. */
 export class JobRuntimes {
+  /** Called with each runtime as it is built: at a job's start, in a new worker, and for late events after its end. */
+  readonly onLoad: ((runtime: JobRuntime) => void)[] = [];
   private readonly open = new Map<string, { runtime: JobRuntime; users: number }>();
 
   constructor(
@@ -89,6 +94,8 @@ export class JobRuntimes {
         'host',
         `The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`,
       );
-    return new JobRuntime(spec, this.home, this.pool);
+    const runtime = new JobRuntime(spec, this.home, this.pool);
+    for (const attach of this.onLoad) attach(runtime);
+    return runtime;
   }
 }

@@ -16,6 +16,8 @@ const EVENTS_BETWEEN_SUMMARIES = 200;
  */
 export class Recorder {
   readonly summary = emptySummary();
+  /** Told of each new event as it is appended. They must not throw. */
+  readonly listeners = new Set<(event: JobEvent) => void>();
   private readonly file: string;
   private readonly descriptor: number;
   private readonly places = new Map<string, { start: number; length: number }>();
@@ -38,6 +40,11 @@ export class Recorder {
 
   get heads(): Record<string, string> {
     return this.head === null ? {} : { [this.stream]: this.head };
+  }
+
+  /** The number of the newest event. */
+  get seq(): number {
+    return this.count;
   }
 
   find<Type extends EventType>(id: string, type: Type): EventOf<Type> | undefined {
@@ -71,6 +78,7 @@ export class Recorder {
     if (body.type === 'job.ended' || this.count % EVENTS_BETWEEN_SUMMARIES === 0) {
       cacheSummary(this.folder, { summary: this.summary, cursor: { [this.stream]: this.size } });
     }
+    for (const listener of this.listeners) listener(event);
     return event as EventOf<Body['type']>;
   }
 

@@ -29,6 +29,7 @@ export type EventBody =
       role: string;
       steps: number;
       spec_sha256: string;
+      schedule?: string;
     }
   | { type: 'job.phase'; phase: Phase; blocked_by?: string }
   | { type: 'job.control'; control: Control; actor: string }
@@ -54,6 +55,8 @@ export type EventBody =
       Frame,
       'saved_to'
     >)
+  /** Bytes `start` to `end` of a machine's reel, from which its video is made. */
+  | { type: 'footage'; machine: string; path: string; start: number; end: number; sha256: string }
   | { type: 'command.prepared'; op: string; command: string; machine?: string; boot: string }
   /** Bytes `start` to `end` of the stored output, which account for the guest's output up to `read`. */
   | { type: 'command.output'; op: string; command: string; channel: Channel; start: number; end: number; read: number }

@@ -52,6 +52,8 @@ export interface JobSpec {
   root: string;
   parent: string | null;
   forked_from: string | null;
+  /** The schedule that started it. Retention keeps each schedule's last good run. */
+  schedule?: string;
   /** The host whose worker runs its activities and keeps its black box. */
   host: string;
   created_at: number;

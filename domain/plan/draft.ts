@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Action } from '../action.js';
 import { isMapping, readDocument, type Place, type SourceDocument } from '../document.js';
 import { CheckrideError, messageOf, type Problem } from '../errors.js';
-import { identifier, text, timeLimit } from '../fields.js';
+import { flag, identifier, text, timeLimit } from '../fields.js';
 import { budgetSchema } from '../pilot/schemas.js';
 import { checkAgainst, type Path, type SchemaProblem } from '../schema-problems.js';
 import { stringsIn } from '../template.js';
@@ -47,6 +47,7 @@ const headerSchema = z.strictObject({
   deadline: timeLimit.optional(),
   on_blocked: z.enum(['wait', 'fail']).optional(),
   budget: budgetSchema.optional(),
+  record: flag.optional(),
   steps: list,
   checks: list,
   finally: list,

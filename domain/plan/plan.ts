@@ -39,6 +39,8 @@ export interface Plan extends Record<Section, Step[]> {
   vars: Record<string, string>;
   deadline_ms: number;
   on_blocked: 'wait' | 'fail';
+  /** `false` keeps its screens from being recorded. */
+  record?: boolean;
 }
 
 export function allSteps<Item>(plan: Record<Section, Item[]>): Item[] {

@@ -19,6 +19,7 @@ import {
 import type { Label } from '../../domain/screen/text-match.js';
 import { sha256 } from '../../host/files.js';
 import type { Machine } from '../machine.js';
+import { Feed } from './feed.js';
 import { crop, encodePng, type Picture } from './picture.js';
 
 /** A frame that is not yet on disk. */
@@ -44,7 +45,8 @@ export class Eyes {
 
   /** `undefined` while the display has no mode. */
   look(): Promise<Picture | undefined> {
-    return this.machine.driver.screen.capture(this.display);
+    const { machine, display } = this;
+    return display === 0 ? Feed.of(machine).capture(machine) : machine.driver.screen.capture(display);
   }
 
   async regionIn(picture: Picture): Promise<Region> {
