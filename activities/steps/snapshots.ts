@@ -3,6 +3,7 @@ import type { StepOutcome } from '../../domain/job.js';
 import type { Snapshot } from '../../domain/machine.js';
 import { suggestion } from '../../domain/spelling.js';
 import { markSerial } from '../../machines/screen/serial.js';
+import { guardDestruction } from '../machines/guard.js';
 import { awaitShell } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 
@@ -85,17 +86,10 @@ function pick(snapshots: Snapshot[], nameOrId: string, machine: string): Snapsho
   return found;
 }
 
-/** A job may do as it likes with its own snapshots. Others need a disposable machine, or someone's word. */
+/** A job may do as it likes with its own snapshots. */
 function guard(context: StepContext, touched: Snapshot[], consequence: string): StepOutcome | undefined {
   const areOwn = touched.every((each) => context.job.recorder.find(ownershipId(context, each), 'intent'));
-  if (areOwn || context.machine.spec.disposable) return undefined;
-  if (context.machine.spec.protected)
-    throw new CheckrideError('machine', `${consequence}, and the machine is protected. Choose another name.`);
-  if (context.confirmedBy !== undefined) return undefined;
-  return {
-    status: 'needs_confirmation',
-    summary: `${consequence}, and the machine is not marked "disposable". Go ahead?`,
-  };
+  return areOwn ? undefined : guardDestruction(context, consequence);
 }
 
 function ownershipId(context: StepContext, { id }: Snapshot): string {

@@ -1,0 +1,57 @@
+// May this job destroy this? Every step that deletes, destroys or restores asks here first.
+import { join } from 'node:path';
+import { CheckrideError } from '../../domain/errors.js';
+import type { StepOutcome } from '../../domain/job.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import { readJson, replaceFile } from '../../host/files.js';
+import type { Home } from '../../host/home.js';
+import type { StepContext } from '../step-context.js';
+
+/** A machine, or anything else that has a key and the same two switches. */
+export type Guarded = Pick<MachineSpec, 'key' | 'disposable' | 'protected'>;
+
+export interface Creation {
+  /** The root job, so that a mission's children share what any of them made. */
+  job: string;
+  /** Set while the machine is only partly made. */
+  unfinished?: boolean;
+}
+
+export const CREATION_FILE = 'creation.json';
+
+/**
+ * Returns nothing if the step may go ahead: its job created the target, the target is disposable, or someone has
+ * confirmed. Otherwise returns the question, as the step's outcome. Throws for a protected target.
+ * `consequence` is a sentence with no full stop, such as "Destroying db deletes its disks".
+ */
+export function guardDestruction(
+  context: StepContext,
+  consequence: string,
+  target: Guarded = context.machine.spec,
+): StepOutcome | undefined {
+  if (target.protected) {
+    throw new CheckrideError(
+      'machine',
+      `${consequence}, and the machine is protected. Only a person can lift that, in checkride.yaml.`,
+    );
+  }
+  if (target.disposable || context.confirmedBy !== undefined || wasCreatedBy(context, target.key)) return undefined;
+  return {
+    status: 'needs_confirmation',
+    summary: `${consequence}, and the machine is not marked "disposable". Go ahead?`,
+  };
+}
+
+/** Call it after seeing that the target does not exist, and before making it. */
+export function recordCreation({ job }: StepContext, key: string, more?: Omit<Creation, 'job'>): void {
+  const creation: Creation = { job: job.spec.root, ...more };
+  replaceFile(join(job.home.machineFolder(key), CREATION_FILE), JSON.stringify(creation));
+}
+
+export function wasCreatedBy({ job }: StepContext, key: string): boolean {
+  return creationOf(job.home, key)?.job === job.spec.root;
+}
+
+export function creationOf(home: Home, key: string): Creation | undefined {
+  return readJson<Creation>(join(home.machineFolder(key), CREATION_FILE));
+}
