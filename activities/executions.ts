@@ -2,6 +2,7 @@
 // by another while the first is still at work; the second joins it instead of acting beside it.
 import { formatDuration } from '../domain/duration.js';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
+import type { BodyOf } from '../domain/event.js';
 import type { StepOutcome, StepRequest, StopReason } from '../domain/job.js';
 import { clip } from '../domain/text.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
@@ -74,8 +75,12 @@ async function execute(job: JobRuntime, request: StepRequest, stop: AbortControl
   );
   const context = new StepContext(job, request, startedAt, stop.signal);
   const timer = step.timeout_ms === undefined ? undefined : startTimer(step.timeout_ms, startedAt, stop);
+  let fault: BodyOf<'step.ended'>['fault'];
   const outcome = await perform(action, context)
-    .catch((error: unknown) => outcomeOfError(error, context))
+    .catch((error: unknown) => {
+      fault = faultOf(error, stop.signal);
+      return outcomeOfError(error, context);
+    })
     .finally(() => clearTimeout(timer));
 
   const { masker } = job.secrets;
@@ -93,6 +98,7 @@ async function execute(job: JobRuntime, request: StepRequest, stop: AbortControl
     ms: Date.now() - startedAt,
     outcome: masked,
     by,
+    fault,
   });
   return masked;
 }
@@ -103,6 +109,11 @@ function startTimer(timeoutMs: number, startedAt: number, stop: AbortController)
     () => stop.abort(new StepStopped('timeout')),
     remaining > 0 ? remaining : Math.min(timeoutMs, LAST_LOOK_MS),
   );
+}
+
+function faultOf(error: unknown, { reason }: AbortSignal): BodyOf<'step.ended'>['fault'] {
+  if (reason instanceof StepStopped) return reason.reason === 'timeout' ? 'timeout' : undefined;
+  return error instanceof CheckrideError ? error.kind : 'host';
 }
 
 function outcomeOfError(error: unknown, context: StepContext): StepOutcome {

@@ -18,7 +18,11 @@ export function foldEvents(folder: string, folded = readCache(folder)): Folded {
 }
 
 export function cacheSummary(folder: string, folded: Folded): void {
-  replaceFile(cacheFile(folder), JSON.stringify({ v: SUMMARY_FORMAT, ...folded }), { sync: false });
+  try {
+    replaceFile(cacheFile(folder), JSON.stringify({ v: SUMMARY_FORMAT, ...folded }), { sync: false });
+  } catch {
+    // A full disk must not fail the event that was just written. Readers fold on from the older cache.
+  }
 }
 
 function readCache(folder: string): Folded {

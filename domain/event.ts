@@ -1,10 +1,12 @@
 // The records of the black box. docs/black-box.md describes the stored format.
 import type { Action } from './action.js';
+import type { ErrorKind } from './errors.js';
 import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';
 import type { Control } from './messages.js';
 import type { Frame } from './screen/frame.js';
 import type { PilotEvent } from './pilot/records.js';
 import type { Step } from './plan/plan.js';
+import type { WatchdogEvent } from './watchdog/alarms.js';
 
 export const EVENT_FORMAT = 1;
 
@@ -20,6 +22,7 @@ export type CommandEnd =
 
 export type EventBody =
   | PilotEvent
+  | WatchdogEvent
   | {
       type: 'job.started';
       name: string;
@@ -45,7 +48,17 @@ export type EventBody =
       machine?: string;
       epoch?: number;
     } & Pick<Step, 'by' | 'intent' | 'call'>)
-  | { type: 'step.ended'; op: string; path: string; title: string; ms: number; outcome: StepOutcome; by?: string }
+  | {
+      type: 'step.ended';
+      op: string;
+      path: string;
+      title: string;
+      ms: number;
+      outcome: StepOutcome;
+      by?: string;
+      /** The kind of error that failed it, if one did. */
+      fault?: ErrorKind | 'timeout';
+    }
   /** Written and synced before an effect that must not happen twice, with what a retry needs to observe it. */
   | { type: 'intent'; op: string; effect: string; facts: Record<string, unknown> }
   /** `issue` marks one that the job's status should list. */

@@ -1,13 +1,17 @@
 // A job's present state, folded from its events. It stays small however long the job is.
 import type { CheckResult } from './check.js';
 import type { BodyOf, Channel, JobEvent } from './event.js';
+import { foldRegister, type Entry } from './inspector/register.js';
+import { foldTrail, type Trail } from './inspector/trail.js';
 import type { JobEnding, Phase, StepOutcome } from './job.js';
 import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
 import { clip } from './text.js';
+import { nameAlarm } from './watchdog/alarms.js';
+import { emptyWatch, foldWatch, type WatchLog } from './watchdog/log.js';
 
 /** Raised whenever the shape changes, so that summaries cached by another release are folded again. */
-export const SUMMARY_FORMAT = 2;
+export const SUMMARY_FORMAT = 3;
 const KEPT = { checks: 500, issues: 20, steering: 10 };
 
 export interface OpenCommand extends BodyOf<'command.prepared'> {
@@ -39,6 +43,9 @@ export interface Summary {
   pilot: PilotLog;
   /** The paths of the checks that have judged a pilot's claim. A later result replaces an earlier one. */
   judged: string[];
+  watch: WatchLog;
+  register: Entry[];
+  trail: Trail;
 }
 
 export function emptySummary(): Summary {
@@ -51,6 +58,9 @@ export function emptySummary(): Summary {
     open_commands: {},
     pilot: emptyLog(),
     judged: [],
+    watch: emptyWatch(),
+    register: [],
+    trail: { turns: [] },
   };
 }
 
@@ -59,6 +69,9 @@ export function outputPath(command: string, channel: Channel): string {
 }
 
 export function fold(summary: Summary, event: JobEvent): void {
+  foldRegister(summary.register, event, summary);
+  foldWatch(summary.watch, event);
+  foldTrail(summary.trail, event);
   foldPilot(summary.pilot, event);
   switch (event.type) {
     case 'job.started':
@@ -94,6 +107,9 @@ export function fold(summary: Summary, event: JobEvent): void {
     case 'pilot.read':
       for (const steering of summary.steering)
         if (steering.state === 'sent' && event.read.includes(`message/${steering.id}`)) steering.state = 'delivered';
+      break;
+    case 'watchdog.alarm':
+      if (event.stage !== 'nudged') keep(summary.issues, nameAlarm(event), KEPT.issues);
       break;
     case 'signal.dropped':
       keep(summary.issues, `A message was dropped: ${event.reason}`, KEPT.issues);

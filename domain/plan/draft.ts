@@ -8,6 +8,7 @@ import { budgetSchema } from '../pilot/schemas.js';
 import { checkAgainst, type Path, type SchemaProblem } from '../schema-problems.js';
 import { stringsIn } from '../template.js';
 import { formatBytes } from '../text.js';
+import { watchdogSchema } from '../watchdog/settings.js';
 import { PLAN_LIMITS, type Section } from './plan.js';
 import { readCheck, readStep, type StepOptions } from './step-syntax.js';
 
@@ -48,6 +49,7 @@ const headerSchema = z.strictObject({
   on_blocked: z.enum(['wait', 'fail']).optional(),
   budget: budgetSchema.optional(),
   record: flag.optional(),
+  watchdog: watchdogSchema.optional(),
   steps: list,
   checks: list,
   finally: list,

@@ -36,6 +36,7 @@ export function freezePlan(draft: Draft, freezing: Freezing): Plan {
     deadline_ms: milliseconds(draft.header.deadline ?? DEFAULT_DEADLINE),
     on_blocked: draft.header.on_blocked ?? 'wait',
     record: draft.header.record,
+    watchdog: draft.header.watchdog,
     steps: draft.steps.map((step) => freeze(step)),
     checks: draft.checks.map((step) => freeze(step)),
     finally: draft.finally.map((step) => freeze(step, CLEAN_UP_TIMEOUT_MS)),

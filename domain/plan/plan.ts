@@ -1,4 +1,5 @@
 import type { Action } from '../action.js';
+import type { WatchdogSettings } from '../watchdog/settings.js';
 
 export const PLAN_LIMITS = {
   steps: 20_000,
@@ -41,6 +42,7 @@ export interface Plan extends Record<Section, Step[]> {
   on_blocked: 'wait' | 'fail';
   /** `false` keeps its screens from being recorded. */
   record?: boolean;
+  watchdog?: WatchdogSettings;
 }
 
 export function allSteps<Item>(plan: Record<Section, Item[]>): Item[] {

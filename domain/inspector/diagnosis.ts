@@ -1,0 +1,80 @@
+// The rules that say whose fault a failed step is.
+import type { BodyOf } from '../event.js';
+import { clip, oneLine, printable } from '../text.js';
+import type { OpenStep } from '../watchdog/log.js';
+import type { Diagnosis, IssueClass } from './issues.js';
+
+type Verdict = Pick<Diagnosis, 'class' | 'cause' | 'title'>;
+
+const verdict = (owner: IssueClass, cause: string, title: string): Verdict => ({ class: owner, cause, title });
+
+export const NO_SPACE = /no space left on device|not enough (space on the disk|disk space)|disk quota exceeded/i;
+
+/** What stops a check as well as a step, and says nothing of the product. The first that matches counts. */
+const OUTSIDE_FAULTS: [RegExp, Verdict][] = [
+  [NO_SPACE, verdict('environment', 'disk_full', "The machine's disk is full")],
+  [
+    /cannot allocate memory|\bout of memory\b/i,
+    verdict('environment', 'out_of_memory', 'The machine ran out of memory'),
+  ],
+  [
+    /temporary failure (resolving|in name resolution)|could not resolve host|network is unreachable|remote name could not be resolved/i,
+    verdict('environment', 'network', 'The machine has no network'),
+  ],
+  [/was powered off under the command/, verdict('infrastructure', 'vm_died', 'The VM died')],
+  [/, not running\. Start it/, verdict('plan', 'not_running', 'The machine was not running')],
+  [
+    /Check its address, or put a "start"|while waiting for .{1,100} to answer:/,
+    verdict('infrastructure', 'unreachable', 'The machine could not be reached'),
+  ],
+];
+
+const STEP_FAULTS: [RegExp, Verdict][] = [
+  [/interrupted by reboot/, verdict('plan', 'unexpected_reboot', 'The machine rebooted under a command')],
+  [
+    /^Exit code 127\b|is not recognized as (the|a|an) /,
+    verdict('plan', 'command_not_found', 'A command does not exist'),
+  ],
+  [
+    /permission denied|access is denied|operation not permitted|are you root/i,
+    verdict('plan', 'permission', 'A step lacks the rights that it needs'),
+  ],
+  [/an installer's success, with a reboot/, verdict('plan', 'exit_code', 'An exit code was not foreseen')],
+  [/^Exit code /, verdict('product', 'command_failed', 'A command failed')],
+];
+
+export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenStep | undefined): Diagnosis {
+  const { summary, check, status, data } = outcome;
+  const said = `${summary}\n${typeof data?.stderr === 'string' ? data.stderr.slice(-2000) : ''}`;
+  const matching = (rules: [RegExp, Verdict][]): Verdict | undefined => rules.find(([rule]) => rule.test(said))?.[1];
+  const observed = tidy(summary);
+  if (step?.kind === 'pilot') {
+    const cause = summary.startsWith('The pilot gave up') ? 'gave_up' : 'unfinished';
+    const whose = /^The API answered/.test(summary) ? 'infrastructure' : 'pilot';
+    return { ...verdict(whose, cause, 'The pilot did not reach its goal'), expected: 'The goal is met.', observed };
+  }
+  const outside = fault === 'host' ? verdict('infrastructure', 'host', 'The host failed') : matching(OUTSIDE_FAULTS);
+  if (check) {
+    const failed = outside ?? verdict('product', 'check_failed', clip(`The check "${check.name}" failed`, 200));
+    return { ...failed, expected: tidy(check.expected), observed: tidy(check.actual) || 'no output' };
+  }
+  const codes = /^Exit code .{1,40}?, not ([-\d]+(?: or [-\d]+)*)/.exec(summary)?.[1];
+  const expected = codes === undefined ? 'The step succeeds.' : `Exit code ${codes}.`;
+  if (status === 'unknown')
+    return { ...verdict('infrastructure', 'unknown_outcome', 'An outcome is unknown'), expected, observed };
+  return { ...(outside ?? matching(STEP_FAULTS) ?? byFault(fault, step)), expected, observed };
+}
+
+function byFault(fault: BodyOf<'step.ended'>['fault'], step: OpenStep | undefined): Verdict {
+  if (fault === 'input') return verdict('plan', 'step_failed', 'A step cannot be done as written');
+  if (fault === 'unreachable') return verdict('infrastructure', 'unreachable', 'The machine could not be reached');
+  const isStage = ['start', 'stop', 'reboot', 'snapshot', 'restore', 'upload'].includes(step?.kind ?? '');
+  const owner = isStage ? 'environment' : 'product';
+  return fault === 'timeout'
+    ? verdict(owner, 'timeout', 'A step timed out')
+    : verdict(owner, 'step_failed', 'A step failed');
+}
+
+export function tidy(text: string): string {
+  return clip(oneLine(printable(text)), 500);
+}

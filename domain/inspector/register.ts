@@ -1,0 +1,143 @@
+// Folds a job's events into its issues.
+import type { EventOf, JobEvent } from '../event.js';
+import { TERMINATED } from '../job.js';
+import type { PilotLog } from '../pilot/log.js';
+import { CAUSES, OF_A_STEP, type Cause } from '../watchdog/alarms.js';
+import type { OpenStep, WatchLog } from '../watchdog/log.js';
+import { diagnose, tidy } from './diagnosis.js';
+import { signatureOf, type Diagnosis, type RecordedIssue } from './issues.js';
+
+export interface Entry extends RecordedIssue {
+  op?: string;
+  /** The watchdog's alarm that it stands for. */
+  alarm?: string;
+}
+
+/** How the job stood just before the event. */
+interface Before {
+  watch: WatchLog;
+  pilot: PilotLog;
+}
+
+const KEPT = { issues: 50, events: 6, files: 4 };
+const PILOT_REPORTS = 'The pilot reports: ';
+
+export function foldRegister(register: Entry[], event: JobEvent, before: Before): void {
+  const { steps } = before.watch;
+  switch (event.type) {
+    case 'step.ended':
+      return event.by === undefined ? foldOutcome(register, event, before) : undefined;
+    case 'watchdog.alarm':
+      return foldAlarm(register, event, steps[event.op ?? '']);
+    case 'watchdog.cleared':
+      for (const entry of register) entry.resolved ||= entry.alarm === event.alarm && event.reason === 'passed';
+      return;
+    case 'note':
+      return event.issue ? enter(register, event, ofNote(event.text), steps[event.op ?? '']) : undefined;
+    case 'signal.dropped':
+      return enter(register, event, ofNote(`A message was dropped: ${event.reason}`));
+    case 'pilot.sent_back':
+      return enter(register, event, falseClaim(before.pilot), steps[before.pilot.step?.op ?? '']);
+    case 'job.ended':
+      return foldEnding(register, event, before);
+    default:
+  }
+}
+
+function foldOutcome(register: Entry[], event: EventOf<'step.ended'>, { watch }: Before): void {
+  const { op, path, title, outcome } = event;
+  const step = watch.steps[op];
+  if (outcome.status === 'ok') {
+    for (const entry of register) entry.resolved ||= entry.step?.path === path && isSettledBySuccess(entry);
+  }
+  if (outcome.status !== 'failed' && outcome.status !== 'unknown') return;
+  // The failure is only a symptom of what the watchdog has named.
+  const named = register.findLast((entry) => entry.alarm !== undefined && entry.op === op && !entry.resolved);
+  if (named) return cite(named, event, filesOf(step));
+  enter(register, event, diagnose(event, step), { ...step, path, title });
+}
+
+/** A VM that died under a `wait` is still dead when that ends, and what a pilot said or found stays so. */
+function isSettledBySuccess({ alarm, cause }: Entry): boolean {
+  return alarm === undefined ? !['false_claim', 'reported'].includes(cause) : OF_A_STEP.includes(cause as Cause);
+}
+
+function foldAlarm(register: Entry[], event: EventOf<'watchdog.alarm'>, step: OpenStep | undefined): void {
+  const { alarm, cause, op, machine, frame } = event;
+  const known = register.find((entry) => entry.alarm === alarm);
+  const observed = tidy(event.observed);
+  if (known) return cite(Object.assign(known, { observed }), event, frame === undefined ? [] : [frame]);
+  const diagnosis = { ...CAUSES[cause], cause, expected: tidy(event.expected), observed };
+  enter(register, event, { ...diagnosis, alarm, op }, { ...step, machine, frame: frame ?? step?.frame });
+}
+
+function foldEnding(register: Entry[], event: EventOf<'job.ended'>, { pilot }: Before): void {
+  const open = register.filter(({ resolved }) => !resolved);
+  const observed = tidy(event.outcome);
+  const expected = 'The job reaches its end.';
+  if (event.outcome === TERMINATED.outcome) {
+    enter(register, event, { class: 'infrastructure', cause: 'terminated', title: 'Terminated', expected, observed });
+  } else if (event.status === 'FAILED' && open.length === 0) {
+    const isLate = event.outcome.startsWith('The deadline');
+    const [owner, cause, title] = isLate
+      ? (['plan', 'deadline', 'The deadline passed'] as const)
+      : (['infrastructure', 'engine', 'The job could not go on'] as const);
+    enter(register, event, { class: owner, cause, title, expected, observed });
+  } else if (pilot.claim?.achieved && open.some(({ cause }) => cause === 'check_failed')) {
+    enter(register, event, falseClaim(pilot), pilot.step);
+  }
+}
+
+function ofNote(text: string): Diagnosis {
+  return text.startsWith(PILOT_REPORTS)
+    ? {
+        ...{ class: 'product', cause: 'reported', title: 'The pilot reports a fault' },
+        ...{ expected: 'The product works as the goal assumes.', observed: tidy(text.slice(PILOT_REPORTS.length)) },
+      }
+    : {
+        ...{ class: 'infrastructure', cause: 'engine', title: 'The engine met a fault' },
+        ...{ expected: 'The engine works unhindered.', observed: tidy(text) },
+      };
+}
+
+function falseClaim({ claim }: PilotLog): Diagnosis {
+  return {
+    class: 'pilot',
+    cause: 'false_claim',
+    title: 'The pilot claimed a success that the checks contradict',
+    expected: 'The checks pass when the pilot says that it is done.',
+    observed: tidy(`Checks failed after it said: ${claim?.text ?? ''}`),
+  };
+}
+
+function enter(
+  register: Entry[],
+  event: JobEvent,
+  diagnosis: Diagnosis & Pick<Entry, 'alarm' | 'op'>,
+  place: Partial<OpenStep> = {},
+): void {
+  const { path, title = '', machine } = place;
+  const step = path === undefined ? undefined : { path, title };
+  const fresh: Entry = {
+    ...{ ...diagnosis, step, machine, at: event.at, count: 1, resolved: false },
+    evidence: { events: [], files: [] },
+  };
+  const signature = signatureOf(fresh);
+  const same = register.find((entry) => entry.step?.path === path && signatureOf(entry) === signature);
+  if (same) Object.assign(same, diagnosis, { count: same.count + 1, resolved: false });
+  else register.push(fresh);
+  cite(same ?? fresh, event, filesOf(place));
+  if (register.length <= KEPT.issues) return;
+  // The first problems explain the later ones, so room is made at the end.
+  const resolved = register.findIndex((entry) => entry.resolved);
+  register.splice(resolved < 0 ? -2 : resolved, 1);
+}
+
+function cite({ evidence }: Entry, { seq, id }: JobEvent, files: string[]): void {
+  evidence.events = [...evidence.events, { seq, id }].slice(-KEPT.events);
+  evidence.files = [...new Set([...evidence.files, ...files])].slice(-KEPT.files);
+}
+
+function filesOf({ frame, output = [] }: Partial<OpenStep> = {}): string[] {
+  return [...output, ...(frame === undefined ? [] : [frame])];
+}
