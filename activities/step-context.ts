@@ -35,6 +35,11 @@ export class StepContext {
     return (this.resolved ??= this.job.machine(this.request.step.machine));
   }
 
+  /** After a step has made, replaced or found its machine, so that `machine` is looked up again. */
+  forgetMachine(): void {
+    this.resolved = undefined;
+  }
+
   get confirmedBy(): string | undefined {
     return this.request.confirmed_by ?? this.request.step.confirmed_by;
   }

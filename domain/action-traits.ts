@@ -1,6 +1,7 @@
 // What the plan reader and the engine need to know about each kind of action, in one table.
 import type { Action, ActionKind, ActionOf } from './action.js';
 import { milliseconds } from './duration.js';
+import { HOST_TOOL_TRAITS } from './host-tools/traits.js';
 import { describeCondition, SCREEN_TRAITS } from './screen/traits.js';
 import { clip, oneLine } from './text.js';
 
@@ -58,6 +59,7 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
   },
   guest: { needs: () => 'shell', timeout: () => 10 * MINUTE, detail: describeChange },
   ...SCREEN_TRAITS,
+  ...HOST_TOOL_TRAITS,
   pilot: { primary: 'goal', needs: () => 'machine', detail: (pilot) => pilot.goal },
   tool: { needs: () => undefined, timeout: () => 5 * MINUTE, detail: (tool) => `${tool.call} of ${tool.server}` },
 };

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { checkAction, commandOptions } from './check.js';
 import { duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
+import { hostToolSchemas } from './host-tools/actions.js';
 import { screenSchemas } from './screen/actions.js';
 import { conditionFields, CONDITIONS, oneCondition } from './screen/fields.js';
 import { pilotAction, toolAction } from './pilot/schemas.js';
@@ -63,6 +64,7 @@ export const actionSchemas = {
   check: checkAction,
   ...screenSchemas,
   guest: guestAction,
+  ...hostToolSchemas,
   pilot: pilotAction,
   tool: toolAction,
 };

@@ -1,4 +1,5 @@
 import type { CheckResult } from './check.js';
+import type { HostToolSite } from './host-tools/specs.js';
 import type { HostEnvironment, MachineSpec } from './machine.js';
 import type { PilotSite } from './pilot/records.js';
 import type { Plan, Step } from './plan/plan.js';
@@ -37,6 +38,8 @@ export interface Site {
   machines: Record<string, MachineSpec>;
   secrets: Record<string, SecretSource>;
   host_commands: Record<string, HostCommand>;
+  /** Only for a job that runs Vagrant, Packer, OpenTofu or KVM's modules. */
+  host_tools?: HostToolSite;
   environment: HostEnvironment;
   /** Only for a plan with a `pilot` or `tool` step. */
   pilot?: PilotSite;

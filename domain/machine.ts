@@ -1,4 +1,5 @@
 // A machine as a job holds it: every name looked up and every path absolute.
+import type { PodmanSpec, StackMember, VagrantShellSpec, VagrantSpec } from './host-tools/specs.js';
 import type { LayoutName } from './screen/layouts.js';
 
 /** The parts of the caller's environment that decide which tools and VMs are meant. The worker's own may be stale. */
@@ -9,6 +10,10 @@ export const HOST_VARIABLES = [
   'VBOX_IPC_SOCKETID',
   'CHECKRIDE_VBOX_PYTHON',
   'CHECKRIDE_QEMU_ACCEL',
+  'CONTAINERS_CONF',
+  'CONTAINERS_STORAGE_CONF',
+  'CONTAINER_HOST',
+  'CONTAINER_CONNECTION',
 ] as const;
 
 export type HostEnvironment = Partial<Record<(typeof HOST_VARIABLES)[number], string>>;
@@ -34,7 +39,7 @@ export interface QemuSpec {
   forwards: { host: number; guest: number }[];
 }
 
-export type DriverSpec = VirtualBoxSpec | QemuSpec;
+export type DriverSpec = VirtualBoxSpec | QemuSpec | PodmanSpec;
 
 export interface SshSpec {
   kind: 'ssh';
@@ -74,7 +79,7 @@ export interface GuestControlSpec {
   password: string;
 }
 
-export type ShellSpec = SshSpec | WinRmSpec | GuestControlSpec;
+export type ShellSpec = SshSpec | WinRmSpec | GuestControlSpec | VagrantShellSpec | PodmanSpec;
 
 export type AgentAccess = 'full' | 'read' | 'off';
 
@@ -84,6 +89,9 @@ export interface MachineSpec {
   key: string;
   driver?: DriverSpec;
   shell?: ShellSpec;
+  /** With either of these, its VM or its address is known only once the tool has made it. */
+  vagrant?: VagrantSpec;
+  opentofu?: StackMember;
   /** The guest's keyboard layout; by default `us`. */
   keyboard?: LayoutName;
   disposable: boolean;

@@ -1,6 +1,7 @@
 // The schema of checkride.yaml.
 import { z } from 'zod';
 import { environment, exactlyOne, flag, identifier, integer, port, text } from './fields.js';
+import { hostToolComplaint, hostToolMachineKeys, hostToolSettings, strayMembers } from './host-tools/settings.js';
 import { LAYOUT_NAMES } from './screen/layouts.js';
 import { pilotSettings } from './pilot/schemas.js';
 
@@ -32,9 +33,6 @@ const winrm = z
   })
   .superRefine((entry, context) => {
     const complain = (message: string): void => context.addIssue(message);
-    if (entry.host === undefined && entry.port === undefined) {
-      complain('needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.');
-    }
     if (entry.host?.split(':').length === 2) complain('has a port in its "host". Put it under "port".');
     if (entry.ca && entry.fingerprint) complain('has both ca and fingerprint. Keep one of them.');
     if (entry.https === false && (entry.ca ?? entry.fingerprint))
@@ -65,6 +63,7 @@ const machine = z
   .strictObject({
     virtualbox: text.optional(),
     qemu: qemu.optional(),
+    ...hostToolMachineKeys,
     ssh: ssh.optional(),
     winrm: winrm.optional(),
     guestcontrol: z.strictObject({ user: text, password: z.string() }).optional(),
@@ -77,18 +76,21 @@ const machine = z
   .superRefine((entry, context) => {
     const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
     if (entry.virtualbox && entry.qemu) complain('has both virtualbox and qemu. Keep one of them.');
-    if (!entry.virtualbox && !entry.qemu && !entry.ssh && !entry.winrm)
-      complain('needs a driver (virtualbox, qemu) or a shell (ssh, winrm).');
+    const complaint = hostToolComplaint(entry);
+    if (complaint) return complain(complaint);
+    if (!entry.virtualbox && !entry.qemu && !entry.vagrant && !entry.podman && !entry.ssh && !entry.winrm)
+      complain('needs a driver (virtualbox, qemu, vagrant, podman) or a shell (ssh, winrm).');
     if (entry.guestcontrol && (!entry.virtualbox || entry.ssh || entry.winrm))
       complain('needs "virtualbox" beside it, and no other shell.', 'guestcontrol');
     if (entry.ssh && entry.winrm) complain('has both ssh and winrm. Keep one of them.');
     if (entry.winrm && entry.os === 'linux') complain('has winrm, which only Windows has. Remove "os".');
     if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');
-    if (entry.ssh && !entry.qemu && entry.ssh.host === undefined && entry.ssh.port === undefined) {
-      // Port 22 of 127.0.0.1 is the host itself.
+    const shell = entry.winrm ?? (entry.qemu ? undefined : entry.ssh);
+    if (shell && !entry.opentofu && shell.host === undefined && shell.port === undefined) {
+      // Port 22 or 5985 of 127.0.0.1 is the host itself.
       complain(
         'needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.',
-        'ssh',
+        entry.winrm ? 'winrm' : 'ssh',
       );
     }
   });
@@ -107,14 +109,17 @@ function section<Entry>(name: z.ZodString, entry: z.ZodType<Entry>): z.ZodType<R
   return z.preprocess((value) => value ?? {}, z.record(name, entry));
 }
 
-export const settingsSchema = z.strictObject({
-  version: z.literal('1').optional(),
-  project: identifier.optional(),
-  machines: section(text.max(100), machine),
-  secrets: section(identifier, secretSource),
-  host_commands: section(identifier, hostCommand),
-  pilot: z.preprocess((value) => value ?? {}, pilotSettings),
-});
+export const settingsSchema = z
+  .strictObject({
+    version: z.literal('1').optional(),
+    project: identifier.optional(),
+    machines: section(text.max(100), machine),
+    secrets: section(identifier, secretSource),
+    host_commands: section(identifier, hostCommand),
+    ...hostToolSettings,
+    pilot: z.preprocess((value) => value ?? {}, pilotSettings),
+  })
+  .superRefine(strayMembers);
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type MachineEntry = z.infer<typeof machine>;

@@ -3,6 +3,7 @@ import type { HostEnvironment, MachineSpec } from '../domain/machine.js';
 import { sha256 } from '../host/files.js';
 import type { Driver } from './driver.js';
 import { createDriver } from './drivers/index.js';
+import { boundMachine, boundShell } from './late-binding.js';
 import { Machine } from './machine.js';
 import { TextReader } from './screen/reader.js';
 import type { Shell } from './shell.js';
@@ -23,7 +24,8 @@ export class MachinePool {
   }
 
   /** Without `reveal`, which fills in a template's secrets, the machine comes without its shell. */
-  get(spec: MachineSpec, environment: HostEnvironment, reveal?: (template: string) => string): Machine {
+  get(frozen: MachineSpec, environment: HostEnvironment, reveal?: (template: string) => string): Machine {
+    const spec = boundMachine(frozen, join(this.root, frozen.key));
     const entry = this.entries.get(spec.key) ?? { shells: new Map<string, Shell>() };
     this.entries.set(spec.key, entry);
     const context = { name: spec.name, folder: join(this.root, spec.key), environment };
@@ -33,13 +35,15 @@ export class MachinePool {
     const driver = spec.driver && entry.driver?.driver;
 
     let shell: Shell | undefined;
-    if (spec.shell && reveal) {
-      const revealed = Object.values(spec.shell).map((value: unknown) =>
+    const access = reveal && boundShell(spec, context.folder);
+    if (access) {
+      const revealed = Object.values(access).map((value: unknown) =>
         typeof value === 'string' ? reveal(value) : value,
       );
-      const login = sha256(JSON.stringify([spec.name, spec.shell, revealed, environment.SSH_AUTH_SOCK]));
+      const login = sha256(JSON.stringify([spec.name, access, spec.vagrant, revealed, environment]));
       shell =
-        entry.shells.get(login) ?? createShell(spec.shell, { ...context, reveal, driver: () => entry.driver?.driver });
+        entry.shells.get(login) ??
+        createShell(access, { ...context, reveal, vagrant: spec.vagrant, driver: () => entry.driver?.driver });
       entry.shells.set(login, shell);
     }
     const disconnect = (): void => entry.shells.forEach((kept) => kept.disconnect());

@@ -14,6 +14,8 @@ export interface Command {
   elevated?: boolean;
   /** Nobody will wait for its end. */
   background?: boolean;
+  /** When its step is stopped, it is first interrupted, and has this long to clean up. */
+  graceMs?: number;
 }
 
 export type CommandState =
@@ -47,6 +49,8 @@ export interface Commands {
   look(id: string, offsets: Record<Channel, number>, waitMs: number, signal: AbortSignal): Promise<Look>;
   /** Ends the command's whole process tree, or takes its claim if it has not started. One that has ended is left alone. */
   kill(id: string, signal: AbortSignal): Promise<void>;
+  /** As Ctrl-C would, and at most once. */
+  interrupt?(id: string, signal: AbortSignal): Promise<void>;
   /** Removes the folder. */
   discard(id: string, signal: AbortSignal): Promise<void>;
 }

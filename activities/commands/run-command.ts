@@ -16,7 +16,15 @@ const PAUSE_MS = { first: 250, busy: 1000, quiet: 5000 };
 
 /** `name` tells apart the commands of one operation. */
 export async function runCommand(context: StepContext, command: Command, name = context.op): Promise<EndedCommand> {
-  const site = new CommandSite(context.job, context.request.step.machine);
+  return runCommandAt(context, new CommandSite(context.job, context.request.step.machine), command, name);
+}
+
+export async function runCommandAt(
+  context: StepContext,
+  site: CommandSite,
+  command: Command,
+  name: string,
+): Promise<EndedCommand> {
   const ended =
     context.job.recorder.find(`${name}/command/ended`, 'command.ended') ??
     (await runToEnd(context, site, command, name));
@@ -163,10 +171,21 @@ class Follower {
     return undefined;
   }
 
+  /** Whatever goes wrong here, the kill comes next. */
+  private async letCleanUp(): Promise<void> {
+    const { context, tail, command } = this;
+    if (command.graceMs === undefined) return;
+    const signal = AbortSignal.timeout(command.graceMs);
+    await tail.site.commands.interrupt?.(tail.id, signal);
+    context.note('Interrupted the program. Waiting for it to clean up.');
+    while ((await tail.look(PAUSE_MS.first, signal)).state === 'running') await sleep(PAUSE_MS.first, signal);
+  }
+
   /** A command that cannot be reached stays open, and the lease keeps its machine until it has been killed. */
   private async halt(): Promise<EndedCommand | undefined> {
     const { context, tail } = this;
     let cause = '';
+    await this.letCleanUp().catch(() => undefined);
     const attempt = (): Promise<CommandEnd | undefined> =>
       tail.halt(AbortSignal.timeout(HALT_MS)).catch((error: unknown) => void (cause = messageOf(error)));
     const end = await pollUntil(attempt, { forMs: HALT_MS / 3, firstPauseMs: 250, longestPauseMs: 2000 });

@@ -28,17 +28,18 @@ export function guardDestruction(
   context: StepContext,
   consequence: string,
   target: Guarded = context.machine.spec,
+  noun = 'machine',
 ): StepOutcome | undefined {
   if (target.protected) {
     throw new CheckrideError(
       'machine',
-      `${consequence}, and the machine is protected. Only a person can lift that, in checkride.yaml.`,
+      `${consequence}, and the ${noun} is protected. Only a person can lift that, in checkride.yaml.`,
     );
   }
   if (target.disposable || context.confirmedBy !== undefined || wasCreatedBy(context, target.key)) return undefined;
   return {
     status: 'needs_confirmation',
-    summary: `${consequence}, and the machine is not marked "disposable". Go ahead?`,
+    summary: `${consequence}, and the ${noun} is not marked "disposable". Go ahead?`,
   };
 }
 

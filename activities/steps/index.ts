@@ -1,5 +1,6 @@
 import type { Action, ActionKind } from '../../domain/action.js';
 import type { StepOutcome } from '../../domain/job.js';
+import { HOST_TOOL_PERFORMERS, locateMachine } from '../host-tools/index.js';
 import type { Performer, StepContext } from '../step-context.js';
 import { check } from './check.js';
 import { clipboard } from './clipboard.js';
@@ -39,10 +40,12 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   input,
   clipboard,
   guest,
+  ...HOST_TOOL_PERFORMERS,
   pilot,
   tool,
 };
 
 export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {
+  await locateMachine(action, context);
   return await (PERFORMERS[action.kind] as Performer<ActionKind>)(action, context);
 }

@@ -3,6 +3,7 @@ import type { StepOutcome } from '../../domain/job.js';
 import { markSerial } from '../../machines/screen/serial.js';
 import type { Command } from '../../machines/shell.js';
 import { buildCommand, commandOutcome, outputData, renderEnvironment } from '../commands/command-outcome.js';
+import { runProgram } from '../commands/host-program.js';
 import { awaitReboot } from '../commands/reboot.js';
 import { bootOf, runCommand } from '../commands/run-command.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
@@ -34,12 +35,6 @@ export async function runThroughReboot(
 export const host: Performer<'host'> = async (action, context) => {
   const allowed = context.job.spec.site.host_commands[action.name];
   if (!allowed) throw new CheckrideError('input', `"${action.name}" is not under "host_commands" in checkride.yaml.`);
-  const words = allowed.command.map((word, index) => [`CHECKRIDE_WORD_${index}`, word] as const);
-  const command: Command = {
-    script: ['exec', ...words.flatMap(([variable]) => [' ', { variable }])],
-    env: { ...renderEnvironment(context, allowed.env), ...Object.fromEntries(words) },
-    cwd: allowed.cwd,
-    interpreter: 'sh',
-  };
-  return commandOutcome(context, await runCommand(context, command), action);
+  const program = { words: allowed.command, cwd: allowed.cwd, env: renderEnvironment(context, allowed.env) };
+  return commandOutcome(context, await runProgram(context, program), action);
 };

@@ -1,6 +1,7 @@
 import { needOf, scriptOf } from '../action-traits.js';
 import type { Action } from '../action.js';
 import { messageOf } from '../errors.js';
+import { unfitnessForHostTools } from '../host-tools/fitness.js';
 import type { MachineSpec } from '../machine.js';
 import { writePowerShellScript } from '../powershell-script.js';
 import { parseTemplate } from '../template.js';
@@ -9,6 +10,8 @@ import { windowsInterpreter } from '../windows.js';
 /** Why this machine can never do this action, if it cannot. */
 export function unfitness(action: Action, machine: MachineSpec): string | undefined {
   const need = needOf(action);
+  const forHostTools = unfitnessForHostTools(action, need, machine);
+  if (forHostTools) return forHostTools;
   if (need === 'shell' && !machine.shell) {
     return `"${action.kind}" needs a shell, and "${machine.name}" has none. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`;
   }

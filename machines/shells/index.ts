@@ -1,22 +1,29 @@
 import { CheckrideError } from '../../domain/errors.js';
+import type { VagrantSpec } from '../../domain/host-tools/specs.js';
 import type { ShellSpec } from '../../domain/machine.js';
 import type { Driver, DriverContext } from '../driver.js';
 import type { Shell } from '../shell.js';
 import { GuestControlTransport } from './guestcontrol.js';
+import { createPodmanShell } from './podman.js';
 import { createPosixShell } from './posix/index.js';
 import { createPowerShellShell } from './powershell/index.js';
 import { SshTransport } from './ssh/transport.js';
+import { createVagrantShell } from './vagrant.js';
 import { WinRmTransport } from './winrm-transport.js';
 
 export interface ShellContext extends DriverContext {
   /** Fills in the secrets that a template names. */
   reveal(template: string): string;
   driver(): Driver | undefined;
+  vagrant?: VagrantSpec;
 }
 
 const SSH_PORT = 22;
 
 export function createShell(spec: ShellSpec, context: ShellContext): Shell {
+  if (spec.kind === 'podman') return createPodmanShell(spec, context);
+  if (spec.kind === 'vagrant') return createVagrantShell(spec, context.vagrant as VagrantSpec, context);
+  if (spec.kind !== 'guestcontrol' && spec.host === '') return shellWithoutAddress(context.name);
   const password = spec.password && context.reveal(spec.password);
   const windows = { machine: context.name, password, isDuplex: true };
   if (spec.kind === 'winrm') {
@@ -43,6 +50,12 @@ export function createShell(spec: ShellSpec, context: ShellContext): Shell {
     agent: context.environment.SSH_AUTH_SOCK,
   });
   return spec.os === 'windows' ? createPowerShellShell(transport, windows) : createPosixShell(transport, context.name);
+}
+
+function shellWithoutAddress(machine: string): Shell {
+  const fix = 'Apply its stack with an "opentofu" step, and check that its "output" names one of the outputs.';
+  const exec = (): Promise<never> => Promise.reject(new CheckrideError('machine', `${machine} has no address. ${fix}`));
+  return createPosixShell({ exec, disconnect: () => undefined }, machine);
 }
 
 async function forwardedPort(guestPort: number, context: ShellContext): Promise<number> {

@@ -16,6 +16,7 @@ import { suggestion } from '../../domain/spelling.js';
 import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
 import { findOneFile, resolvePath } from '../../host/local-file.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
+import { HostToolPreparation } from '../host-tools/prepare.js';
 import { Inventory } from '../machines/inventory.js';
 import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
@@ -87,6 +88,7 @@ class Preparation {
   private readonly vars: Record<string, string>;
   private readonly inventory: Inventory;
   private readonly secrets: ProjectSecrets;
+  private readonly hostTools: HostToolPreparation;
   private readonly machinesByTyped = new Map<string, MachineSpec | undefined>();
   private readonly hostCommands: Record<string, HostCommand> = {};
 
@@ -101,6 +103,7 @@ class Preparation {
     this.problems = [...draft.problems, ...settled.problems];
     this.inventory = new Inventory(session, workspace);
     this.secrets = new ProjectSecrets(session, workspace);
+    this.hostTools = new HostToolPreparation(session, workspace, this.secrets, this.problems);
   }
 
   async run(): Promise<Prepared> {
@@ -108,13 +111,14 @@ class Preparation {
     let mayHaveBuilt = false;
     for (const step of allSteps(draft)) {
       await this.checkMachine(step);
+      for (const machine of this.hostTools.addStep(step)) await this.checkMachine({ ...step, machine });
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
       if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
       if (!mayHaveBuilt) for (const image of imagesIn(step.action)) this.checkHostFile(step, image);
       this.checkKeys(step);
       if (step.action.kind === 'pilot' && !mayHaveBuilt)
         for (const file of step.action.files ?? []) this.checkHostFile(step, file);
-      mayHaveBuilt ||= step.action.kind === 'host' || step.action.kind === 'confirm';
+      mayHaveBuilt ||= ['host', 'confirm', 'packer', 'opentofu', 'vagrant'].includes(step.action.kind);
     }
     this.problems.push(...referenceProblems(draft, Object.keys(vars), (name) => secrets.problemWith(name)));
     const pilot = preparePilot(
@@ -133,12 +137,13 @@ class Preparation {
       machineOf: (step) => this.machineOf(step)?.name,
       foldersOf: (step) => this.foldersOf(step),
     });
-    if (Object.keys(this.hostCommands).length > 0)
+    if (Object.keys(this.hostCommands).length > 0 || this.hostTools.site)
       secrets.handoff.set(CALLER_ENVIRONMENT, JSON.stringify(session.variables));
     const site = {
       machines,
       secrets: secrets.sources,
       host_commands: this.hostCommands,
+      host_tools: this.hostTools.site,
       environment: session.environment,
       pilot,
     };
@@ -176,6 +181,7 @@ class Preparation {
       'act',
     );
     this.secrets.addLogins(this.inventory.literals);
+    this.hostTools.addMachine(spec);
     this.checkSecretsOf(spec.shell, ['machines', spec.name]);
     return spec;
   }

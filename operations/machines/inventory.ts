@@ -9,7 +9,9 @@ import { clip } from '../../domain/text.js';
 import { sha256 } from '../../host/files.js';
 import { resolvePath } from '../../host/local-file.js';
 import { LOOPBACK } from '../../host/ports.js';
+import { ownerOf } from '../../machines/drivers/vagrant/marks.js';
 import type { ListedMachine } from '../../machines/drivers/virtualbox/index.js';
+import { HostToolMachines } from '../host-tools/machines.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 import { readAuthority, servicePort } from './winrm-entry.js';
@@ -28,6 +30,10 @@ export class Inventory {
     /** VirtualBox's list, once it has been asked for. */
     public virtualBoxVms?: Promise<ListedMachine[]>,
   ) {}
+
+  private get hostTools(): HostToolMachines {
+    return new HostToolMachines(this.session, this.workspace);
+  }
 
   private get entries(): [string, MachineEntry][] {
     const entries = Object.entries(this.workspace.settings.machines);
@@ -62,6 +68,13 @@ export class Inventory {
     if (named) return this.specOf(...named);
     const vm = await this.findVm(typed);
     if (!vm) {
+      const byTool = matchName(
+        typed,
+        this.entries,
+        ([, entry]) => entry.vagrant?.name ?? entry.podman?.container ?? '',
+      );
+      const provided = onlyOne(typed, byTool, ([name]) => name);
+      if (provided) return this.specOf(...provided);
       const known = [...this.entries.map(([name]) => name), ...(await this.vms()).map(({ name }) => name)];
       const hint =
         suggestion(typed, known) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
@@ -72,32 +85,43 @@ export class Inventory {
 
   private async specOf(name: string, entry: MachineEntry): Promise<MachineSpec> {
     const identity = await this.identityOf(name, entry);
-    const key = sha256(identity).slice(0, 20);
+    const driver = await this.driverOf(name, entry);
+    const vagrantKey =
+      driver?.kind === 'virtualbox' && identity.startsWith('virtualbox') && ownerOf(this.session.home, driver.uuid);
+    const key = vagrantKey || sha256(identity).slice(0, 20);
     // The strictest entry speaks for a machine under all of its names, or a second name would be a way around it.
     const aliases = [entry];
     for (const [other, candidate] of Object.entries(this.workspace.settings.machines)) {
       const couldBind = other !== name && (candidate.protected || candidate.agents !== 'full');
-      const isComparable = candidate.virtualbox === undefined || identity.startsWith('virtualbox');
+      const isComparable = candidate.virtualbox === undefined || /^(virtualbox|vagrant)/.test(identity);
       if (couldBind && isComparable && (await this.identityOf(other, candidate).catch(() => '')) === identity)
         aliases.push(candidate);
     }
     const isProtected = aliases.some((alias) => alias.protected);
-    return {
+    const spec: MachineSpec = {
       name,
       key,
-      driver: await this.driverOf(name, entry),
+      driver,
       shell: (await this.guestControlOf(name, entry)) ?? this.shellOf(name, entry),
       keyboard: entry.keyboard === 'fr' && (entry.winrm ?? entry.os === 'windows') ? 'fr-windows' : entry.keyboard,
       disposable: !isProtected && (entry.disposable ?? entry.qemu !== undefined),
       protected: isProtected,
       agents: ACCESS_ORDER.find((access) => aliases.some((alias) => alias.agents === access)) ?? 'full',
     };
+    return this.hostTools.complete(spec, entry);
   }
 
   /** A VirtualBox VM is known by its name, which it has before it exists and keeps when it is made again. */
   private async identityOf(name: string, entry: MachineEntry): Promise<string> {
-    if (entry.virtualbox !== undefined)
-      return `virtualbox:${this.session.environment.VBOX_USER_HOME ?? ''}:${(await this.vmOf(name, entry.virtualbox)).name}`;
+    const provided = this.hostTools.identityOf(entry);
+    if (provided) return provided;
+    if (entry.virtualbox !== undefined) {
+      const vm = await this.vmOf(name, entry.virtualbox);
+      const maker = this.entriesOf(vm).find(([, other]) => other.vagrant);
+      return maker
+        ? this.identityOf(...maker)
+        : `virtualbox:${this.session.environment.VBOX_USER_HOME ?? ''}:${vm.name}`;
+    }
     if (entry.qemu) return `qemu:${this.workspace.project}:${name}`;
     const address = addressOf(entry);
     const isBehind = (other: MachineEntry): boolean =>
@@ -206,8 +230,10 @@ export class Inventory {
   }
 
   private entriesOf(vm: ListedMachine): [string, MachineEntry][] {
-    return Object.entries(this.workspace.settings.machines).filter(
-      ([, { virtualbox }]) => virtualbox !== undefined && matchVm(virtualbox, [vm]).length > 0,
+    return Object.entries(this.workspace.settings.machines).filter(([, entry]) =>
+      entry.virtualbox === undefined
+        ? this.hostTools.uuidOf(entry) === vm.uuid
+        : matchVm(entry.virtualbox, [vm]).length > 0,
     );
   }
 

@@ -72,6 +72,10 @@ export class PosixCommands implements Commands {
     await this.call('kill', id, {}, 'stop a command', signal);
   }
 
+  async interrupt(id: string, signal: AbortSignal): Promise<void> {
+    await this.call('interrupt', id, {}, 'interrupt a command', signal);
+  }
+
   async discard(id: string, signal: AbortSignal): Promise<void> {
     this.attached.delete(id);
     await this.runner.ask(`rm -rf ${this.folderOf(id)}`, { purpose: "remove a command's folder", signal });

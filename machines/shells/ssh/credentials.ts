@@ -7,18 +7,27 @@ import { CheckrideError, messageOf } from '../../../domain/errors.js';
 export interface SshLogin {
   user: string;
   key?: string;
+  /** Tried in turn if the server refuses `key`. */
+  otherKeys?: string[];
   passphrase?: string;
   password?: string;
   /** The socket of the caller's SSH agent. */
   agent?: string;
 }
 
-export function credentialsOf({ user, key, passphrase, password, agent }: SshLogin): ConnectConfig {
+export function credentialsOf({ user, key, otherKeys = [], passphrase, password, agent }: SshLogin): ConnectConfig {
   if (key === undefined && password === undefined && agent === undefined) {
     throw new CheckrideError(
       'input',
       `There is no way to log in as ${user}. Set "key" or "password" under "ssh", or start an SSH agent.`,
     );
+  }
+  if (key !== undefined && otherKeys.length > 0) {
+    const keys = [key, ...otherKeys].map((path) => readKey(path, passphrase));
+    return {
+      username: user,
+      authHandler: keys.map((text) => ({ type: 'publickey' as const, username: user, key: text })),
+    };
   }
   return {
     username: user,
