@@ -3,13 +3,14 @@ import { ApplicationFailure } from '@temporalio/common';
 import { isSealed } from '../domain/messages.js';
 import type { Home } from '../host/home.js';
 import type { MachinePool } from '../machines/pool.js';
+import { createChildActivities, type ChildActivities } from './child-activities.js';
 import { Executions } from './executions.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
 import { JobRuntimes } from './job-runtime.js';
-import { createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
+import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
 
-export type Activities = JobActivities & LeaseActivities & PilotActivities;
+export type Activities = JobActivities & ChildActivities & LeaseActivities & PilotActivities;
 type Activity = (input: never) => Promise<unknown>;
 
 const HEARTBEAT_MS = 750;
@@ -20,6 +21,7 @@ export function createActivities(home: Home, pool: MachinePool, client: LeaseCli
   const activities: Record<keyof Activities, Activity> = {
     ...createJobActivities(home, jobs, executions),
     ...createLeaseActivities(home, jobs, executions, client),
+    ...createChildActivities(home, jobs, (job) => abandon(jobs, executions, client, job)),
     ...createPilotActivities(jobs, executions),
   };
   return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));

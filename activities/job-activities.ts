@@ -1,7 +1,7 @@
 import { writeSpec } from '../blackbox/spec.js';
 import type { EventBody } from '../domain/event.js';
 import { scopeOf, type JobEnding, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
-import { allSteps } from '../domain/plan/plan.js';
+import { ownSteps } from '../domain/plan/plan.js';
 import type { Home } from '../host/home.js';
 import type { Executions } from './executions.js';
 import type { JobRuntimes } from './job-runtime.js';
@@ -22,10 +22,16 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
   return {
     openJob: async (spec) => {
       const { id, plan, project, actor, role } = spec;
-      const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: allSteps(plan).length };
+      const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: ownSteps(plan).length };
       const spec_sha256 = writeSpec(home.jobFolder(id), spec);
       await jobs.use(id, ({ recorder }) => {
-        recorder.append('job/started', { type: 'job.started', ...facts, spec_sha256, schedule: spec.schedule });
+        recorder.append('job/started', {
+          type: 'job.started',
+          ...facts,
+          spec_sha256,
+          schedule: spec.schedule,
+          parent: spec.parent ?? undefined,
+        });
         const budget = spec.site.pilot?.budget;
         if (budget) recorder.append('job/budget', { type: 'pilot.budget', budget, actor: 'settings' });
         return recorder.sync();

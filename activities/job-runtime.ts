@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { familyHasOpenCommands, findInFamily } from '../blackbox/family.js';
 import { Recorder } from '../blackbox/recorder.js';
 import { readSpec } from '../blackbox/spec.js';
 import { CheckrideError } from '../domain/errors.js';
@@ -44,6 +45,13 @@ export class JobRuntime {
     return spec;
   }
 
+  /** Whether this job, or another of its mission, recorded the intent. What one of them made belongs to all. */
+  familyHas(id: string): boolean {
+    if (this.recorder.find(id, 'intent')) return true;
+    const isAlone = this.spec.parent === null && !this.recorder.summary.children;
+    return !isAlone && findInFamily(this.home.jobFolder(this.spec.root), id) !== undefined;
+  }
+
   note(text: string, { op, issue }: { op?: string; issue?: boolean } = {}): void {
     this.recorder.append(`note/${randomUUID()}`, { type: 'note', op, text: this.secrets.masker.text(text), issue });
   }
@@ -53,7 +61,9 @@ export class JobRuntime {
     for (const close of this.closers.splice(0)) void close().catch(() => undefined);
     await Promise.all(this.lastWords.map((write) => write()));
     await this.recorder.commit('job/ended', { type: 'job.ended', ...ending, heads: this.recorder.heads });
-    if (Object.keys(this.recorder.summary.open_commands).length === 0) this.secrets.handoff.clear();
+    const { open_commands, children } = this.recorder.summary;
+    const isOpen = children ? familyHasOpenCommands(this.recorder.folder) : Object.keys(open_commands).length > 0;
+    if (this.spec.parent === null && !isOpen) this.secrets.handoff.clear();
   }
 }
 

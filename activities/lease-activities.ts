@@ -1,4 +1,5 @@
 import { cancellationSignal } from '@temporalio/activity';
+import { descendantsOf, familyHasOpenCommands } from '../blackbox/family.js';
 import { messageOf } from '../domain/errors.js';
 import type { CommandEnd } from '../domain/event.js';
 import { TERMINATED } from '../domain/job.js';
@@ -46,24 +47,48 @@ export function createLeaseActivities(
     reclaimLease: async ({ machine, job }) => {
       await client.awaitClose(job, cancellationSignal());
       await executions.stopAllOf(job, 'terminated');
-      if (jobs.exists(job)) await jobs.use(job, (runtime) => settle(runtime, machine, fenceOf(machine)));
-      else SecretStore.ofJob(home, job).clear();
+      // The machine was lent to the job's children, which Temporal closes a moment after a parent that was terminated.
+      const children = descendantsOf(home.jobFolder(job));
+      for (const child of children) {
+        await client.awaitClose(child, cancellationSignal());
+        await executions.stopAllOf(child, 'terminated');
+      }
+      const settled = await Promise.allSettled(
+        [...children, job]
+          .filter((each) => jobs.exists(each))
+          .map((each) => jobs.use(each, (runtime) => settle(runtime, machine))),
+      );
+      for (const result of settled) if (result.status === 'rejected') throw result.reason;
+      if (!familyHasOpenCommands(home.jobFolder(job))) SecretStore.ofJob(home, job).clear();
       fenceOf(machine).release(job);
     },
   };
 }
 
+/** For a child that was terminated under a parent that goes on. What cannot be killed now is left to the lease. */
+export async function abandon(
+  jobs: JobRuntimes,
+  executions: Executions,
+  client: LeaseClient,
+  job: string,
+): Promise<void> {
+  await client.awaitClose(job, cancellationSignal());
+  await executions.stopAllOf(job, 'terminated');
+  if (jobs.exists(job)) await jobs.use(job, (runtime) => settle(runtime).catch(() => undefined));
+}
+
 // Two leases of one job, or two attempts of one, must not follow the same command side by side.
 const settling = new WeakMap<JobRuntime, Serial>();
 
-function settle(job: JobRuntime, machineKey: string, fence: Fence): Promise<void> {
+/** Without `machineKey`, it settles what the job has open on any machine. */
+function settle(job: JobRuntime, machineKey?: string): Promise<void> {
   const serial = settling.get(job) ?? new Serial();
   settling.set(job, serial);
   return serial.run(async () => {
     try {
       for (const open of Object.values(job.recorder.summary.open_commands)) {
-        if (open.machine === undefined || job.machineSpec(open.machine).key === machineKey)
-          await close(job, open, fence);
+        const key = open.machine === undefined ? machineKey : job.machineSpec(open.machine).key;
+        if (key === (machineKey ?? key)) await close(job, open, key);
       }
     } finally {
       // A job that ended by itself already has its final record, and keeps it.
@@ -72,10 +97,11 @@ function settle(job: JobRuntime, machineKey: string, fence: Fence): Promise<void
   });
 }
 
-async function close(job: JobRuntime, open: OpenCommand, fence: Fence): Promise<void> {
+async function close(job: JobRuntime, open: OpenCommand, machineKey: string | undefined): Promise<void> {
   const tail = new CommandTail(new CommandSite(job, open.machine), open);
   const waived: CommandEnd = { state: 'unknown', reason: 'a person freed the machine without it being killed' };
-  if (fence.isWaived(job.spec.id)) return void (await tail.close(waived));
+  if (machineKey !== undefined && new Fence(job.home.machineFolder(machineKey)).isWaived(job.spec.root))
+    return void (await tail.close(waived));
   const end = await tail.halt(AbortSignal.timeout(HALT_MS)).catch((error: unknown) => {
     throw new Error(job.secrets.masker.text(messageOf(error)));
   });

@@ -4,6 +4,7 @@ import { stepLabel } from '../domain/plan/plan.js';
 import type { JobStatus } from '../domain/status.js';
 import { printable } from '../domain/text.js';
 import { readEvents } from './events.js';
+import { siblingFolder } from './family.js';
 
 interface Case {
   classname: string;
@@ -14,11 +15,7 @@ interface Case {
 }
 
 export function junitReport(folder: string, status: JobStatus): string {
-  // A step that was executed again, after a confirmation or a retry, counts by its last execution.
-  const byPath = new Map<string, Case>();
-  for (const event of readEvents(folder))
-    if (event.type === 'step.ended' && event.by === undefined) byPath.set(event.path, caseOf(event, status));
-  const cases = [...byPath.values()];
+  const cases = casesOf(folder, status);
   // A job can also end badly between steps, and a report must never look green then.
   if (status.status !== 'SUCCESS' && !cases.some(({ problem }) => problem)) {
     cases.push({
@@ -46,7 +43,20 @@ export function junitReport(folder: string, status: JobStatus): string {
   ].join('\n');
 }
 
-function caseOf({ path, title, ms, outcome }: EventOf<'step.ended'>, status: JobStatus): Case {
+/** A child's cases are classed under its name. */
+function casesOf(folder: string, status: Pick<JobStatus, 'name' | 'status'>): Case[] {
+  // A step that was executed again, after a confirmation or a retry, counts by its last execution.
+  const byPath = new Map<string, Case[]>();
+  for (const event of readEvents(folder)) {
+    if (event.type === 'step.ended' && event.by === undefined) byPath.set(event.path, [caseOf(event, status)]);
+    if (event.type !== 'child.ended') continue;
+    const child = { name: `${status.name}.${event.name}`, status: event.status };
+    byPath.set(event.child, casesOf(siblingFolder(folder, event.child), child));
+  }
+  return [...byPath.values()].flat();
+}
+
+function caseOf({ path, title, ms, outcome }: EventOf<'step.ended'>, status: Pick<JobStatus, 'name' | 'status'>): Case {
   const { check, data } = outcome;
   const tag = outcome.status === 'failed' ? 'failure' : 'error';
   const isFine = outcome.status === 'ok' || status.status === 'SUCCESS';

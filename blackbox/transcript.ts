@@ -2,6 +2,7 @@
 import { formatDuration } from '../domain/duration.js';
 import type { JobEvent } from '../domain/event.js';
 import type { StepStatus } from '../domain/job.js';
+import { describeChildEvent } from '../domain/mission/children.js';
 import { describePilotEvent } from '../domain/pilot/words.js';
 import { stepLabel } from '../domain/plan/plan.js';
 import { outputPath } from '../domain/summary.js';
@@ -74,6 +75,6 @@ function wordsOf(entry: LogEntry): string | undefined {
       return lines.map((line) => `  ${entry.channel === 'stderr' ? '!' : '|'} ${line}`).join('\n');
     }
     default:
-      return describePilotEvent(entry);
+      return describeChildEvent(entry) ?? describePilotEvent(entry);
   }
 }

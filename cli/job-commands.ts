@@ -2,8 +2,9 @@ import { accessSync, constants, mkdirSync, statSync, writeFileSync } from 'node:
 import { dirname, resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Cursor } from '../blackbox/events.js';
+import { FamilyLog } from '../blackbox/family-log.js';
 import { junitReport } from '../blackbox/junit.js';
-import { describeEntry, readLog } from '../blackbox/transcript.js';
+import { readLog } from '../blackbox/transcript.js';
 import { CheckrideError, messageOf } from '../domain/errors.js';
 import { formatStatus } from '../domain/status.js';
 import { sleep } from '../host/waiting.js';
@@ -29,6 +30,9 @@ interface RunOptions extends PlanOptions {
   check?: string[];
   file?: string[];
   follows?: string;
+  role?: string;
+  folder?: string;
+  defines?: string[];
   budget?: object;
 }
 
@@ -60,6 +64,9 @@ export function addJobCommands(program: Command): void {
     .option('--check <command>', 'with a goal: a command that must exit 0 at the end; may be repeated', collect)
     .option('--file <path>', 'with a goal: a file that the pilot may upload; may be repeated', collect)
     .option('--follows <job>', 'with a goal: a finished job whose context the pilot is given')
+    .option('--role <role>', 'pilot (the default) works inside machines; mechanic builds them')
+    .option('--folder <path>', "with a mechanic's goal: the folder in which it may write a Vagrantfile")
+    .option('--defines <name>', 'a machine that this Vagrantfile is to define; may be repeated', collect)
     .addOption(budgetOption())
     .option('--detach', 'print the job id and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
@@ -73,6 +80,7 @@ export function addJobCommands(program: Command): void {
     .option('--status <status>', 'only jobs with this status', (status) => status.toUpperCase())
     .option('--limit <count>', 'how many; 20 by default')
     .option('--direct', 'also list direct vm_* calls')
+    .option('--children', "also list missions' child jobs")
     .action((options: object, command: Command) => new Invocation(command).run(jobList, options));
   program
     .command('status <job>')
@@ -123,7 +131,7 @@ function planInput(plan: string | undefined, options: PlanOptions): object {
 }
 
 async function run(invocation: Invocation, plan: string | undefined, options: RunOptions): Promise<void> {
-  const { key, goal, check: checks, file: files, follows, budget } = options;
+  const { key, goal, check: checks, file: files, follows, budget, role, folder, defines } = options;
   if ((plan === undefined) === (goal === undefined))
     throw new CheckrideError(
       'input',
@@ -136,7 +144,7 @@ async function run(invocation: Invocation, plan: string | undefined, options: Ru
     );
   checkWritable(options.junit);
   const started = await jobStart.invoke(
-    { ...planInput(plan, options), key, goal, checks, files, follows, budget },
+    { ...planInput(plan, options), key, goal, checks, files, follows, budget, role, folder, defines },
     invocation.call,
   );
   if (options.detach) return invocation.print(started);
@@ -173,14 +181,13 @@ async function follow(
 
 async function logs({ call, json }: Invocation, job: string, follows = false): Promise<void> {
   const watcher = new JobWatcher(call, job);
+  const family = new FamilyLog(watcher.folder);
   for (const cursor: Cursor = {}; ; await sleep(200)) {
     const { phase } = await watcher.status();
-    for (const entry of readLog(watcher.folder, cursor)) {
-      const text = json
-        ? JSON.stringify(entry)
-        : describeEntry(entry)?.replace(/^/gm, `${new Date(entry.at).toTimeString().slice(0, 8)} `);
-      if (text !== undefined) console.log(text);
-    }
+    if (json) for (const entry of readLog(watcher.folder, cursor)) console.log(JSON.stringify(entry));
+    else
+      for (const { entry, text } of family.read())
+        console.log(text.replace(/^/gm, `${new Date(entry.at).toTimeString().slice(0, 8)} `));
     if (!follows || phase === 'finished') return;
   }
 }

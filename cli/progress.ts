@@ -1,7 +1,8 @@
 // Shows a job as it goes, on standard error: plain lines, and on a terminal also a line that updates in place.
 import { styleText } from 'node:util';
 import type { Cursor } from '../blackbox/events.js';
-import { describeEntry, readLog, type LogEntry } from '../blackbox/transcript.js';
+import { FamilyLog } from '../blackbox/family-log.js';
+import type { LogEntry } from '../blackbox/transcript.js';
 import type { JobStatus } from '../domain/status.js';
 import { clip, oneLine, printable } from '../domain/text.js';
 
@@ -12,17 +13,16 @@ export class Progress {
   private readonly isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   private waiting?: string;
   private frame = 0;
+  private readonly log: FamilyLog;
 
-  constructor(
-    private readonly folder: string,
-    private readonly cursor: Cursor = {},
-  ) {}
+  constructor(folder: string, cursor: Cursor = {}) {
+    this.log = new FamilyLog(folder, cursor);
+  }
 
   show(status: JobStatus): void {
     this.clear();
-    for (const entry of readLog(this.folder, this.cursor)) {
-      const text = entry.type === 'job.ended' ? undefined : describeEntry(entry);
-      if (text !== undefined) console.error(this.isLive && !process.env.NO_COLOR ? colour(entry, text) : text);
+    for (const { entry, text } of this.log.read()) {
+      if (entry.type !== 'job.ended') console.error(this.isLive && !process.env.NO_COLOR ? colour(entry, text) : text);
     }
     if (status.status !== 'IN_PROGRESS') return;
     const outcome = oneLine(printable(status.outcome));

@@ -7,6 +7,7 @@ import { decodeText } from '../domain/encoding.js';
 import { doctor } from '../operations/doctor/index.js';
 import { vmList } from '../operations/machines/look.js';
 import { machineForgetKey, machineUnlock } from '../operations/machines/repair.js';
+import { vagrantfileConfirm } from '../operations/missions/confirm.js';
 import type { Operation } from '../operations/operation.js';
 import { secretList, secretRemove, secretSet } from '../operations/secrets.js';
 import { engineDown, engineUp } from '../operations/up-down.js';
@@ -38,6 +39,8 @@ export function addSetupCommands(program: Command): void {
   addOperation(machine, 'list', vmList);
   addOperation(machine, 'forget-key <machine>', machineForgetKey, (vm_name) => ({ vm_name }));
   addOperation(machine, 'unlock <machine>', machineUnlock, (vm_name) => ({ vm_name }));
+
+  addOperation(program, 'confirm <vagrantfile>', vagrantfileConfirm, (path) => ({ path }));
 
   const secret = program.command('secret').description("Manage this project's stored secrets.");
   addOperation(secret, 'set <name>', secretSet, async (name) => ({ name, value: await readSecret(name) }));

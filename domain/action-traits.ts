@@ -61,6 +61,12 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
   ...SCREEN_TRAITS,
   ...HOST_TOOL_TRAITS,
   pilot: { primary: 'goal', needs: () => 'machine', detail: (pilot) => pilot.goal },
+  mechanic: { primary: 'goal', needs: () => undefined, detail: (mechanic) => mechanic.goal },
+  jobs: { needs: () => undefined },
+  vagrantfile: {
+    needs: () => undefined,
+    detail: (file) => `${file.content === undefined ? 'read' : 'written'} in ${file.dir}`,
+  },
   tool: { needs: () => undefined, timeout: () => 5 * MINUTE, detail: (tool) => `${tool.call} of ${tool.server}` },
 };
 

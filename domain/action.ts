@@ -4,6 +4,7 @@ import { checkAction, commandOptions } from './check.js';
 import { duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
 import { hostToolSchemas } from './host-tools/actions.js';
+import { missionSchemas } from './mission/actions.js';
 import { screenSchemas } from './screen/actions.js';
 import { conditionFields, CONDITIONS, oneCondition } from './screen/fields.js';
 import { pilotAction, toolAction } from './pilot/schemas.js';
@@ -67,6 +68,7 @@ export const actionSchemas = {
   ...hostToolSchemas,
   pilot: pilotAction,
   tool: toolAction,
+  ...missionSchemas,
 };
 
 export type ActionKind = keyof typeof actionSchemas;

@@ -31,6 +31,7 @@ export const checkAction = z
     equals: z.string().optional(),
     contains: oneOrMany(text).optional(),
     not_contains: oneOrMany(text).optional(),
+    words: oneOrMany(text).optional(),
     matches: pattern.optional(),
     exit: exitCodes.optional(),
     status: oneOrMany(integer(100, 599)).optional(),
@@ -40,7 +41,7 @@ export const checkAction = z
   .superRefine((check, context) => {
     const misplaced = check.run === undefined ? ['exit', ...Object.keys(commandOptions)] : [];
     if (check.http === undefined) misplaced.push('status');
-    if (check.screen) misplaced.push('equals', 'contains', 'not_contains', 'matches');
+    if (check.screen) misplaced.push('equals', 'contains', 'not_contains', 'words', 'matches');
     for (const key of misplaced.filter((name) => name in check)) {
       context.addIssue({ code: 'custom', path: [key], message: 'does not apply to this kind of check. Remove it.' });
     }

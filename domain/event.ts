@@ -3,6 +3,7 @@ import type { Action } from './action.js';
 import type { ErrorKind } from './errors.js';
 import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';
 import type { Control } from './messages.js';
+import type { ChildEvent } from './mission/children.js';
 import type { Frame } from './screen/frame.js';
 import type { PilotEvent } from './pilot/records.js';
 import type { Step } from './plan/plan.js';
@@ -23,6 +24,7 @@ export type CommandEnd =
 export type EventBody =
   | PilotEvent
   | WatchdogEvent
+  | ChildEvent
   | {
       type: 'job.started';
       name: string;
@@ -33,6 +35,7 @@ export type EventBody =
       steps: number;
       spec_sha256: string;
       schedule?: string;
+      parent?: string;
     }
   | { type: 'job.phase'; phase: Phase; blocked_by?: string }
   | { type: 'job.control'; control: Control; actor: string }

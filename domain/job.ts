@@ -2,7 +2,7 @@ import type { CheckResult } from './check.js';
 import type { HostToolSite } from './host-tools/specs.js';
 import type { HostEnvironment, MachineSpec } from './machine.js';
 import type { PilotSite } from './pilot/records.js';
-import type { Plan, Step } from './plan/plan.js';
+import type { Crew, Plan, Step } from './plan/plan.js';
 import { clip } from './text.js';
 
 export const JOB_FORMAT = 1;
@@ -22,7 +22,7 @@ export type Phase =
   | 'finished';
 
 /** `direct` is a job of one step, made by a `vm_*` tool. */
-export type Role = 'pilot' | 'direct';
+export type Role = Crew | 'direct';
 
 /** Where the worker finds a secret. `handoff` is a value that only the caller had, left sealed in the secret store. */
 export type SecretSource = { from: 'file'; path: string } | { from: 'store' } | { from: 'handoff'; mask: boolean };
@@ -41,7 +41,7 @@ export interface Site {
   /** Only for a job that runs Vagrant, Packer, OpenTofu or KVM's modules. */
   host_tools?: HostToolSite;
   environment: HostEnvironment;
-  /** Only for a plan with a `pilot` or `tool` step. */
+  /** Only for a plan with a `pilot`, `mechanic` or `tool` step. */
   pilot?: PilotSite;
 }
 
@@ -52,6 +52,7 @@ export interface JobSpec {
   role: Role;
   project: string;
   actor: string;
+  /** The job at the top of its mission, which holds the leases and the handed-off secrets. */
   root: string;
   parent: string | null;
   forked_from: string | null;

@@ -17,6 +17,8 @@ export type PilotMessage = Envelope & { actor: string } & (
     | { type: 'todo'; edit: TodoEdit }
     | { type: 'act'; step: Step; expires_at: number }
     | { type: 'attach' }
+    /** From its parent, which is paused or goes on. Unlike a resume, it answers no question. */
+    | { type: 'hold'; held: boolean }
     | { type: 'read'; read: string[] }
     | { type: 'finish'; claim: Claim }
   );

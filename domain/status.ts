@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { formatDuration } from './duration.js';
 import { TERMINATED, type JobEnding, type JobMemo, type Phase } from './job.js';
+import { formatChildren, type ChildStatus } from './mission/status.js';
 import { formatPilot, pilotStatusOf, type PilotStatus } from './pilot/status.js';
 import { stepLabel } from './plan/plan.js';
 import type { Summary } from './summary.js';
@@ -33,6 +34,8 @@ export const statusSchema = z.object({
   steps_done: z.number(),
   steering: z.array(z.object({ id: z.string(), text: z.string(), state: z.string(), answer: z.string().optional() })),
   pilot: z.custom<PilotStatus>().optional(),
+  parent: z.string().optional(),
+  children: z.custom<ChildStatus[]>().optional(),
   taken_over_by: z.string().optional(),
   started_at: z.string().nullable(),
   ended_at: z.string().nullable(),
@@ -96,6 +99,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     steps_done: summary.steps_done,
     steering: summary.steering,
     pilot: pilotStatusOf(summary.pilot, facts.now),
+    parent: summary.started?.parent,
     taken_over_by: ending ? undefined : summary.pilot.taken_over_by,
     started_at: summary.started?.at ?? description?.started_at ?? null,
     ended_at: summary.ending?.at ?? null,
@@ -115,11 +119,12 @@ export function formatStatus(status: JobStatus): string {
   const rows: [string, string[]][] = [
     ['JOB_ID', [status.job_id]],
     ['STATUS', [state]],
-    ['SCOPE', [status.scope]],
+    ['SCOPE', [status.scope, ...(status.parent ? [`A child of job ${status.parent}.`] : [])]],
     [
       'OUTCOME',
       [
         status.outcome,
+        ...formatChildren(status.children),
         ...status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`),
         ...(status.pilot ? formatPilot(status.pilot) : []),
       ],

@@ -4,6 +4,7 @@ import type { BodyOf, Channel, JobEvent } from './event.js';
 import { foldRegister, type Entry } from './inspector/register.js';
 import { foldTrail, type Trail } from './inspector/trail.js';
 import type { JobEnding, Phase, StepOutcome } from './job.js';
+import { foldChild, type ChildEntry } from './mission/children.js';
 import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
 import { clip } from './text.js';
@@ -46,6 +47,7 @@ export interface Summary {
   watch: WatchLog;
   register: Entry[];
   trail: Trail;
+  children?: ChildEntry[];
 }
 
 export function emptySummary(): Summary {
@@ -73,6 +75,7 @@ export function fold(summary: Summary, event: JobEvent): void {
   foldWatch(summary.watch, event);
   foldTrail(summary.trail, event);
   foldPilot(summary.pilot, event);
+  foldChild(summary, event);
   switch (event.type) {
     case 'job.started':
       summary.started = event;

@@ -53,6 +53,6 @@ export class SecretValues {
   }
 
   get handoff(): SecretStore {
-    return SecretStore.ofJob(this.home, this.spec.id);
+    return SecretStore.ofJob(this.home, this.spec.root);
   }
 }

@@ -70,7 +70,10 @@ export class JobClient {
     };
     await this.call('start the job', () =>
       this.client.workflow
-        .start('pilot', { ...options, workflowIdReusePolicy: 'REJECT_DUPLICATE' })
+        .start(spec.role === 'mechanic' ? 'mechanic' : 'pilot', {
+          ...options,
+          workflowIdReusePolicy: 'REJECT_DUPLICATE',
+        })
         .catch((error: unknown) => {
           if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
         }),
@@ -99,7 +102,7 @@ export class JobClient {
   }
 
   listRunning(waitMs: number): Promise<string[]> {
-    const query = `WorkflowType = 'pilot' AND ExecutionStatus = 'Running' AND TaskQueue = '${workflowQueue(this.home.hostId)}'`;
+    const query = `WorkflowType IN ('pilot', 'mechanic') AND ExecutionStatus = 'Running' AND TaskQueue = '${workflowQueue(this.home.hostId)}'`;
     return this.call(
       'list jobs',
       async () => {

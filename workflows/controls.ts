@@ -1,5 +1,6 @@
 // What reaches a job from outside (steering, pause, resume, cancel, the deadline) and the phase that results.
 import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMemo } from '@temporalio/workflow';
+import { isGoal } from '../domain/action-kinds.js';
 import { memoOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
 import { isSealed, JOB_SIGNAL, type Control, type JobMessage, type Steering } from '../domain/messages.js';
 import type { FlightState } from './flight-state.js';
@@ -108,7 +109,7 @@ export class Controls {
     const steering = { type: 'steering', message: id } as const;
     this.state.prompts++;
     this.publish();
-    if (ahead.some(({ action }) => action.kind === 'pilot'))
+    if (ahead.some(({ action }) => isGoal(action)))
       return this.logbook.add({ ...steering, state: 'sent', actor, text }, `message/${id}`);
     this.logbook.add({ ...steering, state: 'delivered', actor, text }, `message/${id}`);
     this.logbook.add({ ...steering, state: 'answered', actor: 'engine', text: this.answer() });

@@ -1,5 +1,7 @@
 import type { JobEnding, JobSpec, StepRequest, StopReason } from '../domain/job.js';
 import type { Act } from '../domain/messages.js';
+import type { Loan } from '../domain/mission/children.js';
+import type { Confirmation } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
 import type { Section } from '../domain/plan/plan.js';
 
@@ -23,6 +25,8 @@ export interface FlightState {
   entries: number;
   /** The pilot step in progress. */
   sortie?: SortieState;
+  /** The step in progress, if child jobs fly it. */
+  children?: ChildrenState;
   /** The checks that judged the last pilot step, and which execution of them counts. */
   judged?: { paths: string[]; execution: number };
   /** The model's last turn, counted over the whole job. */
@@ -48,6 +52,8 @@ export interface SortieState {
   claim?: Claim;
   /** The calls of the model's last turn that are still to be made. */
   batch: number[];
+  /** Someone's word on the first of them. */
+  confirmed?: Confirmation;
   /** How many tries in a row the API has failed. */
   failures: number;
   /** The attached pilot, and those whom it has replaced. */
@@ -55,8 +61,22 @@ export interface SortieState {
   relieved: string[];
 }
 
+export interface ChildrenState {
+  since: number;
+  /** By the index of the branch. One that is `called_off` was cancelled by its parent. */
+  verdicts: Record<number, 'passed' | 'failed' | 'called_off'>;
+  /** What the first that failed has to say. */
+  failure?: string;
+  saved: Record<string, string>;
+}
+
+/** A child also hands back its saved values. */
+export type JobResult = JobEnding & { saved?: Record<string, string> };
+
 export interface PilotInput {
   spec: JobSpec;
+  /** For a child, in its first run. */
+  loan?: Loan;
   /** Absent in the first run. */
   state?: FlightState;
 }

@@ -1,2 +1,2 @@
 export { lease } from './lease.js';
-export { pilot } from './pilot.js';
+export { mechanic, pilot } from './pilot.js';

@@ -1,4 +1,4 @@
-// The built-in pilot: one activity for each turn of the model and one for each call that it makes. History holds only
+// The built-in pilot and mechanic: one activity for each turn of the model and one for each call that it makes. History holds only
 // their numbers. What was said and done is in the black box, where the activities read it.
 import { condition } from '@temporalio/workflow';
 import type { StepOutcome } from '../domain/job.js';
@@ -7,6 +7,7 @@ import type { Move } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
 import { unless } from './interrupt.js';
 import type { Sortie } from './sortie.js';
+import { nobodyAsked } from './verdict.js';
 
 /** Returns nothing when the sortie is halted. */
 export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | undefined> {
@@ -24,6 +25,12 @@ export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | un
     if (!isSealed(move)) return { status: 'failed', summary: "A result was not sealed with this home's keys." };
 
     state.batch = move.batch ?? [];
+    if (move.asks !== undefined) {
+      const outcome = await awaitWord(sortie, move.asks, prompts);
+      if (outcome) return outcome;
+      continue;
+    }
+    state.confirmed = undefined;
     if (move.left) flight.background.add(move.left);
     if (move.claim) return move.claim;
     if (move.wait_ms !== undefined) await condition(() => isHalted() || flight.state.paused, move.wait_ms);
@@ -35,6 +42,20 @@ export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | un
       if (outcome) return outcome;
     }
   }
+}
+
+/** Steering is no confirmation: it drops the call, and the model hears it. Returns an outcome if the step must end. */
+async function awaitWord(
+  { flight, state, isHalted }: Sortie,
+  { question, is_vagrantfile }: Required<Move>['asks'],
+  prompts: number,
+): Promise<StepOutcome | undefined> {
+  if (flight.spec.plan.on_blocked === 'fail') return nobodyAsked(question);
+  const decision = await flight.controls.awaitDecision(question, () => isHalted() || flight.state.prompts > prompts);
+  const { by, execution = 1 } = state.confirmed ?? {};
+  state.confirmed = decision && { by: is_vagrantfile ? by : decision.actor, execution: execution + 1 };
+  if (!decision) state.batch = [];
+  return undefined;
 }
 
 async function takeTurn({ flight, state, step, isHalted }: Sortie): Promise<Move | undefined> {
@@ -49,7 +70,7 @@ async function takeTurn({ flight, state, step, isHalted }: Sortie): Promise<Move
 async function makeCall({ flight, state, step, isHalted }: Sortie): Promise<Move | undefined> {
   const { spec, activities } = flight;
   const { turn, tokens } = flight.state;
-  const request = { job: spec.id, path: step.path, turn, batch: state.batch, tokens };
+  const request = { job: spec.id, path: step.path, turn, batch: state.batch, tokens, confirmed: state.confirmed };
   const move = await unless(isHalted, () => activities.makeCall(request));
   if (!move) await activities.makeCall({ ...request, stop: flight.state.stop ?? 'withdrawn' });
   return move;

@@ -13,6 +13,9 @@ export function receiveForPilot(message: PilotMessage, state: FlightState, logbo
   const isPilot = sortie !== undefined && !sortie.relieved.includes(actor);
   if (isPilot && message.type !== 'todo') state.heard_at = Date.now();
   switch (message.type) {
+    case 'hold':
+      if (state.taken_over_by === undefined) state.paused = message.held;
+      return;
     case 'todo':
       return logbook.add({ type: 'pilot.todo', edit: message.edit, actor }, receipt);
     case 'act':

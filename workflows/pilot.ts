@@ -1,4 +1,4 @@
-// The pilot flies a plan: take the machines, run the steps, run the checks, clean up, give the verdict.
+// A pilot or a mechanic flies a plan: take the machines, run the steps, run the checks, clean up, give the verdict.
 import {
   ApplicationFailure,
   CancellationScope,
@@ -8,6 +8,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
+import { isGoal } from '../domain/action-kinds.js';
 import {
   leaseKeysOf,
   operationId,
@@ -16,19 +17,22 @@ import {
   type StepOutcome,
   type StepRequest,
 } from '../domain/job.js';
+import { vagrantfileIn } from '../domain/mechanic/vagrantfile.js';
 import { isSealed } from '../domain/messages.js';
+import { ownSaved } from '../domain/mission/children.js';
 import type { Section, Step } from '../domain/plan/plan.js';
 import { namesIn } from '../domain/template.js';
 import { activitiesOn } from './activities.js';
 import { Background } from './background.js';
+import { Children } from './children.js';
 import { Controls } from './controls.js';
 import type { Flight } from './flight.js';
 import { serveCalls } from './hands.js';
 import { unless } from './interrupt.js';
-import { initialState, type FlightState, type PilotInput } from './flight-state.js';
+import { initialState, type FlightState, type JobResult, type PilotInput } from './flight-state.js';
 import { Logbook } from './logbook.js';
 import { Sortie } from './sortie.js';
-import { checksFailed, failed, nameOf, stepFailed, stopped, succeeded } from './verdict.js';
+import { checksFailed, failed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
 
 // Asking again costs a little history, and mends the queue of a lease that someone terminated.
 const ASK_AGAIN_MS = 10 * 60_000;
@@ -37,7 +41,10 @@ const SAVED_LIMIT = 512 * 1024;
 // A new worker replays the whole history before the job moves, and a pilot's turns add to it for hours.
 const SORTIE_HISTORY = 1200;
 
-export function pilot(input?: PilotInput): Promise<JobEnding> {
+/** The two crews fly a plan alike. They differ in what a model may do for a goal. */
+export const mechanic = (input?: PilotInput): Promise<JobResult> => pilot(input);
+
+export function pilot(input?: PilotInput): Promise<JobResult> {
   if (!isSealed(input) || input.spec?.id !== workflowInfo().workflowId) {
     throw ApplicationFailure.nonRetryable("The job's input was not sealed with this home's keys.");
   }
@@ -55,17 +62,17 @@ class PlanFlight implements Flight {
   readonly background: Background;
   private readonly isFirstRun: boolean;
 
-  constructor({ spec, state }: PilotInput) {
+  constructor({ spec, state, loan }: PilotInput) {
     this.spec = spec;
     this.isFirstRun = state === undefined;
-    this.state = { ...initialState(), ...state };
+    this.state = { ...initialState(), ...loan, ...state };
     this.activities = activitiesOn(spec.host);
     this.logbook = new Logbook(spec.id, this.state, this.activities.record);
     this.controls = new Controls(spec, this.state, this.logbook, this.isFirstRun);
     this.background = new Background(this.state, this.activities.performStep);
   }
 
-  async fly(cancelRequested: Promise<never>): Promise<JobEnding> {
+  async fly(cancelRequested: Promise<never>): Promise<JobResult> {
     const { spec, state, controls } = this;
     cancelRequested.catch(() => controls.stop('cancelled'));
     const remaining = spec.created_at + spec.plan.deadline_ms - Date.now();
@@ -74,7 +81,7 @@ class PlanFlight implements Flight {
 
     if (this.isFirstRun) await this.activities.openJob(spec);
     void this.logbook.pump();
-    const grounded = this.isFirstRun ? await this.takeMachines() : undefined;
+    const grounded = this.isFirstRun && spec.parent === null ? await this.takeMachines() : undefined;
     if (!grounded) await Promise.race([this.flyPlan(), serveCalls(this)]);
     await this.background.stopAll(state.stop ?? 'withdrawn');
 
@@ -83,7 +90,7 @@ class PlanFlight implements Flight {
     controls.finish(ending);
     await this.activities.closeJob({ job: spec.id, ending });
     await this.logbook.drain();
-    return ending;
+    return spec.parent === null ? ending : { ...ending, saved: ownSaved(spec.plan, state.saved) };
   }
 
   /** Returns an ending if the job must end without them. */
@@ -112,7 +119,7 @@ class PlanFlight implements Flight {
       await this.flySection(
         'checks',
         'finally',
-        () => state.ending === undefined || (state.failedChecks > 0 && !state.stop),
+        () => state.ending === undefined || (state.failedChecks > 0 && !state.stop && !plan.fail_fast),
       );
       if (state.ending && state.failedChecks > 0) state.ending = checksFailed(plan, state.failedChecks, state.ending);
       state.succeeded = state.ending === undefined;
@@ -144,8 +151,9 @@ class PlanFlight implements Flight {
     let confirmed_by: string | undefined;
     for (let execution = state.judged?.paths.includes(step.path) ? state.judged.execution : 1; ; execution++) {
       await controls.proceed();
-      if (state.stop && state.section !== 'finally' && !state.sortie) return undefined;
-      if (step.action.kind === 'pilot') return new Sortie(this, step).fly();
+      if (state.stop && state.section !== 'finally' && !state.sortie && !state.children) return undefined;
+      if (isGoal(step.action)) return new Sortie(this, step).fly();
+      if (step.action.kind === 'jobs') return this.keepSaved(await new Children(this, step, step.action).fly());
       const outcome = await this.execute({
         ...this.requestFor(step),
         op: operationId(step.path, execution),
@@ -153,15 +161,15 @@ class PlanFlight implements Flight {
       });
       const isQuestion = outcome.status === 'needs_confirmation';
       if (!isQuestion && outcome.status !== 'unknown') return this.keepSaved(outcome);
-      if (spec.plan.on_blocked === 'fail')
-        return { status: 'failed', summary: `${outcome.summary} (Nobody was asked: "on_blocked" is "fail".)` };
+      if (spec.plan.on_blocked === 'fail') return nobodyAsked(outcome.summary);
       const advice = 'Look at the machine, then resume to go on to the next step, or retry to run this one again.';
       const decision = await controls.awaitDecision(
         isQuestion ? outcome.summary : `At ${nameOf(step)}: ${outcome.summary} ${advice}`,
       );
       if (!decision) return outcome;
       if (!isQuestion && decision.control === 'resume') return { ...outcome, status: 'ok' };
-      confirmed_by = isQuestion ? decision.actor : undefined;
+      // A word on a Vagrantfile is kept in the home, and is no word on what the step would destroy.
+      if (!vagrantfileIn(outcome)) confirmed_by = isQuestion ? decision.actor : undefined;
     }
   }
 

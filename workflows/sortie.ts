@@ -1,4 +1,4 @@
-// A `pilot:` step. A model or an attached pilot flies until it claims the goal; the engine then runs the checks, and
+// A step that is a goal. A model or an attached pilot flies until it claims the goal; the engine then runs the checks, and
 // sends the pilot back a bounded number of times.
 import { CancellationScope, condition, sleep } from '@temporalio/workflow';
 import { formatDuration, milliseconds } from '../domain/duration.js';
@@ -9,6 +9,7 @@ import { clip } from '../domain/text.js';
 import type { SortieState } from './flight-state.js';
 import type { Flight } from './flight.js';
 import { flyModel } from './model-loop.js';
+import { nobodyAsked } from './verdict.js';
 
 const FAILURES_TOLD = 10;
 
@@ -52,8 +53,7 @@ export class Sortie {
 
   /** Waits for someone. Returns the step's outcome if it must end instead. */
   async block(reason: string, isAnswered?: () => boolean): Promise<StepOutcome | undefined> {
-    if (this.flight.spec.plan.on_blocked === 'fail')
-      return { status: 'failed', summary: `${reason} (Nobody was asked: "on_blocked" is "fail".)` };
+    if (this.flight.spec.plan.on_blocked === 'fail') return nobodyAsked(reason);
     await this.flight.controls.awaitDecision(reason, () => this.isHalted() || isAnswered?.() === true);
     return undefined;
   }
@@ -79,14 +79,14 @@ export class Sortie {
         { type: 'pilot.claim', attempt: state.attempt, ...end },
         `${state.path}/claim/${state.attempt}`,
       );
-      if (!end.achieved) return { status: 'failed', summary: `The pilot gave up: ${end.text}` };
+      if (!end.achieved) return { status: 'failed', summary: `The ${this.step.action.kind} gave up: ${end.text}` };
       await flight.background.stopAll('withdrawn');
       await flight.logbook.drain();
       const failures = await this.judge();
       if (flight.state.stop) return this.halted();
       const attempts_left = this.site.attempts - state.attempt;
       if (failures.length === 0 || attempts_left === 0)
-        return { status: 'ok', summary: 'The pilot says that it is done.' };
+        return { status: 'ok', summary: `The ${this.step.action.kind} says that it is done.` };
       flight.logbook.add({ type: 'pilot.sent_back', failures: failures.slice(0, FAILURES_TOLD), attempts_left });
       flight.state.heard_at = Date.now();
     }
@@ -130,7 +130,7 @@ export class Sortie {
   }
 
   private halted(): StepOutcome {
-    if (this.flight.state.stop) return { status: 'cancelled', summary: 'The pilot was stopped.' };
+    if (this.flight.state.stop) return { status: 'cancelled', summary: `The ${this.step.action.kind} was stopped.` };
     const limit = formatDuration(this.step.timeout_ms ?? 0);
     return {
       status: 'failed',

@@ -1,11 +1,15 @@
 // The words and the verdict with which a job ends.
 import { formatDuration } from '../domain/duration.js';
 import type { JobEnding, StepOutcome, StopReason } from '../domain/job.js';
-import { countChecks, stepLabel, type Plan, type Step } from '../domain/plan/plan.js';
+import { countChecks, stepLabel, type Plan, type Section, type Step } from '../domain/plan/plan.js';
 import { clip, plural } from '../domain/text.js';
 
 export function failed(outcome: string): JobEnding {
   return { status: 'FAILED', outcome: clip(outcome, 1000), verified: false };
+}
+
+export function nobodyAsked(question: string): StepOutcome {
+  return { status: 'failed', summary: `${question} (Nobody was asked: "on_blocked" is "fail".)` };
 }
 
 export function stepFailed(step: Step, outcome: StepOutcome): JobEnding {
@@ -14,7 +18,7 @@ export function stepFailed(step: Step, outcome: StepOutcome): JobEnding {
 
 export function checksFailed(plan: Plan, count: number, first: JobEnding): JobEnding {
   return failed(
-    `${count} of ${plural(countChecks(plan), 'check')} failed. ${first.outcome.replace(/^Failed at/, 'The first was')}`,
+    `${count} of ${plural(countChecks(plan), 'check')} failed${plan.fail_fast ? ', and none was run after it' : ''}. ${first.outcome.replace(/^Failed at/, 'The first was')}`,
   );
 }
 
@@ -28,14 +32,25 @@ export function stopped(plan: Plan, reason: StopReason, step?: Step): JobEnding 
 }
 
 export function succeeded(plan: Plan): JobEnding {
-  const checks = countChecks({ ...plan, finally: plan.finally.filter((step) => step.when !== 'failed') });
-  const steps = plural(plan.steps.filter((step) => step.action.kind !== 'check').length, 'step');
+  const checks = checksPassedIn(plan);
+  const steps = plural(stepsDoneIn(plan), 'step');
   const outcome =
     checks > 0
       ? `${steps} done and ${plural(checks, 'check')} passed.`
       : `${steps} done. Nothing is verified: the plan has no checks.`;
   return { status: 'SUCCESS', outcome, verified: checks > 0 };
 }
+
+function checksPassedIn(job: Record<Section, Step[]>): number {
+  const ran = [...job.steps, ...job.checks, ...job.finally.filter((step) => step.when !== 'failed')];
+  return sum(ran.flatMap(({ action, branches }) => branches?.map(checksPassedIn) ?? Number(action.kind === 'check')));
+}
+
+function stepsDoneIn({ steps }: Record<Section, Step[]>): number {
+  return sum(steps.flatMap(({ action, branches }) => branches?.map(stepsDoneIn) ?? Number(action.kind !== 'check')));
+}
+
+const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
 export function nameOf(step: Step): string {
   return `${stepLabel(step.path)} (${step.title})`;

@@ -1,6 +1,6 @@
 // Runs `vagrant` for the step's machine. Every call evaluates the Vagrantfile, which is code on the host.
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { readTail } from '../../blackbox/output.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { VagrantSpec } from '../../domain/host-tools/specs.js';
@@ -13,7 +13,9 @@ import { renderEnvironment, REPLY_BYTES } from '../commands/command-outcome.js';
 import { askProgram, outputOf, requireProgram, runProgram, type HostProgram } from '../commands/host-program.js';
 import type { EndedCommand } from '../commands/open-command.js';
 import { repeat } from '../commands/repeat.js';
+import { bootOf } from '../commands/run-command.js';
 import type { StepContext } from '../step-context.js';
+import { requireConfirmed, whileUsing } from './vagrantfile-gate.js';
 
 const QUIET = { CHECKPOINT_DISABLE: '1', VAGRANT_CHECKPOINT_DISABLE: '1', VAGRANT_BOX_UPDATE_CHECK_DISABLE: '1' };
 // An interrupted Vagrant waits for a running provisioner, which may take hours.
@@ -45,14 +47,22 @@ export class Vagrant {
       context.waitingFor = 'another Vagrant to let go of the machine';
       return false;
     };
-    return repeat(context, Infinity, (name) => runProgram(context, program, name), hasRun);
+    const attempt = async (name: string): Promise<EndedCommand> => {
+      // One that has begun is only followed.
+      if (bootOf(context, name) === undefined) this.requireConfirmed();
+      return whileUsing(this.vagrantfile, () => runProgram(context, program, name));
+    };
+    return repeat(context, Infinity, attempt, hasRun);
   }
 
   /** Returns what a command that changes nothing printed. */
   async ask(command: string, ...flags: string[]): Promise<string> {
     const { context, spec } = this;
     const attempt = async (): Promise<{ text: string } | undefined> => {
-      const answer = await askProgram(context, this.program([command, spec.name, ...flags]));
+      this.requireConfirmed();
+      const answer = await whileUsing(this.vagrantfile, () =>
+        askProgram(context, this.program([command, spec.name, ...flags])),
+      );
       if (answer.failed && /MachineLocked|because it is locked/.test(answer.stdout + answer.stderr)) return undefined;
       // With --machine-readable an error is a row on standard output.
       const stderr = /^\d+,[^,]*,error-exit,(.*)/m.exec(answer.stdout)?.[1]?.replace(/%!\(VAGRANT_COMMA\)/g, ',');
@@ -81,17 +91,25 @@ export class Vagrant {
     return vms.some(({ uuid }) => uuid === id) ? job.machine(request.step.machine).state() : 'not_created';
   }
 
+  requireConfirmed(): void {
+    requireConfirmed(this.context, this.vagrantfile, this.spec.unlisted);
+  }
+
+  private get vagrantfile(): string {
+    const { context } = this;
+    const { dir, env } = this.spec;
+    const named =
+      renderEnvironment(context, env).VAGRANT_VAGRANTFILE ?? context.job.secrets.callerEnvironment.VAGRANT_VAGRANTFILE;
+    const file = (named ? [named] : ['Vagrantfile', 'vagrantfile']).map((name) => resolve(dir, name)).find(existsSync);
+    if (file !== undefined) return file;
+    // Vagrant would look in the folders above, and run a file that the settings never named.
+    throw new CheckrideError('input', `There is no ${named ?? 'Vagrantfile'} in ${dir}. Write one, or correct "dir".`);
+  }
+
   private program(args: string[]): HostProgram {
     const { context } = this;
     const { dir, data, env } = this.spec;
     const own = renderEnvironment(context, env);
-    const named = own.VAGRANT_VAGRANTFILE ?? context.job.secrets.callerEnvironment.VAGRANT_VAGRANTFILE;
-    // Vagrant would look in the folders above, and run a file that the settings never named.
-    if (!(named ? [named] : ['Vagrantfile', 'vagrantfile']).some((file) => existsSync(join(dir, file))))
-      throw new CheckrideError(
-        'input',
-        `There is no ${named ?? 'Vagrantfile'} in ${dir}. Write one, or correct "dir".`,
-      );
     const places = { VAGRANT_CWD: dir, VAGRANT_DOTFILE_PATH: dirname(dirname(dirname(data))) };
     const { LC_ALL = '' } = environmentForVirtualBox({});
     const program = requireProgram(context, 'vagrant', ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin']);

@@ -15,6 +15,7 @@ import { awaitShell } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 import { learnLogin } from './vagrant-login.js';
 import { Vagrant } from './vagrant-program.js';
+import { askIfUnconfirmed } from './vagrantfile-gate.js';
 
 type VagrantAction = ActionOf<'vagrant'>;
 
@@ -35,7 +36,7 @@ const COMMANDS: Record<VagrantAction['command'], (vagrant: Vagrant, action: Vagr
 };
 
 export const vagrant: Performer<'vagrant'> = (action, context) =>
-  COMMANDS[action.command](new Vagrant(context), action);
+  COMMANDS[action.command](new Vagrant(context), action).catch(askIfUnconfirmed);
 
 /** A `start` step. Only Vagrant mounts the machine's folders and corrects its ports, so VirtualBox alone will not do. */
 export async function startWithVagrant(context: StepContext): Promise<StepOutcome> {
@@ -56,6 +57,7 @@ async function status(vagrant: Vagrant): Promise<StepOutcome> {
 async function boot(vagrant: Vagrant, { command }: VagrantAction): Promise<StepOutcome> {
   const { context, spec, folder } = vagrant;
   const { verb, before } = await decide(context, 'boot', async () => {
+    vagrant.requireConfirmed();
     const state = await vagrant.state();
     if (state === 'not_created' && command === 'reload') throw notCreated(context.machine.name);
     // `up` leaves a running VM alone, and would so succeed over one whose last `up` broke off half-way.
@@ -89,6 +91,7 @@ async function boot(vagrant: Vagrant, { command }: VagrantAction): Promise<StepO
 async function provision(vagrant: Vagrant, action: VagrantAction): Promise<StepOutcome> {
   const { context, spec, folder } = vagrant;
   const { prior } = await decide(context, 'provision', async () => {
+    vagrant.requireConfirmed();
     await requireRunning(vagrant);
     return { prior: readNotes(folder, spec).provisioned };
   });

@@ -2,6 +2,7 @@
 import { readTail } from '../../blackbox/output.js';
 import { canBeLeft } from '../../domain/action-kinds.js';
 import { operationId, type StepRequest } from '../../domain/job.js';
+import { vagrantfileIn } from '../../domain/mechanic/vagrantfile.js';
 import { spendAt } from '../../domain/pilot/log.js';
 import type { CallRequest, Move } from '../../domain/pilot/moves.js';
 import { callPath, MODEL, type ToolCall } from '../../domain/pilot/records.js';
@@ -15,6 +16,7 @@ import { lastPointer } from '../../machines/screen/hands.js';
 import type { Executions } from '../executions.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { outcomeOf } from './news.js';
+import { describeMachines } from './stage.js';
 import { findTurn } from './turn.js';
 
 const LOOK_MS = 50;
@@ -45,7 +47,7 @@ export class CallMaker {
       return {};
     }
     const hasBegun =
-      recorder.find(`${operationId(path, 1)}/started`, 'step.started') ??
+      recorder.find(`${operationId(path, this.execution)}/started`, 'step.started') ??
       recorder.find(`${path}/result`, 'pilot.result');
     if (!hasBegun && this.hasNews) {
       const text = `${plural(request.batch.length, 'call')} dropped: the pilot hears the operator first.`;
@@ -57,6 +59,10 @@ export class CallMaker {
 
   private get hasNews(): boolean {
     return this.job.recorder.summary.pilot.inbox.length > 0;
+  }
+
+  private get execution(): number {
+    return this.request.confirmed?.execution ?? 1;
   }
 
   private get next(): Move {
@@ -74,6 +80,8 @@ export class CallMaker {
         return this.attend(call);
       case 'pointer':
         return this.answer(this.pointerIn(call.frame_id), this.next);
+      case 'machines':
+        return this.answer(await describeMachines(this.job), this.next);
       case 'todo': {
         const id = `${this.path}/todo`;
         const problem = recorder.find(id, 'pilot.todo') ? undefined : editProblem(log.todo, call.edit);
@@ -115,7 +123,13 @@ export class CallMaker {
       if (step.action.kind === 'run') return this.answer(this.progressOf(step.path), { left: request });
       await this.executions.run({ ...request, stop: 'withdrawn' });
     }
-    return (await running).status === 'ok' ? this.next : {};
+    const outcome = await running;
+    const { status, summary: question } = outcome;
+    // A pilot is told no and finds another way. Building the stage is what a mechanic's questions are about, so it waits.
+    const isMechanic = this.job.spec.role === 'mechanic';
+    if (status === 'needs_confirmation' && isMechanic)
+      return { batch: this.request.batch, asks: { question, is_vagrantfile: vagrantfileIn(outcome) !== undefined } };
+    return status === 'ok' ? this.next : {};
   }
 
   private async attend(call: Extract<ToolCall, { type: 'await' | 'kill' }>): Promise<Move> {
@@ -174,9 +188,9 @@ export class CallMaker {
   }
 
   private requestOf(step: Step): StepRequest {
-    const { job, tokens } = this.request;
+    const { job, tokens, confirmed } = this.request;
     const token = step.machine === undefined ? undefined : tokens[this.job.machineSpec(step.machine).key];
-    return { job, op: operationId(step.path, 1), step, saved: {}, token };
+    return { job, op: operationId(step.path, this.execution), step, saved: {}, token, confirmed_by: confirmed?.by };
   }
 
   private async answer(text: string, move: Move, error?: boolean): Promise<Move> {

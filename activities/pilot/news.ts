@@ -8,7 +8,7 @@ import { callPath, PICTURES_KEPT, type Picture, type ToolCall } from '../../doma
 import type { Frame } from '../../domain/screen/frame.js';
 import { printable } from '../../domain/text.js';
 import type { JobRuntime } from '../job-runtime.js';
-import type { Mission } from './mission.js';
+import type { Assignment } from './assignment.js';
 import { frameOf, pictureOf } from './pictures.js';
 import { screensIn, textPart, type Part, type Result } from './segment.js';
 
@@ -28,17 +28,17 @@ const LEFT_OUT = 'stdout_path stderr_path from files saved_to frame_id sha256 wi
 );
 
 /** The first message of a segment. `last` is the turn before it, whose calls may not have been answered. */
-export async function opening(mission: Mission, last?: EventOf<'pilot.turn'>): Promise<News> {
-  const { job, site } = mission;
+export async function opening(assignment: Assignment, last?: EventOf<'pilot.turn'>): Promise<News> {
+  const { job, site } = assignment;
   const { folder, summary } = job.recorder;
   const brief = briefOf(summary.pilot);
   const sections = [
-    mission.describe(),
+    assignment.describe(),
     site.earlier && `This job follows job ${site.earlier.job}, whose record is:\n${site.earlier.brief}`,
     brief && `You have been at work already. This is the record so far.\n\n${brief}`,
   ];
-  const seen = summary.pilot.pictures.length > 0 ? summary.pilot.pictures : inheritPictures(mission, folder);
-  const unseen = last?.path === mission.step.path ? screensIn((await sequel(mission, last)).parts) : [];
+  const seen = summary.pilot.pictures.length > 0 ? summary.pilot.pictures : inheritPictures(assignment, folder);
+  const unseen = last?.path === assignment.step.path ? screensIn((await sequel(assignment, last)).parts) : [];
   const pictures = [...seen, ...unseen].slice(-PICTURES_KEPT);
   const caption = textPart(fromEngine('The newest screenshots, oldest first. The screen may have changed since.'));
   const shown = pictures.map((picture): Part => ({ type: 'picture', ...picture }));
@@ -47,7 +47,7 @@ export async function opening(mission: Mission, last?: EventOf<'pilot.turn'>): P
 }
 
 /** The answer to the model's last reply. */
-export async function sequel({ job, step, site }: Mission, last: EventOf<'pilot.turn'>): Promise<News> {
+export async function sequel({ job, step, site }: Assignment, last: EventOf<'pilot.turn'>): Promise<News> {
   if (last.reception === 'discarded') return { parts: [textPart(fromEngine(CUT_OFF))], read: [] };
   if (last.calls.length === 0)
     return { parts: last.stop_reason === 'pause_turn' ? [] : [textPart(fromEngine(GO_ON))], read: [] };
@@ -67,7 +67,7 @@ export async function sequel({ job, step, site }: Mission, last: EventOf<'pilot.
     const content = [textPart(defuse(text))];
     if (outcome && call.type === 'step') {
       news.read.push(path);
-      unseen = call.step.machine === step.machine ? frameOf(outcome) : undefined;
+      unseen = step.machine !== undefined && call.step.machine === step.machine ? frameOf(outcome) : undefined;
       if (unseen && call.step.action.kind === 'screenshot' && !error) {
         const picture = await pictureOf(folder, unseen, site.screenshot_width);
         content[0] = { type: 'picture', ...picture, frame_id: call.name === 'zoom' ? undefined : picture.frame_id };
@@ -108,8 +108,10 @@ export function addInbox(job: JobRuntime, news: News): void {
   }
 }
 
-export function outcomeOf(job: JobRuntime, path: string): StepOutcome | undefined {
-  return job.recorder.find(`${operationId(path, 1)}/ended`, 'step.ended')?.outcome;
+/** That of the last execution: a call that asked a question is made again once it is confirmed. */
+export function outcomeOf(job: JobRuntime, path: string, execution = 1): StepOutcome | undefined {
+  const outcome = job.recorder.find(`${operationId(path, execution)}/ended`, 'step.ended')?.outcome;
+  return (outcome?.status === 'needs_confirmation' && outcomeOf(job, path, execution + 1)) || outcome;
 }
 
 function answerTo(
@@ -139,7 +141,7 @@ function describeOutcome({ status, summary, data = {} }: StepOutcome): string {
 }
 
 /** They are copied, so that this job's black box opens without the other's. One that is gone is left out. */
-function inheritPictures({ job, site: { earlier } }: Mission, folder: string): Picture[] {
+function inheritPictures({ job, site: { earlier } }: Assignment, folder: string): Picture[] {
   return (earlier?.pictures ?? []).flatMap((picture) => {
     try {
       const bytes = readPicture(job.home.jobFolder(earlier?.job ?? ''), picture);

@@ -6,13 +6,13 @@ import { callPath, type Picture, type ToolCall } from '../../domain/pilot/record
 import { withoutNulls } from '../../domain/pilot/tool.js';
 import { declaration } from '../../domain/pilot/tools.js';
 import { clip } from '../../domain/text.js';
-import type { Mission, Toolbox } from './mission.js';
+import type { Assignment, Toolbox } from './assignment.js';
 
 type Turn = BodyOf<'pilot.turn'>;
 export type Reading = Pick<Turn, 'reception' | 'reflection' | 'intent' | 'reply' | 'notes' | 'calls' | 'problem'>;
 
 export interface Occasion {
-  mission: Mission;
+  assignment: Assignment;
   turn: number;
   toolbox: Toolbox;
   screen?: Picture;
@@ -65,7 +65,7 @@ function readCalls(
   said: string,
   occasion: Occasion,
 ): Reading {
-  const { mission, turn, toolbox, screen } = occasion;
+  const { assignment, turn, toolbox, screen } = occasion;
   const declared = declaration.safeParse(withoutNulls(uses.find(({ name }) => name === 'declare')?.input)).data;
   // Newer models write between their calls as reasoning, of which the API returns a summary.
   const thought = reply.content.flatMap((block) => (block.type === 'thinking' ? block.thinking : [])).join(' ');
@@ -74,8 +74,8 @@ function readCalls(
     const identity = { id: use.id, name: use.name, toolset: use.toolset_name ?? undefined };
     try {
       if (index >= CALLS_A_TURN) throw new CheckrideError('input', `A turn is limited to ${CALLS_A_TURN} calls.`);
-      const place = { path: callPath(mission.step.path, turn, index), intent };
-      return { ...identity, ...mission.orderOf(use, toolbox, place, screen) };
+      const place = { path: callPath(assignment.step.path, turn, index), intent };
+      return { ...identity, ...assignment.orderOf(use, toolbox, place, screen) };
     } catch (error) {
       return { ...identity, type: 'answer', text: messageOf(error), error: true };
     }

@@ -1,16 +1,15 @@
 // One conversation with the model. It only ever grows, because the API ties the model's reasoning to all before it.
 import type Anthropic from '@anthropic-ai/sdk';
 import { appendToSegment, readPicture, readSegment } from '../../blackbox/segments.js';
-import { SYSTEM_PROMPT } from '../../domain/pilot/instructions.js';
 import type { Picture, PilotSite, SegmentMark } from '../../domain/pilot/records.js';
-import type { Toolbox } from './mission.js';
+import type { Toolbox } from './assignment.js';
 import type { ModelRequest } from './model.js';
 
 export type Part = Anthropic.TextBlockParam | ({ type: 'picture' } & Picture);
 export type Result = Omit<Anthropic.ToolResultBlockParam, 'content'> & { content: Part[] };
 
 export type Line =
-  | ({ role: 'system'; system: string } & Toolbox)
+  | ({ role: 'system' } & Toolbox)
   | { role: 'user'; turn: number; content: (Part | Result)[] }
   /** A reply that is `unused` is evidence only, and is never sent back. */
   | { role: 'assistant' | 'unused'; turn: number; content: Anthropic.ContentBlock[] };
@@ -31,7 +30,7 @@ export class Segment {
   }
 
   static begin(folder: string, number: number, step: string, toolbox: Toolbox): Segment {
-    const head: Line = { role: 'system', system: SYSTEM_PROMPT, ...toolbox };
+    const head: Line = { role: 'system', ...toolbox };
     return new Segment(folder, { number, step, end: 0, tokens: 0 }, [], [head]);
   }
 

@@ -9,7 +9,7 @@ import { spendAt } from '../../domain/pilot/log.js';
 import type { Move, TurnRequest } from '../../domain/pilot/moves.js';
 import { API_KEY, MODEL, PICTURES_KEPT } from '../../domain/pilot/records.js';
 import type { JobRuntime } from '../job-runtime.js';
-import { Mission } from './mission.js';
+import { Assignment } from './assignment.js';
 import { callModel, type ModelFault } from './model.js';
 import { addEndings, addInbox, opening, sequel } from './news.js';
 import { readReply } from './reply.js';
@@ -40,9 +40,9 @@ export async function takeTurn(job: JobRuntime, request: TurnRequest, signal: Ab
     return { blocked: `The pilot's budget is spent: ${used}. Resume to grant as much again, or with a new budget.` };
   }
   try {
-    const mission = new Mission(job, request.path, request.saved);
+    const assignment = new Assignment(job, request.path, request.saved);
     const goesOn = log.segment?.step === request.path && !log.segment.closed;
-    let result = await converse(mission, request.turn, goesOn, signal);
+    let result = await converse(assignment, request.turn, goesOn, signal);
     if ('kind' in result && result.kind === 'rejected' && goesOn) {
       const id = `turn/${request.turn}/rejected`;
       const wasResumed = job.recorder.find(id, 'note') !== undefined;
@@ -50,7 +50,7 @@ export async function takeTurn(job: JobRuntime, request: TurnRequest, signal: Ab
       // If every second turn is rejected, starting afresh each time would only repeat the first until the budget ends.
       const { start, number = 1 } = findTurn(job, request.turn - 1)?.segment ?? {};
       if (start === 0 && number > 1 && !wasResumed) return await endure(job, result, request);
-      result = await converse(mission, request.turn, false, signal);
+      result = await converse(assignment, request.turn, false, signal);
     }
     return 'kind' in result ? await endure(job, result, request) : await conclude(job, result);
   } catch (error) {
@@ -60,20 +60,20 @@ export async function takeTurn(job: JobRuntime, request: TurnRequest, signal: Ab
 }
 
 async function converse(
-  mission: Mission,
+  assignment: Assignment,
   turn: number,
   goesOn: boolean,
   signal: AbortSignal,
 ): Promise<Turn | ModelFault> {
-  const { job, site, step } = mission;
+  const { job, site, step } = assignment;
   const { folder, summary } = job.recorder;
   const mark = summary.pilot.segment;
   const last = goesOn ? findTurn(job, turn - 1) : undefined;
   const segment =
     last && mark
       ? Segment.open(folder, mark)
-      : Segment.begin(folder, (mark?.number ?? 0) + 1, step.path, await mission.toolbox());
-  const news = last ? await sequel(mission, last) : await opening(mission, findTurn(job, turn - 1));
+      : Segment.begin(folder, (mark?.number ?? 0) + 1, step.path, await assignment.toolbox());
+  const news = last ? await sequel(assignment, last) : await opening(assignment, findTurn(job, turn - 1));
   addEndings(job, news);
   const size = segment.measure(news.parts);
   const isFull =
@@ -92,7 +92,7 @@ async function converse(
   const pictures = [...(last ? summary.pilot.pictures : []), ...screensIn(news.parts)].slice(-PICTURES_KEPT);
   const screen = pictures.at(-1);
   const reading = readReply(answer.reply, {
-    mission,
+    assignment,
     turn,
     toolbox: segment.head,
     screen,

@@ -1,9 +1,10 @@
-// `equals`, `contains`, `not_contains` and `matches`. Stored output is masked, so expected text is masked the same way.
+// `equals`, `contains`, `not_contains`, `words` and `matches`. Stored output is masked, so expected text is masked the same way.
 import { runInNewContext } from 'node:vm';
 import type { Check } from '../../domain/check.js';
 import { CheckrideError, codeOf, messageOf } from '../../domain/errors.js';
 import { renderTemplate } from '../../domain/template.js';
 import { clip, formatBytes } from '../../domain/text.js';
+import { hasWords } from '../../domain/words.js';
 import type { StepContext } from '../step-context.js';
 
 /** One channel of text. An answer is `undefined` when the text is too long to give it. */
@@ -27,6 +28,11 @@ export async function meetsExpectations(check: Check, channels: Observed[], cont
     return false;
   for (const template of check.contains ?? []) if (!(await appears(template))) return false;
   for (const template of check.not_contains ?? []) if (await appears(template)) return false;
+  for (const template of check.words ?? []) {
+    const words = expectedText(template, context).trim();
+    if (words === '') throw new CheckrideError('input', `${template} is empty, so there is no word to look for.`);
+    if (!channels.some((channel) => hasWords(known(channel.whole()), words))) return false;
+  }
   if (check.matches === undefined) return true;
   const pattern = renderTemplate(check.matches, (reference) =>
     context.job.secrets.masker.text(context.valueOf(reference)).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
@@ -45,6 +51,7 @@ export function describeExpectations(check: Check, context: StepContext): string
     ...(check.equals === undefined ? [] : [`equal to ${shown(check.equals)}`]),
     ...(check.contains ?? []).map((template) => `containing ${shown(template)}`),
     ...(check.not_contains ?? []).map((template) => `not containing ${shown(template)}`),
+    ...(check.words ?? []).map((template) => `with the whole words ${shown(template)}`),
     ...(check.matches === undefined ? [] : [`matching /${clip(expectedText(check.matches, context), 200)}/`]),
   ];
   return clip(clauses.length === 0 ? ending : `${ending} and output ${clauses.join(' and ')}`, 500);

@@ -11,8 +11,9 @@ import { reboot, start, stop } from './power.js';
 import { host, run } from './run.js';
 import { screenshot } from './screen.js';
 import { restore, snapshot } from './snapshots.js';
-import { pilot, tool } from './tool.js';
+import { manySteps, tool } from './tool.js';
 import { upload } from './upload.js';
+import { vagrantfile } from './vagrantfile.js';
 import { confirm, wait } from './wait.js';
 
 const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
@@ -41,7 +42,10 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   clipboard,
   guest,
   ...HOST_TOOL_PERFORMERS,
-  pilot,
+  pilot: manySteps,
+  mechanic: manySteps,
+  jobs: manySteps,
+  vagrantfile,
   tool,
 };
 

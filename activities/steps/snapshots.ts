@@ -88,7 +88,7 @@ function pick(snapshots: Snapshot[], nameOrId: string, machine: string): Snapsho
 
 /** A job may do as it likes with its own snapshots. */
 function guard(context: StepContext, touched: Snapshot[], consequence: string): StepOutcome | undefined {
-  const areOwn = touched.every((each) => context.job.recorder.find(ownershipId(context, each), 'intent'));
+  const areOwn = touched.every((each) => context.job.familyHas(ownershipId(context, each)));
   return areOwn ? undefined : guardDestruction(context, consequence);
 }
 

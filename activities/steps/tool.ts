@@ -38,7 +38,7 @@ export const tool: Performer<'tool'> = async ({ server, call, input = '{}' }, co
   return reply.isError ? { status: 'failed', summary: clip(oneLine(result), 1000) } : ok('Answered.', { result });
 };
 
-/** A pilot step is many steps, which the workflow asks for one by one. */
-export const pilot: Performer<'pilot'> = () => {
-  throw new CheckrideError('input', 'A pilot cannot be called from inside a step. Start it as a job.');
+/** These are many steps, which the workflow asks for one by one. */
+export const manySteps = (): never => {
+  throw new CheckrideError('input', 'A goal or a mission cannot be called from inside a step. Start it as a job.');
 };

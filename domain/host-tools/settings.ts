@@ -11,7 +11,7 @@ export const containerName = z
 export const programName = z.string().regex(/^\w[\w.+-]{0,99}$/, 'is not the name of a program, such as git.');
 
 // Vagrant reads a name between slashes as a pattern, and makes a folder of the name.
-const vagrantName = z.string().regex(/^\w[\w.-]{0,99}$/, 'is not a name of letters, digits, ".", "_" and "-".');
+export const vagrantName = z.string().regex(/^\w[\w.-]{0,99}$/, 'is not a name of letters, digits, ".", "_" and "-".');
 
 export const hostToolMachineKeys = {
   vagrant: z

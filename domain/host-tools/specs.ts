@@ -10,6 +10,8 @@ export interface VagrantSpec {
   data: string;
   env?: Record<string, string>;
   communicator?: 'ssh' | 'winrm';
+  /** A mechanic's step defines it, and the settings do not. */
+  unlisted?: boolean;
 }
 
 /** Logs in with what Vagrant last said. The rest is for WinRM, and is what `winrm-config` leaves out. */

@@ -1,4 +1,5 @@
 // A pilot's state, folded from the job's events. Status, the next model turn and a pilot who picks the job up all read it.
+import { isGoal } from '../action-kinds.js';
 import type { EventOf, JobEvent } from '../event.js';
 import type { StepStatus } from '../job.js';
 import { clip } from '../text.js';
@@ -113,8 +114,9 @@ export function foldPilot(log: PilotLog, event: JobEvent): void {
 
 function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
   const { op, path, title, action, at, by, intent } = event;
-  if (action.kind === 'pilot') {
-    log.step = { op, path, title, goal: action.goal, since: at, attached: action.attached === true, flying: true };
+  if (isGoal(action)) {
+    const attached = action.kind === 'pilot' && action.attached === true;
+    log.step = { op, path, title, goal: action.goal, since: at, attached, flying: true };
     Object.assign(log, { claim: undefined, failures: undefined, left_running: [], flown_by: undefined });
     setClock(log, event, true);
   }
@@ -128,7 +130,7 @@ function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
 
 function foldEnd(log: PilotLog, event: EventOf<'step.ended'>): void {
   if (event.op === log.step?.op) return land(log, event);
-  const deed = log.deeds.find(({ path }) => path === event.path);
+  const deed = log.deeds.findLast(({ path }) => path === event.path);
   if (deed) Object.assign(deed, { status: event.outcome.status, summary: clip(event.outcome.summary, 300) });
 }
 

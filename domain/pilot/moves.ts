@@ -17,7 +17,15 @@ export interface CallRequest extends Pick<TurnRequest, 'job' | 'path' | 'turn'> 
   batch: number[];
   /** Fencing tokens by machine key. */
   tokens: Record<string, number>;
+  /** Someone has confirmed what the call's earlier execution asked. */
+  confirmed?: Confirmation;
   stop?: StopReason;
+}
+
+export interface Confirmation {
+  /** Absent after a word on a Vagrantfile, which is none on what the call would destroy. */
+  by?: string;
+  execution: number;
 }
 
 /** What the workflow does next. With no batch, that is a turn. */
@@ -32,4 +40,6 @@ export interface Move {
   blocked?: string;
   /** Steering lifts the block. */
   is_question?: boolean;
+  /** The first call of the batch waits for someone's word on this, and is then made again. */
+  asks?: { question: string; is_vagrantfile: boolean };
 }

@@ -39,6 +39,7 @@ export type Order =
   /** It needs no work: a declaration, or input that was refused. */
   | { type: 'answer'; text: string; error?: boolean }
   | { type: 'pointer'; frame_id?: string }
+  | { type: 'machines' }
   | { type: 'todo'; edit: TodoEdit }
   | { type: 'issue'; text: string }
   | { type: 'await'; path: string; patience_ms?: number }

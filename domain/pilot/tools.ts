@@ -27,11 +27,45 @@ export const declaration = z.strictObject({
   reply: words.optional().describe("Your answer to the operator's newest messages"),
 });
 
-export const OWN_TOOLS: PilotTool[] = [
+/** What a pilot and a mechanic both have: all that they say to people. */
+export const CREW_TOOLS: PilotTool[] = [
   defineTool('declare', 'Put your reasons on the record. Make it the first call of each turn.', declaration, () => ({
     type: 'answer',
     text: 'Recorded.',
   })),
+  defineTool('todo', 'Edit the TODO list that you share with the operator.', z.strictObject(todoFields), (edit) => ({
+    type: 'todo',
+    edit,
+  })),
+  defineTool(
+    'report_issue',
+    'Report a fault in the product or its surroundings, even if you got around it.',
+    z.strictObject({ title: text.max(200), expected: words.optional(), observed: words.optional() }),
+    ({ title, expected, observed }) => ({
+      type: 'issue',
+      text: [title, expected && `Expected: ${expected}`, observed && `Observed: ${observed}`]
+        .filter(Boolean)
+        .join(' | '),
+    }),
+  ),
+  defineTool(
+    'ask_for_help',
+    'Stop until a person answers. For a decision or a fact that you cannot get yourself.',
+    z.strictObject({ question: words }),
+    ({ question }) => ({ type: 'help', question }),
+  ),
+  defineTool(
+    'finish',
+    'End your work. If you achieved the goal, the engine runs its checks, and they decide.',
+    z.strictObject({
+      summary: words.describe('What you did and saw'),
+      achieved: flag.optional().describe('false to give up'),
+    }),
+    ({ summary, achieved = true }) => ({ type: 'finish', claim: { achieved, text: summary } }),
+  ),
+];
+
+export const OWN_TOOLS: PilotTool[] = [
   defineTool(
     'run',
     'Run a command in the machine, once, with no terminal and no input. Returns its exit code and the end of its output.',
@@ -125,34 +159,5 @@ export const OWN_TOOLS: PilotTool[] = [
     ({ action, name, machine: target }) => act({ kind: action === 'take' ? 'snapshot' : 'restore', name }, target),
     'driver',
   ),
-  defineTool('todo', 'Edit the TODO list that you share with the operator.', z.strictObject(todoFields), (edit) => ({
-    type: 'todo',
-    edit,
-  })),
-  defineTool(
-    'report_issue',
-    'Report a fault in the product or its surroundings, even if you got around it.',
-    z.strictObject({ title: text.max(200), expected: words.optional(), observed: words.optional() }),
-    ({ title, expected, observed }) => ({
-      type: 'issue',
-      text: [title, expected && `Expected: ${expected}`, observed && `Observed: ${observed}`]
-        .filter(Boolean)
-        .join(' | '),
-    }),
-  ),
-  defineTool(
-    'ask_for_help',
-    'Stop until a person answers. For a decision or a fact that you cannot get yourself.',
-    z.strictObject({ question: words }),
-    ({ question }) => ({ type: 'help', question }),
-  ),
-  defineTool(
-    'finish',
-    'End your work. If you achieved the goal, the engine runs its checks, and they decide.',
-    z.strictObject({
-      summary: words.describe('What you did and saw'),
-      achieved: flag.optional().describe('false to give up'),
-    }),
-    ({ summary, achieved = true }) => ({ type: 'finish', claim: { achieved, text: summary } }),
-  ),
+  ...CREW_TOOLS,
 ];

@@ -4,8 +4,8 @@ import type { Action } from '../action.js';
 import { milliseconds } from '../duration.js';
 import { formatReference, renderTemplate } from '../template.js';
 import { clip, oneLine } from '../text.js';
-import type { Draft, DraftStep } from './draft.js';
-import { DEFAULT_DEADLINE, type Plan, type Step } from './plan.js';
+import type { Draft, DraftBranch, DraftStep } from './draft.js';
+import { DEFAULT_DEADLINE, type Branch, type Plan, type Section, type Step } from './plan.js';
 
 // Clean-up runs even after the deadline, so nothing else would bound it.
 const CLEAN_UP_TIMEOUT_MS = 30 * 60_000;
@@ -16,18 +16,34 @@ export interface Freezing {
   vars: Record<string, string>;
   machineOf(step: DraftStep): string | undefined;
   foldersOf(step: DraftStep): string[] | undefined;
+  machinesOf(branch: DraftBranch): string[];
 }
 
 export function freezePlan(draft: Draft, freezing: Freezing): Plan {
   const freeze = (step: DraftStep, fallbackTimeout?: number): Step => ({
     path: step.path,
-    title: step.name ?? titleOf(step.action, freezing.vars),
+    title: step.name ?? titleOf(step.action, { ...freezing.vars, ...step.vars }),
     action: step.action,
     machine: freezing.machineOf(step),
     timeout_ms:
       step.timeout === undefined ? (defaultTimeout(step.action) ?? fallbackTimeout) : milliseconds(step.timeout),
     when: step.when,
     folders: freezing.foldersOf(step),
+    branches: step.branches?.map(freezeBranch),
+  });
+  const sectionsOf = (job: Record<Section, DraftStep[]>): Record<Section, Step[]> => ({
+    steps: job.steps.map((step) => freeze(step)),
+    checks: job.checks.map((step) => freeze(step)),
+    finally: job.finally.map((step) => freeze(step, CLEAN_UP_TIMEOUT_MS)),
+  });
+  const freezeBranch = (branch: DraftBranch): Branch => ({
+    name: branch.name,
+    role: branch.role,
+    machines: branch.hasAllMachines ? undefined : freezing.machinesOf(branch),
+    vars: branch.vars,
+    deadline_ms: branch.deadline === undefined ? undefined : milliseconds(branch.deadline),
+    fail_fast: branch.fail_fast,
+    ...sectionsOf(branch),
   });
   return {
     name: draft.header.name ?? freezing.name,
@@ -37,13 +53,13 @@ export function freezePlan(draft: Draft, freezing: Freezing): Plan {
     on_blocked: draft.header.on_blocked ?? 'wait',
     record: draft.header.record,
     watchdog: draft.header.watchdog,
-    steps: draft.steps.map((step) => freeze(step)),
-    checks: draft.checks.map((step) => freeze(step)),
-    finally: draft.finally.map((step) => freeze(step, CLEAN_UP_TIMEOUT_MS)),
+    fail_fast: draft.header.fail_fast,
+    ...sectionsOf(draft),
   };
 }
 
 export function titleOf(action: Action, vars: Record<string, string> = {}): string {
+  if (action.kind === 'jobs') return clip(oneLine(action.title), 120);
   const detail = renderTemplate(detailOf(action), (reference) =>
     reference.namespace === 'vars' ? (vars[reference.name] ?? '') : formatReference(reference),
   );

@@ -7,10 +7,15 @@ export const PLAN_LIMITS = {
   files: 1000,
   valueBytes: 64 * 1024,
   textBytes: 4 * 1024 * 1024,
+  children: 256,
+  generations: 4,
 };
 export const DEFAULT_DEADLINE = '12h';
 
-export type Section = 'steps' | 'checks' | 'finally';
+export const SECTIONS = ['steps', 'checks', 'finally'] as const;
+export type Section = (typeof SECTIONS)[number];
+/** A pilot acts inside machines, and a mechanic builds them. */
+export type Crew = 'pilot' | 'mechanic';
 export type When = 'always' | 'failed' | 'succeeded';
 
 export interface Step {
@@ -30,6 +35,18 @@ export interface Step {
   by?: string;
   intent?: string;
   call?: string;
+  /** For a `jobs` step: one for each child job. */
+  branches?: Branch[];
+}
+
+/** What a child job flies. The rest of its plan is its parent's. */
+export interface Branch extends Record<Section, Step[]>, Pick<Plan, 'name' | 'fail_fast'> {
+  role: Crew;
+  /** The machines that it is lent. Absent for all of its parent's. */
+  machines?: string[];
+  /** Those that a matrix sets for it. */
+  vars?: Record<string, string>;
+  deadline_ms?: number;
 }
 
 /** A plan as a job freezes it: includes flattened, variables settled, every step with its machine. */
@@ -40,13 +57,21 @@ export interface Plan extends Record<Section, Step[]> {
   vars: Record<string, string>;
   deadline_ms: number;
   on_blocked: 'wait' | 'fail';
+  /** The first failed check ends the others. */
+  fail_fast?: boolean;
   /** `false` keeps its screens from being recorded. */
   record?: boolean;
   watchdog?: WatchdogSettings;
 }
 
-export function allSteps<Item>(plan: Record<Section, Item[]>): Item[] {
+/** The steps that the job itself runs. */
+export function ownSteps<Item>(plan: Record<Section, Item[]>): Item[] {
   return [...plan.steps, ...plan.checks, ...plan.finally];
+}
+
+/** Its own steps, each followed by those of its child jobs. */
+export function allSteps<Item extends { branches?: Record<Section, Item[]>[] }>(plan: Record<Section, Item[]>): Item[] {
+  return ownSteps(plan).flatMap((step) => [step, ...(step.branches ?? []).flatMap(allSteps)]);
 }
 
 export function countChecks(plan: Plan): number {

@@ -14,7 +14,7 @@ import {
 } from '../template.js';
 import { formatBytes } from '../text.js';
 import type { Draft, DraftStep } from './draft.js';
-import { allSteps, PLAN_LIMITS } from './plan.js';
+import { allSteps, ownSteps, PLAN_LIMITS, type Section } from './plan.js';
 
 /** The plan's defaults with the caller's values over them. */
 export function settleVariables(
@@ -25,6 +25,7 @@ export function settleVariables(
   const known = [
     ...new Set([
       ...draft.vars.keys(),
+      ...allSteps(draft).flatMap((step) => Object.keys(step.vars ?? {})),
       ...namesIn(
         allSteps(draft).map((step) => step.action),
         'vars',
@@ -60,11 +61,10 @@ export function settleVariables(
 
 export function referenceProblems(
   draft: Draft,
-  vars: string[],
+  planVars: string[],
   secretProblem: (name: string) => string | undefined,
 ): Problem[] {
-  const saved = new Set(draft.savedByBrokenSteps);
-  const faultOf = (reference: Reference): string | undefined => {
+  const faultOf = (reference: Reference, vars: string[], saved: Set<string>): string | undefined => {
     const { namespace, name } = reference;
     if (namespace === 'secrets') return secretProblem(name);
     if (namespace === 'vars' ? vars.includes(name) : saved.has(name)) return undefined;
@@ -75,11 +75,24 @@ export function referenceProblems(
         : `Add "save: ${name}" to an earlier step.`;
     return `${formatReference(reference)} has no value here. ${close ? `Did you mean "${close}"?` : fix}`;
   };
-  return allSteps(draft).flatMap((step) => {
-    const faults = [...referencesIn(step.action).map(faultOf), ...nearMisses(step, vars), scriptFault(step)];
-    if ('save' in step.action && step.action.save !== undefined) saved.add(step.action.save);
-    return [...new Set(faults)].flatMap((message) => (message === undefined ? [] : [{ ...step.place, message }]));
-  });
+  const problemsOf = (job: Record<Section, DraftStep[]>, saved: Set<string>): Problem[] =>
+    ownSteps(job).flatMap((step) => {
+      const { action, branches } = step;
+      if (branches) {
+        // Branches do not see each other's values. Afterwards their parent has them, unless they are a matrix's cells.
+        const scopes = branches.map(() => new Set(saved));
+        const problems = branches.flatMap((branch, index) => problemsOf(branch, scopes[index] ?? saved));
+        if (action.kind === 'jobs' && action.form !== 'matrix')
+          for (const name of scopes.flatMap((scope) => [...scope])) saved.add(name);
+        return problems;
+      }
+      const vars = [...planVars, ...Object.keys(step.vars ?? {})];
+      const references = referencesIn(action).map((reference) => faultOf(reference, vars, saved));
+      const faults = [...references, ...nearMisses(step, vars), scriptFault(step)];
+      if ('save' in action && action.save !== undefined) saved.add(action.save);
+      return [...new Set(faults)].flatMap((message) => (message === undefined ? [] : [{ ...step.place, message }]));
+    });
+  return problemsOf(draft, new Set(draft.savedByBrokenSteps));
 }
 
 // Braces that are no reference stay as text, so one that was meant as a reference must not slip through.

@@ -5,11 +5,12 @@ import { primaryField } from '../action-traits.js';
 import { actionSchemas, type Action, type ActionKind } from '../action.js';
 import { isMapping } from '../document.js';
 import { text, timeLimit } from '../fields.js';
+import { INTERNAL_KINDS } from '../mission/actions.js';
 import { checkAgainst, type Checked, type Path } from '../schema-problems.js';
 import { suggestion } from '../spelling.js';
 import { clip } from '../text.js';
 
-const optionsSchema = z.object({
+export const optionsSchema = z.object({
   name: text.max(200).optional(),
   machine: text.optional(),
   timeout: timeLimit.optional(),
@@ -28,7 +29,8 @@ export interface WrittenStep {
 }
 
 const SCHEMAS = { ...actionSchemas, include: includeSchema };
-const KINDS = Object.keys(SCHEMAS) as Kind[];
+const KINDS = Object.keys(SCHEMAS).filter((kind) => !INTERNAL_KINDS.includes(kind)) as Kind[];
+const WORDS = [...KINDS, 'parallel', 'matrix'];
 const OPTION_KEYS = Object.keys(optionsSchema.shape);
 
 export function readStep(written: unknown): Checked<WrittenStep> {
@@ -39,8 +41,8 @@ export function readStep(written: unknown): Checked<WrittenStep> {
   const [kind, ...others] = KINDS.filter((candidate) => keys.includes(candidate));
   if (kind === undefined) {
     const [typed] = keys.filter((key) => !OPTION_KEYS.includes(key));
-    if (typed === undefined) return fault([], `This step does nothing. Add one of: ${KINDS.join(', ')}.`);
-    return fault([typed], `There is no step "${clip(typed, 60)}". ${suggestion(typed, KINDS)}`);
+    if (typed === undefined) return fault([], `This step does nothing. Add one of: ${WORDS.join(', ')}.`);
+    return fault([typed], `There is no step "${clip(typed, 60)}". ${suggestion(typed, WORDS)}`);
   }
   // `wait: false` beside `start` is a field of that step, not a second step.
   const second = others.find((other) => !(other in SCHEMAS[kind].shape));

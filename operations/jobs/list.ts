@@ -11,6 +11,7 @@ const input = z.strictObject({
   status: z.enum(JOB_STATES).optional(),
   limit: integer(1, 1000).default(20),
   direct: flag.optional().describe('Also list direct vm_* calls'),
+  children: flag.optional().describe("Also list missions' child jobs"),
 });
 
 type JobRow = Pick<
@@ -44,6 +45,7 @@ export async function listJobs(session: Session, filter: z.infer<typeof input>):
     const watcher = new JobWatcher({ session, deadline: Date.now() + TOOL_CALL_MS }, id);
     const { started } = watcher.summary;
     if (started ? started.role === 'direct' && !filter.direct : !running.includes(id)) continue;
+    if (started?.parent !== undefined && !filter.children) continue;
     const { job_id, name, status, phase, scope, outcome, verified, started_at, ended_at } = await watcher.status();
     if (status === (filter.status ?? status))
       rows.push({ job_id, name, status, phase, scope, outcome, verified, started_at, ended_at });

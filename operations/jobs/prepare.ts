@@ -5,11 +5,12 @@ import { CheckrideError, isKind, refusal, type Problem } from '../../domain/erro
 import type { HostCommand, Site } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
-import { readDraft, type Draft, type DraftStep, type PlanFile } from '../../domain/plan/draft.js';
+import { readDraft, type Draft, type DraftBranch, type DraftStep, type PlanFile } from '../../domain/plan/draft.js';
 import { unfitness } from '../../domain/plan/fitness.js';
 import { freezePlan } from '../../domain/plan/freeze.js';
-import { allSteps, type Plan } from '../../domain/plan/plan.js';
+import { allSteps, type Crew, type Plan } from '../../domain/plan/plan.js';
 import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
+import { sharingProblems } from '../../domain/plan/sharing.js';
 import { imagesIn } from '../../domain/screen/actions.js';
 import { rehearseKeys } from '../../domain/screen/rehearsal.js';
 import { suggestion } from '../../domain/spelling.js';
@@ -18,6 +19,7 @@ import { findOneFile, resolvePath } from '../../host/local-file.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
 import { HostToolPreparation } from '../host-tools/prepare.js';
 import { Inventory } from '../machines/inventory.js';
+import { StagePreparation } from '../missions/stage.js';
 import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, openUserFile, type Workspace } from '../workspace.js';
@@ -29,6 +31,7 @@ export interface PlanRequest {
   vm_name?: string;
   vars?: Record<string, string>;
   budget?: WrittenBudget;
+  role?: Crew;
 }
 
 export interface Prepared {
@@ -54,7 +57,7 @@ export async function preparePlan(session: Session, request: PlanRequest): Promi
     request.plan_path === undefined
       ? { name: 'plan', identity: '', folder: session.cwd, text }
       : open(request.plan_path, session.cwd);
-  const draft = readDraft(file, open, request.vm_name);
+  const draft = readDraft(file, open, { machine: request.vm_name, vars: request.vars, role: request.role });
   if (draft.problems.length === 0 && draft.steps.length + draft.checks.length === 0) {
     draft.problems.push({
       file: file.name,
@@ -89,6 +92,9 @@ class Preparation {
   private readonly inventory: Inventory;
   private readonly secrets: ProjectSecrets;
   private readonly hostTools: HostToolPreparation;
+  private readonly stage: StagePreparation;
+  /** The machines that a step holds besides its own. */
+  private readonly alsoHeld = new Map<DraftStep, string[]>();
   private readonly machinesByTyped = new Map<string, MachineSpec | undefined>();
   private readonly hostCommands: Record<string, HostCommand> = {};
 
@@ -104,14 +110,18 @@ class Preparation {
     this.inventory = new Inventory(session, workspace);
     this.secrets = new ProjectSecrets(session, workspace);
     this.hostTools = new HostToolPreparation(session, workspace, this.secrets, this.problems);
+    this.stage = new StagePreparation(workspace, this.problems, this.typedIn.bind(this));
   }
 
   async run(): Promise<Prepared> {
     const { draft, vars, secrets, session, origin } = this;
     let mayHaveBuilt = false;
+    for (const step of allSteps(draft)) this.stage.add(step);
     for (const step of allSteps(draft)) {
       await this.checkMachine(step);
-      for (const machine of this.hostTools.addStep(step)) await this.checkMachine({ ...step, machine });
+      const made = [step, ...this.stage.grantsOf(step)].flatMap((each) => this.hostTools.addStep(each));
+      this.alsoHeld.set(step, [...made, ...this.stage.machinesOf(step)]);
+      for (const machine of this.alsoHeld.get(step) ?? []) await this.checkMachine({ ...step, machine });
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
       if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
       if (!mayHaveBuilt) for (const image of imagesIn(step.action)) this.checkHostFile(step, image);
@@ -120,6 +130,8 @@ class Preparation {
         for (const file of step.action.files ?? []) this.checkHostFile(step, file);
       mayHaveBuilt ||= ['host', 'confirm', 'packer', 'opentofu', 'vagrant'].includes(step.action.kind);
     }
+    const reach = { ofStep: this.machineOf.bind(this), ofBranch: this.machinesOf.bind(this) };
+    for (const step of allSteps(draft)) this.problems.push(...sharingProblems(step, reach));
     this.problems.push(...referenceProblems(draft, Object.keys(vars), (name) => secrets.problemWith(name)));
     const pilot = preparePilot(
       { session, workspace: this.workspace, secrets, draft, budget: origin.budget },
@@ -136,6 +148,7 @@ class Preparation {
       vars,
       machineOf: (step) => this.machineOf(step)?.name,
       foldersOf: (step) => this.foldersOf(step),
+      machinesOf: (branch) => this.machinesOf(branch).map(({ name }) => name),
     });
     if (Object.keys(this.hostCommands).length > 0 || this.hostTools.site)
       secrets.handoff.set(CALLER_ENVIRONMENT, JSON.stringify(session.variables));
@@ -151,16 +164,31 @@ class Preparation {
   }
 
   private machineOf(step: DraftStep): MachineSpec | undefined {
-    return needOf(step.action) === undefined ? undefined : this.machinesByTyped.get(step.machine ?? '');
+    return needOf(step.action) === undefined ? undefined : this.machinesByTyped.get(this.typedIn(step));
+  }
+
+  private machinesOf(branch: DraftBranch): MachineSpec[] {
+    const named = allSteps(branch).flatMap((step) => [this.typedIn(step), ...(this.alsoHeld.get(step) ?? [])]);
+    const specs = named.flatMap((typed) => this.machinesByTyped.get(typed) ?? []);
+    return [...new Map(specs.map((spec) => [spec.name, spec])).values()];
+  }
+
+  private varsOf(step: DraftStep): Record<string, string> {
+    return step.vars ? { ...this.vars, ...step.vars } : this.vars;
+  }
+
+  /** The name of a machine or a folder, with the step's variables filled in. */
+  private typedIn(step: DraftStep, written = step.machine ?? ''): string {
+    return renderTemplate(written, ({ name }) => this.varsOf(step)[name] ?? `{{vars.${name}}}`);
   }
 
   // A machine that a plan names is leased even if no step needs it: an `http` check or a `host` command may mean it.
   private async checkMachine(step: DraftStep): Promise<void> {
-    const typed = step.machine ?? '';
+    const typed = this.typedIn(step);
     if (!this.machinesByTyped.has(typed) && (typed !== '' || needOf(step.action) !== undefined)) {
       this.machinesByTyped.set(
         typed,
-        await this.lookUp(step).catch((error: unknown) => this.report(step.machinePlace, error)),
+        await this.lookUp(typed).catch((error: unknown) => this.report(step.machinePlace, error)),
       );
     }
     const machine = this.machineOf(step);
@@ -168,18 +196,15 @@ class Preparation {
     if (message) this.problems.push({ ...step.place, message });
   }
 
-  private async lookUp({ machine }: DraftStep): Promise<MachineSpec> {
-    if (machine === undefined) {
+  private async lookUp(typed: string): Promise<MachineSpec> {
+    if (typed === '') {
       const [example = 'NAME'] = Object.keys(this.workspace.settings.machines);
       throw new CheckrideError(
         'input',
         `This step needs a machine. Add "machine: ${example}" to the plan, or give --machine.`,
       );
     }
-    const spec = await this.inventory.resolve(
-      renderTemplate(machine, ({ name }) => this.vars[name] ?? `{{vars.${name}}}`),
-      'act',
-    );
+    const spec = this.stage.mark(await this.inventory.resolve(typed, 'act'));
     this.secrets.addLogins(this.inventory.literals);
     this.hostTools.addMachine(spec);
     this.checkSecretsOf(spec.shell, ['machines', spec.name]);
@@ -207,17 +232,18 @@ class Preparation {
   private checkKeys(step: DraftStep): void {
     const machine = this.machineOf(step);
     try {
-      if (machine) rehearseKeys(step.action, machine.keyboard ?? 'us', this.vars);
+      if (machine) rehearseKeys(step.action, machine.keyboard ?? 'us', this.varsOf(step));
     } catch (error) {
       this.report(step.place, error);
     }
   }
 
   private checkHostFile(step: DraftStep, template: string): void {
-    if (!referencesIn(template).every(({ namespace, name }) => namespace === 'vars' && this.vars[name])) return;
+    const vars = this.varsOf(step);
+    if (!referencesIn(template).every(({ namespace, name }) => namespace === 'vars' && vars[name])) return;
     try {
       findOneFile(
-        renderTemplate(template, ({ name }) => this.vars[name] ?? ''),
+        renderTemplate(template, ({ name }) => vars[name] ?? ''),
         this.foldersOf(step) ?? [],
       );
     } catch (error) {
@@ -226,7 +252,9 @@ class Preparation {
   }
 
   /** A path is relative to where it was written: the step's file, a default's file, or the caller's folder. */
-  private foldersOf({ action, folder }: DraftStep): string[] | undefined {
+  private foldersOf(step: DraftStep): string[] | undefined {
+    const { action, folder } = step;
+    if (action.kind === 'mechanic') return [this.stage.folderOf(step)];
     if (action.kind === 'pilot')
       return action.files && [...new Set(action.files.flatMap((file) => this.homesOf(file, folder)))];
     const [path] = action.kind === 'upload' ? [action.from] : imagesIn(action);

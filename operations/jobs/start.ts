@@ -38,20 +38,31 @@ export const jobStart = defineOperation({
       checks: checksField,
       files: oneOrMany(text).optional().describe('Host files that the pilot may upload'),
       follows: text.optional().describe('A finished job, whose context the pilot is given'),
+      folder: text.optional().describe("A mechanic's project folder, for its Vagrantfile"),
+      defines: oneOrMany(text).optional().describe('The machines that this Vagrantfile is to define'),
       budget: budgetSchema.optional(),
-      role: z.enum(['pilot']).optional(),
+      role: z.enum(['pilot', 'mechanic']).optional().describe('A mechanic builds machines; a pilot works inside them'),
       key: text.max(200).optional().describe('Idempotency key: the same key returns the same job'),
     })
     .superRefine(exactlyOne(['plan_path', 'plan', 'goal']))
     .superRefine((input, context) => {
-      for (const key of (['checks', 'files', 'follows'] as const).filter((name) => input[name] && !input.goal))
+      for (const key of (['checks', 'files', 'follows', 'folder', 'defines'] as const).filter(
+        (name) => input[name] && !input.goal,
+      ))
         context.addIssue({ code: 'custom', path: [key], message: 'goes only with a goal. Remove it.' });
+      const strays = input.role === 'mechanic' ? (['files'] as const) : (['folder', 'defines'] as const);
+      for (const stray of strays.filter((name) => input.goal && input[name]))
+        context.addIssue({
+          code: 'custom',
+          path: [stray],
+          message: `does not go with the role "${input.role ?? 'pilot'}". Remove it.`,
+        });
     }),
   handle: async ({ goal, ...input }, call) => {
     const prepared = await (goal === undefined
       ? preparePlan(call.session, input)
       : prepareGoal(call, { ...input, goal }));
-    const job = await dispatch(call, prepared, { role: 'pilot', key: input.key });
+    const job = await dispatch(call, prepared, { role: input.role ?? 'pilot', key: input.key });
     return new JobWatcher(call, job).status();
   },
   format: formatStatus,

@@ -5,12 +5,16 @@ import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { JobEvent } from '../../domain/event.js';
 import { text } from '../../domain/fields.js';
-import { STEERING_LIMIT, type JobMessage } from '../../domain/messages.js';
+import { STEERING_LIMIT, type Control, type JobMessage } from '../../domain/messages.js';
+import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import { budgetSchema } from '../../domain/pilot/schemas.js';
-import { formatStatus } from '../../domain/status.js';
+import { formatStatus, type JobStatus } from '../../domain/status.js';
+import type { SteeringState } from '../../domain/summary.js';
 import { printable } from '../../domain/text.js';
 import { SecretValues } from '../../host/secret-values.js';
 import { pollUntil } from '../../host/waiting.js';
+import { confirmOnResume } from '../missions/confirm.js';
+import { childrenToSteer, childToControl } from '../missions/routing.js';
 import { defineOperation, type Call } from '../operation.js';
 import { budgetOnResume } from '../pilot/budget.js';
 import { jobId } from './status.js';
@@ -28,26 +32,21 @@ export const jobSteer = defineOperation({
   input: z.strictObject({ job_id: jobId, message: text.max(STEERING_LIMIT) }),
   handle: async ({ job_id, message }, call) => {
     const watcher = new JobWatcher(call, job_id);
-    const spec = readSpec(watcher.folder);
-    if (watcher.summary.pilot.inbox.length >= UNREAD_LIMIT && !watcher.summary.ending)
-      throw new CheckrideError(
-        'input',
-        `The pilot of ${job_id} has ${UNREAD_LIMIT} unread messages. Wait until it has read them.`,
-      );
-    // Someone may paste a secret, and a message goes into Temporal's history.
-    const masked = spec ? new SecretValues(call.session.home, spec).masker.text(message) : message;
-    const id = randomUUID();
-    await send(call, watcher, { type: 'steer', id, job: job_id, actor: call.session.actor, text: masked });
-    const steering = watcher.summary.steering.find((known) => known.id === id);
-    return { job_id, message_id: id, state: steering?.state ?? 'sent', answer: steering?.answer };
+    const children = watcher.summary.children ? childrenToSteer(call.session, await watcher.status()) : [];
+    if (children.length > 0 && call.session.audience === 'agent') refuseIfGuarded(watcher);
+    const [first = job_id, ...others] = children;
+    const [sent] = await Promise.all([steer(call, first, message), ...others.map((job) => steer(call, job, message))]);
+    return { ...sent, job_id, children: children.length > 0 ? children : undefined };
   },
-  format: ({ state, answer }) =>
+  format: ({ state, answer, children }) =>
     printable(
-      answer
-        ? `Answered: ${answer}`
-        : state === 'sent'
-          ? 'Sent. It is kept until the job has read it; the log shows the answer.'
-          : 'Delivered.',
+      children
+        ? `Sent to ${children.join(', ')}, whose status and log show the answer.`
+        : answer
+          ? `Answered: ${answer}`
+          : state === 'sent'
+            ? 'Sent. It is kept until the job has read it; the log shows the answer.'
+            : 'Delivered.',
     ),
 });
 
@@ -67,32 +66,61 @@ export const jobControl = defineOperation({
       path: ['budget'],
       message: 'goes only with resume.',
     }),
-  handle: async ({ job_id, action, budget: written }, call) => {
-    const watcher = new JobWatcher(call, job_id);
-    const before = await watcher.status();
-    if (action === 'cancel' && before.phase === 'finished') return before;
-    if (action === 'retry' && (before.status !== 'BLOCKED' || watcher.summary.last?.outcome.status !== 'unknown')) {
-      throw new CheckrideError(
-        'input',
-        `Job ${job_id} is not blocked on a step with an unknown outcome, so there is nothing to retry.`,
-      );
-    }
-    if (action === 'give_back' && before.phase !== 'finished' && before.taken_over_by === undefined)
-      throw new CheckrideError('input', `Nobody has taken job ${job_id} over, so there is nothing to give back.`);
-    const site = readSpec(watcher.folder)?.site.pilot;
-    const isBlocked = before.status === 'BLOCKED';
-    await send(call, watcher, {
-      budget: action === 'resume' ? budgetOnResume(watcher.summary.pilot, site, { written, isBlocked }) : undefined,
-      type: 'control',
-      id: randomUUID(),
-      job: job_id,
-      actor: call.session.actor,
-      control: action,
-    });
-    return watcher.status();
-  },
+  handle: ({ job_id, action, budget }, call) => control(call, job_id, action, budget),
   format: formatStatus,
 });
+
+async function steer(
+  call: Call,
+  job_id: string,
+  message: string,
+): Promise<{ message_id: string; state: SteeringState['state']; answer?: string }> {
+  const watcher = new JobWatcher(call, job_id);
+  const spec = readSpec(watcher.folder);
+  if (watcher.summary.pilot.inbox.length >= UNREAD_LIMIT && !watcher.summary.ending)
+    throw new CheckrideError(
+      'input',
+      `The pilot of ${job_id} has ${UNREAD_LIMIT} unread messages. Wait until it has read them.`,
+    );
+  // Someone may paste a secret, and a message goes into Temporal's history.
+  const masked = spec ? new SecretValues(call.session.home, spec).masker.text(message) : message;
+  const id = randomUUID();
+  await send(call, watcher, { type: 'steer', id, job: job_id, actor: call.session.actor, text: masked });
+  const steering = watcher.summary.steering.find((known) => known.id === id);
+  return { message_id: id, state: steering?.state ?? 'sent', answer: steering?.answer };
+}
+
+async function control(call: Call, job_id: string, action: Control, written?: WrittenBudget): Promise<JobStatus> {
+  const watcher = new JobWatcher(call, job_id);
+  const before = await watcher.status();
+  if (action === 'cancel' && before.phase === 'finished') return before;
+  const child = childToControl(before, action, ['pausing', 'paused'].includes(watcher.summary.phase));
+  if (child !== undefined) {
+    if (call.session.audience === 'agent') refuseIfGuarded(watcher);
+    await control(call, child, action, written);
+    return watcher.status();
+  }
+  if (action === 'retry' && (before.status !== 'BLOCKED' || watcher.summary.last?.outcome.status !== 'unknown')) {
+    throw new CheckrideError(
+      'input',
+      `Job ${job_id} is not blocked on a step with an unknown outcome, so there is nothing to retry.`,
+    );
+  }
+  if (action === 'give_back' && before.phase !== 'finished' && before.taken_over_by === undefined)
+    throw new CheckrideError('input', `Nobody has taken job ${job_id} over, so there is nothing to give back.`);
+  const site = readSpec(watcher.folder)?.site.pilot;
+  const isBlocked = before.status === 'BLOCKED';
+  if (action === 'resume' && isBlocked) confirmOnResume(call.session, watcher);
+  await send(call, watcher, {
+    budget: action === 'resume' ? budgetOnResume(watcher.summary.pilot, site, { written, isBlocked }) : undefined,
+    type: 'control',
+    id: randomUUID(),
+    job: job_id,
+    actor: call.session.actor,
+    control: action,
+  });
+  return watcher.status();
+}
 
 /** Waits a moment for the job to record the message, so that the status which follows already shows its effect. */
 export async function send(call: Call, watcher: JobWatcher, message: JobMessage): Promise<JobEvent | undefined> {

@@ -1,9 +1,11 @@
 // Reads one job's status, again and again if need be. It never needs a worker.
 import { join } from 'node:path';
 import type { Cursor } from '../../blackbox/events.js';
+import { familyHasOpenCommands } from '../../blackbox/family.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents, type Folded } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
+import { withChildren } from '../../domain/mission/status.js';
 import { nearest } from '../../domain/spelling.js';
 import { isSettled, statusOf, type JobStatus, type StatusFacts } from '../../domain/status.js';
 import type { Summary } from '../../domain/summary.js';
@@ -22,6 +24,7 @@ const DESCRIBE_EVERY_MS = 1000;
 export class JobWatcher {
   readonly folder: string;
   private folded?: Folded;
+  private readonly children = new Map<string, JobWatcher>();
   private described?: { at: number; description: StatusFacts['description'] };
 
   constructor(
@@ -50,7 +53,7 @@ export class JobWatcher {
     const detail = { black_box: this.folder, ...(summary.output && { output: join(this.folder, summary.output) }) };
     const engine = summary.ending ? 'up' : session.engine.state;
     const waiting_for = summary.phase === 'queued' ? this.obstacle() : undefined;
-    return statusOf({
+    const own = statusOf({
       job: this.job,
       summary,
       detail,
@@ -60,6 +63,11 @@ export class JobWatcher {
       audience: session.audience,
       now: Date.now(),
     });
+    if (!summary.children) return own;
+    const entries = structuredClone(summary.children);
+    const live = entries.flatMap(({ job_id, ending }) => (ending ? [] : this.childOf(job_id)));
+    const statuses = await Promise.all(live.filter((child) => child.summary.started).map((child) => child.status()));
+    return withChildren(own, entries, new Map(statuses.map((status) => [status.job_id, status])), session.audience);
   }
 
   /** Returns when the job has ended or is blocked, or at `until`. */
@@ -71,6 +79,12 @@ export class JobWatcher {
     };
     const polling = { forMs: until - Date.now(), signal: this.call.signal, firstPauseMs: 10, longestPauseMs: 100 };
     return (await pollUntil(look, polling)) ?? this.status();
+  }
+
+  private childOf(job: string): JobWatcher {
+    const watcher = this.children.get(job) ?? new JobWatcher(this.call, job);
+    this.children.set(job, watcher);
+    return watcher;
   }
 
   private fold(): Folded {
@@ -94,8 +108,9 @@ export class JobWatcher {
     for (const { name, key } of Object.values(readSpec(this.folder)?.site.machines ?? {})) {
       const { holder } = new Fence(home.machineFolder(key)).read();
       if (holder === undefined || holder === this.job) continue;
-      const { ending, open_commands } = foldEvents(home.jobFolder(holder)).summary;
-      if (!ending || Object.keys(open_commands).length === 0) return `Waiting for ${name}, which job ${holder} holds.`;
+      const folder = home.jobFolder(holder);
+      if (!foldEvents(folder).summary.ending || !familyHasOpenCommands(folder))
+        return `Waiting for ${name}, which job ${holder} holds.`;
       return `Waiting for ${name}: job ${holder} left a command there that could not be killed yet. If it is over, run: checkride machine unlock ${JSON.stringify(name)}`;
     }
     return undefined;

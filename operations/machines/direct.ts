@@ -1,11 +1,13 @@
 // A direct call is a job of one step. So it takes the same lease, leaves the same record and survives the same crashes,
 // and when it is slow the caller already has a job id.
+import { familyHasOpenCommands } from '../../blackbox/family.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { text } from '../../domain/fields.js';
 import type { StepOutcome } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
+import { vagrantfileIn } from '../../domain/mechanic/vagrantfile.js';
 import { emptyDraft } from '../../domain/plan/draft.js';
 import type { JobStatus } from '../../domain/status.js';
 import { printable } from '../../domain/text.js';
@@ -76,8 +78,9 @@ async function callInJob(call: Call, attachment: Attachment, prepared: Prepared)
 }
 
 function refuseIfUnconfirmed(outcome: StepOutcome | undefined): void {
-  if (outcome?.status === 'needs_confirmation')
-    throw new CheckrideError('input', `${outcome.summary} If so, call again with "confirm": true.`);
+  if (outcome?.status !== 'needs_confirmation') return;
+  const how = vagrantfileIn(outcome) ? '' : ' If so, call again with "confirm": true.';
+  throw new CheckrideError('input', outcome.summary + how);
 }
 
 export function formatDirect({
@@ -102,8 +105,8 @@ export function formatDirect({
 export function holderOf({ home }: Session, machine: MachineSpec): { job: string; role?: string } | undefined {
   const { holder } = new Fence(home.machineFolder(machine.key)).read();
   if (holder === undefined) return undefined;
-  const { started, ending, open_commands } = foldEvents(home.jobFolder(holder)).summary;
-  return ending && Object.keys(open_commands).length === 0 ? undefined : { job: holder, role: started?.role };
+  const { started, ending } = foldEvents(home.jobFolder(holder)).summary;
+  return ending && !familyHasOpenCommands(home.jobFolder(holder)) ? undefined : { job: holder, role: started?.role };
 }
 
 // Direct calls queue behind each other. Behind a job they could wait for hours.

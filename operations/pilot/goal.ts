@@ -1,4 +1,4 @@
-// A bare goal is a plan of one `pilot:` step.
+// A bare goal is a plan of one `pilot:` or `mechanic:` step.
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
@@ -9,6 +9,7 @@ import { clip, oneLine } from '../../domain/text.js';
 import { preparePlan, type PlanRequest, type Prepared } from '../jobs/prepare.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import type { Call } from '../operation.js';
+import type { Session } from '../session.js';
 import { loadWorkspace } from '../workspace.js';
 
 export const checksField = oneOrMany(
@@ -17,34 +18,50 @@ export const checksField = oneOrMany(
   .optional()
   .describe('Checks as in a plan, or commands that must exit 0');
 
-export interface GoalRequest extends Pick<PlanRequest, 'vm_name' | 'vars' | 'budget'> {
+export interface GoalRequest extends Pick<PlanRequest, 'vm_name' | 'vars' | 'budget' | 'role'> {
   goal: string;
   checks?: z.infer<typeof checksField>;
   files?: string[];
   follows?: string;
   attached?: boolean;
+  folder?: string;
+  defines?: string[];
 }
 
 export async function prepareGoal(call: Call, request: GoalRequest): Promise<Prepared> {
-  const { goal, checks = [], files, follows, attached, vars, budget } = request;
+  const { goal, checks = [], files, follows, attached, vars, budget, role, folder, defines } = request;
   const earlier = follows === undefined ? undefined : await recall(call, follows);
   const names = Object.keys(loadWorkspace(call.session).settings.machines);
-  const vm_name = request.vm_name ?? earlier?.machine ?? (names.length === 1 ? names[0] : undefined);
-  if (vm_name === undefined) {
+  const vm_name =
+    request.vm_name ?? earlier?.machine ?? (names.length === 1 && role !== 'mechanic' ? names[0] : undefined);
+  if (vm_name === undefined && role !== 'mechanic') {
     const option = call.session.audience === 'person' ? '--machine' : 'vm_name';
     throw new CheckrideError(
       'input',
       `A goal needs a machine. Give ${option}${names.length ? `: ${names.join(', ')}` : ''}.`,
     );
   }
+  const machines = (request.vm_name ?? folder) === undefined ? openToMechanic(call.session) : undefined;
   const plan = {
     name: clip(oneLine(goal), 60),
-    steps: [{ pilot: { goal, files, attached } }],
+    steps: [
+      role === 'mechanic' ? { mechanic: { goal, folder, machines, defines } } : { pilot: { goal, files, attached } },
+    ],
     checks: checks.map((check) => (typeof check === 'string' ? { run: check } : check)),
   };
-  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget }).catch(withoutPlaces);
+  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget, role }).catch(withoutPlaces);
   if (earlier && prepared.site.pilot) prepared.site.pilot.earlier = earlier.record;
   return prepared;
+}
+
+/** With no machine and no folder named, a mechanic gets the project's VMs, less those that are closed to agents. */
+function openToMechanic(session: Session): string[] | undefined {
+  const names = Object.entries(loadWorkspace(session).settings.machines)
+    .filter(
+      ([, entry]) => entry.agents === 'full' && !entry.protected && (entry.qemu ?? entry.virtualbox ?? entry.vagrant),
+    )
+    .map(([name]) => name);
+  return names.length > 0 ? names : undefined;
 }
 
 async function recall(call: Call, job: string): Promise<{ machine?: string; record: PilotSite['earlier'] }> {

@@ -1,4 +1,5 @@
-// Holds a plan's `pilot` and `tool` steps against the settings, and freezes what they will need.
+// Holds a plan's `pilot`, `mechanic` and `tool` steps against the settings, and freezes what they will need.
+import { isGoal } from '../../domain/action-kinds.js';
 import type { Problem } from '../../domain/errors.js';
 import { DEFAULT_BUDGET, DEFAULT_USD, readBudget, type WrittenBudget } from '../../domain/pilot/budget.js';
 import { API_KEY, type PilotSite } from '../../domain/pilot/records.js';
@@ -27,7 +28,7 @@ export const NO_PRICES = 'A budget in "usd" needs "prices" under "pilot" in chec
 /** Adds what is wrong to `problems`. Returns nothing for a plan that has no use for a pilot's settings. */
 export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite | undefined {
   const { session, workspace, secrets, draft } = facts;
-  const steps = allSteps(draft).filter(({ action }) => action.kind === 'pilot' || action.kind === 'tool');
+  const steps = allSteps(draft).filter(({ action }) => isGoal(action) || action.kind === 'tool');
   if (steps.length === 0) return undefined;
   const { pilot: settings, machines, host_commands } = workspace.settings;
   const report = (place: Partial<Problem> | undefined, message: string | undefined): void =>
@@ -36,7 +37,7 @@ export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite 
   for (const name of namesIn(settings.servers, 'secrets'))
     report(workspace.locate?.(['pilot', 'servers']), secrets.problemWith(name));
 
-  const flown = steps.find(({ action }) => action.kind === 'pilot' && !action.attached);
+  const flown = steps.find(({ action }) => action.kind === 'mechanic' || (action.kind === 'pilot' && !action.attached));
   const base_url = settings.base_url ?? (session.variables.ANTHROPIC_BASE_URL?.trim() || DEFAULT_BASE_URL);
   if (flown) report(flown.place, keyProblem(facts));
   if (flown && !pilotSettings.shape.base_url.safeParse(base_url).success)
@@ -71,7 +72,7 @@ export function keyProblem({ session, workspace, secrets }: Omit<PilotFacts, 'dr
   return `${API_KEY} holds a space or a character that no key has. Copy it again.`;
 }
 
-function faultsOf(step: DraftStep, { workspace, secrets, draft }: PilotFacts): (string | undefined)[] {
+function faultsOf(step: DraftStep, { workspace, secrets }: PilotFacts): (string | undefined)[] {
   const { action } = step;
   const servers = Object.keys(workspace.settings.pilot.servers);
   if (action.kind === 'tool' && !servers.includes(action.server))
@@ -81,7 +82,6 @@ function faultsOf(step: DraftStep, { workspace, secrets, draft }: PilotFacts): (
   if (action.kind !== 'pilot') return [];
   const granted = [...(action.secrets ?? []), ...namesIn(action.goal, 'secrets')];
   return [
-    draft.steps.includes(step) ? undefined : 'A "pilot" step belongs under "steps". Move it there.',
     granted.includes(API_KEY)
       ? `A pilot is never given ${API_KEY}. Store a key for the guest under another name.`
       : undefined,

@@ -1,12 +1,16 @@
-// What one pilot step asks for and allows: its goal, machines, files, secrets and tools.
+// What one goal asks for and allows: its goal, machines, files, secrets and tools.
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
+import { isGoal } from '../../domain/action-kinds.js';
 import { defaultTimeout, needOf } from '../../domain/action-traits.js';
 import { actionSchemas, type Action, type ActionOf } from '../../domain/action.js';
 import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine.js';
+import { MECHANIC_PROMPT } from '../../domain/mechanic/instructions.js';
+import { MECHANIC_TOOLS } from '../../domain/mechanic/tools.js';
 import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
+import { SYSTEM_PROMPT } from '../../domain/pilot/instructions.js';
 import { MODEL, type Order, type Picture, type PilotSite } from '../../domain/pilot/records.js';
 import { parse, withoutNulls, type Intention } from '../../domain/pilot/tool.js';
 import { OWN_TOOLS } from '../../domain/pilot/tools.js';
@@ -17,21 +21,24 @@ import { suggestion } from '../../domain/spelling.js';
 import { formatReference, namesIn, renderTemplate } from '../../domain/template.js';
 import { sha256 } from '../../host/files.js';
 import type { JobRuntime } from '../job-runtime.js';
+import { describeStage, requireGranted } from './stage.js';
 import { toolsOf } from './side-cars.js';
 
-/** The tools of one segment. They are stored with it, because a conversation's tools may never change. */
+/** The prompt and the tools of one segment. They are stored with it, because a conversation's may never change. */
 export interface Toolbox {
+  system: string;
   tools: Anthropic.ToolUnion[];
   side_cars: Record<string, { server: string; call: string }>;
 }
 
-export class Mission {
+export class Assignment {
   readonly site: PilotSite;
   readonly step: Step;
-  private readonly action: ActionOf<'pilot'>;
+  private readonly action: ActionOf<'pilot' | 'mechanic'>;
   private readonly machines: MachineSpec[];
   private readonly secrets: string[];
   private readonly files: Map<string, string>;
+  private readonly isMechanic: boolean;
 
   constructor(
     readonly job: JobRuntime,
@@ -40,13 +47,14 @@ export class Mission {
   ) {
     const { plan, site } = job.spec;
     const step = plan.steps.find((each) => each.path === path);
-    if (step?.action.kind !== 'pilot' || !site.pilot) throw new Error(`Step ${path} is not a pilot's.`);
+    if (!step || !isGoal(step.action) || !site.pilot) throw new Error(`Step ${path} is not a goal.`);
     [this.step, this.action, this.site] = [step, step.action, site.pilot];
     this.machines = Object.values(site.machines);
-    this.secrets = [
-      ...new Set([...(this.action.secrets ?? this.site.secrets), ...namesIn(this.action.goal, 'secrets')]),
-    ];
-    this.files = new Map(this.action.files?.map((file) => [this.render(file), file]));
+    this.isMechanic = this.action.kind === 'mechanic';
+    const { secrets = this.site.secrets, files } =
+      this.action.kind === 'pilot' ? this.action : { secrets: [], files: [] };
+    this.secrets = [...new Set([...secrets, ...namesIn(this.action.goal, 'secrets')])];
+    this.files = new Map(files?.map((file) => [this.render(file), file]));
   }
 
   describe(): string {
@@ -55,9 +63,15 @@ export class Mission {
       return `${name} (${kind}${driver ? '; a VM, which may need starting' : '; no screen'})`;
     };
     const others = this.machines.filter(({ name }) => name !== this.step.machine);
+    const place: [string, string[]][] =
+      this.action.kind === 'mechanic'
+        ? describeStage(this.action, this.step, this.machines)
+        : [
+            ['Your machine', [machine(this.job.machineSpec(this.step.machine))]],
+            ['Other machines of the job', others.map(machine)],
+          ];
     const facts: [string, string[]][] = [
-      ['Your machine', [machine(this.job.machineSpec(this.step.machine))]],
-      ['Other machines of the job', others.map(machine)],
+      ...place,
       ['Host files that you may upload', [...this.files.keys()]],
       ['Secrets that you may use', this.secrets.map((name) => `{{secrets.${name}}}`)],
       ['Checks that will judge your work', judgesOf(this.job.spec.plan, this.step).map(({ title }) => title)],
@@ -68,18 +82,19 @@ export class Mission {
 
   async toolbox(): Promise<Toolbox> {
     const box: Toolbox = {
-      tools: this.job.machineSpec(this.step.machine).driver ? [COMPUTER_TOOLSET] : [],
+      system: this.isMechanic ? MECHANIC_PROMPT : SYSTEM_PROMPT,
+      tools: !this.isMechanic && this.job.machineSpec(this.step.machine).driver ? [COMPUTER_TOOLSET] : [],
       side_cars: {},
     };
     const add = (name: string, description: string | undefined, schema: Record<string, unknown>): void => {
       const { $schema, ...rest } = schema;
       box.tools.push({ name, description, input_schema: { ...rest, type: 'object' } });
     };
-    for (const { name, description, input, needs } of OWN_TOOLS) {
+    for (const { name, description, input, needs } of this.isMechanic ? MECHANIC_TOOLS : OWN_TOOLS) {
       if (needs === undefined || this.machines.some((machine) => machine[needs]))
         add(name, description, z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' }));
     }
-    for (const server of Object.keys(this.site.servers)) {
+    for (const server of this.isMechanic ? [] : Object.keys(this.site.servers)) {
       for (const tool of await toolsOf(this.job, server)) {
         const name = toolName(`${server}__${tool.name}`);
         box.side_cars[name] = { server, call: tool.name };
@@ -101,13 +116,14 @@ export class Mission {
         'input',
         `The secret ${forbidden} is not yours to use here. Ask for help if you need it.`,
       );
+    if (this.action.kind === 'mechanic') requireGranted(action, this.action);
     const step: Step = {
       ...place,
       title: titleOf(action, this.job.spec.plan.vars),
       action,
       machine: needOf(action) && this.machineFor(action, intention.machine),
       timeout_ms: intention.timeout === undefined ? defaultTimeout(action) : milliseconds(intention.timeout),
-      folders: kind === 'upload' ? this.step.folders : undefined,
+      folders: kind === 'upload' || this.isMechanic ? this.step.folders : undefined,
       by: MODEL,
     };
     return { type: 'step', step, patience_ms: intention.patience_ms };
@@ -120,12 +136,13 @@ export class Mission {
   ): Intention {
     const sideCar = Object.hasOwn(box.side_cars, name) ? box.side_cars[name] : undefined;
     if (sideCar) return { type: 'act', action: { kind: 'tool', ...sideCar, input: JSON.stringify(input) } };
-    const tool = (toolset_name ? COMPUTER_MEMBERS : OWN_TOOLS).find((each) => each.name === name);
+    const offered = this.isMechanic ? MECHANIC_TOOLS : toolset_name ? COMPUTER_MEMBERS : OWN_TOOLS;
+    const tool = offered.find((each) => each.name === name);
     if (tool) return tool.read(input, { files: this.files, screen });
     throw new CheckrideError('input', `There is no tool "${name}".`);
   }
 
-  private machineFor(action: Action, name = this.step.machine ?? ''): string {
+  private machineFor(action: Action, name = this.step.machine ?? this.onlyMachine): string {
     const machine = this.machines.find((each) => each.name.toLowerCase() === name.toLowerCase());
     const names = this.machines.map((each) => each.name);
     const problem = machine
@@ -133,6 +150,13 @@ export class Mission {
       : `"${name}" is not one of this job's machines. ${suggestion(name, names)}`;
     if (problem !== undefined) throw new CheckrideError('input', problem);
     return machine?.name ?? name;
+  }
+
+  private get onlyMachine(): string {
+    const [only, ...others] = this.machines.map(({ name }) => name);
+    if (only !== undefined && others.length === 0) return only;
+    const choice = only === undefined ? 'This job has none.' : `Give one of: ${[only, ...others].join(', ')}.`;
+    throw new CheckrideError('input', `This call needs a "machine". ${choice}`);
   }
 
   /** Fills in everything but secrets, which the model knows only by name. */

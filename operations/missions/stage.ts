@@ -1,0 +1,82 @@
+// Holds a plan's `mechanic` goals against the settings: the folder that each is given, and what it may build.
+import { existsSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import type { Action } from '../../domain/action.js';
+import type { Problem } from '../../domain/errors.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import type { DraftStep } from '../../domain/plan/draft.js';
+import { settingsSchema } from '../../domain/settings.js';
+import { resolvePath } from '../../host/local-file.js';
+import { realFolder } from '../host-tools/machines.js';
+import type { Workspace } from '../workspace.js';
+
+export class StagePreparation {
+  /** The folder of each Vagrant machine that has no entry in the settings. */
+  private readonly defined = new Map<string, string>();
+  private readonly granted = new Map<DraftStep, string[]>();
+
+  /** `fill` puts a step's variables into a text. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly problems: Problem[],
+    private readonly fill: (step: DraftStep, written: string) => string,
+  ) {}
+
+  /** Call it for every step before any machine is looked up, because it adds entries to the workspace's settings. */
+  add(step: DraftStep): void {
+    const { action } = step;
+    if (action.kind !== 'mechanic') return;
+    const dir = this.folderOf(step);
+    if (!existsSync(join(dir, sep)))
+      return this.complain(step, `There is no folder ${dir}. Make it, or correct "folder".`);
+    const entries = Object.entries(this.workspace.settings.machines);
+    const inFolder = entries.filter(([, { vagrant }]) => vagrant && realFolder(vagrant.dir, this.workspace) === dir);
+    const isMeantForVagrant = action.folder !== undefined || entries.length === 0;
+    const defines = action.defines ?? (isMeantForVagrant && inFolder.length === 0 ? ['default'] : []);
+    for (const name of defines) this.define(step, name, dir);
+    const named = action.machines?.map((name) => this.fill(step, name));
+    const implied = action.folder === undefined ? [] : inFolder.map(([name]) => name);
+    this.granted.set(step, [...(named ?? implied), ...defines]);
+  }
+
+  folderOf(step: DraftStep): string {
+    const written = step.action.kind === 'mechanic' ? step.action.folder : undefined;
+    return realFolder(written === undefined ? '.' : resolvePath(this.fill(step, written), step.folder), this.workspace);
+  }
+
+  /** The machines that a goal is given, besides its step's own. */
+  machinesOf(step: DraftStep): string[] {
+    return this.granted.get(step) ?? [];
+  }
+
+  /** A step for each build and stack that a goal is given, so that the job freezes them as it would for those steps. */
+  grantsOf(step: DraftStep): DraftStep[] {
+    if (step.action.kind !== 'mechanic') return [];
+    const { builds = [], stacks = [] } = step.action;
+    const actions: Action[] = [
+      ...builds.map((build) => ({ kind: 'packer', build }) as const),
+      ...stacks.map((stack) => ({ kind: 'opentofu', command: 'apply', stack }) as const),
+    ];
+    return actions.map((action) => ({ ...step, action }));
+  }
+
+  /** No person has named a defined machine's Vagrantfile, so it waits for one whoever wrote it. */
+  mark(spec: MachineSpec): MachineSpec {
+    return spec.vagrant && this.defined.has(spec.name)
+      ? { ...spec, vagrant: { ...spec.vagrant, unlisted: true } }
+      : spec;
+  }
+
+  private define(step: DraftStep, name: string, dir: string): void {
+    const { machines } = this.workspace.settings;
+    if (this.defined.get(name) === dir) return;
+    if (Object.keys(machines).some((taken) => taken.toLowerCase() === name.toLowerCase()))
+      return this.complain(step, `There is a machine "${name}" already. Give "defines" another name for the new one.`);
+    Object.assign(machines, settingsSchema.parse({ machines: { [name]: { vagrant: { dir, name } } } }).machines);
+    this.defined.set(name, dir);
+  }
+
+  private complain({ place }: DraftStep, message: string): void {
+    this.problems.push({ ...place, message });
+  }
+}
