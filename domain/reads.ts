@@ -15,6 +15,13 @@ export interface LoginRef extends MachineRef {
   secrets: { name: string; value: string; mask: boolean }[];
 }
 
+/** A POSIX script of our own that changes nothing. Whatever varies is in `env`. */
+export interface Probe {
+  script: string;
+  env: Record<string, string>;
+  elevated?: boolean;
+}
+
 /** Each read takes and returns plain JSON, so that it can cross a process or a network. */
 export interface MachineReads {
   state(input: MachineRef): Promise<MachineReport['state']>;
@@ -25,6 +32,8 @@ export interface MachineReads {
   serial(
     input: MachineRef & { cursor?: number },
   ): Promise<{ base64: string; start: number; size: number; path: string }>;
+  /** The script's standard output, masked. */
+  probe(input: LoginRef & { probe: Probe; withinMs: number }): Promise<string>;
   guest(input: LoginRef & { query: GuestQuery; withinMs: number }): Promise<GuestAnswer>;
 }
 

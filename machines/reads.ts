@@ -1,8 +1,9 @@
 import { CheckrideError, isKind } from '../domain/errors.js';
 import { Masker } from '../domain/masker.js';
-import type { MachineReads } from '../domain/reads.js';
+import type { LoginRef, MachineReads } from '../domain/reads.js';
 import { renderTemplate } from '../domain/template.js';
-import { queryGuest } from './guest/query.js';
+import { queryGuest, runUnrecorded, type Asking } from './guest/query.js';
+import type { Machine } from './machine.js';
 import type { MachinePool } from './pool.js';
 import { readScreenshot, readSerialOutput } from './screen/reads.js';
 
@@ -13,21 +14,32 @@ export function createReads(pool: MachinePool): MachineReads {
       const found = pool.get(machine, environment);
       return { ...(await found.report()), epoch: found.epoch };
     },
-    guest: async ({ machine, environment, secrets, query, withinMs }) => {
-      const reveal = (template: string): string =>
-        renderTemplate(template, (reference) => secrets.find(({ name }) => name === reference.name)?.value ?? '');
-      const masker = new Masker(secrets.filter(({ mask }) => mask).map(({ name, value }) => [name, value]));
-      const found = pool.get(machine, environment, reveal);
-      const signal = AbortSignal.timeout(withinMs);
-      return queryGuest(found, query, { signal, masker }).catch(async (error: unknown) => {
-        if (!signal.aborted && !isKind(error, 'unreachable')) throw error;
-        if (await found.isOff()) throw new CheckrideError('machine', `${found.name} is off. Start it with vm_start.`);
-        throw signal.aborted
-          ? new CheckrideError('unreachable', `${found.name} did not answer in time. Try again.`)
-          : error;
-      });
-    },
+    guest: (input) => askGuest(pool, input, (machine, asking) => queryGuest(machine, input.query, asking)),
+    probe: ({ probe: { script, ...options }, ...input }) =>
+      askGuest(pool, input, async (machine, { signal, masker }) =>
+        masker.text(await runUnrecorded(machine, { script: [script], interpreter: 'sh', ...options }, signal)),
+      ),
     screenshot: (input) => readScreenshot(pool.get(input.machine, input.environment), input),
     serial: ({ machine, environment, cursor }) => readSerialOutput(pool.get(machine, environment), cursor),
   };
+}
+
+async function askGuest<Answer>(
+  pool: MachinePool,
+  { machine, environment, secrets, withinMs }: LoginRef & { withinMs: number },
+  ask: (machine: Machine, asking: Asking) => Promise<Answer>,
+): Promise<Answer> {
+  const reveal = (template: string): string =>
+    renderTemplate(template, (reference) => secrets.find(({ name }) => name === reference.name)?.value ?? '');
+  const masker = new Masker(secrets.filter(({ mask }) => mask).map(({ name, value }) => [name, value]));
+  const found = pool.get(machine, environment, reveal);
+  const signal = AbortSignal.timeout(withinMs);
+  return ask(found, { signal, masker }).catch(async (error: unknown) => {
+    if (!signal.aborted && !isKind(error, 'unreachable'))
+      throw error instanceof CheckrideError ? new CheckrideError(error.kind, masker.text(error.message)) : error;
+    if (await found.isOff()) throw new CheckrideError('machine', `${found.name} is off. Start it with vm_start.`);
+    throw signal.aborted
+      ? new CheckrideError('unreachable', `${found.name} did not answer in time. Try again.`)
+      : error;
+  });
 }

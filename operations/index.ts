@@ -2,6 +2,7 @@ import { CheckrideError } from '../domain/errors.js';
 import { suggestion } from '../domain/spelling.js';
 import { clip } from '../domain/text.js';
 import { doctor } from './doctor/index.js';
+import { HOST_TOOLS } from './host-tools/index.js';
 import { jobList } from './jobs/list.js';
 import { jobLogs } from './jobs/logs.js';
 import { jobStart, planValidate } from './jobs/start.js';
@@ -49,6 +50,7 @@ export const TOOLS: readonly Operation[] = [
   ...GUEST_TOOLS,
   guestSerial,
   guestClipboard,
+  ...HOST_TOOLS,
 ].map(attachable);
 
 export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {

@@ -6,7 +6,18 @@ import type { Session } from './session.js';
 /** `read` changes nothing, `act` changes a machine or a job, and `destroy` can lose what was there. */
 export type Effect = 'read' | 'act' | 'destroy';
 
-export const TOOLSETS = ['jobs', 'vm', 'guest', 'evidence', 'record'] as const;
+export const TOOLSETS = [
+  'jobs',
+  'vm',
+  'guest',
+  'evidence',
+  'record',
+  'vagrant',
+  'build',
+  'podman',
+  'ci',
+  'kvm',
+] as const;
 export type Toolset = (typeof TOOLSETS)[number];
 export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
 

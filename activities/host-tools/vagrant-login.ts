@@ -1,6 +1,7 @@
 import { CheckrideError } from '../../domain/errors.js';
 import { WINRM_PORTS } from '../../domain/settings.js';
-import { forwardFor, forwardsOf, isLoopback } from '../../machines/drivers/vagrant/forwards.js';
+import { isLoopback } from '../../host/ports.js';
+import { forwardFor, forwardsOf } from '../../machines/drivers/vagrant/forwards.js';
 import { readNotes, recordOwner, writeNotes, type Login } from '../../machines/drivers/vagrant/marks.js';
 import { parseAddress } from '../../machines/drivers/vagrant/output.js';
 import type { Forward } from '../../machines/drivers/virtualbox/output.js';

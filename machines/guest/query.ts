@@ -51,7 +51,7 @@ export async function rowsOf(
   return parseRows(query.task, masker.text(output));
 }
 
-async function runUnrecorded(
+export async function runUnrecorded(
   { shell: { commands }, name }: Machine,
   command: Command,
   signal: AbortSignal,

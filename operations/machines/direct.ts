@@ -24,7 +24,8 @@ export const vmName = text.describe('Name, or VirtualBox UUID');
 
 export interface DirectRequest {
   tool: string;
-  vm_name: string;
+  /** Absent for a step that runs on the host. */
+  vm_name?: string;
   action: Action;
   timeout?: string;
   confirm?: boolean;

@@ -237,7 +237,7 @@ export class Inventory {
     );
   }
 
-  private vms(): Promise<ListedMachine[]> {
+  vms(): Promise<ListedMachine[]> {
     return (this.virtualBoxVms ??= import('../../machines/drivers/virtualbox/index.js').then((virtualBox) =>
       virtualBox.listVirtualBoxMachines(this.session.environment),
     ));

@@ -6,10 +6,6 @@ import type { Forward } from '../virtualbox/output.js';
 import { VirtualBoxVm } from '../virtualbox/vm.js';
 import type { Login } from './marks.js';
 
-export function isLoopback(host: string): boolean {
-  return /^(127\.\d+\.\d+\.\d+|localhost|::1)$/i.test(host);
-}
-
 /** The TCP forwards of a VM. One that does not run holds no port, and is unreachable. */
 export async function forwardsOf(uuid: string, context: DriverContext): Promise<Forward[]> {
   const { state, forwards } = await new VirtualBoxVm(uuid, context).look();

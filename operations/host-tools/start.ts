@@ -1,0 +1,38 @@
+import type { Action } from '../../domain/action.js';
+import { milliseconds } from '../../domain/duration.js';
+import { text, timeLimit } from '../../domain/fields.js';
+import { emptyDraft } from '../../domain/plan/draft.js';
+import { DEFAULT_DEADLINE } from '../../domain/plan/plan.js';
+import type { JobStatus } from '../../domain/status.js';
+import { dispatch } from '../jobs/dispatch.js';
+import { prepareDraft } from '../jobs/prepare.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import type { Call } from '../operation.js';
+
+export const jobOptions = {
+  timeout: timeLimit.optional().describe('Stop it after this long, such as 3h; by default 12h'),
+  key: text.max(200).optional().describe('Idempotency key: the same key returns the same job'),
+};
+
+interface Errand {
+  tool: string;
+  name: string;
+  actions: Action[];
+  vm_name?: string;
+  timeout?: string;
+  key?: string;
+}
+
+/** Starts a job of these steps and returns at once. Unlike a direct call, it queues for its machine however long. */
+export async function startSteps(
+  call: Call,
+  { tool, name, actions, vm_name, timeout, key }: Errand,
+): Promise<JobStatus> {
+  const { session } = call;
+  const draft = emptyDraft();
+  if (timeout !== undefined && milliseconds(timeout) > milliseconds(DEFAULT_DEADLINE)) draft.header.deadline = timeout;
+  const common = { machine: vm_name, timeout, folder: session.cwd, place: {}, machinePlace: {} };
+  draft.steps.push(...actions.map((action, index) => ({ path: `${index + 1}`, action, ...common })));
+  const prepared = await prepareDraft(session, draft, { subject: `The call of ${tool}`, name });
+  return new JobWatcher(call, await dispatch(call, prepared, { role: 'pilot', key })).status();
+}
