@@ -18,6 +18,10 @@ const LANES = {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);
   },
+  async mechanic(say) {
+    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
+    await ensurePracticeVm(say);
+  },
   async winrm(say) {
     await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
     await ensureWindowsHost(say);
