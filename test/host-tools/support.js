@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Kills the worker as a crash would. The supervisor starts another. */
+export async function killWorker(project) {
+  process.kill((await project.up()).worker, 'SIGKILL');
+}
+
+/** The lines of a file that the program under test appends to. */
+export function linesOf(...path) {
+  return existsSync(join(...path)) ? readFileSync(join(...path), 'utf8').split('\n').slice(0, -1) : [];
+}
+
+/** The files under a folder that hold `text`. */
+export function filesWith(folder, text) {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return entries.map(({ parentPath, name }) => join(parentPath, name)).filter((file) => readFileSync(file).includes(text));
+}
+
+/** The command lines of this host's processes that hold `text`. */
+export function argumentsWith(text) {
+  const read = (pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+    } catch {
+      return '';
+    }
+  };
+  return readdirSync('/proc').filter(Number).map(read).filter((line) => line.includes(text));
+}
+
+/** `call` for the tools of the toolsets that are on request. It throws a reply that has only an error's text. */
+export function toolsOf(fixture, variables = () => ({})) {
+  let client;
+  return async (name, args = {}) => {
+    client ??= fixture.project.connect(['--toolsets', 'all'], variables());
+    const reply = await (await client).callTool({ name, arguments: args });
+    if (!reply.structuredContent) throw new Error(reply.content[0].text);
+    return reply.structuredContent;
+  };
+}
+
+export const reattachments = (project, job) =>
+  project.events(job, 'note').filter(({ text }) => text.startsWith('Re-attached')).length;
