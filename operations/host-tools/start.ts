@@ -34,5 +34,5 @@ export async function startSteps(
   const common = { machine: vm_name, timeout, folder: session.cwd, place: {}, machinePlace: {} };
   draft.steps.push(...actions.map((action, index) => ({ path: `${index + 1}`, action, ...common })));
   const prepared = await prepareDraft(session, draft, { subject: `The call of ${tool}`, name });
-  return new JobWatcher(call, await dispatch(call, prepared, { role: 'pilot', key })).status();
+  return new JobWatcher(call, await dispatch(call, prepared, { role: 'mechanic', key })).status();
 }
