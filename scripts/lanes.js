@@ -38,6 +38,10 @@ const LANES = {
       throw new CheckrideError('input', 'These tests call the real API, which costs money. Set ANTHROPIC_API_KEY.');
     await LANES.default(say);
   },
+  async vagrant(say) {
+    const { ensureVagrantLab } = await import('../test/lab/vagrant.js');
+    await ensureVagrantLab(say);
+  },
   async virtualbox(say) {
     await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng'], say);
     const { ensureVirtualBoxLab } = await import('../test/lab/index.js');

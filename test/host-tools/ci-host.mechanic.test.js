@@ -11,7 +11,9 @@ test('ci_check says who answers, and ci_run runs there', async () => {
   const host = await call('ci_check');
   expect(host).toMatchObject({ reachable: true, hostname: hostname(), user: fixture.sshd.ssh.user });
   expect(host.free_disk_bytes).toBeGreaterThan(1024 ** 2);
-  expect(await call('ci_run', { command: 'echo "$A" >ran; exit 4', env: { A: 'b c' } })).toMatchObject({ exit_code: 4 });
+  expect(await call('ci_run', { command: 'echo "$A" >ran; exit 4', env: { A: 'b c' } })).toMatchObject({
+    exit_code: 4,
+  });
   expect(fixture.sshd.read('ran')).toBe('b c\n');
 });
 
@@ -19,7 +21,10 @@ test('ci_preflight names each thing that is missing', async () => {
   expect(await call('ci_preflight')).toMatchObject({ ready: true });
   const { ready, findings } = await call('ci_preflight', { tools: ['no-such-tool'], free_disk_gib: 1_000_000 });
   expect(ready).toBe(false);
-  expect(findings.filter(({ passed }) => !passed).map(({ name }) => name)).toEqual(['no-such-tool', '1000000 GiB free']);
+  expect(findings.filter(({ passed }) => !passed).map(({ name }) => name)).toEqual([
+    'no-such-tool',
+    '1000000 GiB free',
+  ]);
   await expect(call('ci_preflight', { tools: ['a; b'] })).rejects.toThrow('not the name of a program');
 });
 

@@ -9,14 +9,29 @@ const run = (id, head_branch, status, conclusion) => ({
   ...{ id, name: 'Build', head_branch, head_sha: sha(id), status, conclusion },
   ...{ html_url: `https://github.example/acme/app/actions/runs/${id}`, updated_at: '2026-01-22T19:33:08Z' },
 });
-const RUNS = [run(3, 'fix/a&b', 'in_progress', null), run(2, 'main', 'completed', 'failure'), run(1, 'main', 'completed', 'success')];
+const RUNS = [
+  run(3, 'fix/a&b', 'in_progress', null),
+  run(2, 'main', 'completed', 'failure'),
+  run(1, 'main', 'completed', 'success'),
+];
 const RUN_JOBS = Array.from({ length: 120 }, (_, id) => {
   const conclusion = id === 110 ? 'failure' : 'success';
-  const steps = [{ name: 'Set up job', conclusion: 'success' }, { name: 'Run tests', conclusion }];
+  const steps = [
+    { name: 'Set up job', conclusion: 'success' },
+    { name: 'Run tests', conclusion },
+  ];
   return { id, name: `test ${id}`, status: 'completed', conclusion, html_url: null, steps };
 });
 
-const pipeline = (id, ref, status) => ({ id, iid: id, ref, status, sha: sha(id), name: null, web_url: `https://gitlab.example/${id}` });
+const pipeline = (id, ref, status) => ({
+  id,
+  iid: id,
+  ref,
+  status,
+  sha: sha(id),
+  name: null,
+  web_url: `https://gitlab.example/${id}`,
+});
 const PIPELINES = [pipeline(9, 'next', 'manual'), pipeline(8, 'main', 'success'), pipeline(7, 'main', 'canceled')];
 const PIPELINE_JOBS = [
   { id: 1, name: 'rspec', stage: 'test', status: 'success', allow_failure: false },
@@ -45,10 +60,13 @@ function answer({ url, headers }) {
   const missing = [404, {}, { message: isGitLab ? '404 Project Not Found' : 'Not Found' }];
   if (!isGitLab && !headers['user-agent']) return [403, {}, 'Request forbidden by administrative rules.'];
   if (!headers.authorization) return missing;
-  if (headers.authorization !== `Bearer ${TOKEN}`) return [401, {}, { message: isGitLab ? '401 Unauthorized' : 'Bad credentials' }];
+  if (headers.authorization !== `Bearer ${TOKEN}`)
+    return [401, {}, { message: isGitLab ? '401 Unauthorized' : 'Bad credentials' }];
   if (pathname.startsWith('/repos/acme/renamed/')) return [301, { location: url.replace('renamed', 'app') }, {}];
 
-  const route = isGitLab ? /^\/api\/v4\/projects\/acme%2Fapp\/pipelines(?:\/(\d+)(\/jobs)?)?$/ : /^\/repos\/acme\/app\/actions\/runs(?:\/(\d+)(\/jobs)?)?$/;
+  const route = isGitLab
+    ? /^\/api\/v4\/projects\/acme%2Fapp\/pipelines(?:\/(\d+)(\/jobs)?)?$/
+    : /^\/repos\/acme\/app\/actions\/runs(?:\/(\d+)(\/jobs)?)?$/;
   const [matched, id, jobs] = route.exec(pathname) ?? [];
   const all = isGitLab ? PIPELINES : RUNS;
   const one = all.find((each) => String(each.id) === id);
@@ -56,8 +74,12 @@ function answer({ url, headers }) {
   if (id && !jobs) return [200, {}, one];
   const filters = isGitLab ? { ref: 'ref', sha: 'sha' } : { branch: 'head_branch', head_sha: 'head_sha' };
   const found = jobs
-    ? isGitLab ? PIPELINE_JOBS : RUN_JOBS
-    : all.filter((each) => Object.entries(filters).every(([key, field]) => (query.get(key) ?? each[field]) === each[field]));
+    ? isGitLab
+      ? PIPELINE_JOBS
+      : RUN_JOBS
+    : all.filter((each) =>
+        Object.entries(filters).every(([key, field]) => (query.get(key) ?? each[field]) === each[field]),
+      );
   const size = Math.min(100, Number(query.get('per_page') ?? (isGitLab ? 20 : 30)));
   const page = found.slice(size * (Number(query.get('page') ?? 1) - 1)).slice(0, size);
   return [200, {}, isGitLab ? page : { total_count: found.length, [jobs ? 'jobs' : 'workflow_runs']: page }];

@@ -26,7 +26,8 @@ beforeAll(() => {
   const bin = join(project.folder, 'bin');
   mkdirSync(bin);
   for (const name of NEEDED) symlinkSync(findProgram(name, process.env), join(bin, name));
-  for (const [name, body] of Object.entries(STAND_INS)) writeFileSync(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  for (const [name, body] of Object.entries(STAND_INS))
+    writeFileSync(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   Object.assign(project.env, { PATH: bin, KERNEL: project.folder });
 });
 beforeEach(() => {
@@ -53,7 +54,10 @@ test('a reload brings back exactly what was unloaded, and each is done once', as
 
 test('KVM that is in use is left alone, and a refusal of modprobe is a failure', async () => {
   fixture.project.write('modules', loaded(3));
-  expect(await call('kvm_unload')).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('kvm_amd is in use') });
+  expect(await call('kvm_unload')).toMatchObject({
+    status: 'FAILED',
+    outcome: expect.stringContaining('kvm_amd is in use'),
+  });
   expect(calls()).toEqual([]);
   fixture.project.write('modules', loaded(0));
   fixture.project.write('refuse', '');

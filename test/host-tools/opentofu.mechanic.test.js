@@ -34,7 +34,8 @@ const settings = (stack = {}, machine = {}) => ({
   opentofu: { cloud: { dir: 'infra', inputs: ['size'], ...stack } },
   machines: { web: { opentofu: { stack: 'cloud', output: 'web' }, ssh: { user: 'nobody' }, ...machine } },
 });
-const resources = () => JSON.parse(readFileSync(join(project.folder, 'infra/terraform.tfstate'))).resources.map(({ name }) => name);
+const resources = () =>
+  JSON.parse(readFileSync(join(project.folder, 'infra/terraform.tfstate'))).resources.map(({ name }) => name);
 
 beforeAll(async () => {
   sshd = await startSshd();
@@ -56,7 +57,11 @@ test('an apply outlives the worker, its output is a machine for later steps, and
   rmSync(join(project.folder, 'infra/go'));
   const job = await project.start({
     machine: 'web',
-    steps: [{ ...apply, inputs: { size: 'a "large" one' }, output: 'size', save: 'size' }, 'start', { run: 'echo {{saved.size}} >size' }],
+    steps: [
+      { ...apply, inputs: { size: 'a "large" one' }, output: 'size', save: 'size' },
+      'start',
+      { run: 'echo {{saved.size}} >size' },
+    ],
     checks: [{ run: 'cat size', equals: 'a "large" one' }],
     finally: [destroy],
   });
@@ -69,7 +74,10 @@ test('an apply outlives the worker, its output is a machine for later steps, and
   expect(sshd.read('size')).toBe('a "large" one\n');
   expect(log()).toEqual(['made', 'removed']);
   expect(resources()).toEqual([]);
-  expect(project.events(job, 'step.ended')[0].outcome.data).toMatchObject({ created: 2, outputs: { web: '(sensitive)' } });
+  expect(project.events(job, 'step.ended')[0].outcome.data).toMatchObject({
+    created: 2,
+    outputs: { web: '(sensitive)' },
+  });
   expect(filesWith(project.home, readFileSync(sshd.ssh.key, 'utf8').split('\n')[3])).toEqual([]);
   expect(readdirSync(join(project.home, 'opentofu'))).toEqual([]);
   expect((await project.call('vm_run', { vm_name: 'web', command: 'true' })).outcome).toContain('web has no address');
@@ -82,7 +90,10 @@ test('a stack that was applied by hand gives its machine, and deleting from it w
 
   const refused = await project.fly({ on_blocked: 'fail', steps: [destroy] });
   expect(refused).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('deletes 2 resources of cloud') });
-  const asked = await project.fly({ machine: 'web', steps: [{ ...apply, inputs: { size: 'large' } }, { run: 'true' }] });
+  const asked = await project.fly({
+    machine: 'web',
+    steps: [{ ...apply, inputs: { size: 'large' } }, { run: 'true' }],
+  });
   expect(asked).toMatchObject({ status: 'BLOCKED', blocked_by: expect.stringContaining('(terraform_data.web)') });
   expect(log()).toEqual(['made']);
 

@@ -34,8 +34,16 @@ const images = (...path) => join(fixture.project.folder, 'images', ...path);
 
 beforeAll(async () => {
   const base = { template: 'images/base.pkr.hcl', vars: { version: '1', licence: '{{secrets.LICENCE}}' } };
-  const packer = { base: { ...base, inputs: ['version'] }, old: 'images/old.json', broken: 'broken', mine: { ...base, agents: 'off' } };
-  const project = new Project({ packer, secrets: { LICENCE: { env: 'KEY' } } }, { PATH: await pathWithBuilders(), KEY: SECRET });
+  const packer = {
+    base: { ...base, inputs: ['version'] },
+    old: 'images/old.json',
+    broken: 'broken',
+    mine: { ...base, agents: 'off' },
+  };
+  const project = new Project(
+    { packer, secrets: { LICENCE: { env: 'KEY' } } },
+    { PATH: await pathWithBuilders(), KEY: SECRET },
+  );
   project.env.HOME = project.folder;
   project.write('images/base.pkr.hcl', TEMPLATE);
   project.write('images/provision.sh', PROVISION);
@@ -72,7 +80,11 @@ test('a build outlives the worker, runs once, is followed line by line, and list
   expect(log.match(/waiting|licence .*LICENCE/g)).toHaveLength(2);
   expect(filesWith(project.home, SECRET)).toEqual([]);
   const { builds } = await call('build_status');
-  expect(builds.map(({ build, status: last }) => [build, last])).toEqual([['base', 'SUCCESS'], ['old', null], ['broken', null]]);
+  expect(builds.map(({ build, status: last }) => [build, last])).toEqual([
+    ['base', 'SUCCESS'],
+    ['old', null],
+    ['broken', null],
+  ]);
 });
 
 test('a provisioner that fails fails the build, and so does a template that does not parse', async () => {
@@ -102,6 +114,8 @@ test('a cancelled build is interrupted, so that Packer cleans up', async () => {
 test('only what the settings name can be built, with only the inputs that they list', async () => {
   await expect(call('build_start', { build: './images/base.pkr.hcl' })).rejects.toThrow('not a valid name');
   await expect(call('build_start', { build: 'bsae' })).rejects.toThrow('Did you mean "base"?');
-  await expect(call('build_start', { build: 'base', inputs: { licence: 'x' } })).rejects.toThrow('takes no input "licence"');
+  await expect(call('build_start', { build: 'base', inputs: { licence: 'x' } })).rejects.toThrow(
+    'takes no input "licence"',
+  );
   await expect(call('build_start', { build: 'mine' })).rejects.toThrow('closed to agents');
 });

@@ -33,7 +33,10 @@ beforeAll(async () => {
     gone: { podman: 'gone' },
     box: { ssh: sshd.ssh },
   };
-  project = fixture.project = new Project({ machines, secrets: { KEY: { env: 'KEY' } } }, { ...own.variables, KEY: SECRET });
+  project = fixture.project = new Project(
+    { machines, secrets: { KEY: { env: 'KEY' } } },
+    { ...own.variables, KEY: SECRET },
+  );
   const talk = 'echo one; echo "two $KEY" >&2; exec sleep 600';
   await podman('run', '--detach', '--name=stray', `--env=KEY=${SECRET}`, ...CONTAINER_OPTIONS, IMAGE, 'sh', '-c', talk);
   await podman('create', '--name=vault', ...CONTAINER_OPTIONS, IMAGE, 'true');
@@ -49,7 +52,11 @@ test('a container is a machine: it is made, takes files, and its command outlive
   project.write('hello.txt', 'hello');
   const job = await project.start({
     machine: 'app',
-    steps: ['start', { upload: { from: 'hello.txt', to: '/tmp/hello.txt' } }, { run: `echo ran >>count; ${gate('go')}` }],
+    steps: [
+      'start',
+      { upload: { from: 'hello.txt', to: '/tmp/hello.txt' } },
+      { run: `echo ran >>count; ${gate('go')}` },
+    ],
     checks: [{ run: 'cat count /tmp/hello.txt', equals: 'ran\nhello' }],
     finally: ['stop'],
   });
@@ -59,30 +66,44 @@ test('a container is a machine: it is made, takes files, and its command outlive
   await podman('exec', 'app-1', 'touch', '/root/go');
   expect(await project.settled(job)).toMatchObject({ status: 'SUCCESS', verified: true });
   expect(await call('vm_info', { vm_name: 'app-1' })).toMatchObject({ name: 'app', state: 'off', driver: 'podman' });
-  expect((await call('podman_service_status', { container: 'app-1' })).container).toMatchObject({ state: 'exited', exit_code: 0 });
+  expect((await call('podman_service_status', { container: 'app-1' })).container).toMatchObject({
+    state: 'exited',
+    exit_code: 0,
+  });
 });
 
 test('podman_exec runs in a container of the host only if the settings name it, and a timeout kills the command', async () => {
   await call('vm_start', { vm_name: 'app' });
-  const ran = await call('podman_exec', { container: 'app-1', command: 'echo {{secrets.KEY}} >key; pwd; exit 3', cwd: '/tmp' });
+  const ran = await call('podman_exec', {
+    container: 'app-1',
+    command: 'echo {{secrets.KEY}} >key; pwd; exit 3',
+    cwd: '/tmp',
+  });
   expect(ran).toMatchObject({ exit_code: 3, stdout: '/tmp\n' });
   expect(await podman('exec', 'app-1', 'cat', '/tmp/key')).toBe(SECRET);
-  expect((await call('podman_exec', { container: 'app-1', command: 'sleep 777', timeout: '2s' })).outcome).toContain('Timed out');
+  expect((await call('podman_exec', { container: 'app-1', command: 'sleep 777', timeout: '2s' })).outcome).toContain(
+    'Timed out',
+  );
   expect(await podman('exec', 'app-1', 'ps')).not.toContain('sleep 777');
   await expect(call('podman_exec', { container: 'stray', command: 'true' })).rejects.toThrow('is not a machine');
   await expect(call('podman_exec', { container: '--latest', command: 'true' })).rejects.toThrow('not the name or id');
 });
 
-test.each([undefined, 'box'])('the tools list containers, read logs and tell state, with vm_name %s', async (vm_name) => {
-  const { containers } = await call('podman_ps', { vm_name, all: true });
-  expect(containers).toContainEqual(expect.objectContaining({ name: 'stray', state: 'running', machine: null }));
-  expect(containers.some(({ name }) => name === 'vault')).toBe(vm_name !== undefined);
-  const { log } = await call('podman_logs', { vm_name, container: 'stray', since: '1h' });
-  expect(log.trim().split('\n').sort()).toEqual(['one', expect.stringMatching(/^two \S*KEY\S*$/)]);
-  expect((await call('podman_logs', { vm_name, container: 'stray', tail: 1 })).log.trim().split('\n')).toHaveLength(1);
-  expect(await call('podman_service_status', { vm_name, container: 'stray' })).toMatchObject({ up: true });
-  await expect(call('podman_logs', { vm_name, container: 'nothing' })).rejects.toThrow('no such container');
-});
+test.each([undefined, 'box'])(
+  'the tools list containers, read logs and tell state, with vm_name %s',
+  async (vm_name) => {
+    const { containers } = await call('podman_ps', { vm_name, all: true });
+    expect(containers).toContainEqual(expect.objectContaining({ name: 'stray', state: 'running', machine: null }));
+    expect(containers.some(({ name }) => name === 'vault')).toBe(vm_name !== undefined);
+    const { log } = await call('podman_logs', { vm_name, container: 'stray', since: '1h' });
+    expect(log.trim().split('\n').sort()).toEqual(['one', expect.stringMatching(/^two \S*KEY\S*$/)]);
+    expect((await call('podman_logs', { vm_name, container: 'stray', tail: 1 })).log.trim().split('\n')).toHaveLength(
+      1,
+    );
+    expect(await call('podman_service_status', { vm_name, container: 'stray' })).toMatchObject({ up: true });
+    await expect(call('podman_logs', { vm_name, container: 'nothing' })).rejects.toThrow('no such container');
+  },
+);
 
 test('podman_exec inside a machine keeps values as data', async () => {
   const command = 'printf "%s|%s|" {{secrets.KEY}} "$HOME" >said; pwd >>said';

@@ -38,7 +38,10 @@ describe.each(['\n', '\r\n'])("Vagrant's output with %j line ends", (end) => {
 
 test("a provisioner that prints Vagrant's lock message is not run again for it", () => {
   const message = "An action 'provision' was attempted on the machine 'web',\nbut another process…";
-  expect([isLockedOut('', message), isLockedOut('==> web: Running provisioner: shell...', message)]).toEqual([true, false]);
+  expect([isLockedOut('', message), isLockedOut('==> web: Running provisioner: shell...', message)]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('a loopback port is used only if it leads to the VM, and never if it is the WinRM of a Windows host', () => {

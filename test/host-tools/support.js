@@ -8,13 +8,19 @@ export async function killWorker(project) {
 
 /** The lines of a file that the program under test appends to. */
 export function linesOf(...path) {
-  return existsSync(join(...path)) ? readFileSync(join(...path), 'utf8').split('\n').slice(0, -1) : [];
+  return existsSync(join(...path))
+    ? readFileSync(join(...path), 'utf8')
+        .split('\n')
+        .slice(0, -1)
+    : [];
 }
 
 /** The files under a folder that hold `text`. */
 export function filesWith(folder, text) {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return entries.map(({ parentPath, name }) => join(parentPath, name)).filter((file) => readFileSync(file).includes(text));
+  return entries
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((file) => readFileSync(file).includes(text));
 }
 
 /** The command lines of this host's processes that hold `text`. */
@@ -26,7 +32,10 @@ export function argumentsWith(text) {
       return '';
     }
   };
-  return readdirSync('/proc').filter(Number).map(read).filter((line) => line.includes(text));
+  return readdirSync('/proc')
+    .filter(Number)
+    .map(read)
+    .filter((line) => line.includes(text));
 }
 
 /** `call` for the tools of the toolsets that are on request. It throws a reply that has only an error's text. */

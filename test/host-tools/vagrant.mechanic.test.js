@@ -16,7 +16,8 @@ const put = (name, content = '') => project.write(`my boxes/${name}`, content);
 const remove = (...names) => names.forEach((name) => rmSync(join(dir, name), { force: true }));
 const run = async (tool, args) => project.settled((await call(tool, { vm_name: 'app', ...args })).job_id);
 const statusOf = async (vm_name) => (await call('vagrant_status', { vm_name })).machines[0];
-const byHand = (...args) => execa('vagrant', args, { cwd: dir, env: { ...project.env, VAGRANT_CHECKPOINT_DISABLE: '1' } });
+const byHand = (...args) =>
+  execa('vagrant', args, { cwd: dir, env: { ...project.env, VAGRANT_CHECKPOINT_DISABLE: '1' } });
 
 const vagrantfile = () => `
 require ${JSON.stringify(join(import.meta.dirname, 'loopback-provider.rb'))}
@@ -63,7 +64,10 @@ beforeAll(async () => {
 afterAll(() => Promise.all([project.dispose(), sshd.stop(), windows.stop()]));
 
 test('what does not exist is neither provisioned nor reloaded, and a Vagrantfile above the folder is not run', async () => {
-  expect(await run('vagrant_provision')).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('not been created') });
+  expect(await run('vagrant_provision')).toMatchObject({
+    status: 'FAILED',
+    outcome: expect.stringContaining('not been created'),
+  });
   expect((await run('vagrant_reload')).status).toBe('FAILED');
   expect((await run('vagrant_up', { vm_name: 'nowhere' })).outcome).toContain('There is no Vagrantfile');
   await expect(call('vagrant_up', { vm_name: 'box' })).rejects.toThrow('not a Vagrant machine');
@@ -77,7 +81,10 @@ test('an up that broke off is done again from the start, and a failed provisione
   remove('break');
   sshd.write('broken');
   for (const attempt of [1, 2]) {
-    expect(await run('vagrant_up')).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('vagrant provision') });
+    expect(await run('vagrant_up')).toMatchObject({
+      status: 'FAILED',
+      outcome: expect.stringContaining('vagrant provision'),
+    });
     expect(linesOf(sshd.home, 'provisioned')).toEqual(Array(attempt).fill('app'));
   }
   expect(log()).toEqual(['create web', 'boot web', 'halt web', 'boot web']);
@@ -87,9 +94,18 @@ test('an up that broke off is done again from the start, and a failed provisione
   sshd.write('provisioned');
   const again = { vagrant: 'provision', once: true };
   const steps = [{ vagrant: 'provision', with: 'each' }, again, again, { vagrant: 'status' }];
-  const { status, job_id } = await project.fly({ machine: 'app', steps, checks: [{ run: 'cat provisioned', equals: 'each\napp\neach\neach' }] });
+  const { status, job_id } = await project.fly({
+    machine: 'app',
+    steps,
+    checks: [{ run: 'cat provisioned', equals: 'each\napp\neach\neach' }],
+  });
   expect(status).toBe('SUCCESS');
-  expect(project.events(job_id, 'step.ended').map(({ outcome }) => outcome.data.provisioned).slice(0, 4)).toEqual(['failed', 'yes', 'yes', 'yes']);
+  expect(
+    project
+      .events(job_id, 'step.ended')
+      .map(({ outcome }) => outcome.data.provisioned)
+      .slice(0, 4),
+  ).toEqual(['failed', 'yes', 'yes', 'yes']);
   expect(linesOf(dir, 'seen')).toEqual(['1 green']);
   expect((await run('vagrant_provision', { with: 'ap' })).outcome).toContain('no provisioner named ap');
 });
@@ -102,7 +118,9 @@ test('a halted machine is not provisioned, and the lock of another Vagrant is wa
   const rival = byHand('up', 'web', '--no-provision');
   await until('the other Vagrant to boot', () => log().length > 0);
   const { job_id } = await call('vagrant_reload', { vm_name: 'app' });
-  await until('the job to wait', () => project.events(job_id, 'note').some(({ text }) => text.includes('Another Vagrant')));
+  await until('the job to wait', () =>
+    project.events(job_id, 'note').some(({ text }) => text.includes('Another Vagrant')),
+  );
   expect(await statusOf('app')).toMatchObject({ held_by: job_id });
   remove('hold');
   await rival;
@@ -127,7 +145,10 @@ test('a destroy needs a confirmation, unless the job made the machine; a cancel 
 
 test('vagrant_winrm logs in as winrm-config says, to a machine that was brought up by hand', async () => {
   await byHand('up', 'windows', '--provider=loopback');
-  expect(await call('vagrant_winrm', { vm_name: 'windows', command: '6 * 7' })).toMatchObject({ exit_code: 0, stdout: expect.stringMatching(/^42\s+$/) });
+  expect(await call('vagrant_winrm', { vm_name: 'windows', command: '6 * 7' })).toMatchObject({
+    exit_code: 0,
+    stdout: expect.stringMatching(/^42\s+$/),
+  });
   expect((await statusOf('win')).address).toBe(`winrm://${LOGIN.user}@127.0.0.1:${windows.port}`);
   expect(filesWith(join(project.home, 'jobs'), LOGIN.password)).toEqual([]);
   await expect(call('vagrant_destroy', { vm_name: 'win', confirm: true })).rejects.toThrow('is protected');

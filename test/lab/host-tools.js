@@ -13,7 +13,12 @@ const PACKAGES = ['packer=1.15.1', 'opentofu=1.11.5'];
 
 export const IMAGE = 'localhost/checkride-busybox';
 /** What a container needs where there is no network to give it and limits cannot be raised. */
-export const CONTAINER_OPTIONS = ['--network=none', '--pull=never', '--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024'];
+export const CONTAINER_OPTIONS = [
+  '--network=none',
+  '--pull=never',
+  '--ulimit=nofile=1024:1024',
+  '--ulimit=nproc=1024:1024',
+];
 
 export async function ensureHostTools(say) {
   await ensureVagrant(say);
@@ -26,7 +31,10 @@ export async function pathWithBuilders(say = console.error) {
   const folder = await ensureCached(PACKAGES.join('-').replaceAll('=', '-'), async (target) => {
     const micromamba = findProgram('micromamba', process.env);
     if (!micromamba)
-      throw new CheckrideError('host', 'The tests need Packer and OpenTofu. Put micromamba, which installs them, on PATH.');
+      throw new CheckrideError(
+        'host',
+        'The tests need Packer and OpenTofu. Put micromamba, which installs them, on PATH.',
+      );
     say(`Installing ${PACKAGES.join(' and ')} from conda-forge…`);
     const source = ['--override-channels', '--channel', 'conda-forge', ...PACKAGES];
     execFileSync(micromamba, ['create', '--yes', '--quiet', '--prefix', join(target, 'conda'), ...source], {
@@ -38,7 +46,10 @@ export async function pathWithBuilders(say = console.error) {
 
 /** A podman whose containers and images all live in `folder`. Returns its `variables`, and a function that runs it. */
 export async function privatePodman(folder) {
-  const variables = { CONTAINERS_CONF: join(folder, 'containers.conf'), CONTAINERS_STORAGE_CONF: join(folder, 'storage.conf') };
+  const variables = {
+    CONTAINERS_CONF: join(folder, 'containers.conf'),
+    CONTAINERS_STORAGE_CONF: join(folder, 'storage.conf'),
+  };
   const engine = `runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\ntmp_dir = "${folder}/tmp"`;
   writeFileSync(variables.CONTAINERS_CONF, `[containers]\nlog_driver = "k8s-file"\n[engine]\n${engine}\n`);
   const storage = `driver = "vfs"\ngraphroot = "${folder}/graph"\nrunroot = "${folder}/run"`;

@@ -12,7 +12,8 @@ import { ensureVirtualBoxLab } from './index.js';
 // Only Vagrant is told the older number.
 const SHIMS = {
   'bin/vagrant': '#!/bin/sh\nPATH="${0%/*}/../for-vagrant:$PATH" LAB_PATH=$PATH exec /usr/bin/vagrant "$@"\n',
-  'for-vagrant/VBoxManage': '#!/bin/sh\n[ "$1" = --version ] && exec echo 7.0.99\nPATH=$LAB_PATH exec VBoxManage "$@"\n',
+  'for-vagrant/VBoxManage':
+    '#!/bin/sh\n[ "$1" = --version ] && exec echo 7.0.99\nPATH=$LAB_PATH exec VBoxManage "$@"\n',
 };
 
 const boxSettings = (interpreted) => `Vagrant.configure("2") do |config|
