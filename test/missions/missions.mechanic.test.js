@@ -203,15 +203,16 @@ describe('a mission', () => {
 
   test('and its child both continue as new, and keep their values and their lease', async () => {
     const { project } = crew;
-    const waits = Array.from({ length: 720 }, () => ({ wait: '0s' }));
-    const cells = { matrix: { n: [1, 2] }, checks: [{ run: 'echo {{saved.inner}}', equals: 'outer inner' }] };
-    const child = [...waits, { run: 'echo {{saved.outer}} inner', save: 'inner' }];
-    // The parent's history passes the mark while its cells run.
-    const steps = [{ run: 'echo outer', save: 'outer' }, { pilot: child }, ...waits.slice(50), cells];
-    const job = await project.start({ machine: 'a', steps });
-    await until('the end', () => project.events(job, 'job.ended').length > 0, 170_000);
-    const status = await project.status(job);
-    expect([status.status, ...rows(status)]).toEqual(['SUCCESS', 'pilot: SUCCESS', 'n=1: SUCCESS', 'n=2: SUCCESS']);
+    // Temporal asks for a new run at 4 MiB of history. Each step or child that uses these values adds a tenth of that.
+    const names = [...'abcdefgh'];
+    const ballast = names.map((save) => ({ run: 'head -c 45000 /dev/urandom | base64 -w 0', save }));
+    const heavy = `printf %s ${names.map((name) => `{{saved.${name}}}`).join('')} | wc -c`;
+    const child = Array(13).fill({ run: heavy, save: 'size' });
+    const cells = { matrix: { n: [...Array(11).keys()] }, checks: [{ run: heavy, equals: '{{saved.size}}' }] };
+    const status = await project.fly({ machine: 'a', steps: [...ballast, { pilot: child }, cells] });
+    const job = status.job_id;
+    expect([status.status, status.checks.map(({ actual }) => actual)]).toEqual(['SUCCESS', Array(11).fill('480000')]);
+    expect(status.children).toHaveLength(12);
     for (const id of [job, status.children[0].job_id]) {
       const { events } = await withTemporal(project, {}, (client) => client.workflow.getHandle(id).fetchHistory());
       expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).not.toBe('');
