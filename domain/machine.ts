@@ -20,14 +20,51 @@ export type HostEnvironment = Partial<Record<(typeof HOST_VARIABLES)[number], st
 
 export interface VirtualBoxSpec {
   kind: 'virtualbox';
+  /** For a VM that a job makes, its name stands here: it has a new UUID each time, and none before the first. */
   uuid: string;
   name: string;
 }
 
-export interface QemuSpec {
+export interface PortForward {
+  /** On loopback. */
+  host: number;
+  guest: number;
+}
+
+export interface SharedFolder {
+  name: string;
+  path: string;
+  read_only?: boolean;
+}
+
+/** What can be changed in a machine that exists. */
+export interface Equipment {
+  /** In MiB. */
+  memory?: number;
+  cpus?: number;
+  forwards?: PortForward[];
+  shared_folders?: SharedFolder[];
+  /** Private networks between VMs, by name. */
+  networks?: string[];
+  /** The host's interfaces. */
+  bridges?: string[];
+}
+
+/** Its lists add to the machine's, and replace an item of the same host port or name. */
+export interface EquipmentChange extends Equipment {
+  remove?: { forwards?: number[]; shared_folders?: string[]; networks?: string[]; bridges?: string[] };
+}
+
+export type Firmware = 'bios' | 'uefi';
+
+export interface QemuSpec extends Equipment {
   kind: 'qemu';
-  /** The base image. It is never written: the machine runs on an overlay. */
-  disk: string;
+  /** The base image. It is never written: the machine runs on an overlay. Absent for a machine that a job makes. */
+  disk?: string;
+  firmware?: Firmware;
+  tpm?: boolean;
+  /** Private networks of one name are the same only within a project. */
+  project?: string;
   /** In MiB. */
   memory: number;
   cpus: number;
@@ -35,8 +72,7 @@ export interface QemuSpec {
   accel: 'auto' | 'kvm' | 'hvf' | 'whpx' | 'tcg';
   /** `isolated` keeps the guest from reaching the host or the internet; forwards still work. */
   network: 'nat' | 'isolated';
-  /** Loopback ports of the host that lead to ports of the guest. */
-  forwards: { host: number; guest: number }[];
+  forwards: PortForward[];
 }
 
 export type DriverSpec = VirtualBoxSpec | QemuSpec | PodmanSpec;
@@ -97,9 +133,22 @@ export interface MachineSpec {
   disposable: boolean;
   protected: boolean;
   agents: AgentAccess;
+  /** The machine is a clone that each job gets afresh. */
+  ephemeral?: { source: MachineSpec; snapshot?: string; keep_on_failure?: boolean };
+  /** It has no entry in the settings, so the job that makes it also puts it on the project's list. */
+  listed?: boolean;
+  /** What the job's `create` steps make it from, by the names that they use. */
+  sources?: { machines: Record<string, MachineSpec>; images: Record<string, GoldenImage> };
 }
 
-export type PowerState = 'running' | 'paused' | 'saved' | 'off' | 'changing' | 'crashed' | 'inaccessible';
+export interface GoldenImage {
+  url: string;
+  sha256: string;
+  format: 'disk' | 'ova' | 'iso';
+}
+
+/** `absent` is a machine that has yet to be made, or has been deleted. */
+export type PowerState = 'running' | 'paused' | 'saved' | 'off' | 'changing' | 'crashed' | 'inaccessible' | 'absent';
 
 export interface Snapshot {
   /** Unique, which a name need not be. */
@@ -107,9 +156,25 @@ export interface Snapshot {
   name: string;
 }
 
+export interface SnapshotNode extends Snapshot {
+  /** The id of the snapshot that the machine descended from when this one was taken. */
+  parent: string | null;
+  /** The machine's present state descends from it. */
+  current: boolean;
+}
+
+/** An optical drive, counted from 1, and the host file in it. */
+export interface Drive {
+  drive: number;
+  file: string | null;
+}
+
 export interface MachineReport {
   /** `unknown` for a machine that has only a shell. */
   state: PowerState | 'unknown';
-  snapshots: Snapshot[];
+  snapshots: (Snapshot & Partial<SnapshotNode>)[];
+  media?: Drive[];
+  /** The guest's own IP addresses, where it tells them. */
+  addresses?: string[];
   details: Record<string, string | number | boolean>;
 }

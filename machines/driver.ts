@@ -1,8 +1,9 @@
 // A driver is a set of small roles, and has those that its hypervisor can play.
-import type { HostEnvironment, MachineReport, PowerState, Snapshot } from '../domain/machine.js';
+import type { HostEnvironment, MachineReport, PowerState, Snapshot, SnapshotNode } from '../domain/machine.js';
 import type { Button } from '../domain/screen/actions.js';
 import type { Point, Size } from '../domain/screen/frame.js';
 import type { Key } from '../domain/screen/layouts.js';
+import type { Stagecraft } from './stagecraft.js';
 import type { Picture } from './screen/picture.js';
 
 /** Each call looks before it acts, so repeating one is safe. */
@@ -18,6 +19,8 @@ export interface Power {
 
 export interface Snapshots {
   list(): Promise<Snapshot[]>;
+  /** The same list with each one's place. Parents come before their children. */
+  tree?(): Promise<SnapshotNode[]>;
   /** Includes the memory of a running machine. A name may be taken twice. */
   take(name: string): Promise<Snapshot>;
   /** From any state. The machine runs afterwards if the snapshot has memory, and is off otherwise. */
@@ -70,7 +73,7 @@ export interface SerialPort {
   log(): Promise<{ path: string; generation: string } | undefined>;
 }
 
-export interface Driver {
+export interface Driver extends Partial<Stagecraft> {
   power: Power;
   snapshots: Snapshots;
   screen: Screen;

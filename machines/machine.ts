@@ -8,8 +8,9 @@ import { readJson, replaceFile } from '../host/files.js';
 import type { Driver } from './driver.js';
 import type { Picture } from './screen/picture.js';
 import type { Shell } from './shell.js';
+import type { Stagecraft } from './stagecraft.js';
 
-const OFF_STATES: readonly (PowerState | 'unknown')[] = ['off', 'crashed'];
+const OFF_STATES: readonly (PowerState | 'unknown')[] = ['off', 'crashed', 'absent'];
 
 /** A driver, a shell or both, under one name. */
 export class Machine {
@@ -26,6 +27,13 @@ export class Machine {
   get driver(): Driver {
     if (this.parts.driver) return this.parts.driver;
     throw new CheckrideError('input', `${this.name} has only a shell. Add "virtualbox:" or "qemu:" to its entry.`);
+  }
+
+  /** A role that not every driver plays. */
+  role<Role extends keyof Stagecraft>(role: Role): NonNullable<Driver[Role]> {
+    const played = this.driver[role];
+    if (played) return played;
+    throw new CheckrideError('input', `Only a VirtualBox or QEMU machine can do this, and ${this.name} is neither.`);
   }
 
   get shell(): Shell {
@@ -69,8 +77,14 @@ export class Machine {
 
   async report(): Promise<MachineReport> {
     const state = await this.state();
-    const driver = state === 'inaccessible' ? undefined : this.parts.driver;
-    return { state, snapshots: (await driver?.snapshots.list()) ?? [], details: (await driver?.details()) ?? {} };
+    const driver = state === 'inaccessible' || state === 'absent' ? undefined : this.parts.driver;
+    return {
+      state,
+      snapshots: (await (driver?.snapshots.tree?.() ?? driver?.snapshots.list())) ?? [],
+      media: await driver?.media?.list(),
+      addresses: state === 'running' ? await driver?.addresses?.() : undefined,
+      details: (await driver?.details()) ?? {},
+    };
   }
 }
 

@@ -20,6 +20,9 @@ export const start: Performer<'start'> = async (action, context) => {
     machine.advanceEpoch();
     await markSerial(machine);
     await machine.driver.power.start();
+  } else if (context.intended('start')) {
+    // A crash may have come between the power and the networks.
+    await machine.driver.power.start();
   }
   const done = context.intended('start') ? 'Started' : 'Already running';
   if (action.wait === false || !machine.spec.shell) return ok(`${done}.`, { state: await machine.state() });
@@ -30,7 +33,7 @@ export const start: Performer<'start'> = async (action, context) => {
 export const stop: Performer<'stop'> = async (action, context) => {
   const { machine } = context;
   const state = await machine.state();
-  if (state === 'off' && !context.intended('stop')) return ok('Already off.', { state });
+  if ((state === 'off' || state === 'absent') && !context.intended('stop')) return ok('Already off.', { state });
   await context.intend('stop', { force: action.force === true });
   // Nothing runs in a crashed machine, so there is no guest to be gentle with.
   if (action.force || state === 'crashed') await machine.driver.power.cutPower();

@@ -29,8 +29,8 @@ describe.each([
       description: 'vm "desc"\nVMState="running"',
     });
     expect(forwards).toEqual([
-      { protocol: 'tcp', hostAddress: '127.0.0.1', hostPort: 23991, guestPort: 22 },
-      { protocol: 'udp', hostAddress: '127.0.0.1', hostPort: 23992, guestPort: 80 },
+      { name: 'ssh', adapter: 1, protocol: 'tcp', hostAddress: '127.0.0.1', hostPort: 23991, guestPort: 22 },
+      { name: 'we"b', adapter: 2, protocol: 'udp', hostAddress: '127.0.0.1', hostPort: 23992, guestPort: 80 },
     ]);
   });
 

@@ -1,8 +1,11 @@
 // The virtual hardware. Files are named relative to the machine's folder, where QEMU runs.
-import type { QemuSpec } from '../../../domain/machine.js';
+import type { QemuSpec, SharedFolder } from '../../../domain/machine.js';
 import { LOOPBACK } from '../../../host/ports.js';
 import type { Accelerator } from './accelerator.js';
+import { socketOf, type Card } from './networks.js';
 import { OVERLAY } from './overlay.js';
+import { TPM_SOCKET } from './tpm.js';
+import { UEFI_VARIABLES } from './uefi.js';
 
 export const QMP_SOCKET = 'qmp.sock';
 export const SERIAL_LOG = 'serial.log';
@@ -16,6 +19,13 @@ export interface Hardware {
   memory: number;
   cpus: number;
   accelerator: Accelerator;
+  /** The path of the firmware's code. Absent for BIOS. */
+  uefi?: string;
+  tpm?: boolean;
+  /** What is in each optical drive. */
+  media?: (string | null)[];
+  cards?: Card[];
+  shared_folders?: SharedFolder[];
 }
 
 export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: number, snapshotTag?: string): string[] {
@@ -37,8 +47,38 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
     ['-chardev', `file,id=firmware,path=${FIRMWARE_LOG},append=on`],
     ['-device', 'isa-debugcon,iobase=0x402,chardev=firmware'],
     ['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
+    // These come last, so that the devices above keep their addresses and the disk is where memory is saved.
+    extrasOf(hardware),
     snapshotTag === undefined ? [] : ['-loadvm', snapshotTag],
   ].flat();
+}
+
+function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Hardware): string[] {
+  const flash = 'if=pflash,format=';
+  return [
+    uefi ? ['-drive', `${flash}raw,readonly=on,file=${escape(uefi)}`, '-drive', `${flash}qcow2,file=${UEFI_VARIABLES}`] : [],
+    tpm ? ['-chardev', `socket,id=swtpm,path=${TPM_SOCKET}`, '-tpmdev', 'emulator,id=tpm,chardev=swtpm', '-device', 'tpm-tis,tpmdev=tpm'] : [],
+    // A blank disk does not boot, so an installer's disc starts once and the installed system ever after.
+    ...media.map((file, index) => [
+      ...['-drive', `id=disc${index + 1},if=none,media=cdrom${file === null ? '' : `,format=raw,file=${escape(file)}`}`],
+      ...['-device', `ide-cd,id=drive${index + 1},drive=disc${index + 1},bus=sata.${index + 1},bootindex=${index + 1}`],
+    ]),
+    ...cards.map((card, index) => [
+      '-netdev',
+      'bridge' in card
+        ? `bridge,id=card${index},br=${escape(card.bridge)}`
+        : `stream,id=card${index},server=on,addr.type=unix,addr.path=${socketOf(card)}`,
+      ...['-device', `e1000,netdev=card${index},mac=${card.mac},romfile=`],
+    ]),
+    ...shared_folders.map(({ name, path, read_only }, index) => [
+      ...['-fsdev', `local,id=share${index},security_model=mapped-xattr,readonly=${read_only ? 'on' : 'off'},path=${escape(path)}`],
+      ...['-device', `virtio-9p-pci,fsdev=share${index},mount_tag=${escape(name)}`],
+    ]),
+  ].flat();
+}
+
+function escape(value: string): string {
+  return value.replaceAll(',', ',,');
 }
 
 /** The x86-64-v2 level, which current Windows and Red Hat systems demand. Wider vectors are slow to emulate. */

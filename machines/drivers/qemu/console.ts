@@ -1,14 +1,14 @@
 // The screen, keyboard, pointer and serial port of a QEMU machine, all through QMP.
 import { randomUUID } from 'node:crypto';
-import { readFileSync, rmSync, statSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError, isKind } from '../../../domain/errors.js';
 import { BUTTONS } from '../../../domain/screen/actions.js';
-import { readIfPresent } from '../../../host/files.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { Driver, Keyboard, Pointer, Screen } from '../../driver.js';
 import { notRunning } from '../console-rules.js';
-import { FIRMWARE_LOG, SERIAL_LOG } from './arguments.js';
+import { SERIAL_LOG } from './arguments.js';
+import { bootCounter } from './boots.js';
 import type { QemuMachine } from './machine.js';
 
 type Ask = <Result>(command: string, args?: object) => Promise<Result>;
@@ -34,9 +34,9 @@ export function qemuConsole(machine: QemuMachine): Pick<Driver, 'screen' | 'keyb
   };
 }
 
-function screenOf({ context }: QemuMachine, ask: Ask): Screen {
-  const firmwareLog = join(context.folder, FIRMWARE_LOG);
-  let boots = { bytes: 0, count: 0 };
+function screenOf(machine: QemuMachine, ask: Ask): Screen {
+  const { context } = machine;
+  const countBoots = bootCounter(machine);
   return {
     async capture(display) {
       if (display !== 0) throw new CheckrideError('input', `${context.name} has only display 0.`);
@@ -50,12 +50,7 @@ function screenOf({ context }: QemuMachine, ask: Ask): Screen {
         rmSync(join(context.folder, filename), { force: true });
       }
     },
-    // QEMU keeps no count of resets, but the firmware announces itself after each.
-    bootMark() {
-      const bytes = statSync(firmwareLog, { throwIfNoEntry: false })?.size ?? 0;
-      if (bytes !== boots.bytes) boots = { bytes, count: String(readIfPresent(firmwareLog)).split('SeaBIOS (').length };
-      return Promise.resolve(String(boots.count));
-    },
+    bootMark: () => Promise.resolve(String(countBoots())),
   };
 }
 

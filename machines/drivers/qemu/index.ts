@@ -1,22 +1,34 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { describeEquipment } from '../../../domain/equipment.js';
 import type { QemuSpec } from '../../../domain/machine.js';
 import { LOOPBACK } from '../../../host/ports.js';
 import type { Driver, DriverContext } from '../../driver.js';
 import { SERIAL_LOG, SSH_PORT } from './arguments.js';
+import { configureQemu } from './configure.js';
 import { qemuConsole } from './console.js';
+import { qemuExistence } from './existence.js';
 import { QemuMachine } from './machine.js';
+import { qemuMedia } from './media.js';
 import { OVERLAY } from './overlay.js';
 import { LOOK_TIMEOUT_MS, qemuPower } from './power.js';
 import { qemuSnapshots } from './snapshots.js';
 
-export function createQemuDriver(spec: QemuSpec, context: DriverContext): Driver {
-  const machine = new QemuMachine(spec, context);
+export function createQemuDriver(written: QemuSpec, context: DriverContext): Driver {
+  const machine = new QemuMachine(written, context);
   const { process } = machine;
   return {
     power: qemuPower(machine),
     snapshots: qemuSnapshots(machine),
     ...qemuConsole(machine),
+    existence: qemuExistence(machine),
+    media: qemuMedia(machine),
+    configure: (change) => configureQemu(machine, change),
+    execution: {
+      pause: () => machine.exclusively(() => process.qmp.call('stop')),
+      reset: () => machine.exclusively(() => process.qmp.call('system_reset')),
+    },
     async details() {
+      const { spec } = machine;
       const state = await process.status(LOOK_TIMEOUT_MS);
       const run = process.current();
       const forwards = [...(run ? [{ host: run.sshPort, guest: SSH_PORT }] : []), ...spec.forwards];
@@ -28,7 +40,10 @@ export function createQemuDriver(spec: QemuSpec, context: DriverContext): Driver
         accelerator: run?.hardware.accelerator ?? spec.accel,
         network: spec.network,
         forwards: forwards.map(({ host, guest }) => `tcp ${LOOPBACK}:${host} -> ${guest}`).join(', '),
-        base_disk: spec.disk,
+        firmware: spec.firmware ?? 'bios',
+        tpm: spec.tpm ?? false,
+        ...describeEquipment(spec),
+        base_disk: spec.disk === undefined ? '' : resolve(context.folder, spec.disk),
         overlay: join(context.folder, OVERLAY),
         serial_log: join(context.folder, SERIAL_LOG),
         ...(run && { pid: run.process.pid }),
@@ -36,6 +51,7 @@ export function createQemuDriver(spec: QemuSpec, context: DriverContext): Driver
     },
     forwardedPort(guestPort) {
       const run = process.current();
+      const { spec } = machine;
       const port = guestPort === SSH_PORT ? run?.sshPort : spec.forwards.find(({ guest }) => guest === guestPort)?.host;
       return Promise.resolve(run && port);
     },

@@ -8,18 +8,25 @@ import { Serial } from '../../../host/waiting.js';
 import type { DriverContext } from '../../driver.js';
 import { Overlay } from './overlay.js';
 import { QemuProcess } from './process.js';
+import { Setup, type Configured } from './setup.js';
 
 export class QemuMachine {
   readonly process: QemuProcess;
   readonly overlay: Overlay;
+  readonly setup: Setup;
   private readonly changes = new Serial();
 
   constructor(
-    readonly spec: QemuSpec,
+    written: QemuSpec,
     readonly context: DriverContext,
   ) {
-    this.process = new QemuProcess(spec, context);
-    this.overlay = new Overlay(spec.disk, context);
+    this.setup = new Setup(written, context.folder);
+    this.process = new QemuProcess(this.setup, context);
+    this.overlay = new Overlay(this.setup, context);
+  }
+
+  get spec(): Configured {
+    return this.setup.read();
   }
 
   /** One change at a time, across all processes. */

@@ -1,22 +1,27 @@
 // The machine's own disk: a qcow2 layer over a base image that is never written.
-import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { constants, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { copyFile, open } from 'node:fs/promises';
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
 import { ifPresent, readJson, replaceFile } from '../../../host/files.js';
 import type { DriverContext } from '../../driver.js';
+import { absent } from '../existence-rules.js';
 import { qemuImg, SNAPSHOT_TIMEOUT_MS } from './programs.js';
+import type { Setup } from './setup.js';
 
 export const OVERLAY = 'overlay.qcow2';
+export const BASE_RECORD = 'base.json';
 /** The overlay alone, which opens whatever has become of its base. */
 const WITHOUT_BASE = `json:${JSON.stringify({ driver: 'qcow2', backing: null, file: { filename: OVERLAY } })}`;
 
 export interface ImageInfo {
   format: string;
+  'virtual-size': number;
   snapshots?: { name: string; 'vm-state-size': number }[];
 }
 
-interface Base {
+export interface Base {
   path: string;
   bytes: number;
   modified: number;
@@ -28,19 +33,39 @@ export class Overlay {
   private readonly baseRecord: string;
 
   constructor(
-    private readonly disk: string,
+    private readonly setup: Setup,
     private readonly context: DriverContext,
   ) {
     this.path = join(context.folder, OVERLAY);
-    this.baseRecord = join(context.folder, 'base.json');
+    this.baseRecord = join(context.folder, BASE_RECORD);
+  }
+
+  /** A user's file, or the name of a layer in the machine's folder. */
+  get disk(): string {
+    const { disk } = this.setup.read();
+    if (disk === undefined) throw absent(this.context.name);
+    return disk;
+  }
+
+  /** The user's file at the bottom of the machine's layers, if there is one. */
+  get foundation(): Base | undefined {
+    return isAbsolute(this.disk) ? this.inspect(this.disk) : this.setup.read().foundation;
+  }
+
+  /** Makes the overlay fit to be written. */
+  async prepare(): Promise<void> {
+    await this.verify();
+    await this.unshare();
   }
 
   /** Makes sure that there is an overlay, and that its base is still the one it was made on. */
-  async prepare(): Promise<void> {
-    const base = this.inspectBase();
+  async verify(): Promise<void> {
+    const base = this.inspect(this.disk);
+    this.verifyFoundation();
     const known = existsSync(this.path) ? readJson<Base>(this.baseRecord) : undefined;
     if (known?.bytes === base.bytes && known.modified === base.modified) {
       if (known.path === base.path) return;
+      await this.unshare();
       await qemuImg(this.context, ['rebase', '-u', ...(await this.backingArguments()), OVERLAY]);
       return replaceFile(this.baseRecord, JSON.stringify(base));
     }
@@ -65,16 +90,37 @@ export class Overlay {
   }
 
   async snapshot(action: 'create' | 'apply' | 'delete', tag: string): Promise<void> {
+    await this.unshare();
     await qemuImg(this.context, ['snapshot', `-${action[0]}`, tag, WITHOUT_BASE], SNAPSHOT_TIMEOUT_MS);
   }
 
-  private inspectBase(): Base {
-    const stats = ifPresent(() => statSync(this.disk));
-    if (stats && !stats.isDirectory())
-      return { path: this.disk, bytes: stats.size, modified: Math.floor(stats.mtimeMs) };
+  /** Linked clones stand on the very file, under a second name. So the first write after a clone goes to a copy. */
+  private async unshare(): Promise<void> {
+    if ((ifPresent(() => statSync(this.path))?.nlink ?? 0) < 2) return;
+    const draft = `${this.path}.tmp`;
+    await copyFile(this.path, draft, constants.COPYFILE_FICLONE);
+    const copy = await open(draft, 'r+');
+    await copy.sync().finally(() => copy.close());
+    renameSync(draft, this.path);
+  }
+
+  private verifyFoundation(): void {
+    const known = isAbsolute(this.disk) ? undefined : this.foundation;
+    if (!known || JSON.stringify(this.inspect(known.path)) === JSON.stringify(known)) return;
     throw new CheckrideError(
       'machine',
-      `The base disk of "${this.context.name}", ${this.disk}, ${stats ? 'is a folder' : 'does not exist'}. ` +
+      `"${this.context.name}" is a linked clone that stands on ${known.path}, which has changed since. ` +
+        'Put the old disk back with its modification time, or create the machine again.',
+    );
+  }
+
+  private inspect(path: string): Base {
+    const stats = ifPresent(() => statSync(resolve(this.context.folder, path)));
+    if (stats && !stats.isDirectory())
+      return { path, bytes: stats.size, modified: Math.floor(stats.mtimeMs) };
+    throw new CheckrideError(
+      'machine',
+      `The base disk of "${this.context.name}", ${path}, ${stats ? 'is a folder' : 'does not exist'}. ` +
         'Put the image there, or correct qemu.disk in checkride.yaml.',
     );
   }
@@ -90,7 +136,7 @@ export class Overlay {
     return ['-b', this.disk, '-F', (await this.info(this.disk)).format];
   }
 
-  private async info(image: string): Promise<ImageInfo> {
+  async info(image: string): Promise<ImageInfo> {
     return JSON.parse(await qemuImg(this.context, ['info', '--force-share', '--output=json', image])) as ImageInfo;
   }
 }

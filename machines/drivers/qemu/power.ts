@@ -2,8 +2,9 @@ import { CheckrideError } from '../../../domain/errors.js';
 import type { PowerState } from '../../../domain/machine.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { Power } from '../../driver.js';
-import { chooseAccelerator } from './accelerator.js';
+import { hardwareFor } from './hardware.js';
 import type { QemuMachine } from './machine.js';
+import { joinNetworks } from './networks.js';
 import { SNAPSHOT_TIMEOUT_MS } from './programs.js';
 
 /** QEMU answers nothing while it writes or loads a snapshot. */
@@ -26,7 +27,10 @@ const STATES: Record<string, PowerState> = {
 export function qemuPower(machine: QemuMachine): Power {
   const { process } = machine;
   return {
-    state: async () => STATES[await process.status(LOOK_TIMEOUT_MS)] ?? 'changing',
+    async state() {
+      const state = STATES[await process.status(LOOK_TIMEOUT_MS)] ?? 'changing';
+      return state === 'off' && machine.spec.disk === undefined ? 'absent' : state;
+    },
     start: () => machine.exclusively(() => bringToRunning(machine)),
     async pressPowerButton() {
       try {
@@ -39,7 +43,12 @@ export function qemuPower(machine: QemuMachine): Power {
   };
 }
 
-export async function bringToRunning({ process, overlay, spec, context }: QemuMachine): Promise<void> {
+export async function bringToRunning(machine: QemuMachine): Promise<void> {
+  await run(machine);
+  await joinNetworks(machine.context, machine.process.current()?.hardware.cards ?? []);
+}
+
+async function run({ process, overlay, spec, context }: QemuMachine): Promise<void> {
   const status = await process.status(SNAPSHOT_TIMEOUT_MS);
   if (status === 'running') return;
   if (STATES[status] === 'paused') {
@@ -47,8 +56,7 @@ export async function bringToRunning({ process, overlay, spec, context }: QemuMa
   } else if (status in STATES) {
     await process.end();
     await overlay.prepare();
-    const accelerator = await chooseAccelerator(spec.accel, context.environment);
-    await process.launch({ board: 'pc', memory: spec.memory, cpus: spec.cpus, accelerator });
+    await process.launch(await hardwareFor(spec, context));
   }
   let latest = status;
   const isRunning = async (): Promise<boolean> => (latest = await process.status(LOOK_TIMEOUT_MS)) === 'running';

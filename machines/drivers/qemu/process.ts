@@ -3,7 +3,6 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError, isKind } from '../../../domain/errors.js';
-import type { QemuSpec } from '../../../domain/machine.js';
 import { clipStart } from '../../../domain/text.js';
 import { lastClaim, tryClaim } from '../../../host/claims.js';
 import { readIfPresent } from '../../../host/files.js';
@@ -13,8 +12,11 @@ import { environmentFor } from '../../../host/programs.js';
 import { pollUntil, within } from '../../../host/waiting.js';
 import type { DriverContext } from '../../driver.js';
 import { QMP_SOCKET, qemuArguments, type Hardware } from './arguments.js';
+import { leaveNetworks } from './networks.js';
 import { findQemu, SNAPSHOT_TIMEOUT_MS } from './programs.js';
 import { QmpClient } from './qmp.js';
+import type { Setup } from './setup.js';
+import { startTpm, stopTpm } from './tpm.js';
 
 export interface Run {
   process: ProcessId;
@@ -32,7 +34,7 @@ export class QemuProcess {
   private readonly log: string;
 
   constructor(
-    private readonly spec: QemuSpec,
+    private readonly setup: Setup,
     private readonly context: DriverContext,
   ) {
     this.qmp = new QmpClient(join(context.folder, QMP_SOCKET), context.name);
@@ -65,8 +67,10 @@ export class QemuProcess {
   async launch(hardware: Hardware, snapshotTag?: string): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const sshPort = await freePort(attempt === 1 ? lastClaim<Run>(this.runs)?.sshPort : undefined);
-      this.spawn(qemuArguments(this.spec, hardware, sshPort, snapshotTag), { sshPort, hardware });
+      if (hardware.tpm) await startTpm(this.context);
+      this.spawn(qemuArguments(this.setup.read(), hardware, sshPort, snapshotTag), { sshPort, hardware });
       if ((await this.status(SNAPSHOT_TIMEOUT_MS)) !== 'off') return;
+      await stopTpm(this.context);
       const output = clipStart(readIfPresent(this.log)?.toString().trim() || 'it ended without a word', 1500);
       // Another program can take the port between the look and QEMU's own bind.
       if (attempt < PORT_ATTEMPTS && output.includes(`rule 'tcp:127.0.0.1:${sshPort}-`)) continue;
@@ -82,7 +86,10 @@ export class QemuProcess {
     const run = this.current();
     if (run) await within(KILL_TIMEOUT_MS, terminate(run.process, QUIT_GRACE_MS));
     this.qmp.close();
-    if (!isAlive(run?.process)) return;
+    if (!isAlive(run?.process)) {
+      await stopTpm(this.context);
+      return leaveNetworks(this.context, run?.hardware.cards ?? []);
+    }
     throw new CheckrideError(
       'host',
       `The QEMU of "${this.context.name}" (process ${run?.process.pid}) does not end. Check the disk under ${this.context.folder}.`,
@@ -119,6 +126,9 @@ export class QemuProcess {
 
 function adviceOn(output: string): string {
   if (output.includes('host forwarding rule')) return 'Free that port, or change qemu.forwards in checkride.yaml.';
+  if (output.includes('bridge helper'))
+    return 'QEMU needs its bridge helper to be set-uid, and the bridge to be allowed in /etc/qemu/bridge.conf.';
+  if (/-netdev stream\b/.test(output)) return 'Private networks need QEMU 7.2 or later.';
   if (/kvm|hvf|whpx|accel/i.test(output)) return 'Set qemu.accel to auto or tcg in checkride.yaml.';
   if (output.includes('" lock')) return 'Another program is using the disk. Stop it, then try again.';
   return "Check the machine's qemu settings in checkride.yaml.";

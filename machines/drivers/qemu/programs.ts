@@ -21,7 +21,8 @@ export function findQemu(name: 'qemu-system-x86_64' | 'qemu-img', environment: H
 }
 
 /** Runs in the machine's folder, so that its files go by names with nothing to escape. */
-export async function qemuImg(context: DriverContext, args: string[], timeout = 60_000): Promise<string> {
+export async function qemuImg(context: DriverContext, args: string[], limit: number | AbortSignal = 60_000): Promise<string> {
+  const [timeout, cancelSignal] = typeof limit === 'number' ? [limit, undefined] : [0, limit];
   const result = await execa(findQemu('qemu-img', context.environment), args, {
     cwd: context.folder,
     env: environmentFor(context.environment),
@@ -29,7 +30,9 @@ export async function qemuImg(context: DriverContext, args: string[], timeout = 
     stdin: 'ignore',
     reject: false,
     timeout,
+    cancelSignal,
   });
+  cancelSignal?.throwIfAborted();
   if (!result.failed) return result.stdout;
   const cause = result.timedOut ? `it took over ${timeout / 1000} s` : result.stderr || result.shortMessage;
   throw new CheckrideError(

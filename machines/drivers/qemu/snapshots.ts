@@ -1,14 +1,18 @@
 // Snapshots live inside the overlay. QEMU wants unique, plain tags, so a tag is an id and the name in base64.
 import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { CheckrideError, isKind, messageOf } from '../../../domain/errors.js';
 import type { Snapshot } from '../../../domain/machine.js';
 import { readJson, replaceFile } from '../../../host/files.js';
 import type { Snapshots } from '../../driver.js';
 import { checkSnapshotName, missingSnapshot } from '../snapshot-rules.js';
 import type { Hardware } from './arguments.js';
+import { firmwareState } from './firmware-state.js';
+import { exportOf } from './layers.js';
+import { Lineage } from './lineage.js';
 import type { QemuMachine } from './machine.js';
+import { loadedMedia } from './media.js';
 import type { ImageInfo } from './overlay.js';
 import { bringToRunning, LOOK_TIMEOUT_MS } from './power.js';
 import { SNAPSHOT_TIMEOUT_MS } from './programs.js';
@@ -23,6 +27,7 @@ const TAG = /^(?<id>[0-9a-f-]{36})\.(?<name>[\w-]+)$/;
 export function qemuSnapshots(machine: QemuMachine): Snapshots {
   return {
     list: async () => (await listStored(machine)).map(({ id, name }) => ({ id, name })),
+    tree: async () => new Lineage(machine.context.folder).place(await listStored(machine)),
     take: (name) => machine.exclusively(() => take(machine, name)),
     restore: (id) => machine.exclusively(() => restore(machine, id)),
     remove: (id) => machine.exclusively(() => remove(machine, id)),
@@ -33,8 +38,8 @@ async function listStored(machine: QemuMachine): Promise<Stored[]> {
   const entries = await onlineOrOffline(
     machine,
     async () => {
-      const [disk] = await machine.process.qmp.call<{ inserted?: { image: ImageInfo } }[]>('query-block');
-      return disk?.inserted?.image.snapshots ?? [];
+      const drives = await machine.process.qmp.call<{ device: string; inserted?: { image: ImageInfo } }[]>('query-block');
+      return drives.find(({ device }) => device === 'disk')?.inserted?.image.snapshots ?? [];
     },
     () => machine.overlay.snapshots(),
   );
@@ -51,14 +56,17 @@ async function take(machine: QemuMachine, name: string): Promise<Snapshot> {
   const tag = `${id}.${Buffer.from(name).toString('base64url')}`;
   await process.status(SNAPSHOT_TIMEOUT_MS);
   const run = process.current();
+  if (!run) await overlay.prepare();
+  new Lineage(machine.context.folder).add(id);
+  await firmwareState(machine).save(id, run ? undefined : tag);
   if (run) {
     const type = await process.qmp.call<string>('qom-get', { path: '/machine', property: 'type' });
-    replaceFile(hardwareRecord(machine, id), JSON.stringify({ ...run.hardware, board: type.replace(/-machine$/, '') }));
+    const media = run.hardware.media && (await loadedMedia(machine)).map(({ file }) => file);
+    replaceFile(hardwareRecord(machine, id), JSON.stringify({ ...run.hardware, media, board: type.replace(/-machine$/, '') }));
     await process.qmp.human(`savevm ${tag}`, SNAPSHOT_TIMEOUT_MS).catch((error: unknown) => {
       throw explainFailedSave(machine, error);
     });
   } else {
-    await overlay.prepare();
     await overlay.snapshot('create', tag);
   }
   return { id, name };
@@ -67,6 +75,12 @@ async function take(machine: QemuMachine, name: string): Promise<Snapshot> {
 function explainFailedSave({ spec, context }: QemuMachine, error: unknown): unknown {
   // QEMU goes on with a save that nobody waits for.
   if (isKind(error, 'unreachable')) return new CheckrideError('unknown', `${error.message} Check its snapshots.`);
+  if (/VirtFS/.test(messageOf(error))) {
+    return new CheckrideError(
+      'machine',
+      `QEMU cannot save the memory of "${context.name}" while a shared folder is mounted. Unmount it, or stop the machine first.`,
+    );
+  }
   const format = /The (\w+) format .* does not support live migration/.exec(messageOf(error))?.[1];
   if (!format) return error;
   return new CheckrideError(
@@ -92,9 +106,15 @@ async function restore(machine: QemuMachine, id: string): Promise<void> {
   }
   await process.end();
   await overlay.prepare();
-  if (!hardware) return overlay.snapshot('apply', snapshot.tag);
-  await process.launch(hardware, snapshot.tag);
-  await bringToRunning(machine);
+  await firmwareState(machine).restore(id, hardware ? undefined : snapshot.tag);
+  if (hardware) {
+    const media = hardware.media?.map((file) => (file && existsSync(resolve(context.folder, file)) ? file : null));
+    await process.launch({ ...hardware, media }, snapshot.tag);
+  } else {
+    await overlay.snapshot('apply', snapshot.tag);
+  }
+  new Lineage(context.folder).moveTo(id);
+  if (hardware) await bringToRunning(machine);
 }
 
 async function remove(machine: QemuMachine, id: string): Promise<void> {
@@ -105,7 +125,8 @@ async function remove(machine: QemuMachine, id: string): Promise<void> {
     () => machine.process.qmp.human(`delvm ${snapshot.tag}`, SNAPSHOT_TIMEOUT_MS),
     () => machine.overlay.snapshot('delete', snapshot.tag),
   );
-  rmSync(hardwareRecord(machine, id), { force: true });
+  await firmwareState(machine).remove(id, machine.process.current() ? undefined : snapshot.tag);
+  for (const file of [hardwareRecord(machine, id), exportOf(machine, id)]) rmSync(file, { force: true });
 }
 
 /** Also when the guest powers itself off in the middle. */

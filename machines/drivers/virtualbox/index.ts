@@ -1,11 +1,18 @@
+import { describeEquipment } from '../../../domain/equipment.js';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment, MachineReport, VirtualBoxSpec } from '../../../domain/machine.js';
 import { clip } from '../../../domain/text.js';
 import type { Driver, DriverContext } from '../../driver.js';
+import { guestAddresses } from './addresses.js';
 import { ApiSession } from './api-session.js';
+import { configureVirtualBox, equipmentOf } from './configure.js';
 import { virtualBoxConsole } from './console.js';
+import { virtualBoxExistence } from './existence.js';
+import { LOGIN_RULE } from './forwards.js';
+import { virtualBoxMedia } from './media.js';
 import { parseVersion, parseVmList } from './output.js';
-import { virtualBoxPower } from './power.js';
+import { virtualBoxExecution, virtualBoxPower } from './power.js';
+import { presentIn, settingsOf } from './settings-file.js';
 import { virtualBoxSnapshots } from './snapshots.js';
 import { findVBoxManage, patiently, vboxManage } from './vboxmanage.js';
 import { INACCESSIBLE, VirtualBoxVm, type Sighting } from './vm.js';
@@ -23,7 +30,6 @@ export interface ListedMachine {
   running: boolean;
 }
 
-// No `forwardedPort`: the settings name a VirtualBox VM's port, and it is never guessed from a rule.
 export function createVirtualBoxDriver(spec: VirtualBoxSpec, context: DriverContext): Driver {
   const vm = new VirtualBoxVm(spec.uuid, context);
   const api = new ApiSession(spec.uuid, context.environment);
@@ -31,7 +37,18 @@ export function createVirtualBoxDriver(spec: VirtualBoxSpec, context: DriverCont
     power: virtualBoxPower(vm),
     snapshots: virtualBoxSnapshots(vm),
     ...virtualBoxConsole(vm, api),
-    details: async () => ({ hypervisor: 'virtualbox', uuid: spec.uuid, ...detailsOf(await vm.look()) }),
+    existence: virtualBoxExistence(vm, spec.name),
+    execution: virtualBoxExecution(vm),
+    media: virtualBoxMedia(vm),
+    configure: (change) => vm.exclusively(() => configureVirtualBox(vm, change)),
+    addresses: () => guestAddresses(vm),
+    details: async () => ({ hypervisor: 'virtualbox', uuid: spec.uuid, ...(await detailsOf(await vm.look())) }),
+    // Only from the rule that the driver made itself. A port is never guessed from anyone else's.
+    async forwardedPort(guestPort) {
+      const { state, forwards } = await vm.look();
+      const rule = forwards.find((each) => each.name === LOGIN_RULE && each.guestPort === guestPort);
+      return state === 'running' ? rule?.hostPort : undefined;
+    },
     close: () => Promise.resolve(api.close()),
   };
 }
@@ -54,9 +71,11 @@ export async function listVirtualBoxMachines(environment: HostEnvironment): Prom
   return all.map(({ uuid, name }) => ({ uuid, name, accessible: name !== INACCESSIBLE, running: running.has(uuid) }));
 }
 
-function detailsOf({ state, values, forwards }: Sighting): MachineReport['details'] {
-  if (state === 'inaccessible') return { hypervisor_state: state };
+async function detailsOf(seen: Sighting): Promise<MachineReport['details']> {
+  const { state, values, forwards } = seen;
+  if (state === 'inaccessible' || state === 'absent') return { hypervisor_state: state };
   return {
+    uuid: values.get('UUID') ?? '',
     hypervisor_state: values.get('VMState') ?? state,
     memory_mib: Number(values.get('memory')),
     cpus: Number(values.get('cpus')),
@@ -67,6 +86,9 @@ function detailsOf({ state, values, forwards }: Sighting): MachineReport['detail
           `${protocol} ${hostAddress || '*'}:${hostPort} -> ${guestPort}`,
       )
       .join(', '),
+    firmware: values.get('firmware')?.startsWith('EFI') ? 'uefi' : 'bios',
+    tpm: /<TrustedPlatformModule type="(?!None)/.test(presentIn(await settingsOf(seen))),
+    ...describeEquipment(await equipmentOf(seen)),
     guest_additions: ADDITIONS_LEVELS[Number(values.get('GuestAdditionsRunLevel') ?? 0)] ?? 'none',
     guest_additions_run_level: Number(values.get('GuestAdditionsRunLevel') ?? 0),
     settings_file: values.get('CfgFile') ?? '',

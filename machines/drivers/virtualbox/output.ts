@@ -10,6 +10,9 @@ export interface VmInfo {
 }
 
 export interface Forward {
+  name: string;
+  /** Counted from 1. */
+  adapter: number;
   protocol: string;
   hostAddress: string;
   hostPort: number;
@@ -29,6 +32,7 @@ const PRINTED_SNAPSHOT = new RegExp(`^SnapshotName([-\\d]*)="([^]*?)"\\nSnapshot
 export function parseVmInfo(output: string): VmInfo {
   const text = `${output.replaceAll('\r\n', '\n')}\n`;
   const info: VmInfo = { values: new Map(), forwards: [], printedSnapshots: [] };
+  let adapter = 1;
   for (let at = 0; at < text.length; at = text.indexOf('\n', at) + 1 || text.length) {
     const start = matchAt(KEY, text, at);
     const key = start?.[1] ?? start?.[2];
@@ -44,7 +48,8 @@ export function parseVmInfo(output: string): VmInfo {
     const value =
       escaped?.[1]?.replace(/\\(["\\])/g, '$1') ?? text.slice(at, text.indexOf('\n', at)).replace(/^"(.*)"$/s, '$1');
     at += escaped?.[0].length ?? 0;
-    if (key.startsWith('Forwarding(')) info.forwards.push(...parseForward(value));
+    adapter = Number(/^nic(\d+)$/.exec(key)?.[1] ?? adapter);
+    if (key.startsWith('Forwarding(')) info.forwards.push(...parseForward(value, adapter));
     else if (!info.values.has(key)) info.values.set(key, value);
   }
   return info;
@@ -61,9 +66,9 @@ export function parseVersion(output: string): string | undefined {
   return /^(\d+\.\d+\.\d+)\S*$/m.exec(output)?.[1];
 }
 
-function parseForward(rule: string): Forward[] {
-  const [, protocol, hostAddress = '', hostPort, guestPort] = /,(tcp|udp),([^,]*),(\d+),[^,]*,(\d+)$/.exec(rule) ?? [];
-  return protocol ? [{ protocol, hostAddress, hostPort: Number(hostPort), guestPort: Number(guestPort) }] : [];
+function parseForward(rule: string, adapter: number): Forward[] {
+  const [, name = '', protocol, hostAddress = '', hostPort, guestPort] = /^(.*),(tcp|udp),([^,]*),(\d+),[^,]*,(\d+)$/.exec(rule) ?? [];
+  return protocol ? [{ name, adapter, protocol, hostAddress, hostPort: Number(hostPort), guestPort: Number(guestPort) }] : [];
 }
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {

@@ -1,6 +1,8 @@
 import { CheckrideError } from '../../../domain/errors.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { Power } from '../../driver.js';
+import type { Execution } from '../../stagecraft.js';
+import { claimPorts } from './forwards.js';
 import { patiently } from './vboxmanage.js';
 import { LONG_CALL_MS, type Sighting, type VirtualBoxVm } from './vm.js';
 
@@ -22,8 +24,17 @@ export function virtualBoxPower(vm: VirtualBoxVm): Power {
   };
 }
 
+export function virtualBoxExecution(vm: VirtualBoxVm): Execution {
+  return {
+    pause: () => vm.exclusively(() => whenIn(vm, ['running'], () => vm.run(['controlvm', vm.uuid, 'pause'], 'pause'))),
+    reset: async () => void (await vm.exclusively(() => vm.run(['controlvm', vm.uuid, 'reset'], 'reset', { onTimeout: 'unknown' }))),
+  };
+}
+
 export async function bringToRunning(vm: VirtualBoxVm): Promise<void> {
-  const { state: before } = await vm.settled();
+  const seen = await vm.settled();
+  const before = seen.state;
+  if (before === 'off' || before === 'saved') await claimPorts(vm, seen);
   if (before === 'running') return;
   if (before === 'crashed') await endProcess(vm);
   const start = () => vm.run(['startvm', vm.uuid, '--type', 'headless'], 'start', { timeoutMs: LONG_CALL_MS });

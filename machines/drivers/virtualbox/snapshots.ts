@@ -1,11 +1,9 @@
 import { CheckrideError } from '../../../domain/errors.js';
-import type { Snapshot } from '../../../domain/machine.js';
-import { readIfPresent } from '../../../host/files.js';
-import { pollUntil } from '../../../host/waiting.js';
+import type { Snapshot, SnapshotNode } from '../../../domain/machine.js';
 import type { Snapshots } from '../../driver.js';
 import { checkSnapshotName, missingSnapshot } from '../snapshot-rules.js';
 import { bringToRunning, endProcess } from './power.js';
-import { snapshotsInSettings } from './settings-file.js';
+import { settingsOf, snapshotsInSettings, snapshotTreeInSettings } from './settings-file.js';
 import { patiently } from './vboxmanage.js';
 import { LONG_CALL_MS, type Sighting, type VirtualBoxVm } from './vm.js';
 
@@ -14,18 +12,20 @@ const LONG_CHANGE = { timeoutMs: LONG_CALL_MS, onTimeout: 'unknown' } as const;
 export function virtualBoxSnapshots(vm: VirtualBoxVm): Snapshots {
   return {
     list: async () => snapshotsOf(await vm.look()),
+    tree: async () => treeOf(await vm.look()),
     take: (name) => vm.exclusively(() => take(vm, name)),
     restore: (id) => vm.exclusively(() => restore(vm, id)),
     remove: (id) => vm.exclusively(() => remove(vm, id)),
   };
 }
 
-async function snapshotsOf({ values, printedSnapshots }: Sighting): Promise<Snapshot[]> {
-  const file = values.get('CfgFile');
-  if (file === undefined) return [];
-  // The file is absent for a moment whenever VirtualBox replaces it.
-  const xml = await pollUntil(() => readIfPresent(file), { forMs: 500 });
-  return snapshotsInSettings(xml?.toString() ?? '') ?? printedSnapshots;
+async function snapshotsOf(seen: Sighting): Promise<Snapshot[]> {
+  return snapshotsInSettings(await settingsOf(seen)) ?? seen.printedSnapshots;
+}
+
+async function treeOf(seen: Sighting): Promise<SnapshotNode[]> {
+  const flat = seen.printedSnapshots.map((snapshot) => ({ ...snapshot, parent: null, current: false }));
+  return snapshotTreeInSettings(await settingsOf(seen)) ?? flat;
 }
 
 async function take(vm: VirtualBoxVm, name: string): Promise<Snapshot> {

@@ -9,7 +9,10 @@ import { reportsError, VBoxManageError } from './failure.js';
 export interface Call {
   /** Completes "VirtualBox could not …". */
   doing: string;
+  /** 0 for none. */
   timeoutMs?: number;
+  /** Interrupts the call, which makes VBoxManage cancel what it began. */
+  signal?: AbortSignal;
   /** `unknown` for a call that must not be repeated, because VirtualBox goes on with it. */
   onTimeout?: ErrorKind;
   /** Output that is of use although an error came with it. */
@@ -30,7 +33,7 @@ export function environmentForVirtualBox(environment: HostEnvironment): NodeJS.P
 
 /** Returns standard output. */
 export async function vboxManage(environment: HostEnvironment, args: string[], call: Call): Promise<string> {
-  const { doing, timeoutMs = CALL_TIMEOUT_MS, onTimeout = 'unreachable', suffices } = call;
+  const { doing, timeoutMs = CALL_TIMEOUT_MS, onTimeout = 'unreachable', suffices, signal } = call;
   const program = findVBoxManage(environment);
   if (!program) {
     throw new CheckrideError(
@@ -44,8 +47,10 @@ export async function vboxManage(environment: HostEnvironment, args: string[], c
     stdin: 'ignore',
     reject: false,
     timeout: timeoutMs,
-    killSignal: 'SIGKILL',
+    cancelSignal: signal,
+    killSignal: signal ? 'SIGINT' : 'SIGKILL',
   });
+  signal?.throwIfAborted();
   if (result.timedOut) {
     throw new CheckrideError(
       onTimeout,

@@ -1,10 +1,12 @@
-// What the roles of one VirtualBox VM share. It is always named by its UUID, which needs no quoting.
+// What the roles of one VirtualBox VM share. It goes by its UUID, or by a plain name if a job makes it.
 import { CheckrideError } from '../../../domain/errors.js';
 import type { PowerState } from '../../../domain/machine.js';
 import { pollUntil, Serial } from '../../../host/waiting.js';
 import type { DriverContext } from '../../driver.js';
+import { absent } from '../existence-rules.js';
 import { VBoxManageError } from './failure.js';
-import { parseVmInfo, parseVmList, type VmInfo } from './output.js';
+import { OWN_PREFIX } from './names.js';
+import { parseVmInfo, parseVmList, UUID, type VmInfo } from './output.js';
 import { patiently, vboxManage, type Call } from './vboxmanage.js';
 
 /** Saving, loading or merging moves a VM's whole memory or disk. */
@@ -24,6 +26,8 @@ const STATES: Record<string, PowerState> = {
   gurumeditation: 'crashed',
 };
 
+const ABSENT = 'absent';
+
 export interface Sighting extends VmInfo {
   state: PowerState;
 }
@@ -39,9 +43,15 @@ export class VirtualBoxVm {
 
   /** Never waits for a change: a snapshot can take minutes, and status must answer meanwhile. */
   async look(): Promise<Sighting> {
-    const output = await patiently(() => this.show());
+    const isNamed = !new RegExp(`^${UUID}$`).test(this.uuid);
+    const output = await patiently(() => this.show()).catch((error: unknown) => {
+      if (isNamed && error instanceof VBoxManageError && error.isVmUnknown) return ABSENT;
+      throw error;
+    });
     if (output === undefined) return { ...parseVmInfo(''), state: 'inaccessible' };
     const info = parseVmInfo(output);
+    if (output === ABSENT || (!isNamed && info.values.get('name')?.startsWith(OWN_PREFIX.trash)))
+      return { ...parseVmInfo(''), state: ABSENT };
     const state = stateOf(info);
     if (state) return { ...info, state };
     throw new CheckrideError(
@@ -59,6 +69,7 @@ export class VirtualBoxVm {
       },
       { forMs: LONG_CALL_MS, firstPauseMs: 100, longestPauseMs: 1000 },
     );
+    if (seen?.state === ABSENT) throw absent(this.context.name);
     if (seen && seen.state !== 'inaccessible') return seen;
     const cause = seen
       ? 'is inaccessible: VirtualBox cannot read its settings file. Put its folder back.'
@@ -69,6 +80,11 @@ export class VirtualBoxVm {
   /** `verb` completes "VirtualBox could not … NAME". */
   run(args: string[], verb: string, options: Omit<Call, 'doing'> = {}): Promise<string> {
     return vboxManage(this.context.environment, args, { doing: `${verb} "${this.context.name}"`, ...options });
+  }
+
+  /** For a call that does nothing if it fails for want of the VM's lock, and so can be tried again. */
+  change(args: string[], verb: string, options: Omit<Call, 'doing'> = {}): Promise<string> {
+    return patiently(() => this.run(args, verb, options));
   }
 
   exclusively<Value>(change: () => Promise<Value>): Promise<Value> {

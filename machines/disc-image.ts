@@ -1,0 +1,37 @@
+// Writes the small ISO that carries answer files.
+import { execa } from 'execa';
+import { CheckrideError } from '../domain/errors.js';
+import type { HostEnvironment } from '../domain/machine.js';
+import { clipStart } from '../domain/text.js';
+import { environmentFor, findProgram } from '../host/programs.js';
+import type { Blueprint } from './stagecraft.js';
+
+const WRITERS = ['xorrisofs', 'genisoimage', 'mkisofs'];
+
+export async function writeDisc(
+  target: string,
+  { label, files }: NonNullable<Blueprint['answers']>,
+  environment: HostEnvironment,
+  signal: AbortSignal,
+): Promise<void> {
+  const [program] = WRITERS.flatMap((name) => findProgram(name, environment, ['/usr/bin', '/opt/homebrew/bin']) ?? []);
+  if (!program) {
+    throw new CheckrideError(
+      'host',
+      `Answer files need one of ${WRITERS.join(', ')} on the PATH. Install the package xorriso.`,
+    );
+  }
+  const escape = (path: string): string => path.replace(/[\\=]/g, '\\$&');
+  const grafts = Object.entries(files).map(([name, path]) => `/${escape(name)}=${escape(path)}`);
+  const args = ['-quiet', '-f', '-J', '-r', '-V', label, '-o', target, '-graft-points', ...grafts];
+  const result = await execa(program, args, {
+    env: environmentFor(environment),
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    cancelSignal: signal,
+  });
+  signal.throwIfAborted();
+  if (result.failed)
+    throw new CheckrideError('host', `The disc of answer files was not written: ${clipStart(result.stderr, 1000)}`);
+}

@@ -1,0 +1,34 @@
+// The hardware for a power-on, from the machine's settings and what the host has.
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { DriverContext } from '../../driver.js';
+import { chooseAccelerator } from './accelerator.js';
+import type { Hardware } from './arguments.js';
+import { cardsOf } from './networks.js';
+import type { Configured } from './setup.js';
+import { prepareUefi } from './uefi.js';
+
+export async function hardwareFor(spec: Configured, context: DriverContext): Promise<Hardware> {
+  const { media = [null], shared_folders = [] } = spec;
+  const disc = media.find((file) => file !== null && !existsSync(resolve(context.folder, file)));
+  if (disc) throw new CheckrideError('machine', `The disc in "${context.name}", ${disc}, is gone. Eject it, or put it back.`);
+  const share = shared_folders.find(({ path }) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  if (share) {
+    throw new CheckrideError(
+      'machine',
+      `"${context.name}" shares ${share.path}, which is not a folder. Make it, or remove the share "${share.name}".`,
+    );
+  }
+  return {
+    board: 'pc',
+    memory: spec.memory,
+    cpus: spec.cpus,
+    accelerator: await chooseAccelerator(spec.accel, context.environment),
+    uefi: spec.firmware === 'uefi' ? await prepareUefi(context) : undefined,
+    tpm: spec.tpm,
+    media,
+    cards: cardsOf(spec, context),
+    shared_folders,
+  };
+}
