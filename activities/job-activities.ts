@@ -5,6 +5,7 @@ import { ownSteps } from '../domain/plan/plan.js';
 import type { Home } from '../host/home.js';
 import type { Executions } from './executions.js';
 import type { JobRuntimes } from './job-runtime.js';
+import { removeLeftovers } from './machines/ephemeral.js';
 
 export interface Entry {
   id: string;
@@ -45,6 +46,11 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
         return recorder.sync();
       }),
     performStep: (request) => executions.run(request),
-    closeJob: ({ job, ending }) => jobs.use(job, (runtime) => runtime.end(ending)),
+    closeJob: ({ job, ending }) =>
+      jobs.use(job, async (runtime) => {
+        // So that the verdict finds them gone. What fails here is the lease's to try again.
+        await removeLeftovers(runtime, ending);
+        await runtime.end(ending);
+      }),
   };
 }

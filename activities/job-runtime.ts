@@ -35,6 +35,11 @@ export class JobRuntime {
     return this.pool.get(this.machineSpec(name), this.spec.site.environment, reveal);
   }
 
+  /** For a machine that is not the job's to log in to, or when the job's secrets are gone. */
+  withoutShell(spec: MachineSpec): Machine {
+    return this.pool.get(spec, this.spec.site.environment);
+  }
+
   epochOf(machine: string): number {
     return readEpoch(this.home.machineFolder(this.machineSpec(machine).key));
   }

@@ -12,6 +12,7 @@ import { Serial } from '../host/waiting.js';
 import { CommandSite, CommandTail } from './commands/open-command.js';
 import type { Executions } from './executions.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
+import { insistOnRemoval } from './machines/ephemeral.js';
 
 /** What these activities need from Temporal's client. */
 export interface LeaseClient {
@@ -28,7 +29,7 @@ interface Tenancy {
 export interface LeaseActivities {
   requestLease: (request: LeaseRequest) => Promise<void>;
   grantLease: (tenancy: Tenancy) => Promise<Required<Grant>>;
-  /** Waits for the holder to end, kills what it left running, and frees the machine. Fails until it can. */
+  /** Waits for the holder to end, removes its clone, kills what it left running, and frees the machine. Fails until it can. */
   reclaimLease: (tenancy: Tenancy) => Promise<void>;
 }
 
@@ -53,6 +54,8 @@ export function createLeaseActivities(
         await client.awaitClose(child, cancellationSignal());
         await executions.stopAllOf(child, 'terminated');
       }
+      // First, since a command on a machine that is gone needs no killing.
+      if (jobs.exists(job)) await jobs.use(job, (runtime) => insistOnRemoval(runtime, machine));
       const settled = await Promise.allSettled(
         [...children, job]
           .filter((each) => jobs.exists(each))

@@ -4,6 +4,7 @@ import { milliseconds } from './duration.js';
 import { HOST_TOOL_TRAITS } from './host-tools/traits.js';
 import { describeCondition, SCREEN_TRAITS } from './screen/traits.js';
 import { clip, oneLine } from './text.js';
+import { VM_TRAITS } from './vm/traits.js';
 
 /** What a machine must have for an action. `machine` is any machine at all. */
 export type Need = 'machine' | 'shell' | 'driver';
@@ -60,6 +61,7 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
   guest: { needs: () => 'shell', timeout: () => 10 * MINUTE, detail: describeChange },
   ...SCREEN_TRAITS,
   ...HOST_TOOL_TRAITS,
+  ...VM_TRAITS,
   pilot: { primary: 'goal', needs: () => 'machine', detail: (pilot) => pilot.goal },
   mechanic: { primary: 'goal', needs: () => undefined, detail: (mechanic) => mechanic.goal },
   jobs: { needs: () => undefined },

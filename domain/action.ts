@@ -5,6 +5,7 @@ import { duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
 import { hostToolSchemas } from './host-tools/actions.js';
 import { missionSchemas } from './mission/actions.js';
+import { vmSchemas } from './vm/actions.js';
 import { screenSchemas } from './screen/actions.js';
 import { conditionFields, CONDITIONS, oneCondition } from './screen/fields.js';
 import { pilotAction, toolAction } from './pilot/schemas.js';
@@ -66,6 +67,7 @@ export const actionSchemas = {
   ...screenSchemas,
   guest: guestAction,
   ...hostToolSchemas,
+  ...vmSchemas,
   pilot: pilotAction,
   tool: toolAction,
   ...missionSchemas,

@@ -29,6 +29,7 @@ export const guestQueries = {
     elevated,
   },
   resources: {},
+  addresses: { match, limit },
   windows: { match, limit },
   resolution: {},
   registry_read: { key: registryKey, match, limit },

@@ -1,8 +1,10 @@
 // The schema of checkride.yaml.
 import { z } from 'zod';
-import { environment, exactlyOne, flag, identifier, integer, port, text } from './fields.js';
+import { environment, exactlyOne, flag, identifier, port, text } from './fields.js';
 import { hostToolComplaint, hostToolMachineKeys, hostToolSettings, strayMembers } from './host-tools/settings.js';
 import { LAYOUT_NAMES } from './screen/layouts.js';
+import { equipmentFields, firmwareFields, forward, QEMU_DEFAULTS } from './vm/equipment.js';
+import { ephemeral, ephemeralComplaint, goldenImage } from './vm/settings.js';
 import { pilotSettings } from './pilot/schemas.js';
 
 const ssh = z.strictObject({
@@ -51,24 +53,31 @@ export function usesHttps(entry: { https?: boolean; ca?: string; fingerprint?: s
 }
 
 const qemu = z.strictObject({
-  disk: text,
-  memory: integer(16, 4 * 1024 * 1024).default(1024),
-  cpus: integer(1, 256).default(1),
-  accel: z.enum(['auto', 'kvm', 'hvf', 'whpx', 'tcg']).default('auto'),
-  network: z.enum(['nat', 'isolated']).default('nat'),
-  forwards: z.array(z.strictObject({ host: port, guest: port })).default([]),
+  ...equipmentFields,
+  ...firmwareFields,
+  disk: text.optional(),
+  memory: equipmentFields.memory.unwrap().default(QEMU_DEFAULTS.memory),
+  cpus: equipmentFields.cpus.unwrap().default(QEMU_DEFAULTS.cpus),
+  accel: z.enum(['auto', 'kvm', 'hvf', 'whpx', 'tcg']).default(QEMU_DEFAULTS.accel),
+  network: z.enum(['nat', 'isolated']).default(QEMU_DEFAULTS.network),
+  forwards: z.array(forward).default([]),
 });
+
+export const loginFields = {
+  ssh: ssh.optional(),
+  winrm: winrm.optional(),
+  guestcontrol: z.strictObject({ user: text, password: z.string() }).optional(),
+  os: z.enum(['linux', 'windows']).optional(),
+  keyboard: z.enum(LAYOUT_NAMES).optional(),
+};
 
 const machine = z
   .strictObject({
     virtualbox: text.optional(),
     qemu: qemu.optional(),
     ...hostToolMachineKeys,
-    ssh: ssh.optional(),
-    winrm: winrm.optional(),
-    guestcontrol: z.strictObject({ user: text, password: z.string() }).optional(),
-    os: z.enum(['linux', 'windows']).optional(),
-    keyboard: z.enum(LAYOUT_NAMES).optional(),
+    ...loginFields,
+    ephemeral: ephemeral.optional(),
     disposable: flag.optional(),
     protected: flag.optional(),
     agents: z.enum(['full', 'read', 'off']).default('full'),
@@ -76,9 +85,9 @@ const machine = z
   .superRefine((entry, context) => {
     const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
     if (entry.virtualbox && entry.qemu) complain('has both virtualbox and qemu. Keep one of them.');
-    const complaint = hostToolComplaint(entry);
+    const complaint = hostToolComplaint(entry) ?? ephemeralComplaint(entry);
     if (complaint) return complain(complaint);
-    if (!entry.virtualbox && !entry.qemu && !entry.vagrant && !entry.podman && !entry.ssh && !entry.winrm)
+    if (!entry.ephemeral && !entry.virtualbox && !entry.qemu && !entry.vagrant && !entry.podman && !entry.ssh && !entry.winrm)
       complain('needs a driver (virtualbox, qemu, vagrant, podman) or a shell (ssh, winrm).');
     if (entry.guestcontrol && (!entry.virtualbox || entry.ssh || entry.winrm))
       complain('needs "virtualbox" beside it, and no other shell.', 'guestcontrol');
@@ -86,7 +95,7 @@ const machine = z
     if (entry.winrm && entry.os === 'linux') complain('has winrm, which only Windows has. Remove "os".');
     if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');
     const shell = entry.winrm ?? (entry.qemu ? undefined : entry.ssh);
-    if (shell && !entry.opentofu && shell.host === undefined && shell.port === undefined) {
+    if (shell && !entry.opentofu && !(entry.ephemeral && !entry.qemu) && shell.host === undefined && shell.port === undefined) {
       // Port 22 or 5985 of 127.0.0.1 is the host itself.
       complain(
         'needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.',
@@ -116,6 +125,7 @@ export const settingsSchema = z
     machines: section(text.max(100), machine),
     secrets: section(identifier, secretSource),
     host_commands: section(identifier, hostCommand),
+    images: section(text.max(100), goldenImage),
     ...hostToolSettings,
     pilot: z.preprocess((value) => value ?? {}, pilotSettings),
   })

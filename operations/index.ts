@@ -14,6 +14,7 @@ import { vmSnapshot, vmStart, vmStop, vmWaitReady } from './machines/lifecycle.j
 import { vmInfo, vmList } from './machines/look.js';
 import { vmInput, vmKey, vmMouseClick, vmScreenshot, vmType, vmWait } from './machines/screen.js';
 import { vmFile, vmPowerShell, vmRun } from './machines/shell.js';
+import { MACHINE_TOOLS } from './machines/toolset.js';
 import type { Operation } from './operation.js';
 import { attachable } from './pilot/attachable.js';
 import { jobFinish, jobOpen } from './pilot/attached.js';
@@ -47,6 +48,7 @@ export const TOOLS: readonly Operation[] = [
   vmRun,
   vmPowerShell,
   vmFile,
+  ...MACHINE_TOOLS,
   ...GUEST_TOOLS,
   guestSerial,
   guestClipboard,

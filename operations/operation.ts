@@ -9,6 +9,7 @@ export type Effect = 'read' | 'act' | 'destroy';
 export const TOOLSETS = [
   'jobs',
   'vm',
+  'machine',
   'guest',
   'evidence',
   'record',

@@ -15,6 +15,8 @@ export interface Creation {
   job: string;
   /** Set while the machine is only partly made. */
   unfinished?: boolean;
+  /** An ephemeral machine that outlives its job. */
+  kept?: boolean;
 }
 
 export const CREATION_FILE = 'creation.json';

@@ -1,6 +1,7 @@
 import type { Action, ActionKind } from '../../domain/action.js';
 import type { StepOutcome } from '../../domain/job.js';
 import { HOST_TOOL_PERFORMERS, locateMachine } from '../host-tools/index.js';
+import { cloneIfEphemeral, VM_PERFORMERS } from '../machines/index.js';
 import type { Performer, StepContext } from '../step-context.js';
 import { check } from './check.js';
 import { clipboard } from './clipboard.js';
@@ -42,6 +43,7 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   clipboard,
   guest,
   ...HOST_TOOL_PERFORMERS,
+  ...VM_PERFORMERS,
   pilot: manySteps,
   mechanic: manySteps,
   jobs: manySteps,
@@ -51,5 +53,6 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
 
 export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {
   await locateMachine(action, context);
+  await cloneIfEphemeral(action, context);
   return await (PERFORMERS[action.kind] as Performer<ActionKind>)(action, context);
 }

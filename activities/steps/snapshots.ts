@@ -2,6 +2,7 @@ import { CheckrideError } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job.js';
 import type { Snapshot } from '../../domain/machine.js';
 import { suggestion } from '../../domain/spelling.js';
+import { absent } from '../../machines/drivers/existence-rules.js';
 import { markSerial } from '../../machines/screen/serial.js';
 import { guardDestruction } from '../machines/guard.js';
 import { awaitShell } from '../reaching.js';
@@ -11,7 +12,7 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
   const { machine, job } = context;
   const { snapshots } = machine.driver;
   const name = context.render(action.name);
-  const namesakes = (await snapshots.list()).filter((existing) => existing.name === name);
+  const namesakes = (await snapshots.list()).filter((each) => each.name === name);
   if (!context.intended('snapshot')) {
     if (namesakes.length > 0 && !action.replace) {
       throw new CheckrideError(
@@ -48,7 +49,7 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
 export const restore: Performer<'restore'> = async (action, context) => {
   const { machine } = context;
   const { snapshots } = machine.driver;
-  const wanted = pick(await snapshots.list(), context.render(action.name), machine.name);
+  const wanted = pickSnapshot(await existing(context), context.render(action.name), machine.name);
   if (!context.intended('restored')) {
     const gate = guard(context, [wanted], `Restoring "${wanted.name}" discards the present state of ${machine.name}`);
     if (gate) return gate;
@@ -66,7 +67,26 @@ export const restore: Performer<'restore'> = async (action, context) => {
   return ok(`Restored "${wanted.name}"; the machine is ${state}.`, { snapshot: wanted, state });
 };
 
-function pick(snapshots: Snapshot[], nameOrId: string, machine: string): Snapshot {
+export const deleteSnapshot: Performer<'delete_snapshot'> = async (action, context) => {
+  const { machine } = context;
+  let doomed = context.intended('delete snapshot')?.facts.snapshot as Snapshot | undefined;
+  if (!doomed) {
+    doomed = pickSnapshot(await existing(context), context.render(action.name), machine.name);
+    const gate = guard(context, [doomed], `Deleting the snapshot "${doomed.name}" of ${machine.name} cannot be undone`);
+    if (gate) return gate;
+  }
+  await context.intend('delete snapshot', { snapshot: doomed });
+  await machine.driver.snapshots.remove(doomed.id);
+  return ok(`Deleted the snapshot "${doomed.name}".`, { snapshot: doomed });
+};
+
+async function existing({ machine }: StepContext): Promise<Snapshot[]> {
+  const snapshots = await machine.driver.snapshots.list();
+  if (snapshots.length === 0 && (await machine.state()) === 'absent') throw absent(machine.name);
+  return snapshots;
+}
+
+export function pickSnapshot(snapshots: Snapshot[], nameOrId: string, machine: string): Snapshot {
   const [found, ...others] = snapshots.filter(({ id, name }) => name === nameOrId || id === nameOrId);
   if (!found) {
     const hint =

@@ -5,6 +5,7 @@ import { unfitnessForHostTools } from '../host-tools/fitness.js';
 import type { MachineSpec } from '../machine.js';
 import { writePowerShellScript } from '../powershell-script.js';
 import { parseTemplate } from '../template.js';
+import { unfitnessForVm } from '../vm/traits.js';
 import { windowsInterpreter } from '../windows.js';
 
 /** Why this machine can never do this action, if it cannot. */
@@ -21,6 +22,8 @@ export function unfitness(action: Action, machine: MachineSpec): string | undefi
   if (machine.protected && action.kind === 'restore') {
     return `"${machine.name}" is protected, so it is never restored. Remove the step, or "protected" from its entry.`;
   }
+  const forVm = unfitnessForVm(action, machine);
+  if (forVm) return forVm;
   return machine.shell?.os === 'windows' ? unfitnessForWindows(action) : unfitnessForPosix(action, machine);
 }
 

@@ -28,6 +28,14 @@ task_processes() {
   done
 }
 
+task_addresses() {
+  PATH=$PATH:/sbin:/usr/sbin
+  listing=$(ip -o addr show) || fail 'The guest has no "ip" program.'
+  printf '%s\n' "$listing" | while read -r _ name _ address rest; do
+    case $rest in *'scope global'* | *'scope site'*) row "$name" "${address%/*}" ;; esac
+  done
+}
+
 task_services() {
   if [ -d /run/systemd/system ]; then
     systemctl list-units --type=service --all --no-legend --plain --full | while read -r unit _ _ state description; do

@@ -25,6 +25,7 @@ const COLUMNS = {
     disk_bytes: number,
     disk_available_bytes: number,
   },
+  addresses: { interface: text, address: text },
   windows: { id: text, title: text, pid: number, x: number, y: number, width: number, height: number, focused: flag },
   resolution: { width: number, height: number },
   registry_read: { name: text, type: text, value: text },

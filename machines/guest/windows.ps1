@@ -9,6 +9,15 @@ function task_info {
     Write-Row $system.CSName, $system.Caption, $system.Version, $env:PROCESSOR_ARCHITECTURE, ([Environment]::UserName), $uptime
 }
 
+function task_addresses {
+    foreach ($card in [Net.NetworkInformation.NetworkInterface]::GetAllNetworkInterfaces()) {
+        foreach ($entry in $card.GetIPProperties().UnicastAddresses) {
+            $address = $entry.Address.ToString()
+            if ($address -notmatch '^(127\.|169\.254\.|::1$|fe80:)') { Write-Row $card.Name, $address }
+        }
+    }
+}
+
 function task_processes {
     foreach ($process in Get-CimInstance -ClassName Win32_Process) {
         $seconds = [long](($process.KernelModeTime + $process.UserModeTime) / [TimeSpan]::TicksPerSecond)

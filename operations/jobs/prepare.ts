@@ -15,9 +15,11 @@ import { imagesIn } from '../../domain/screen/actions.js';
 import { rehearseKeys } from '../../domain/screen/rehearsal.js';
 import { suggestion } from '../../domain/spelling.js';
 import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
+import { discsIn } from '../../domain/vm/traits.js';
 import { findOneFile, resolvePath } from '../../host/local-file.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
 import { HostToolPreparation } from '../host-tools/prepare.js';
+import { Foresight } from '../machines/foresight.js';
 import { Inventory } from '../machines/inventory.js';
 import { StagePreparation } from '../missions/stage.js';
 import { preparePilot } from '../pilot/site.js';
@@ -116,6 +118,8 @@ class Preparation {
   async run(): Promise<Prepared> {
     const { draft, vars, secrets, session, origin } = this;
     let mayHaveBuilt = false;
+    const foresight = new Foresight(session, this.workspace, this.inventory, this.varsOf.bind(this));
+    this.problems.push(...(await foresight.read(allSteps(draft))));
     for (const step of allSteps(draft)) this.stage.add(step);
     for (const step of allSteps(draft)) {
       await this.checkMachine(step);
@@ -124,7 +128,7 @@ class Preparation {
       for (const machine of this.alsoHeld.get(step) ?? []) await this.checkMachine({ ...step, machine });
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
       if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
-      if (!mayHaveBuilt) for (const image of imagesIn(step.action)) this.checkHostFile(step, image);
+      if (!mayHaveBuilt) for (const file of [...imagesIn(step.action), ...discsIn(step.action)]) this.checkHostFile(step, file);
       this.checkKeys(step);
       if (step.action.kind === 'pilot' && !mayHaveBuilt)
         for (const file of step.action.files ?? []) this.checkHostFile(step, file);
@@ -257,6 +261,7 @@ class Preparation {
     if (action.kind === 'mechanic') return [this.stage.folderOf(step)];
     if (action.kind === 'pilot')
       return action.files && [...new Set(action.files.flatMap((file) => this.homesOf(file, folder)))];
+    if (discsIn(action).length > 0) return [...new Set(discsIn(action).flatMap((file) => this.homesOf(file, folder)))];
     const [path] = action.kind === 'upload' ? [action.from] : imagesIn(action);
     return path === undefined ? undefined : this.homesOf(path, folder);
   }

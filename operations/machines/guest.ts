@@ -21,6 +21,7 @@ const QUERIES: Record<GuestQuery['task'], string> = {
   services: "The guest's services and their state.",
   logs: "The last entries of the guest's journal or event log, oldest first.",
   resources: "The guest's memory, load (in busy processors) and system disk.",
+  addresses: "The guest's IP addresses, but for loopback and link-local ones.",
   windows: "The windows on the logged-on user's desktop, and which has the focus.",
   resolution: "The size of the guest's screen in pixels.",
   registry_read: 'The values and subkeys of a Windows registry key.',

@@ -1,19 +1,23 @@
-// From what a user calls a machine to the machine: the settings' entries first, then VirtualBox's own list.
+// From what a user calls a machine to the machine: the settings' entries first, then what jobs have made, then
+// VirtualBox's own list.
 import { existsSync } from 'node:fs';
-import { CheckrideError } from '../../domain/errors.js';
+import { CheckrideError, type Problem } from '../../domain/errors.js';
 import type { DriverSpec, MachineSpec, ShellSpec } from '../../domain/machine.js';
 import { usesHttps, type MachineEntry } from '../../domain/settings.js';
 import { suggestion } from '../../domain/spelling.js';
-import { referencesIn } from '../../domain/template.js';
+import { referencesIn, renderTemplate } from '../../domain/template.js';
 import { clip } from '../../domain/text.js';
 import { sha256 } from '../../host/files.js';
+import { Listings, type Listing } from '../../host/listings.js';
 import { resolvePath } from '../../host/local-file.js';
 import { LOOPBACK } from '../../host/ports.js';
 import { ownerOf } from '../../machines/drivers/vagrant/marks.js';
 import type { ListedMachine } from '../../machines/drivers/virtualbox/index.js';
+import { isOwnName } from '../../machines/drivers/virtualbox/names.js';
 import { HostToolMachines } from '../host-tools/machines.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
+import { ephemeralSpec } from './offspring.js';
 import { readAuthority, servicePort } from './winrm-entry.js';
 
 const SHORTEST_UUID_PREFIX = 8;
@@ -23,6 +27,10 @@ const ACCESS_ORDER = ['off', 'read', 'full'] as const;
 export class Inventory {
   /** Passwords that the settings give in clear, by the secret name that stands for each in a machine's spec. */
   readonly literals = new Map<string, string>();
+  /** What the steps of the plan that is being read will make. */
+  private readonly expected = new Map<string, MachineSpec>();
+  private readonly expectedVms: ListedMachine[] = [];
+  private readonly refused = new Map<string, Problem[]>();
 
   constructor(
     private readonly session: Session,
@@ -40,10 +48,59 @@ export class Inventory {
     return entries.filter(([, entry]) => this.session.audience === 'person' || entry.agents !== 'off');
   }
 
-  /** The settings' names, then the UUIDs of the VirtualBox VMs that have no entry. */
+  /** An entry in the settings takes the place of a listing. One from another VirtualBox home is not this caller's. */
+  private get listings(): Listing[] {
+    return new Listings(this.session.home, this.workspace.project).all().filter(({ spec: { name, key, driver } }) => {
+      if (this.entryNamed(name)) return false;
+      if (driver?.kind !== 'virtualbox') return true;
+      return key === keyOf(this.identityOfVm(name)) && this.entriesOf(phantom(name)).length === 0;
+    });
+  }
+
+  /** The settings' names, those of what jobs have made, then the UUIDs of the other VirtualBox VMs. */
   async names(): Promise<string[]> {
-    const strays = (await this.vms().catch(() => [])).filter((vm) => this.entriesOf(vm).length === 0);
-    return [...this.entries.map(([name]) => name), ...strays.map(({ uuid }) => uuid)];
+    const made = this.listings.map(({ spec }) => spec);
+    const isMade = (vm: ListedMachine): boolean => made.some(({ key }) => key === keyOf(this.identityOfVm(vm.name)));
+    const strays = (await this.vms().catch(() => [])).filter((vm) => this.entriesOf(vm).length === 0 && !isMade(vm));
+    return [
+      ...this.entries.map(([name]) => name),
+      ...made.filter(({ agents }) => this.session.audience === 'person' || agents !== 'off').map(({ name }) => name),
+      ...strays.map(({ uuid }) => uuid),
+    ];
+  }
+
+  entryNamed(typed: string): MachineEntry | undefined {
+    return matchName(typed, Object.entries(this.workspace.settings.machines), ([name]) => name)[0]?.[1];
+  }
+
+  /** From now on the machine resolves to this, under all of its names. */
+  expect(spec: MachineSpec): void {
+    this.expected.set(spec.key, spec);
+  }
+
+  async expectVm(name: string, uuid = name): Promise<void> {
+    if (!(await this.findVm(name))) this.expectedVms.push({ ...phantom(name), uuid });
+  }
+
+  /** From now on the name gives these problems, and no new one. */
+  refuse(typed: string, problems: Problem[]): void {
+    this.refused.set(typed, problems);
+  }
+
+  unseal(listing: Listing): MachineSpec {
+    for (const [name, password] of new Listings(this.session.home, this.workspace.project).passwordsOf(listing))
+      this.literals.set(name, password);
+    return listing.spec;
+  }
+
+  /** Another machine's shell, with any password in clear as this machine's own, which a later edit leaves alone. */
+  ownLogin(shell: ShellSpec | undefined, name: string): ShellSpec | undefined {
+    const renamed = Object.entries(shell ?? {}).map(([field, value]: [string, unknown]) => {
+      const isLiteral = typeof value === 'string' && referencesIn(value).some((each) => this.literals.has(each.name));
+      if (!isLiteral) return [field, value];
+      return [field, this.byName(renderTemplate(value, (each) => this.literals.get(each.name) ?? ''), `${name}/${field}`)];
+    });
+    return shell && (Object.fromEntries(renamed) as ShellSpec);
   }
 
   /** `use` is what the caller wants of it, which the machine's `agents` setting may refuse. */
@@ -59,13 +116,31 @@ export class Inventory {
     return spec;
   }
 
+  async findIfKnown(typed: string): Promise<MachineSpec | undefined> {
+    const [expected] = matchName(typed, [...this.expected.values()], ({ name }) => name);
+    const spec = expected && !this.entryNamed(typed) ? expected : await this.findPresent(typed);
+    return spec && (this.expected.get(spec.key) ?? spec);
+  }
+
   private async find(typed: string): Promise<MachineSpec> {
+    const problems = this.refused.get(typed);
+    if (problems) throw new CheckrideError('input', `"${typed}" cannot be made.`, problems);
+    const spec = await this.findIfKnown(typed);
+    if (spec) return spec;
+    const known = [...this.entries.map(([name]) => name), ...[...this.listings.map(({ spec }) => spec), ...(await this.vms())].map(({ name }) => name)];
+    const hint = suggestion(typed, known) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
+    throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
+  }
+
+  private async findPresent(typed: string): Promise<MachineSpec | undefined> {
     const named = onlyOne(
       typed,
       matchName(typed, Object.entries(this.workspace.settings.machines), ([name]) => name),
       ([name]) => name,
     );
     if (named) return this.specOf(...named);
+    const [listed] = matchName(typed, this.listings, ({ spec }) => spec.name);
+    if (listed) return this.unseal(listed);
     const vm = await this.findVm(typed);
     if (!vm) {
       const byTool = matchName(
@@ -74,21 +149,19 @@ export class Inventory {
         ([, entry]) => entry.vagrant?.name ?? entry.podman?.container ?? '',
       );
       const provided = onlyOne(typed, byTool, ([name]) => name);
-      if (provided) return this.specOf(...provided);
-      const known = [...this.entries.map(([name]) => name), ...(await this.vms()).map(({ name }) => name)];
-      const hint =
-        suggestion(typed, known) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
-      throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
+      return provided && this.specOf(...provided);
     }
+    const made = this.listings.find(({ spec }) => spec.key === keyOf(this.identityOfVm(vm.name)));
+    if (made) return this.unseal(made);
     return this.specOf(...(this.entriesOf(vm)[0] ?? [vm.name, { virtualbox: vm.uuid, agents: 'full' }]));
   }
 
-  private async specOf(name: string, entry: MachineEntry): Promise<MachineSpec> {
+  async specOf(name: string, entry: MachineEntry): Promise<MachineSpec> {
     const identity = await this.identityOf(name, entry);
     const driver = await this.driverOf(name, entry);
     const vagrantKey =
       driver?.kind === 'virtualbox' && identity.startsWith('virtualbox') && ownerOf(this.session.home, driver.uuid);
-    const key = vagrantKey || sha256(identity).slice(0, 20);
+    const key = vagrantKey || keyOf(identity);
     // The strictest entry speaks for a machine under all of its names, or a second name would be a way around it.
     const aliases = [entry];
     for (const [other, candidate] of Object.entries(this.workspace.settings.machines)) {
@@ -104,23 +177,36 @@ export class Inventory {
       driver,
       shell: (await this.guestControlOf(name, entry)) ?? this.shellOf(name, entry),
       keyboard: entry.keyboard === 'fr' && (entry.winrm ?? entry.os === 'windows') ? 'fr-windows' : entry.keyboard,
-      disposable: !isProtected && (entry.disposable ?? entry.qemu !== undefined),
+      disposable: !isProtected && (entry.disposable ?? entry.qemu?.disk !== undefined),
       protected: isProtected,
       agents: ACCESS_ORDER.find((access) => aliases.some((alias) => alias.agents === access)) ?? 'full',
     };
-    return this.hostTools.complete(spec, entry);
+    return entry.ephemeral ? this.ephemeralOf(spec, entry) : this.hostTools.complete(spec, entry);
+  }
+
+  /** A clone holds what its source does, so it is as closed to agents. */
+  private async ephemeralOf(own: MachineSpec, { ephemeral, ...entry }: MachineEntry): Promise<MachineSpec> {
+    const { from, ...how } = ephemeral ?? {};
+    if (from !== undefined && this.entryNamed(from)?.ephemeral)
+      throw this.fault(`"${from}" is ephemeral too. Name a machine that lasts.`, own.name, 'ephemeral', 'from');
+    const source = await (from === undefined ? this.specOf(own.name, entry) : this.find(from));
+    const agents = ACCESS_ORDER.find((access) => access === own.agents || access === source.agents) ?? 'full';
+    return ephemeralSpec({ ...own, agents }, { ...how, source }, { home: this.session.home.root, project: this.workspace.project });
+  }
+
+  private identityOfVm(name: string): string {
+    return `virtualbox:${this.session.environment.VBOX_USER_HOME ?? ''}:${name}`;
   }
 
   /** A VirtualBox VM is known by its name, which it has before it exists and keeps when it is made again. */
   private async identityOf(name: string, entry: MachineEntry): Promise<string> {
     const provided = this.hostTools.identityOf(entry);
     if (provided) return provided;
+    if (entry.ephemeral) return `ephemeral:${this.workspace.project}:${name}`;
     if (entry.virtualbox !== undefined) {
       const vm = await this.vmOf(name, entry.virtualbox);
       const maker = this.entriesOf(vm).find(([, other]) => other.vagrant);
-      return maker
-        ? this.identityOf(...maker)
-        : `virtualbox:${this.session.environment.VBOX_USER_HOME ?? ''}:${vm.name}`;
+      return maker ? this.identityOf(...maker) : this.identityOfVm(vm.name);
     }
     if (entry.qemu) return `qemu:${this.workspace.project}:${name}`;
     const address = addressOf(entry);
@@ -128,7 +214,7 @@ export class Inventory {
       other.qemu
         ? other.qemu.forwards.some(({ host }) => `${LOOPBACK}:${host}` === address) ||
           ((other.ssh ?? other.winrm)?.port !== undefined && addressOf(other) === address)
-        : other.virtualbox !== undefined && addressOf(other) === address;
+        : other.virtualbox !== undefined && !other.ephemeral && addressOf(other) === address;
     const owner = Object.entries(this.workspace.settings.machines).find(([, other]) => isBehind(other));
     return owner ? this.identityOf(...owner) : `address:${address}`;
   }
@@ -147,7 +233,10 @@ export class Inventory {
     const forwards = isForwarded
       ? qemu.forwards
       : [...qemu.forwards, { host: port, guest: winrm ? servicePort(winrm) : SSH_PORT }];
-    return { kind: 'qemu', ...qemu, forwards, disk: this.existingFile(qemu.disk, name, 'qemu', 'disk') };
+    const { project, folder } = this.workspace;
+    const shared_folders = qemu.shared_folders?.map((share) => ({ ...share, path: resolvePath(share.path, folder) }));
+    const disk = qemu.disk && this.existingFile(qemu.disk, name, 'qemu', 'disk');
+    return { kind: 'qemu', ...qemu, forwards, shared_folders, disk, project };
   }
 
   private shellOf(name: string, { ssh, winrm, os, qemu }: MachineEntry): ShellSpec | undefined {
@@ -233,14 +322,15 @@ export class Inventory {
     return Object.entries(this.workspace.settings.machines).filter(([, entry]) =>
       entry.virtualbox === undefined
         ? this.hostTools.uuidOf(entry) === vm.uuid
-        : matchVm(entry.virtualbox, [vm]).length > 0,
+        : !entry.ephemeral && matchVm(entry.virtualbox, [vm]).length > 0,
     );
   }
 
-  vms(): Promise<ListedMachine[]> {
-    return (this.virtualBoxVms ??= import('../../machines/drivers/virtualbox/index.js').then((virtualBox) =>
+  async vms(): Promise<ListedMachine[]> {
+    this.virtualBoxVms ??= import('../../machines/drivers/virtualbox/index.js').then((virtualBox) =>
       virtualBox.listVirtualBoxMachines(this.session.environment),
-    ));
+    );
+    return [...(await this.virtualBoxVms).filter(({ name }) => !isOwnName(name)), ...this.expectedVms];
   }
 
   private fault(message: string, ...path: string[]): CheckrideError {
@@ -249,6 +339,14 @@ export class Inventory {
       { ...place, message },
     ]);
   }
+}
+
+function keyOf(identity: string): string {
+  return sha256(identity).slice(0, 20);
+}
+
+function phantom(name: string): ListedMachine {
+  return { name, uuid: name, accessible: true, running: false };
 }
 
 function addressOf({ ssh, winrm }: MachineEntry): string | undefined {

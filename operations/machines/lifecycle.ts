@@ -6,7 +6,7 @@ import { defineOperation } from '../operation.js';
 import { formatTable } from '../table.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { reportOn } from './look.js';
-import type { Snapshot } from '../../domain/machine.js';
+import type { MachineReport } from '../../domain/machine.js';
 
 export const vmStart = defineOperation({
   ...direct,
@@ -40,14 +40,14 @@ export const vmSnapshot = defineOperation({
   toolset: 'vm',
   name: 'vm_snapshot',
   effect: 'destroy',
-  description: "Take, restore or list a machine's snapshots.",
+  description: "Take, restore, delete or list a machine's snapshots.",
   input: z
     .strictObject({
       vm_name: vmName,
-      action: z.enum(['take', 'restore', 'list']).default('take'),
-      name: snapshotName.optional(),
+      action: z.enum(['take', 'restore', 'delete', 'list']).default('take'),
+      name: snapshotName.optional().describe('restore, delete: also its id'),
       replace: flag.optional().describe('take: replace a snapshot of that name'),
-      confirm: flag.optional().describe('Needed to restore or replace on a machine that is not disposable'),
+      confirm: flag.optional().describe('Needed to restore, replace or delete on a machine that is not disposable'),
     })
     .refine(({ action, name }) => action === 'list' || name !== undefined, {
       path: ['name'],
@@ -56,13 +56,13 @@ export const vmSnapshot = defineOperation({
   handle: async (
     { vm_name, action, name = '', replace, confirm },
     call,
-  ): Promise<DirectResult | { snapshots: Snapshot[]; status?: undefined }> => {
+  ): Promise<DirectResult | { snapshots: MachineReport['snapshots']; status?: undefined }> => {
     if (action === 'list') return { snapshots: (await reportOn(call, vm_name)).snapshots };
     return callDirect(call, {
       tool: 'vm_snapshot',
       vm_name,
       confirm,
-      action: action === 'take' ? { kind: 'snapshot', name, replace } : { kind: 'restore', name },
+      action: action === 'take' ? { kind: 'snapshot', name, replace } : { kind: action === 'delete' ? 'delete_snapshot' : action, name },
     });
   },
   format: (result) =>
@@ -70,7 +70,17 @@ export const vmSnapshot = defineOperation({
       ? formatDirect(result)
       : formatTable(
           ['NAME', 'ID'],
-          result.snapshots.map(({ name, id }) => [name, id]),
+          asTree(result.snapshots),
         ),
   standing: (result) => (result.status ? standingOf(result) : 'ok'),
 });
+
+/** Each snapshot under its parent, with a dot for each level. */
+function asTree(snapshots: MachineReport['snapshots'], parent: string | null = null, depth = 0): string[][] {
+  return snapshots
+    .filter((snapshot) => (snapshot.parent ?? null) === parent)
+    .flatMap(({ id, name, current }) => [
+      [`${'. '.repeat(Math.min(depth, 20))}${name}${current ? ' (current)' : ''}`, id],
+      ...asTree(snapshots, id, depth + 1),
+    ]);
+}

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine.js';
 import type { LoginRef, ReadOutput } from '../../domain/reads.js';
 import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
+import { pinFile } from '../../machines/shells/ssh/host-key.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation, type Call } from '../operation.js';
 import type { Session } from '../session.js';
@@ -11,6 +13,8 @@ import { formatTable } from '../table.js';
 import { loadWorkspace } from '../workspace.js';
 import { holderOf, vmName } from './direct.js';
 import { Inventory } from './inventory.js';
+
+const ADDRESSES_MS = 8000;
 
 interface MachineRow {
   name: string;
@@ -59,14 +63,27 @@ export const vmInfo = defineOperation({
   name: 'vm_info',
   toolset: 'vm',
   effect: 'read',
-  description: "A machine's state, hardware, snapshots and holder.",
+  description: "A machine's state, hardware, addresses, snapshots and holder.",
   input: z.strictObject({ vm_name: vmName }),
-  handle: ({ vm_name }, call) => reportOn(call, vm_name),
-  format: ({ details, snapshots, ...rest }) => {
-    const facts = { ...rest, ...details, snapshots: snapshots.map(({ name }) => name).join(', ') || 'none' };
+  handle: async ({ vm_name }, call) => {
+    const report = await reportOn(call, vm_name);
+    const isWorthAsking = report.state === 'running' && !report.addresses?.length;
+    return { ...report, addresses: isWorthAsking ? await askForAddresses(call, vm_name) : (report.addresses ?? []) };
+  },
+  format: ({ details, snapshots, addresses, media = [], ...rest }) => {
+    const lists = {
+      addresses,
+      media: media.flatMap(({ file }) => file ?? []),
+      snapshots: snapshots.map(({ name }) => name),
+    };
+    const facts = {
+      ...rest,
+      ...details,
+      ...Object.fromEntries(Object.entries(lists).map(([fact, items]) => [fact, items.join(', ') || 'none'])),
+    };
     return formatTable(
       ['FACT', 'VALUE'],
-      Object.entries(facts).map(([fact, value]) => [fact, String(value ?? '-')]),
+      Object.entries(facts).map(([fact, value]) => [fact, String(value ?? '') || '-']),
     );
   },
 });
@@ -78,7 +95,23 @@ export async function reportOn(
   const { session, deadline } = call;
   const machine = await resolveMachine(session, name, 'read');
   const report = await session.engine.read('report', { machine, environment: session.environment }, deadline);
-  return { ...rowOf(session, machine), ...report, disposable: machine.disposable, protected: machine.protected };
+  const uuid = typeof report.details.uuid === 'string' && { uuid: report.details.uuid };
+  return { ...rowOf(session, machine), ...uuid, ...report, disposable: machine.disposable, protected: machine.protected };
+}
+
+/** Never the first to log in over SSH: the key that would be pinned may be an installer's. */
+async function askForAddresses({ session, deadline }: Call, name: string): Promise<string[]> {
+  try {
+    const login = await resolveLogin(session, name);
+    const { shell, key } = login.machine;
+    if (!shell || (shell.kind === 'ssh' && !existsSync(pinFile(session.home.machineFolder(key))))) return [];
+    const query = { task: 'addresses', limit: 100 } as const;
+    const answer = await session.engine.read('guest', { ...login, query, withinMs: ADDRESSES_MS }, deadline);
+    return (answer.addresses as { address: string }[]).map(({ address }) => address);
+  } catch (error) {
+    if (!(error instanceof CheckrideError)) throw error;
+    return [];
+  }
 }
 
 export function resolveMachine(session: Session, name: string, use: 'read' | 'act'): Promise<MachineSpec> {
@@ -104,7 +137,7 @@ export async function resolveLogin(session: Session, typed: string): Promise<Log
 
 function rowOf(session: Session, machine: MachineSpec): MachineRow {
   const { name, driver, shell } = machine;
-  const uuid = driver?.kind === 'virtualbox' && { uuid: driver.uuid };
+  const uuid = driver?.kind === 'virtualbox' && driver.uuid !== driver.name && { uuid: driver.uuid };
   return {
     name,
     ...uuid,

@@ -1,4 +1,4 @@
-import { applyChange } from '../../../domain/equipment.js';
+import { applyChange } from '../../../domain/vm/equipment.js';
 import type { EquipmentChange } from '../../../domain/machine.js';
 import { LOOPBACK } from '../../../host/ports.js';
 import { requireChangeable, requireFreePort } from '../existence-rules.js';

@@ -2,7 +2,7 @@
 import { renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { applyChange, QEMU_DEFAULTS } from '../../../domain/equipment.js';
+import { applyChange, QEMU_DEFAULTS } from '../../../domain/vm/equipment.js';
 import { CheckrideError } from '../../../domain/errors.js';
 import { listIfPresent, makePrivateFolder, syncFolder } from '../../../host/files.js';
 import { writeDisc } from '../../disc-image.js';

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { describeEquipment } from '../../../domain/equipment.js';
+import { describeEquipment } from '../../../domain/vm/equipment.js';
 import type { QemuSpec } from '../../../domain/machine.js';
 import { LOOPBACK } from '../../../host/ports.js';
 import type { Driver, DriverContext } from '../../driver.js';

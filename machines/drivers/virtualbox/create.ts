@@ -3,7 +3,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { QEMU_DEFAULTS } from '../../../domain/equipment.js';
+import { QEMU_DEFAULTS } from '../../../domain/vm/equipment.js';
 import { CheckrideError } from '../../../domain/errors.js';
 import { makePrivateFolder, replaceFile } from '../../../host/files.js';
 import { freePort } from '../../../host/ports.js';

@@ -1,4 +1,4 @@
-import { describeEquipment } from '../../../domain/equipment.js';
+import { describeEquipment } from '../../../domain/vm/equipment.js';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment, MachineReport, VirtualBoxSpec } from '../../../domain/machine.js';
 import { clip } from '../../../domain/text.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
 import { readIfPresent, replaceFile } from '../../../host/files.js';
 
-const pinFile = (folder: string): string => join(folder, 'ssh-host-key');
+export const pinFile = (folder: string): string => join(folder, 'ssh-host-key');
 
 export function checkHostKey(key: Buffer, folder: string, machine: string): CheckrideError | undefined {
   const shown = `SHA256:${createHash('sha256').update(key).digest('base64').replace(/=+$/, '')}`;

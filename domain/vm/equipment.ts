@@ -1,7 +1,7 @@
 // A machine's virtual hardware as people write it, in the settings and in steps, and how a change applies to it.
 import { z } from 'zod';
-import { flag, integer, oneOrMany, port, text } from './fields.js';
-import type { Equipment, EquipmentChange } from './machine.js';
+import { flag, integer, oneOrMany, port, text } from '../fields.js';
+import type { Equipment, EquipmentChange } from '../machine.js';
 
 export const QEMU_DEFAULTS = { memory: 1024, cpus: 1, accel: 'auto', network: 'nat' } as const;
 

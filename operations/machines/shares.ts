@@ -1,0 +1,45 @@
+// A guest that can write to a host folder can do there what this user can.
+import { realpathSync, statSync } from 'node:fs';
+import { isAbsolute, relative, sep } from 'node:path';
+import { CheckrideError } from '../../domain/errors.js';
+import type { SharedFolder } from '../../domain/machine.js';
+import { ifPresent } from '../../host/files.js';
+import { resolvePath } from '../../host/local-file.js';
+import type { Session } from '../session.js';
+import type { Workspace } from '../workspace.js';
+
+/** With its real path. `folder` is where it was written. */
+export function settleShare(share: SharedFolder, folder: string, session: Session, workspace: Workspace): SharedFolder {
+  const written = resolvePath(share.path, folder);
+  if (!statSync(written, { throwIfNoEntry: false })?.isDirectory())
+    throw new CheckrideError('input', `There is no folder ${written} to share. Make it, or correct the path.`);
+  const path = realpathSync(written);
+  if (session.audience === 'agent' && !share.read_only && !isOpenToAgents(path, session, workspace)) {
+    throw new CheckrideError(
+      'input',
+      `An agent may let a guest write only to a folder below ${workspace.folder} that is not hidden, and holds neither ` +
+        `the settings, nor host code that they name, nor the engine's home. Share another, or add "read_only": true.`,
+    );
+  }
+  return { ...share, path };
+}
+
+function isOpenToAgents(path: string, { home }: Session, { folder, settings }: Workspace): boolean {
+  const real = (written: string): string => ifPresent(() => realpathSync(written)) ?? written;
+  const hostCode = [
+    ...Object.values(settings.machines).flatMap(({ vagrant }) => (vagrant ? [`${vagrant.dir}/Vagrantfile`] : [])),
+    ...Object.values(settings.packer).map(({ template }) => template),
+    ...Object.values(settings.opentofu).map(({ dir }) => dir),
+    ...Object.values(settings.host_commands).flatMap(({ command, cwd = '.' }) =>
+      command.map((word) => resolvePath(word, resolvePath(cwd, folder))).filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()),
+    ),
+  ].map((each) => real(resolvePath(each, folder)));
+  const project = real(folder);
+  const isBelow = path !== project && holds(project, path) && !relative(project, path).split(sep).some((part) => part.startsWith('.'));
+  return isBelow && !holds(real(home.root), path) && ![real(home.root), ...hostCode].some((each) => holds(path, each));
+}
+
+function holds(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
