@@ -78,6 +78,11 @@ export class Project {
     return client;
   }
 
+  /** Has `call` use a server with these toolsets. */
+  offer(toolsets) {
+    return (this.#shared = this.connect(['--toolsets', toolsets]));
+  }
+
   /** The structured result of a tool. A reply with only an error's text is thrown. */
   async call(name, args = {}) {
     const reply = await (await (this.#shared ??= this.connect())).callTool({ name, arguments: args });
