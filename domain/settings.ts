@@ -87,7 +87,15 @@ const machine = z
     if (entry.virtualbox && entry.qemu) complain('has both virtualbox and qemu. Keep one of them.');
     const complaint = hostToolComplaint(entry) ?? ephemeralComplaint(entry);
     if (complaint) return complain(complaint);
-    if (!entry.ephemeral && !entry.virtualbox && !entry.qemu && !entry.vagrant && !entry.podman && !entry.ssh && !entry.winrm)
+    if (
+      !entry.ephemeral &&
+      !entry.virtualbox &&
+      !entry.qemu &&
+      !entry.vagrant &&
+      !entry.podman &&
+      !entry.ssh &&
+      !entry.winrm
+    )
       complain('needs a driver (virtualbox, qemu, vagrant, podman) or a shell (ssh, winrm).');
     if (entry.guestcontrol && (!entry.virtualbox || entry.ssh || entry.winrm))
       complain('needs "virtualbox" beside it, and no other shell.', 'guestcontrol');
@@ -95,7 +103,13 @@ const machine = z
     if (entry.winrm && entry.os === 'linux') complain('has winrm, which only Windows has. Remove "os".');
     if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');
     const shell = entry.winrm ?? (entry.qemu ? undefined : entry.ssh);
-    if (shell && !entry.opentofu && !(entry.ephemeral && !entry.qemu) && shell.host === undefined && shell.port === undefined) {
+    if (
+      shell &&
+      !entry.opentofu &&
+      !(entry.ephemeral && !entry.qemu) &&
+      shell.host === undefined &&
+      shell.port === undefined
+    ) {
       // Port 22 or 5985 of 127.0.0.1 is the host itself.
       complain(
         'needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.',

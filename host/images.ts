@@ -81,7 +81,10 @@ async function download(url: string, part: string, fetching: Fetching): Promise<
       most = Math.max(most, sizeOf(part));
       if (fruitless < FRUITLESS_TRIES) continue;
       const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
-      throw new CheckrideError('host', `${url} could not be downloaded: ${cause}. Try again, and it goes on from where it is.`);
+      throw new CheckrideError(
+        'host',
+        `${url} could not be downloaded: ${cause}. Try again, and it goes on from where it is.`,
+      );
     }
   }
 }

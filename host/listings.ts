@@ -30,7 +30,9 @@ export class Listings {
   ) {}
 
   all(): Listing[] {
-    const keys = listIfPresent(this.home.path('created', this.project)).flatMap((file) => /^(\w+)\.json$/.exec(file)?.[1] ?? []);
+    const keys = listIfPresent(this.home.path('created', this.project)).flatMap(
+      (file) => /^(\w+)\.json$/.exec(file)?.[1] ?? [],
+    );
     return keys.flatMap((key) => this.get(key) ?? []).sort((a, b) => a.spec.name.localeCompare(b.spec.name));
   }
 

@@ -3,6 +3,7 @@ import { ensurePracticeVm } from '../dist/demo/practice-vm.js';
 import { ensureSystemPackages } from '../dist/demo/system-packages.js';
 import { CheckrideError } from '../dist/domain/errors.js';
 import { ensureTemporalCli } from '../dist/temporal/cli-program.js';
+import { ensureInstaller } from '../test/machines/installer/index.js';
 import { ensureWindowsHost } from '../test/windows-host/powershell.js';
 
 const LANES = {
@@ -19,8 +20,9 @@ const LANES = {
     await LANES.virtualbox(say);
   },
   async mechanic(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
+    await ensureSystemPackages(['openssh-server', 'openssh-client', 'ovmf', 'swtpm'], say);
     await ensurePracticeVm(say);
+    await ensureInstaller(say);
   },
   async winrm(say) {
     await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
@@ -43,7 +45,7 @@ const LANES = {
     await ensureVagrantLab(say);
   },
   async virtualbox(say) {
-    await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng'], say);
+    await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng', 'qemu-utils', 'xorriso'], say);
     const { ensureVirtualBoxLab } = await import('../test/lab/index.js');
     await ensureVirtualBoxLab(say);
     const { ensureBootedGuest } = await import('../test/support/virtualbox.js');

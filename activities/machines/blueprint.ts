@@ -56,12 +56,23 @@ export function bareBlueprint(spec: MachineSpec, origin: Origin): Blueprint {
   return { origin, diskBytes: 0, equipment: {}, login: loginOf(spec) };
 }
 
-export async function cloneOf(source: MachineSpec, snapshot: string | undefined, linked: boolean, { job }: StepContext): Promise<Origin> {
+export async function cloneOf(
+  source: MachineSpec,
+  snapshot: string | undefined,
+  linked: boolean,
+  { job }: StepContext,
+): Promise<Origin> {
   const machine = job.withoutShell(source);
   const { name, folder, spec } = machine;
   if (!spec.driver || (await machine.state()) === 'absent') throw absent(name);
   const id = snapshot && pickSnapshot(await machine.driver.snapshots.list(), snapshot, name).id;
-  return { kind: 'clone', of: spec.driver, context: { name, folder, environment: job.spec.site.environment }, snapshot: id, linked };
+  return {
+    kind: 'clone',
+    of: spec.driver,
+    context: { name, folder, environment: job.spec.site.environment },
+    snapshot: id,
+    linked,
+  };
 }
 
 export function hostFile(template: string, context: StepContext): string {
@@ -69,7 +80,8 @@ export function hostFile(template: string, context: StepContext): string {
 }
 
 function loginOf({ shell }: MachineSpec): Blueprint['login'] {
-  if ((shell?.kind !== 'ssh' && shell?.kind !== 'winrm') || ![LOOPBACK, 'localhost'].includes(shell.host)) return undefined;
+  if ((shell?.kind !== 'ssh' && shell?.kind !== 'winrm') || ![LOOPBACK, 'localhost'].includes(shell.host))
+    return undefined;
   return { host: shell.port, guest: shell.kind === 'ssh' ? SSH_PORT : WINRM_PORTS[shell.tls ? 'https' : 'http'] };
 }
 
@@ -77,7 +89,10 @@ function sourceOf<Source>(sources: Record<string, Source> = {}, written: string,
   const name = context.render(written);
   const source = Object.hasOwn(sources, name) ? sources[name] : undefined;
   if (source) return source;
-  throw new CheckrideError('input', `This job did not start with "${name}" as a source. Create the machine in a job of its own.`);
+  throw new CheckrideError(
+    'input',
+    `This job did not start with "${name}" as a source. Create the machine in a job of its own.`,
+  );
 }
 
 function fetchImage(image: GoldenImage, context: StepContext): Promise<string> {
@@ -100,11 +115,17 @@ function answersOf({ answer_files, answer_label }: Create, context: StepContext)
     const path = hostFile(template, context);
     const name = Array.isArray(answer_files) ? basename(path) : key;
     if (!DISC_FILE_NAME.test(name) || [...files.keys()].some((other) => other.toLowerCase() === name.toLowerCase()))
-      throw new CheckrideError('input', `${path} needs a plain name of its own on the disc. Write "answer_files" as NAME: PATH.`);
+      throw new CheckrideError(
+        'input',
+        `${path} needs a plain name of its own on the disc. Write "answer_files" as NAME: PATH.`,
+      );
     files.set(name, path);
   }
   if ([...files.values()].reduce((sum, path) => sum + statSync(path).size, 0) > LARGEST_ANSWERS)
-    throw new CheckrideError('input', `The answer files are past the limit of ${formatBytes(LARGEST_ANSWERS)}. Upload large ones later.`);
+    throw new CheckrideError(
+      'input',
+      `The answer files are past the limit of ${formatBytes(LARGEST_ANSWERS)}. Upload large ones later.`,
+    );
   const [known] = Object.entries(LABELS).filter(([name]) => files.has(name));
   return { label: answer_label ?? known?.[1] ?? 'ANSWERS', files: Object.fromEntries(files) };
 }

@@ -11,7 +11,8 @@ export const create: Performer<'create'> = async (action, context) => {
   const { machine, job } = context;
   const { name, key, driver } = machine.spec;
   if (!context.intended('created')) {
-    const exists = !context.intended('create') && (await machine.state()) !== 'absent' && !creationOf(job.home, key)?.unfinished;
+    const exists =
+      !context.intended('create') && (await machine.state()) !== 'absent' && !creationOf(job.home, key)?.unfinished;
     if (exists && !action.replace)
       throw new CheckrideError('machine', `${name} already exists. Choose another name, or add "replace: true".`);
     const question = exists && guardDestruction(context, `Creating ${name} again moves the present one to the trash`);
@@ -25,7 +26,10 @@ export const create: Performer<'create'> = async (action, context) => {
     }
     await build(context, blueprint).catch((error: unknown) => {
       if (!replaces || !(error instanceof CheckrideError)) throw error;
-      throw new CheckrideError(error.kind, `${messageOf(error)}\nThe old ${name} is in the trash, and "recover" brings it back.`);
+      throw new CheckrideError(
+        error.kind,
+        `${messageOf(error)}\nThe old ${name} is in the trash, and "recover" brings it back.`,
+      );
     });
     await context.intend('created', {});
   }
@@ -33,7 +37,12 @@ export const create: Performer<'create'> = async (action, context) => {
   recordCreation(context, key);
   const trash_id = context.intended('replaced') && trashIdOf(context);
   const old = trash_id ? ` The old one is in the trash as ${trash_id}.` : '';
-  return ok(`Created ${name} on ${driver?.kind}. It is off.${old}`, { name, hypervisor: driver?.kind, state: 'off', trash_id });
+  return ok(`Created ${name} on ${driver?.kind}. It is off.${old}`, {
+    name,
+    hypervisor: driver?.kind,
+    state: 'off',
+    trash_id,
+  });
 };
 
 function list({ job, machine }: StepContext, disposable: boolean): void {

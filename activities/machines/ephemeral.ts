@@ -31,7 +31,10 @@ export async function cloneIfEphemeral(action: Action, context: StepContext): Pr
     const isDirect = job.spec.role === 'direct';
     if (creation && !creation.unfinished && (creation.job === job.spec.root || (isDirect && creation.kept))) return;
     if (isDirect) {
-      throw new CheckrideError('input', `${name} is ephemeral, so it exists only during a job. Use it in a plan, or call job_open.`);
+      throw new CheckrideError(
+        'input',
+        `${name} is ephemeral, so it exists only during a job. Use it in a plan, or call job_open.`,
+      );
     }
     const origin = await cloneOf(ephemeral.source, ephemeral.snapshot, true, context);
     context.gate();
@@ -48,7 +51,11 @@ export async function cloneIfEphemeral(action: Action, context: StepContext): Pr
 }
 
 /** Removes the job's clones, and any machine that it left half made. Returns what could not be removed, and why. */
-export async function removeLeftovers(job: JobRuntime, ending: JobEnding | undefined, onlyKey?: string): Promise<string[]> {
+export async function removeLeftovers(
+  job: JobRuntime,
+  ending: JobEnding | undefined,
+  onlyKey?: string,
+): Promise<string[]> {
   const machines = Object.values(job.spec.site.machines).filter(({ key }) => key === (onlyKey ?? key));
   const failures = await Promise.all(
     machines.map((spec) =>
@@ -78,7 +85,9 @@ async function clear(job: JobRuntime, spec: MachineSpec, ending: JobEnding | und
   }
   const kept: Creation = { ...creation, kept: true };
   replaceFile(join(job.home.machineFolder(spec.key), CREATION_FILE), JSON.stringify(kept));
-  job.note(`${spec.name} is kept as the job left it, until it is deleted or the next job on it begins.`, { issue: true });
+  job.note(`${spec.name} is kept as the job left it, until it is deleted or the next job on it begins.`, {
+    issue: true,
+  });
 }
 
 function inTurn<Value>(key: string, work: () => Promise<Value>): Promise<Value> {

@@ -8,8 +8,12 @@ export const configure: Performer<'configure'> = async ({ kind, ...change }, con
   const { machine } = context;
   await context.intend('configure', {});
   await machine.role('configure')(change);
-  const changed = Object.entries({ ...change, ...change.remove, remove: undefined }).filter(([, value]) => value !== undefined);
-  return ok(`Changed the ${changed.map(([key]) => key).join(', ')} of ${machine.name}.`, { details: await machine.driver.details() });
+  const changed = Object.entries({ ...change, ...change.remove, remove: undefined }).filter(
+    ([, value]) => value !== undefined,
+  );
+  return ok(`Changed the ${changed.map(([key]) => key).join(', ')} of ${machine.name}.`, {
+    details: await machine.driver.details(),
+  });
 };
 
 export const insert: Performer<'insert'> = async ({ iso, drive = 1 }, context) => {

@@ -24,10 +24,15 @@ export const remove: Performer<'delete'> = async (action, context) => {
       new Listings(job.home, job.spec.project).remove(key);
       return ok(`${name} does not exist.`, { state: 'absent' });
     }
-    const question = guardDestruction(context, `Deleting ${name} ${action.permanent ? 'destroys its disks' : 'moves it to the trash'}`);
+    const question = guardDestruction(
+      context,
+      `Deleting ${name} ${action.permanent ? 'destroys its disks' : 'moves it to the trash'}`,
+    );
     if (question) return question;
   }
-  const { isOwnClone } = await context.intend('delete', { isOwnClone: ephemeral !== undefined && !creationOf(job.home, key)?.kept });
+  const { isOwnClone } = await context.intend('delete', {
+    isOwnClone: ephemeral !== undefined && !creationOf(job.home, key)?.kept,
+  });
   if (isOwnClone) {
     await demolish(machine);
     return ok(`Removed the clone ${name}. The next step on it gets a new one.`, { state: 'absent' });
@@ -48,8 +53,14 @@ export const recover: Performer<'recover'> = async (action, context) => {
   const { machine, job } = context;
   const { name, key, ephemeral } = machine.spec;
   if (!context.intended('recover') && (await isInTheWay(context)))
-    throw new CheckrideError('machine', `${name} exists, so the one in the trash has no place. Delete the present one first.`);
-  const { id } = await context.intend('recover', context.intended('recover')?.facts ?? { id: entriesFor(context, action.id)[0].id });
+    throw new CheckrideError(
+      'machine',
+      `${name} exists, so the one in the trash has no place. Delete the present one first.`,
+    );
+  const { id } = await context.intend(
+    'recover',
+    context.intended('recover')?.facts ?? { id: entriesFor(context, action.id)[0].id },
+  );
   const entry = trashOf(job).get(String(id));
   if (entry) {
     const bin = binOf(job, entry.id);
@@ -98,11 +109,14 @@ export async function moveToTrash(context: StepContext): Promise<void> {
       expires_at: isExpendable ? new Date(Date.now() + KEPT_MS).toISOString() : undefined,
     });
   }
-  await machine.role('existence').moveTo(bin).catch(async (error: unknown) => {
-    const hasNotMoved = (await machine.state()) !== 'absent' && listIfPresent(bin.folder).length === 1;
-    if (hasNotMoved) await rm(bin.folder, { recursive: true });
-    throw error;
-  });
+  await machine
+    .role('existence')
+    .moveTo(bin)
+    .catch(async (error: unknown) => {
+      const hasNotMoved = (await machine.state()) !== 'absent' && listIfPresent(bin.folder).length === 1;
+      if (hasNotMoved) await rm(bin.folder, { recursive: true });
+      throw error;
+    });
   movePin(machine.folder, bin.folder);
   forget(machine);
   forgetCreation(machine);
@@ -148,7 +162,10 @@ function entriesFor({ job, machine }: StepContext, id: string | undefined): [Tra
     .all()
     .filter((entry) => entry.spec.key === machine.spec.key && entry.id === (id ?? entry.id));
   if (newest) return [newest, ...older];
-  throw new CheckrideError('machine', `The trash has no ${machine.name}${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`);
+  throw new CheckrideError(
+    'machine',
+    `The trash has no ${machine.name}${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`,
+  );
 }
 
 function movePin(from: string, to: string): void {

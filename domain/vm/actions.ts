@@ -16,12 +16,18 @@ export function bytesOf(size: string): number {
 
 const diskSize = z
   .string()
-  .refine((size) => bytesOf(size) > 0 && bytesOf(size) <= LARGEST_DISK, 'is not a size up to 2T. Write it like 512M or 20G.');
+  .refine(
+    (size) => bytesOf(size) > 0 && bytesOf(size) <= LARGEST_DISK,
+    'is not a size up to 2T. Write it like 512M or 20G.',
+  );
 
 /** Joliet allows 64 characters. */
 export const DISC_FILE_NAME = /^[\w$][\w.$ -]{0,63}$/;
 const answerFiles = z
-  .union([z.record(z.string().regex(DISC_FILE_NAME), text), oneOrMany(text)], 'must be a list of paths, or paths by a plain file name.')
+  .union(
+    [z.record(z.string().regex(DISC_FILE_NAME), text), oneOrMany(text)],
+    'must be a list of paths, or paths by a plain file name.',
+  )
   .refine((files) => Object.keys(files).length > 0 && Object.keys(files).length <= 100, 'must name 1 to 100 files.');
 
 const drive = integer(1, 8).optional().describe('Which optical drive; by default 1');
@@ -38,7 +44,10 @@ export const createFields = {
   linked: flag.optional().describe('clone: false makes a full copy'),
   disk_size: diskSize.optional().describe('Of a blank disk; by default 32G'),
   answer_files: answerFiles.optional().describe('Host files for a second disc, such as autounattend.xml'),
-  answer_label: z.string().regex(/^[\w-]{1,16}$/, 'is not a label of up to 16 letters and digits.').optional(),
+  answer_label: z
+    .string()
+    .regex(/^[\w-]{1,16}$/, 'is not a label of up to 16 letters and digits.')
+    .optional(),
   ...firmwareFields,
   ...equipmentFields,
   network: z.enum(['nat', 'isolated']).optional(),
@@ -49,22 +58,31 @@ export const createFields = {
 
 export const configureFields = { ...equipmentFields, remove: removal.optional() };
 
-export function checkCreation(create: Partial<Record<keyof typeof createFields, unknown>>, context: z.RefinementCtx): void {
+export function checkCreation(
+  create: Partial<Record<keyof typeof createFields, unknown>>,
+  context: z.RefinementCtx,
+): void {
   const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
   const sources = SOURCES.filter((key) => create[key] !== undefined);
   if (sources.length === 0 && create.iso === undefined) complain(`needs one of: iso, ${SOURCES.join(', ')}.`);
   if (sources.length > 1) complain(`has ${sources.join(' and ')}. Keep one of them.`);
   for (const key of ['snapshot', 'linked'] as const)
     if (create[key] !== undefined && create.clone === undefined) complain('goes only with "clone".', key);
-  if (create.disk_size !== undefined && sources.some((key) => key !== 'image')) complain('is only for a blank disk. Remove it.', 'disk_size');
-  if (create.answer_label !== undefined && create.answer_files === undefined) complain('goes only with "answer_files".', 'answer_label');
+  if (create.disk_size !== undefined && sources.some((key) => key !== 'image'))
+    complain('is only for a blank disk. Remove it.', 'disk_size');
+  if (create.answer_label !== undefined && create.answer_files === undefined)
+    complain('goes only with "answer_files".', 'answer_label');
   const shells = (['ssh', 'winrm', 'guestcontrol'] as const).filter((key) => create[key] !== undefined);
   if (shells.length > 1) complain(`has ${shells.join(' and ')}. Keep one of them.`);
 }
 
-export function checkChange(change: Partial<Record<keyof typeof configureFields, unknown>>, context: z.RefinementCtx): void {
+export function checkChange(
+  change: Partial<Record<keyof typeof configureFields, unknown>>,
+  context: z.RefinementCtx,
+): void {
   const keys = Object.keys(configureFields) as (keyof typeof configureFields)[];
-  if (keys.every((key) => change[key] === undefined)) context.addIssue(`changes nothing. Give one of: ${keys.join(', ')}.`);
+  if (keys.every((key) => change[key] === undefined))
+    context.addIssue(`changes nothing. Give one of: ${keys.join(', ')}.`);
 }
 
 export const vmSchemas = {

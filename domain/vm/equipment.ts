@@ -16,7 +16,9 @@ const few = <Item>(item: z.ZodType<Item>, most: number): z.ZodType<Item[]> =>
 export const forward = z.strictObject({ host: port, guest: port });
 
 export const equipmentFields = {
-  memory: integer(16, 4 * 1024 * 1024).optional().describe('In MiB'),
+  memory: integer(16, 4 * 1024 * 1024)
+    .optional()
+    .describe('In MiB'),
   cpus: integer(1, 256).optional(),
   forwards: few(forward, 100).optional().describe('TCP ports on loopback that lead to ports of the guest'),
   shared_folders: few(z.strictObject({ name: shortName, path: text, read_only: flag.optional() }), 8).optional(),
@@ -35,7 +37,12 @@ export const removal = z.strictObject({
 
 /** The new values of the keys that the change touches. */
 export function applyChange(present: Equipment, { remove = {}, ...change }: EquipmentChange): Equipment {
-  const merge = <Item, Id>(old: Item[] = [], added: Item[] | undefined, removed: Id[] | undefined, idOf: (item: Item) => Id): Item[] | undefined => {
+  const merge = <Item, Id>(
+    old: Item[] = [],
+    added: Item[] | undefined,
+    removed: Id[] | undefined,
+    idOf: (item: Item) => Id,
+  ): Item[] | undefined => {
     if (!added && !removed) return undefined;
     const kept = old.filter((item) => !removed?.includes(idOf(item)));
     return [...new Map([...kept, ...(added ?? [])].map((item) => [idOf(item), item])).values()];
@@ -52,9 +59,15 @@ export function applyChange(present: Equipment, { remove = {}, ...change }: Equi
 }
 
 /** For a machine's details. */
-export function describeEquipment({ shared_folders = [], networks = [], bridges = [] }: Equipment): Record<string, string> {
+export function describeEquipment({
+  shared_folders = [],
+  networks = [],
+  bridges = [],
+}: Equipment): Record<string, string> {
   return {
-    shared_folders: shared_folders.map(({ name, path, read_only }) => `${name}=${path}${read_only ? ' (read-only)' : ''}`).join(', '),
+    shared_folders: shared_folders
+      .map(({ name, path, read_only }) => `${name}=${path}${read_only ? ' (read-only)' : ''}`)
+      .join(', '),
     networks: networks.join(', '),
     bridges: bridges.join(', '),
   };

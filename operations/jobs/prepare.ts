@@ -128,7 +128,8 @@ class Preparation {
       for (const machine of this.alsoHeld.get(step) ?? []) await this.checkMachine({ ...step, machine });
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
       if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
-      if (!mayHaveBuilt) for (const file of [...imagesIn(step.action), ...discsIn(step.action)]) this.checkHostFile(step, file);
+      if (!mayHaveBuilt)
+        for (const file of [...imagesIn(step.action), ...discsIn(step.action)]) this.checkHostFile(step, file);
       this.checkKeys(step);
       if (step.action.kind === 'pilot' && !mayHaveBuilt)
         for (const file of step.action.files ?? []) this.checkHostFile(step, file);

@@ -75,25 +75,37 @@ export class Foresight {
     const known = await inventory.findIfKnown(typed);
     if (known?.ephemeral ?? known?.vagrant) return;
     const source = action.clone === undefined ? undefined : await inventory.resolve(this.fill(action.clone), 'act');
-    if (source && source.key === known?.key) throw refusal(`"${typed}" cannot be a clone of itself. Give the clone another name.`);
+    if (source && source.key === known?.key)
+      throw refusal(`"${typed}" cannot be a clone of itself. Give the clone another name.`);
     const hypervisor = this.chooseHypervisor(action, [known, source]);
     const isDeclared = known && !known.listed && inventory.entryNamed(known.name);
     const stray = ENTRY_KEYS.find((key) => isDeclared && action[key] !== undefined);
     if (stray) throw refusal(`"${typed}" has an entry in checkride.yaml. Put "${stray}" there.`);
-    const spec = isDeclared ? known : await this.describe(known?.name ?? typed, hypervisor, action, { folder, known, source });
+    const spec = isDeclared
+      ? known
+      : await this.describe(known?.name ?? typed, hypervisor, action, { folder, known, source });
     if (spec.driver?.kind === 'virtualbox') requirePlainName(spec.driver.name);
     const sources = { machines: { ...known?.sources?.machines }, images: { ...known?.sources?.images } };
-    if (source && action.clone) sources.machines[this.fill(action.clone)] = { ...source, shell: undefined, sources: undefined };
+    if (source && action.clone)
+      sources.machines[this.fill(action.clone)] = { ...source, shell: undefined, sources: undefined };
     if (action.image) sources.images[this.fill(action.image)] = goldenImage(this.workspace, this.fill(action.image));
     inventory.expect({ ...byName(spec), sources });
   }
 
-  private chooseHypervisor({ hypervisor, network, guestcontrol }: Create, kin: (MachineSpec | undefined)[]): 'virtualbox' | 'qemu' {
+  private chooseHypervisor(
+    { hypervisor, network, guestcontrol }: Create,
+    kin: (MachineSpec | undefined)[],
+  ): 'virtualbox' | 'qemu' {
     const machines = kin.filter((machine) => machine !== undefined);
-    const chosen = hypervisor ?? machines.map(hypervisorOf)[0] ?? (findVBoxManage(this.session.environment) ? 'virtualbox' : 'qemu');
+    const chosen =
+      hypervisor ?? machines.map(hypervisorOf)[0] ?? (findVBoxManage(this.session.environment) ? 'virtualbox' : 'qemu');
     const other = machines.find((machine) => hypervisorOf(machine) !== chosen);
-    if (other) throw refusal(`"${other.name}" is a ${hypervisorOf(other)} machine, and this one would be on ${chosen}. Change one of them.`);
-    if (chosen === 'virtualbox' && network === 'isolated') throw refusal('Only QEMU has "network: isolated". Remove it, or add "hypervisor: qemu".');
+    if (other)
+      throw refusal(
+        `"${other.name}" is a ${hypervisorOf(other)} machine, and this one would be on ${chosen}. Change one of them.`,
+      );
+    if (chosen === 'virtualbox' && network === 'isolated')
+      throw refusal('Only QEMU has "network: isolated". Remove it, or add "hypervisor: qemu".');
     if (chosen === 'qemu' && guestcontrol) throw refusal('Only VirtualBox has "guestcontrol". Use "ssh" or "winrm".');
     return chosen;
   }
@@ -121,27 +133,39 @@ export class Foresight {
     const login = ssh ?? winrm;
     const hasAddress = login && (login.host ?? login.port) !== undefined;
     const inherited = source ? inventory.ownLogin(source.shell, name) : known?.shell;
-    const shell = hasAddress || (!spec.shell && !source) ? (spec.shell ?? inherited) : loginOnClone(spec.shell ?? inherited, spec);
+    const shell =
+      hasAddress || (!spec.shell && !source) ? (spec.shell ?? inherited) : loginOnClone(spec.shell ?? inherited, spec);
     return { ...spec, shell, keyboard: spec.keyboard ?? (source ?? known)?.keyboard, listed: true };
   }
 
   private async expectFromTrash(typed: string, id: string | undefined): Promise<void> {
     const { inventory } = this;
     const isMeant = ({ name, driver }: MachineSpec): boolean =>
-      [name, driver?.kind === 'virtualbox' ? driver.name : name].some((each) => each.toLowerCase() === typed.toLowerCase());
-    const entry = new Trash(this.session.home, this.workspace.project).all().find((each) => isMeant(each.spec) && each.id === (id ?? each.id));
+      [name, driver?.kind === 'virtualbox' ? driver.name : name].some(
+        (each) => each.toLowerCase() === typed.toLowerCase(),
+      );
+    const entry = new Trash(this.session.home, this.workspace.project)
+      .all()
+      .find((each) => isMeant(each.spec) && each.id === (id ?? each.id));
     const driver = entry?.spec.ephemeral ? undefined : entry?.spec.driver;
     if (driver?.kind === 'virtualbox') await inventory.expectVm(driver.name, driver.uuid);
     const known = await inventory.findIfKnown(typed);
     const isDeclared = known && inventory.entryNamed(known.name);
     const spec = entry && !isDeclared && !known?.listed ? inventory.unseal(entry) : known;
-    if (!spec) throw refusal(`The trash has no "${clip(typed, 100)}"${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`);
+    if (!spec)
+      throw refusal(
+        `The trash has no "${clip(typed, 100)}"${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`,
+      );
     inventory.expect(byName(spec));
   }
 
   /** Fills in the variables, and leaves what is known only later. */
   private fill(template: string): string {
-    return renderTemplate(template, (reference) => (reference.namespace === 'vars' ? this.vars[reference.name] : undefined) ?? formatReference(reference));
+    return renderTemplate(
+      template,
+      (reference) =>
+        (reference.namespace === 'vars' ? this.vars[reference.name] : undefined) ?? formatReference(reference),
+    );
   }
 }
 
@@ -155,7 +179,9 @@ function byName(spec: MachineSpec): MachineSpec {
 
 function requirePlainName(name: string): void {
   if (PLAIN_NAME.test(name) && !UUID_LIKE.test(name) && !isOwnName(name)) return;
-  throw refusal(`"${clip(name, 100)}" cannot name a new machine. Use up to 60 letters, digits, spaces, "_", "." and "-", and no UUID.`);
+  throw refusal(
+    `"${clip(name, 100)}" cannot name a new machine. Use up to 60 letters, digits, spaces, "_", "." and "-", and no UUID.`,
+  );
 }
 
 function refusal(message: string): CheckrideError {

@@ -98,7 +98,13 @@ export class Inventory {
     const renamed = Object.entries(shell ?? {}).map(([field, value]: [string, unknown]) => {
       const isLiteral = typeof value === 'string' && referencesIn(value).some((each) => this.literals.has(each.name));
       if (!isLiteral) return [field, value];
-      return [field, this.byName(renderTemplate(value, (each) => this.literals.get(each.name) ?? ''), `${name}/${field}`)];
+      return [
+        field,
+        this.byName(
+          renderTemplate(value, (each) => this.literals.get(each.name) ?? ''),
+          `${name}/${field}`,
+        ),
+      ];
     });
     return shell && (Object.fromEntries(renamed) as ShellSpec);
   }
@@ -127,8 +133,12 @@ export class Inventory {
     if (problems) throw new CheckrideError('input', `"${typed}" cannot be made.`, problems);
     const spec = await this.findIfKnown(typed);
     if (spec) return spec;
-    const known = [...this.entries.map(([name]) => name), ...[...this.listings.map(({ spec }) => spec), ...(await this.vms())].map(({ name }) => name)];
-    const hint = suggestion(typed, known) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
+    const known = [
+      ...this.entries.map(([name]) => name),
+      ...[...this.listings.map(({ spec }) => spec), ...(await this.vms())].map(({ name }) => name),
+    ];
+    const hint =
+      suggestion(typed, known) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
     throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
   }
 
@@ -191,7 +201,11 @@ export class Inventory {
       throw this.fault(`"${from}" is ephemeral too. Name a machine that lasts.`, own.name, 'ephemeral', 'from');
     const source = await (from === undefined ? this.specOf(own.name, entry) : this.find(from));
     const agents = ACCESS_ORDER.find((access) => access === own.agents || access === source.agents) ?? 'full';
-    return ephemeralSpec({ ...own, agents }, { ...how, source }, { home: this.session.home.root, project: this.workspace.project });
+    return ephemeralSpec(
+      { ...own, agents },
+      { ...how, source },
+      { home: this.session.home.root, project: this.workspace.project },
+    );
   }
 
   private identityOfVm(name: string): string {

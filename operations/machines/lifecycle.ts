@@ -62,16 +62,13 @@ export const vmSnapshot = defineOperation({
       tool: 'vm_snapshot',
       vm_name,
       confirm,
-      action: action === 'take' ? { kind: 'snapshot', name, replace } : { kind: action === 'delete' ? 'delete_snapshot' : action, name },
+      action:
+        action === 'take'
+          ? { kind: 'snapshot', name, replace }
+          : { kind: action === 'delete' ? 'delete_snapshot' : action, name },
     });
   },
-  format: (result) =>
-    result.status
-      ? formatDirect(result)
-      : formatTable(
-          ['NAME', 'ID'],
-          asTree(result.snapshots),
-        ),
+  format: (result) => (result.status ? formatDirect(result) : formatTable(['NAME', 'ID'], asTree(result.snapshots))),
   standing: (result) => (result.status ? standingOf(result) : 'ok'),
 });
 

@@ -96,7 +96,13 @@ export async function reportOn(
   const machine = await resolveMachine(session, name, 'read');
   const report = await session.engine.read('report', { machine, environment: session.environment }, deadline);
   const uuid = typeof report.details.uuid === 'string' && { uuid: report.details.uuid };
-  return { ...rowOf(session, machine), ...uuid, ...report, disposable: machine.disposable, protected: machine.protected };
+  return {
+    ...rowOf(session, machine),
+    ...uuid,
+    ...report,
+    disposable: machine.disposable,
+    protected: machine.protected,
+  };
 }
 
 /** Never the first to log in over SSH: the key that would be pinned may be an installer's. */

@@ -36,6 +36,15 @@ export function ephemeralSpec(
     hypervisorOf(source) === 'qemu'
       ? { ...QEMU_DEFAULTS, forwards: [], ...own.driver, kind: 'qemu', project, disk: undefined }
       : { kind: 'virtualbox', uuid: name, name };
-  const spec = { ...own, driver, disposable: true, keyboard: own.keyboard ?? source.keyboard, ephemeral: { ...ephemeral, source } };
-  return { ...spec, shell: own.driver?.kind === 'qemu' && own.shell ? own.shell : loginOnClone(own.shell ?? shell, spec) };
+  const spec = {
+    ...own,
+    driver,
+    disposable: true,
+    keyboard: own.keyboard ?? source.keyboard,
+    ephemeral: { ...ephemeral, source },
+  };
+  return {
+    ...spec,
+    shell: own.driver?.kind === 'qemu' && own.shell ? own.shell : loginOnClone(own.shell ?? shell, spec),
+  };
 }

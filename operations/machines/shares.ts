@@ -31,11 +31,18 @@ function isOpenToAgents(path: string, { home }: Session, { folder, settings }: W
     ...Object.values(settings.packer).map(({ template }) => template),
     ...Object.values(settings.opentofu).map(({ dir }) => dir),
     ...Object.values(settings.host_commands).flatMap(({ command, cwd = '.' }) =>
-      command.map((word) => resolvePath(word, resolvePath(cwd, folder))).filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()),
+      command
+        .map((word) => resolvePath(word, resolvePath(cwd, folder)))
+        .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()),
     ),
   ].map((each) => real(resolvePath(each, folder)));
   const project = real(folder);
-  const isBelow = path !== project && holds(project, path) && !relative(project, path).split(sep).some((part) => part.startsWith('.'));
+  const isBelow =
+    path !== project &&
+    holds(project, path) &&
+    !relative(project, path)
+      .split(sep)
+      .some((part) => part.startsWith('.'));
   return isBelow && !holds(real(home.root), path) && ![real(home.root), ...hostCode].some((each) => holds(path, each));
 }
 

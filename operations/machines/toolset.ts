@@ -23,7 +23,9 @@ const machineCreate = defineOperation({
   effect: 'destroy',
   description:
     'Create a VM from an ISO, an OVA, a disk or a golden image, or as a linked clone. It is left off, and has this name in later calls and plans. A long one goes on as a job.',
-  input: z.strictObject({ vm_name: text.describe('The new name'), ...createFields, confirm }).superRefine(checkCreation),
+  input: z
+    .strictObject({ vm_name: text.describe('The new name'), ...createFields, confirm })
+    .superRefine(checkCreation),
   handle: ({ vm_name, confirm, ...fields }, call) =>
     callDirect(call, { tool: 'machine_create', vm_name, confirm, action: { kind: 'create', ...fields } }),
 });
@@ -54,13 +56,22 @@ const machineMedia = defineOperation({
       path: ['iso'],
       message: 'is needed with the action "insert", and goes with no other.',
     }),
-  handle: async ({ vm_name, action, iso = '', drive }, call): Promise<DirectResult | { media: Drive[]; status?: undefined }> => {
+  handle: async (
+    { vm_name, action, iso = '', drive },
+    call,
+  ): Promise<DirectResult | { media: Drive[]; status?: undefined }> => {
     if (action === 'list') return { media: (await reportOn(call, vm_name)).media ?? [] };
-    const change = action === 'insert' ? ({ kind: 'insert', iso, drive } as const) : ({ kind: 'eject', drive } as const);
+    const change =
+      action === 'insert' ? ({ kind: 'insert', iso, drive } as const) : ({ kind: 'eject', drive } as const);
     return callDirect(call, { tool: 'machine_media', vm_name, action: change });
   },
   format: (result) =>
-    result.status ? formatDirect(result) : formatTable(['DRIVE', 'FILE'], result.media.map(({ drive, file }) => [String(drive), file ?? '-'])),
+    result.status
+      ? formatDirect(result)
+      : formatTable(
+          ['DRIVE', 'FILE'],
+          result.media.map(({ drive, file }) => [String(drive), file ?? '-']),
+        ),
   standing: (result) => (result.status ? standingOf(result) : 'ok'),
 });
 
@@ -108,7 +119,13 @@ const machineTrash = defineOperation({
       ? 'The trash is empty.'
       : formatTable(
           ['ID', 'NAME', 'DRIVER', 'DELETED', 'EXPIRES'],
-          trash.map(({ id, name, driver, deleted_at, expires_at }) => [id, name, driver ?? '-', deleted_at, expires_at ?? 'never']),
+          trash.map(({ id, name, driver, deleted_at, expires_at }) => [
+            id,
+            name,
+            driver ?? '-',
+            deleted_at,
+            expires_at ?? 'never',
+          ]),
         ),
 });
 
@@ -118,7 +135,8 @@ const machineRecover = defineOperation({
   effect: 'act',
   description: 'Bring a VM back from the trash: the newest of that name, or the one with this id.',
   input: z.strictObject({ vm_name: vmName, id: vmSchemas.recover.shape.id }),
-  handle: ({ vm_name, id }, call) => callDirect(call, { tool: 'machine_recover', vm_name, action: { kind: 'recover', id } }),
+  handle: ({ vm_name, id }, call) =>
+    callDirect(call, { tool: 'machine_recover', vm_name, action: { kind: 'recover', id } }),
 });
 
 const machinePurge = defineOperation({
@@ -127,7 +145,8 @@ const machinePurge = defineOperation({
   effect: 'destroy',
   description: 'Delete for good what the trash has of a VM: every version, or the one with this id.',
   input: z.strictObject({ vm_name: vmName, id: vmSchemas.purge.shape.id, confirm }),
-  handle: ({ vm_name, id, confirm }, call) => callDirect(call, { tool: 'machine_purge', vm_name, confirm, action: { kind: 'purge', id } }),
+  handle: ({ vm_name, id, confirm }, call) =>
+    callDirect(call, { tool: 'machine_purge', vm_name, confirm, action: { kind: 'purge', id } }),
 });
 
 const machineImages = defineOperation({
@@ -149,7 +168,13 @@ const machineImages = defineOperation({
       ? 'No images. Add one under "images" in checkride.yaml.'
       : formatTable(
           ['NAME', 'FORMAT', 'STATE', 'HERE', 'DESCRIPTION'],
-          images.map(({ name, format, state, bytes, description }) => [name, format, state, formatBytes(bytes), description]),
+          images.map(({ name, format, state, bytes, description }) => [
+            name,
+            format,
+            state,
+            formatBytes(bytes),
+            description,
+          ]),
         ),
 });
 

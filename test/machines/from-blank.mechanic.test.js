@@ -124,8 +124,16 @@ test('its memory is saved and restored with the TPM, and a pause loses nothing',
 
 test('two ephemeral clones talk on a private network, also after its switch is killed, and leave nothing', async () => {
   const before = disksIn(project.home);
-  const address = (machine, number) => ({ machine, run: `ip addr add 192.168.7.${number}/24 dev eth1; ip link set eth1 up` });
-  const fetches = { machine: 'client', run: 'wget -q -O - http://192.168.7.1/hostname', equals: 'answered', within: '1m' };
+  const address = (machine, number) => ({
+    machine,
+    run: `ip addr add 192.168.7.${number}/24 dev eth1; ip link set eth1 up`,
+  });
+  const fetches = {
+    machine: 'client',
+    run: 'wget -q -O - http://192.168.7.1/hostname',
+    equals: 'answered',
+    within: '1m',
+  };
   const job = await project.start({
     steps: [
       ...['server', 'client'].map((machine) => ({ machine, start: { wait: false } })),
@@ -137,7 +145,10 @@ test('two ephemeral clones talk on a private network, also after its switch is k
     ],
     checks: [fetches],
   });
-  expect(await project.settled(job)).toMatchObject({ status: 'BLOCKED', blocked_by: expect.stringContaining('Go on?') });
+  expect(await project.settled(job)).toMatchObject({
+    status: 'BLOCKED',
+    blocked_by: expect.stringContaining('Go on?'),
+  });
   expect((await project.call('vm_info', { vm_name: 'client' })).addresses).toEqual(['10.0.2.15', '192.168.7.2']);
   const networks = join(project.home, 'machines/networks');
   process.kill(lastClaim(join(networks, listIfPresent(networks)[0], 'lock')).process.pid, 'SIGKILL');

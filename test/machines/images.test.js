@@ -27,7 +27,8 @@ async function catalogue(answer = rest, { digest = sha256(CONTENT), part } = {})
   const image = { url: `http://127.0.0.1:${server.address().port}/disk`, sha256: digest, format: 'disk' };
   mkdirSync(home.path('images'));
   if (part) writeFileSync(`${imagePath(home, image)}.part`, part);
-  const fetch = (signal = new AbortController().signal, onProgress = () => {}) => ensureImage(home, image, { signal, onProgress });
+  const fetch = (signal = new AbortController().signal, onProgress = () => {}) =>
+    ensureImage(home, image, { signal, onProgress });
   const isWhole = async () => readFileSync(await fetch()).equals(CONTENT);
   return { home, image, asked, fetch, isWhole };
 }
@@ -47,7 +48,9 @@ test('a stopped download keeps its bytes, and the next asks only for the rest', 
     count === 1 ? begin(response, 0).write(CONTENT.subarray(0, 100_000)) : rest(response, from),
   );
   const stop = new AbortController();
-  await expect(fetch(stop.signal, (bytes) => bytes === 100_000 && stop.abort(new Error('stopped')))).rejects.toThrow('stopped');
+  await expect(fetch(stop.signal, (bytes) => bytes === 100_000 && stop.abort(new Error('stopped')))).rejects.toThrow(
+    'stopped',
+  );
   expect(imageState(home, image)).toEqual({ state: 'partial', bytes: 100_000 });
   expect(await isWhole()).toBe(true);
   expect(asked).toEqual([0, 100_000]);

@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { sha256 } from '../../dist/host/files.js';
 import { freePort } from '../../dist/host/ports.js';
 import { until } from '../support/project.js';
+import { withTemporal } from '../support/temporal.js';
 import { diskBytesIn, disksIn } from './traces.js';
 
 const DATA_MIB = 64;
@@ -25,11 +26,13 @@ export async function furnish(project) {
   const source = { from: 'golden', snapshot: 'clean' };
   return {
     machines: { brief: { ephemeral: source }, kept: { ephemeral: { ...source, keep_on_failure: true } } },
-    images: { small: { file: pathToFileURL(at('small.qcow2')).pathname, sha256: sha256(readFileSync(at('small.qcow2'))) } },
+    images: {
+      small: { file: pathToFileURL(at('small.qcow2')).pathname, sha256: sha256(readFileSync(at('small.qcow2'))) },
+    },
   };
 }
 
-/** `fixture` has `project` and `terminate(job)` once the tests run. The tests run in order. */
+/** `fixture` has `project`, `running()`, `boots(name)` and `inspectUefi(name)`. The tests run in order. */
 export function lifecycleContract(hypervisor, fixture) {
   const call = async (tool, args) => {
     const result = await fixture.project.call(tool, args);
@@ -49,28 +52,52 @@ export function lifecycleContract(hypervisor, fixture) {
       succeeds(await fly({ steps }));
       return diskBytesIn(home) - before;
     };
-    const clone = (machine, linked) => ({ machine, create: { clone: 'golden', snapshot: 'clean', linked, disposable: true } });
+    const clone = (machine, linked) => ({
+      machine,
+      create: { clone: 'golden', snapshot: 'clean', linked, disposable: true },
+    });
     const linked = await cost(Array.from({ length: 10 }, (_, index) => clone(`clone-${index}`, true)));
     const copy = await cost([clone('copy', false)]);
     console.log(`${hypervisor}: ten linked clones take ${linked} bytes, and one copy ${copy}.`);
     expect(copy).toBeGreaterThan(DATA_MIB * 2 ** 20);
     expect(linked / (10 * copy)).toBeLessThan(0.05);
     expect(await info('clone-9')).toMatchObject({ state: 'off', details: { memory_mib: 32 } });
-    succeeds(await fly({ steps: Array.from({ length: 9 }, (_, index) => ({ machine: `clone-${index}`, delete: { permanent: true } })) }));
+    succeeds(
+      await fly({
+        steps: Array.from({ length: 9 }, (_, index) => ({ machine: `clone-${index}`, delete: { permanent: true } })),
+      }),
+    );
   }, 400_000);
 
   test('hardware is configured, and a second call adds to it or takes from it', async () => {
     const [vm_name, host] = ['copy', await freePort()];
     const shared = join(fixture.project.folder, 'shared');
-    const shared_folders = [{ name: 'in', path: 'shared', read_only: true }, { name: 'out', path: 'shared' }];
-    succeeds(await call('machine_configure', { vm_name, cpus: 2, memory: 48, networks: ['a'], shared_folders, forwards: [{ host, guest: 80 }] }));
+    const shared_folders = [
+      { name: 'in', path: 'shared', read_only: true },
+      { name: 'out', path: 'shared' },
+    ];
+    succeeds(
+      await call('machine_configure', {
+        vm_name,
+        cpus: 2,
+        memory: 48,
+        networks: ['a'],
+        shared_folders,
+        forwards: [{ host, guest: 80 }],
+      }),
+    );
     expect((await info(vm_name)).details).toMatchObject({
       ...{ cpus: 2, memory_mib: 48, networks: 'a', forwards: `tcp 127.0.0.1:${host} -> 80` },
       shared_folders: `in=${shared} (read-only), out=${shared}`,
     });
     const remove = { networks: ['a'], shared_folders: ['out'], forwards: [host] };
     const { details } = await call('machine_configure', { vm_name, cpus: 1, networks: ['b'], remove });
-    expect(details).toMatchObject({ memory_mib: 48, networks: 'b', forwards: '', shared_folders: `in=${shared} (read-only)` });
+    expect(details).toMatchObject({
+      memory_mib: 48,
+      networks: 'b',
+      forwards: '',
+      shared_folders: `in=${shared} (read-only)`,
+    });
   });
 
   test('while it runs, discs and forwards change and memory does not', async () => {
@@ -96,13 +123,26 @@ export function lifecycleContract(hypervisor, fixture) {
     succeeds(await power('reset'));
     await until('a new boot', async () => (await fixture.boots('copy')) > boots);
     expect((await info('copy')).epoch).toBe(epoch + 1);
-    expect((await call('machine_create', { vm_name: 'x', clone: 'copy' })).outcome).toMatch(/is running\. To clone it, stop it/);
+    expect((await call('machine_create', { vm_name: 'x', clone: 'copy' })).outcome).toMatch(
+      /is running\. To clone it, stop it/,
+    );
     succeeds(await call('vm_stop', { vm_name: 'copy', force: true }));
   });
 
   test('snapshots form a tree, and one of two namesakes is deleted by its id', async () => {
     const vm_name = 'copy';
-    succeeds(await fly({ machine: vm_name, steps: [{ snapshot: 'root' }, { snapshot: 'left' }, { snapshot: 'leaf' }, { restore: 'root' }, { snapshot: 'right' }] }));
+    succeeds(
+      await fly({
+        machine: vm_name,
+        steps: [
+          { snapshot: 'root' },
+          { snapshot: 'left' },
+          { snapshot: 'leaf' },
+          { restore: 'root' },
+          { snapshot: 'right' },
+        ],
+      }),
+    );
     const list = async () => (await call('vm_snapshot', { vm_name, action: 'list' })).snapshots;
     const [root, left, leaf, right] = await list();
     expect([root, left, leaf, right]).toMatchObject([
@@ -121,7 +161,9 @@ export function lifecycleContract(hypervisor, fixture) {
     expect(await names()).not.toContain('own');
     const question = /not marked "disposable".*"confirm": true/;
     await expect(call('machine_delete', { vm_name: 'golden' })).rejects.toThrow(question);
-    await expect(call('machine_create', { vm_name: 'golden', ...small, replace: true, disposable: true })).rejects.toThrow(question);
+    await expect(
+      call('machine_create', { vm_name: 'golden', ...small, replace: true, disposable: true }),
+    ).rejects.toThrow(question);
     await expect(call('vm_snapshot', { vm_name: 'golden', action: 'delete', name: 'clean' })).rejects.toThrow(question);
     expect((await call('machine_create', { vm_name: 'golden', ...small })).outcome).toMatch(/already exists/);
     const { job_id, status } = await fly({ machine: 'golden', steps: ['delete'] });
@@ -148,7 +190,15 @@ export function lifecycleContract(hypervisor, fixture) {
     const { key } = JSON.parse(readFileSync(join(project.home, 'jobs', job_id, 'spec.json'))).site.machines.again;
     const pin = project.write(`state/machines/${key}/ssh-host-key`, 'SHA256:old');
     const answer_files = { 'user-data': 'disc/note.txt' };
-    const second = { hypervisor, iso: 'a, b.iso', disk_size: '1G', memory: 128, firmware: 'uefi', tpm: true, answer_files };
+    const second = {
+      hypervisor,
+      iso: 'a, b.iso',
+      disk_size: '1G',
+      memory: 128,
+      firmware: 'uefi',
+      tpm: true,
+      answer_files,
+    };
     const { trash_id } = await call('machine_create', { vm_name, ...second, replace: true, disposable: true });
     expect(existsSync(pin)).toBe(false);
     expect(await info(vm_name)).toMatchObject({
@@ -182,8 +232,11 @@ export function lifecycleContract(hypervisor, fixture) {
         expect((await info('brief')).state).toBe('running');
         if (fate === 'is cancelled') await call('job_control', { job_id: job, action: 'cancel' });
         else {
-          process.kill((await project.up()).worker, 'SIGKILL');
-          await fixture.terminate(job);
+          const { worker } = await project.up();
+          await withTemporal(project, {}, (client) => {
+            process.kill(worker, 'SIGKILL');
+            return client.workflow.getHandle(job).terminate();
+          });
         }
       }
       await until('the final record', () => project.events(job, 'job.ended').length > 0);

@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Project } from '../support/project.js';
-import { terminateJob } from '../support/temporal.js';
 import { furnish, lifecycleContract, succeeds } from './lifecycle-contract.js';
 import { diskBytesIn, processesIn } from './traces.js';
 
@@ -12,16 +11,29 @@ let project;
 const detailsOf = async (vm_name) => (await project.call('vm_info', { vm_name })).details;
 const at = (name) => join(project.folder, name);
 const holds = async (vm_name, pattern, place = '1M 4k') =>
-  !(await execa('qemu-io', ['-r', '-c', `read -P ${pattern} ${place}`, (await detailsOf(vm_name)).overlay], { reject: false })).failed;
-const write = async (vm_name, pattern, place = '1M 4k') => execa('qemu-io', ['-c', `write -P ${pattern} ${place}`, (await detailsOf(vm_name)).overlay]);
+  !(
+    await execa('qemu-io', ['-r', '-c', `read -P ${pattern} ${place}`, (await detailsOf(vm_name)).overlay], {
+      reject: false,
+    })
+  ).failed;
+const write = async (vm_name, pattern, place = '1M 4k') =>
+  execa('qemu-io', ['-c', `write -P ${pattern} ${place}`, (await detailsOf(vm_name)).overlay]);
 
 const fixture = {
-  terminate: (job) => terminateJob(project, job),
   running: () => processesIn(join(project.home, 'machines')),
-  boots: async (name) => readFileSync(join(dirname((await detailsOf(name)).overlay), 'firmware.log'), 'latin1').split('SeaBIOS (').length,
+  boots: async (name) =>
+    readFileSync(join(dirname((await detailsOf(name)).overlay), 'firmware.log'), 'latin1').split('SeaBIOS (').length,
   async inspectUefi(machine) {
     const booted = { wait: { serial: 'BdsDxe' }, timeout: '2m' };
-    const steps = ['start', booted, { snapshot: 'warm' }, { restore: 'warm' }, { stop: { force: true } }, { snapshot: 'cold' }, { restore: 'cold' }];
+    const steps = [
+      'start',
+      booted,
+      { snapshot: 'warm' },
+      { restore: 'warm' },
+      { stop: { force: true } },
+      { snapshot: 'cold' },
+      { restore: 'cold' },
+    ];
     succeeds(await project.fly({ machine, steps: [...steps, { delete_snapshot: 'warm' }] }));
     const { media } = await project.call('machine_media', { vm_name: machine });
     expect(readFileSync(media[1].file).toString('latin1', 32_808, 32_814)).toBe('cidata');
@@ -31,7 +43,10 @@ const fixture = {
 beforeAll(async () => {
   fixture.project = project = new Project();
   const settings = await furnish(project);
-  project.write('checkride.yaml', { ...settings, machines: { ...settings.machines, scratch: { qemu: { disk: 'small.qcow2', memory: 16 } } } });
+  project.write('checkride.yaml', {
+    ...settings,
+    machines: { ...settings.machines, scratch: { qemu: { disk: 'small.qcow2', memory: 16 } } },
+  });
   await project.offer('all');
 });
 
@@ -41,7 +56,15 @@ describe('the contract', () => lifecycleContract('qemu', fixture));
 
 describe('what only QEMU does', () => {
   test('clones of a machine that is off share all that it wrote, and each goes its own way', async () => {
-    succeeds(await project.call('machine_create', { vm_name: 'source', hypervisor: 'qemu', iso: 'a, b.iso', disk_size: '1G', memory: 16 }));
+    succeeds(
+      await project.call('machine_create', {
+        vm_name: 'source',
+        hypervisor: 'qemu',
+        iso: 'a, b.iso',
+        disk_size: '1G',
+        memory: 16,
+      }),
+    );
     await write('source', 1, '1M 32M');
     const before = diskBytesIn(project.home);
     succeeds(await project.fly({ steps: ['one', 'two'].map((machine) => ({ machine, create: { clone: 'source' } })) }));
@@ -53,39 +76,76 @@ describe('what only QEMU does', () => {
     succeeds(await project.call('machine_create', { vm_name: 'four', clone: 'one' }));
     expect(await holds('source', 3)).toBe(true);
     succeeds(await project.call('machine_delete', { vm_name: 'source', permanent: true, confirm: true }));
-    expect([await holds('one', 2), await holds('two', 1), await holds('three', 1), await holds('four', 2), await holds('two', 2)]).toEqual([true, true, true, true, false]);
+    expect([
+      await holds('one', 2),
+      await holds('two', 1),
+      await holds('three', 1),
+      await holds('four', 2),
+      await holds('two', 2),
+    ]).toEqual([true, true, true, true, false]);
   });
 
-  test("a machine of the settings starts afresh when it is deleted, and an edit of them wins over configure", async () => {
-    succeeds(await project.fly({ machine: 'scratch', steps: [{ configure: { memory: 24, cpus: 2 } }, { snapshot: 'old' }, 'delete'] }));
-    expect(await project.call('vm_info', { vm_name: 'scratch' })).toMatchObject({ state: 'off', snapshots: [], details: { memory_mib: 16 } });
+  test('a machine of the settings starts afresh when it is deleted, and an edit of them wins over configure', async () => {
+    succeeds(
+      await project.fly({
+        machine: 'scratch',
+        steps: [{ configure: { memory: 24, cpus: 2 } }, { snapshot: 'old' }, 'delete'],
+      }),
+    );
+    expect(await project.call('vm_info', { vm_name: 'scratch' })).toMatchObject({
+      state: 'off',
+      snapshots: [],
+      details: { memory_mib: 16 },
+    });
     succeeds(await project.call('machine_recover', { vm_name: 'scratch' }));
     project.write('checkride.yaml', readFileSync(at('checkride.yaml'), 'utf8').replace('memory: 16', 'memory: 20'));
-    expect(await project.call('vm_info', { vm_name: 'scratch' })).toMatchObject({ snapshots: [{ name: 'old' }], details: { memory_mib: 20, cpus: 2 } });
+    expect(await project.call('vm_info', { vm_name: 'scratch' })).toMatchObject({
+      snapshots: [{ name: 'old' }],
+      details: { memory_mib: 20, cpus: 2 },
+    });
   });
 
   test("a clone refuses to start once the user's disk under it has changed", async () => {
     succeeds(await project.call('machine_create', { vm_name: 'heir', clone: 'scratch' }));
     utimesSync(at('small.qcow2'), 0, 0);
-    expect((await project.call('vm_start', { vm_name: 'heir' })).outcome).toMatch(/stands on .*small\.qcow2, which has changed/);
+    expect((await project.call('vm_start', { vm_name: 'heir' })).outcome).toMatch(
+      /stands on .*small\.qcow2, which has changed/,
+    );
   });
 
   test('an OVA gives its disk and its hardware, unless it is damaged or its disk names another file', async () => {
-    const item = (type, count, more = '') => `<Item><r:ResourceType>${type}</r:ResourceType><r:VirtualQuantity>${count}</r:VirtualQuantity>${more}</Item>`;
+    const item = (type, count, more = '') =>
+      `<Item><r:ResourceType>${type}</r:ResourceType><r:VirtualQuantity>${count}</r:VirtualQuantity>${more}</Item>`;
     project.write(
       'ova/a.ovf',
       `<Envelope xmlns="http://schemas.dmtf.org/ovf/envelope/1" xmlns:ovf="http://schemas.dmtf.org/ovf/envelope/1" xmlns:r="urn:rasd">
         <References><File ovf:id="f" ovf:href="a.vmdk"/></References><DiskSection><Disk ovf:fileRef="f"/></DiskSection>
         ${item(3, 2)}${item(4, 40, '<r:AllocationUnits>byte * 2^20</r:AllocationUnits>')}</Envelope>`,
     );
-    const importAs = async (vm_name, digest = createHash('sha256').update(readFileSync(at('ova/a.vmdk'))).digest('hex')) => {
+    const importAs = async (
+      vm_name,
+      digest = createHash('sha256')
+        .update(readFileSync(at('ova/a.vmdk')))
+        .digest('hex'),
+    ) => {
       project.write('ova/a.mf', `SHA256 (a.vmdk) = ${digest}\n`);
       await execa('tar', ['-cf', at('a.ova'), '-C', at('ova'), 'a.ovf', 'a.vmdk', 'a.mf']);
       return project.call('machine_create', { vm_name, hypervisor: 'qemu', ova: 'a.ova' });
     };
-    await execa('qemu-img', ['convert', '-O', 'vmdk', '-o', 'subformat=streamOptimized', at('data.qcow2'), at('ova/a.vmdk')]);
+    await execa('qemu-img', [
+      'convert',
+      '-O',
+      'vmdk',
+      '-o',
+      'subformat=streamOptimized',
+      at('data.qcow2'),
+      at('ova/a.vmdk'),
+    ]);
     succeeds(await importAs('appliance'));
-    expect([await detailsOf('appliance'), await holds('appliance', 7)]).toMatchObject([{ memory_mib: 40, cpus: 2 }, true]);
+    expect([await detailsOf('appliance'), await holds('appliance', 7)]).toMatchObject([
+      { memory_mib: 40, cpus: 2 },
+      true,
+    ]);
     expect((await importAs('damaged', '00')).outcome).toMatch(/a\.vmdk does not match the manifest/);
     await execa('qemu-img', ['create', '-f', 'qcow2', '-b', at('data.qcow2'), '-F', 'qcow2', at('ova/a.vmdk')]);
     expect((await importAs('partial')).outcome).toMatch(/refers to another file/);

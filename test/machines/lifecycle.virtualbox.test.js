@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Project } from '../support/project.js';
-import { terminateJob } from '../support/temporal.js';
 import { virtualBoxHome } from '../support/virtualbox.js';
 import { furnish, lifecycleContract, succeeds } from './lifecycle-contract.js';
 
@@ -12,9 +11,9 @@ const at = (name) => join(project.folder, name);
 const detailsOf = async (vm_name) => (await project.call('vm_info', { vm_name })).details;
 
 const fixture = {
-  terminate: (job) => terminateJob(project, job),
   running: async () => (await home.manage('list', 'runningvms')).split('\n').filter(Boolean),
-  boots: async (name) => Number(/\d+/.exec(await home.manage('guestproperty', 'get', name, '/VirtualBox/VMInfo/ResetCounter')) ?? 0),
+  boots: async (name) =>
+    Number(/\d+/.exec(await home.manage('guestproperty', 'get', name, '/VirtualBox/VMInfo/ResetCounter')) ?? 0),
   async inspectUefi(vm_name) {
     const { media } = await project.call('machine_media', { vm_name });
     await home.manage('mediumio', '--dvd', media[1].file, 'cat', '--output', at('answers.iso'));
@@ -29,7 +28,11 @@ beforeAll(async () => {
   home = await virtualBoxHome();
   fixture.project = project = new Project(undefined, home.variables);
   const settings = await furnish(project);
-  const machines = { ...settings.machines, mine: { virtualbox: 'My VM' }, borrowed: { virtualbox: 'My VM', ephemeral: true } };
+  const machines = {
+    ...settings.machines,
+    mine: { virtualbox: 'My VM' },
+    borrowed: { virtualbox: 'My VM', ephemeral: true },
+  };
   project.write('checkride.yaml', { ...settings, machines });
   await project.offer('all');
 }, 1_800_000);
@@ -47,8 +50,12 @@ describe('what only VirtualBox does', () => {
     const { uuid } = await home.createVm('My VM');
     const { media } = await project.call('machine_media', { vm_name: 'mine', action: 'insert', iso: 'a, b.iso' });
     expect(media).toEqual([{ drive: 1, file: at('a, b.iso') }]);
-    for (const memory of [16, 24]) succeeds(await project.fly({ machine: 'borrowed', steps: [{ configure: { memory } }] }));
-    expect(await project.call('vm_info', { vm_name: 'mine' })).toMatchObject({ snapshots: [{ name: 'base for linked clones' }], details: { memory_mib: 256 } });
+    for (const memory of [16, 24])
+      succeeds(await project.fly({ machine: 'borrowed', steps: [{ configure: { memory } }] }));
+    expect(await project.call('vm_info', { vm_name: 'mine' })).toMatchObject({
+      snapshots: [{ name: 'base for linked clones' }],
+      details: { memory_mib: 256 },
+    });
     succeeds(await project.call('machine_delete', { vm_name: 'mine', confirm: true }));
     await expect(project.call('vm_info', { vm_name: uuid })).rejects.toThrow(/There is no machine/);
     succeeds(await project.call('machine_recover', { vm_name: 'mine' }));
@@ -71,13 +78,20 @@ describe('what only VirtualBox does', () => {
 
   test('a raw disk is copied, and the login gets a port of its own', async () => {
     await execa('qemu-img', ['create', '-f', 'raw', at('raw.img'), '8M']);
-    succeeds(await project.call('machine_create', { vm_name: 'raw', disk: 'raw.img', ssh: { user: 'me', password: 'mine' } }));
-    expect(await detailsOf('raw')).toMatchObject({ hypervisor: 'virtualbox', forwards: expect.stringMatching(/^tcp 127.0.0.1:\d+ -> 22$/) });
+    succeeds(
+      await project.call('machine_create', { vm_name: 'raw', disk: 'raw.img', ssh: { user: 'me', password: 'mine' } }),
+    );
+    expect(await detailsOf('raw')).toMatchObject({
+      hypervisor: 'virtualbox',
+      forwards: expect.stringMatching(/^tcp 127.0.0.1:\d+ -> 22$/),
+    });
   });
 
   test('a bridge is set for an interface that the host has, and for no other', async () => {
     const [, name] = /^Name: +(.*)/m.exec(await home.manage('list', 'bridgedifs'));
     expect((await project.call('machine_configure', { vm_name: 'raw', bridges: [name] })).details.bridges).toBe(name);
-    expect((await project.call('machine_configure', { vm_name: 'raw', bridges: ['nowhere0'] })).outcome).toMatch(/no interface "nowhere0"/);
+    expect((await project.call('machine_configure', { vm_name: 'raw', bridges: ['nowhere0'] })).outcome).toMatch(
+      /no interface "nowhere0"/,
+    );
   });
 });

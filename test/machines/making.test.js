@@ -24,7 +24,10 @@ const MACHINES = {
 };
 
 function prepare(machine, steps, { audience = 'agent', machines = MACHINES } = {}) {
-  writeFileSync(join(folder, 'checkride.yaml'), stringify({ machines, host_commands: { build: ['sh', 'scripts/build.sh'] } }));
+  writeFileSync(
+    join(folder, 'checkride.yaml'),
+    stringify({ machines, host_commands: { build: ['sh', 'scripts/build.sh'] } }),
+  );
   const variables = { CHECKRIDE_HOME: join(folder, 'out/state/home'), PATH: '' };
   return preparePlan(new Session({ audience, actor: 'test', cwd: folder, variables }), { plan: { machine, steps } });
 }
@@ -37,7 +40,11 @@ test.each([
   ['new', [{ create: { disk: 'disk.qcow2', clone: 'plain' } }], /has disk and clone/],
   ['new', [{ create: { ...blank, disk_size: '20' } }], /Write it like 512M or 20G/],
   ['new', [{ create: { ...blank, iso: 'b.iso' } }], /No file matches b\.iso/],
-  ['new', [{ create: { hypervisor: 'qemu', image: 'debian' } }, 'start'], /has 1 problem.*\n.*"debian" is not under "images"/],
+  [
+    'new',
+    [{ create: { hypervisor: 'qemu', image: 'debian' } }, 'start'],
+    /has 1 problem.*\n.*"debian" is not under "images"/,
+  ],
   ['new', [{ create: { clone: 'plian' } }], /Did you mean "plain"/],
   ['new', [{ create: { clone: 'closed' } }], /read-only for agents/],
   ['new', [{ create: { clone: 'plain', hypervisor: 'virtualbox' } }], /"plain" is a qemu machine/],

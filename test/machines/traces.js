@@ -9,14 +9,19 @@ export function disksIn(folder) {
 /** The space that the disks take, with a file that has several names counted once. */
 export function diskBytesIn(folder) {
   const files = disksIn(folder).map((name) => statSync(join(folder, name)));
-  return [...new Map(files.map(({ ino, blocks }) => [ino, blocks * 512])).values()].reduce((sum, bytes) => sum + bytes, 0);
+  return [...new Map(files.map(({ ino, blocks }) => [ino, blocks * 512])).values()].reduce(
+    (sum, bytes) => sum + bytes,
+    0,
+  );
 }
 
 /** The names of the processes that work in a folder below this one. */
 export function processesIn(folder) {
   return readdirSync('/proc').flatMap((pid) => {
     try {
-      return readlinkSync(`/proc/${pid}/cwd`).startsWith(`${folder}/`) ? [readFileSync(`/proc/${pid}/comm`, 'utf8').trim()] : [];
+      return readlinkSync(`/proc/${pid}/cwd`).startsWith(`${folder}/`)
+        ? [readFileSync(`/proc/${pid}/comm`, 'utf8').trim()]
+        : [];
     } catch {
       return [];
     }

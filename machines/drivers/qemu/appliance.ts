@@ -46,19 +46,28 @@ export async function unpackAppliance(
     return hardware;
   } catch (error) {
     cancelSignal.throwIfAborted();
-    throw new CheckrideError('input', `${ova} cannot be imported: ${clipStart(messageOf(error), 500)}. Export or download it again.`);
+    throw new CheckrideError(
+      'input',
+      `${ova} cannot be imported: ${clipStart(messageOf(error), 500)}. Export or download it again.`,
+    );
   }
 }
 
-function readDescription(xml: string): Partial<Pick<Configured, 'memory' | 'cpus' | 'firmware'>> & { disk: string; isZipped: boolean } {
+function readDescription(
+  xml: string,
+): Partial<Pick<Configured, 'memory' | 'cpus' | 'firmware'>> & { disk: string; isZipped: boolean } {
   if (xml === '') throw new Error('it holds no .ovf file');
-  const document = new DOMParser({ onError: onErrorStopParsing }).parseFromString(xml.replace(/^\ufeff/, ''), 'text/xml');
+  const document = new DOMParser({ onError: onErrorStopParsing }).parseFromString(
+    xml.replace(/^\ufeff/, ''),
+    'text/xml',
+  );
   const all = (name: string): Element[] => [...document.getElementsByTagNameNS('*', name)];
   const attribute = (element: Element | undefined, name: string): string | undefined =>
     [...(element?.attributes ?? [])].find(({ localName }) => localName === name)?.value;
   const child = (item: Element | undefined, name: string): string | undefined =>
     item?.getElementsByTagNameNS('*', name)[0]?.textContent?.trim();
-  const resource = (type: string): Element | undefined => all('Item').find((item) => child(item, 'ResourceType') === type);
+  const resource = (type: string): Element | undefined =>
+    all('Item').find((item) => child(item, 'ResourceType') === type);
 
   const disks = all('Disk');
   const file = all('File').find((each) => attribute(each, 'id') === attribute(disks[0], 'fileRef'));
@@ -71,7 +80,9 @@ function readDescription(xml: string): Partial<Pick<Configured, 'memory' | 'cpus
   return {
     disk,
     isZipped: attribute(file, 'compression') === 'gzip',
-    memory: Math.ceil((Number(child(memory, 'VirtualQuantity')) * bytesOf(child(memory, 'AllocationUnits'))) / MIB) || undefined,
+    memory:
+      Math.ceil((Number(child(memory, 'VirtualQuantity')) * bytesOf(child(memory, 'AllocationUnits'))) / MIB) ||
+      undefined,
     cpus: Number(child(resource(RESOURCE.processor), 'VirtualQuantity')) || undefined,
     firmware: isUefi ? 'uefi' : undefined,
   };

@@ -56,11 +56,25 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
 function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Hardware): string[] {
   const flash = 'if=pflash,format=';
   return [
-    uefi ? ['-drive', `${flash}raw,readonly=on,file=${escape(uefi)}`, '-drive', `${flash}qcow2,file=${UEFI_VARIABLES}`] : [],
-    tpm ? ['-chardev', `socket,id=swtpm,path=${TPM_SOCKET}`, '-tpmdev', 'emulator,id=tpm,chardev=swtpm', '-device', 'tpm-tis,tpmdev=tpm'] : [],
+    uefi
+      ? ['-drive', `${flash}raw,readonly=on,file=${escape(uefi)}`, '-drive', `${flash}qcow2,file=${UEFI_VARIABLES}`]
+      : [],
+    tpm
+      ? [
+          '-chardev',
+          `socket,id=swtpm,path=${TPM_SOCKET}`,
+          '-tpmdev',
+          'emulator,id=tpm,chardev=swtpm',
+          '-device',
+          'tpm-tis,tpmdev=tpm',
+        ]
+      : [],
     // A blank disk does not boot, so an installer's disc starts once and the installed system ever after.
     ...media.map((file, index) => [
-      ...['-drive', `id=disc${index + 1},if=none,media=cdrom${file === null ? '' : `,format=raw,file=${escape(file)}`}`],
+      ...[
+        '-drive',
+        `id=disc${index + 1},if=none,media=cdrom${file === null ? '' : `,format=raw,file=${escape(file)}`}`,
+      ],
       ...['-device', `ide-cd,id=drive${index + 1},drive=disc${index + 1},bus=sata.${index + 1},bootindex=${index + 1}`],
     ]),
     ...cards.map((card, index) => [
@@ -71,7 +85,10 @@ function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Ha
       ...['-device', `e1000,netdev=card${index},mac=${card.mac},romfile=`],
     ]),
     ...shared_folders.map(({ name, path, read_only }, index) => [
-      ...['-fsdev', `local,id=share${index},security_model=mapped-xattr,readonly=${read_only ? 'on' : 'off'},path=${escape(path)}`],
+      ...[
+        '-fsdev',
+        `local,id=share${index},security_model=mapped-xattr,readonly=${read_only ? 'on' : 'off'},path=${escape(path)}`,
+      ],
       ...['-device', `virtio-9p-pci,fsdev=share${index},mount_tag=${escape(name)}`],
     ]),
   ].flat();

@@ -13,11 +13,15 @@ export function configureQemu(machine: QemuMachine, change: EquipmentChange): Pr
   });
 }
 
-async function forwardNow({ process, context }: QemuMachine, { forwards = [], remove }: EquipmentChange): Promise<void> {
+async function forwardNow(
+  { process, context }: QemuMachine,
+  { forwards = [], remove }: EquipmentChange,
+): Promise<void> {
   const own = process.current()?.sshPort;
   for (const host of [...(remove?.forwards ?? []), ...forwards.map((forward) => forward.host)]) {
     // It answers in words whether or not there was such a rule.
-    if (host !== own) await process.qmp.call('human-monitor-command', { 'command-line': `hostfwd_remove net tcp:${LOOPBACK}:${host}` });
+    if (host !== own)
+      await process.qmp.call('human-monitor-command', { 'command-line': `hostfwd_remove net tcp:${LOOPBACK}:${host}` });
   }
   for (const { host } of forwards) await requireFreePort(context.name, host);
   for (const { host, guest } of forwards) await process.qmp.human(`hostfwd_add net tcp:${LOOPBACK}:${host}-:${guest}`);

@@ -48,7 +48,9 @@ async function create(machine: QemuMachine, blueprint: Blueprint, signal: AbortS
   // What the machine's own entry sets wins over what its source had.
   const inherited = Object.entries(suggested).filter(([key, value]) => {
     const written = setup.written[key as keyof Configured];
-    return value !== undefined && (written === undefined || written === QEMU_DEFAULTS[key as keyof typeof QEMU_DEFAULTS]);
+    return (
+      value !== undefined && (written === undefined || written === QEMU_DEFAULTS[key as keyof typeof QEMU_DEFAULTS])
+    );
   });
   const base: Configured = { ...setup.written, ...Object.fromEntries(inherited) };
   if (answers) await writeDisc(join(context.folder, ANSWERS), answers, context.environment, signal);
@@ -68,9 +70,14 @@ async function create(machine: QemuMachine, blueprint: Blueprint, signal: AbortS
 }
 
 /** Returns the disk, with the hardware that its source had. */
-async function layDisk({ context }: QemuMachine, { origin, diskBytes }: Blueprint, signal: AbortSignal): Promise<Partial<Configured>> {
+async function layDisk(
+  { context }: QemuMachine,
+  { origin, diskBytes }: Blueprint,
+  signal: AbortSignal,
+): Promise<Partial<Configured>> {
   if (origin.kind === 'blank') return { disk: await blankLayer(context, diskBytes) };
-  if (origin.kind === 'disk') return { disk: await importLayer(context, { ...origin, whole: origin.immutable }, signal) };
+  if (origin.kind === 'disk')
+    return { disk: await importLayer(context, { ...origin, whole: origin.immutable }, signal) };
   if (origin.kind === 'ova') {
     const path = join(context.folder, 'appliance.tmp');
     const hardware = await unpackAppliance(origin.path, path, context, signal);

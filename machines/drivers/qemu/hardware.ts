@@ -12,7 +12,8 @@ import { prepareUefi } from './uefi.js';
 export async function hardwareFor(spec: Configured, context: DriverContext): Promise<Hardware> {
   const { media = [null], shared_folders = [] } = spec;
   const disc = media.find((file) => file !== null && !existsSync(resolve(context.folder, file)));
-  if (disc) throw new CheckrideError('machine', `The disc in "${context.name}", ${disc}, is gone. Eject it, or put it back.`);
+  if (disc)
+    throw new CheckrideError('machine', `The disc in "${context.name}", ${disc}, is gone. Eject it, or put it back.`);
   const share = shared_folders.find(({ path }) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (share) {
     throw new CheckrideError(

@@ -38,9 +38,13 @@ export async function importLayer(
   const layer = newLayer();
   const info = JSON.parse(await qemuImg(context, ['info', '--output=json', disk.path])) as ForeignImage;
   const { 'data-file': dataFile, extents = [] } = info['format-specific']?.data ?? {};
-  const other = info['backing-filename'] ?? dataFile ?? extents.find(({ filename }) => filename !== disk.path)?.filename;
+  const other =
+    info['backing-filename'] ?? dataFile ?? extents.find(({ filename }) => filename !== disk.path)?.filename;
   if (disk.whole && other !== undefined)
-    throw new CheckrideError('input', `The disk for "${context.name}" refers to another file, ${other}. Use an image that is whole.`);
+    throw new CheckrideError(
+      'input',
+      `The disk for "${context.name}" refers to another file, ${other}. Use an image that is whole.`,
+    );
   if (disk.immutable && info.format === 'qcow2') linkSync(disk.path, join(context.folder, layer));
   else await qemuImg(context, ['convert', '-f', info.format, '-O', 'qcow2', disk.path, layer], signal);
   return synced(context, layer);
@@ -81,13 +85,21 @@ export function exportOf({ context }: QemuMachine, id: string): string {
   return join(context.folder, `export-${id}.qcow2`);
 }
 
-async function exported(source: QemuMachine, { id, tag }: { id: string; tag: string }, signal: AbortSignal): Promise<string> {
+async function exported(
+  source: QemuMachine,
+  { id, tag }: { id: string; tag: string },
+  signal: AbortSignal,
+): Promise<string> {
   const { context, overlay } = source;
   const path = exportOf(source, id);
   if (existsSync(path)) return path;
   const draft = 'export.tmp';
   const base = ['-B', overlay.disk, '-o', `backing_fmt=${(await overlay.info(overlay.disk)).format}`];
-  await qemuImg(context, ['convert', '-U', '-l', `snapshot.name=${tag}`, '-O', 'qcow2', ...base, OVERLAY, draft], signal);
+  await qemuImg(
+    context,
+    ['convert', '-U', '-l', `snapshot.name=${tag}`, '-O', 'qcow2', ...base, OVERLAY, draft],
+    signal,
+  );
   renameSync(join(context.folder, await synced(context, draft)), path);
   return path;
 }

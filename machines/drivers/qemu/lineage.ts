@@ -33,7 +33,12 @@ export class Lineage {
       while (id !== null && !existing.has(id)) id = parents[id] ?? null;
       return id;
     };
-    return snapshots.map(({ id, name }) => ({ id, name, parent: nearest(parents[id]), current: id === nearest(current) }));
+    return snapshots.map(({ id, name }) => ({
+      id,
+      name,
+      parent: nearest(parents[id]),
+      current: id === nearest(current),
+    }));
   }
 
   private read(): Stored {

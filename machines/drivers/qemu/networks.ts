@@ -46,7 +46,10 @@ export async function joinNetworks(context: DriverContext, cards: Card[]): Promi
       if (!isThere(request)) return true;
       if (hasSwitch(folder) || Date.now() - spawnedAt < SPAWN_AGAIN_MS) return false;
       spawnedAt = Date.now();
-      spawnDaemon('/bin/sh', ['-c', RESTART_IF_KILLED, 'sh', process.execPath, SWITCH], { log, env: { PATH: process.env.PATH } });
+      spawnDaemon('/bin/sh', ['-c', RESTART_IF_KILLED, 'sh', process.execPath, SWITCH], {
+        log,
+        env: { PATH: process.env.PATH },
+      });
       return false;
     };
     await pollUntil(isAnswered, { forMs: JOIN_MS, longestPauseMs: 100 });

@@ -116,8 +116,7 @@ export class Overlay {
 
   private inspect(path: string): Base {
     const stats = ifPresent(() => statSync(resolve(this.context.folder, path)));
-    if (stats && !stats.isDirectory())
-      return { path, bytes: stats.size, modified: Math.floor(stats.mtimeMs) };
+    if (stats && !stats.isDirectory()) return { path, bytes: stats.size, modified: Math.floor(stats.mtimeMs) };
     throw new CheckrideError(
       'machine',
       `The base disk of "${this.context.name}", ${path}, ${stats ? 'is a folder' : 'does not exist'}. ` +

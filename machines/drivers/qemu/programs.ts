@@ -21,7 +21,11 @@ export function findQemu(name: 'qemu-system-x86_64' | 'qemu-img', environment: H
 }
 
 /** Runs in the machine's folder, so that its files go by names with nothing to escape. */
-export async function qemuImg(context: DriverContext, args: string[], limit: number | AbortSignal = 60_000): Promise<string> {
+export async function qemuImg(
+  context: DriverContext,
+  args: string[],
+  limit: number | AbortSignal = 60_000,
+): Promise<string> {
   const [timeout, cancelSignal] = typeof limit === 'number' ? [limit, undefined] : [0, limit];
   const result = await execa(findQemu('qemu-img', context.environment), args, {
     cwd: context.folder,

@@ -38,7 +38,8 @@ async function listStored(machine: QemuMachine): Promise<Stored[]> {
   const entries = await onlineOrOffline(
     machine,
     async () => {
-      const drives = await machine.process.qmp.call<{ device: string; inserted?: { image: ImageInfo } }[]>('query-block');
+      const drives =
+        await machine.process.qmp.call<{ device: string; inserted?: { image: ImageInfo } }[]>('query-block');
       return drives.find(({ device }) => device === 'disk')?.inserted?.image.snapshots ?? [];
     },
     () => machine.overlay.snapshots(),
@@ -62,7 +63,10 @@ async function take(machine: QemuMachine, name: string): Promise<Snapshot> {
   if (run) {
     const type = await process.qmp.call<string>('qom-get', { path: '/machine', property: 'type' });
     const media = run.hardware.media && (await loadedMedia(machine)).map(({ file }) => file);
-    replaceFile(hardwareRecord(machine, id), JSON.stringify({ ...run.hardware, media, board: type.replace(/-machine$/, '') }));
+    replaceFile(
+      hardwareRecord(machine, id),
+      JSON.stringify({ ...run.hardware, media, board: type.replace(/-machine$/, '') }),
+    );
     await process.qmp.human(`savevm ${tag}`, SNAPSHOT_TIMEOUT_MS).catch((error: unknown) => {
       throw explainFailedSave(machine, error);
     });

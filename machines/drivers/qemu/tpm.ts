@@ -28,7 +28,15 @@ export async function startTpm(context: DriverContext): Promise<void> {
   await stopTpm(context);
   makePrivateFolder(join(folder, TPM_STATE));
   rmSync(socket, { force: true });
-  const args = ['socket', '--tpm2', '--terminate', '--tpmstate', `dir=${TPM_STATE}`, '--ctrl', `type=unixio,path=${TPM_SOCKET}`];
+  const args = [
+    'socket',
+    '--tpm2',
+    '--terminate',
+    '--tpmstate',
+    `dir=${TPM_STATE}`,
+    '--ctrl',
+    `type=unixio,path=${TPM_SOCKET}`,
+  ];
   const { pid } = spawnDaemon(findSwtpm(context), args, { log, env: environmentFor(environment) });
   const process = pid === undefined ? undefined : identify(pid);
   tryClaim(runsOf(context), { process });

@@ -23,7 +23,10 @@ const BUILDS: [string, string][] = [
 export async function prepareUefi(context: DriverContext): Promise<string> {
   const [code, variables] = BUILDS.find((files) => files.every((file) => existsSync(file))) ?? [];
   if (!code || !variables)
-    throw new CheckrideError('host', `"${context.name}" needs UEFI firmware, and this host has none. Install the package ovmf.`);
+    throw new CheckrideError(
+      'host',
+      `"${context.name}" needs UEFI firmware, and this host has none. Install the package ovmf.`,
+    );
   const own = join(context.folder, UEFI_VARIABLES);
   if (!existsSync(own)) {
     await qemuImg(context, ['convert', '-f', 'raw', '-O', 'qcow2', variables, `${own}.tmp`]);

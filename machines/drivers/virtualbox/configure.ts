@@ -30,8 +30,13 @@ export async function configureVirtualBox(vm: VirtualBoxVm, change: EquipmentCha
 }
 
 export async function equipmentOf(seen: Sighting): Promise<Equipment> {
-  const linked = (kind: keyof typeof LINKS): string[] => ADAPTERS.flatMap((adapter) => endOf(seen, kind, adapter) ?? []);
-  return { networks: linked('networks'), bridges: linked('bridges'), shared_folders: sharedFoldersInSettings(await settingsOf(seen)) };
+  const linked = (kind: keyof typeof LINKS): string[] =>
+    ADAPTERS.flatMap((adapter) => endOf(seen, kind, adapter) ?? []);
+  return {
+    networks: linked('networks'),
+    bridges: linked('bridges'),
+    shared_folders: sharedFoldersInSettings(await settingsOf(seen)),
+  };
 }
 
 function endOf({ values }: Sighting, kind: keyof typeof LINKS, adapter: number): string | undefined {
@@ -41,7 +46,9 @@ function endOf({ values }: Sighting, kind: keyof typeof LINKS, adapter: number):
 
 function adapterOptions(vm: VirtualBoxVm, seen: Sighting, change: EquipmentChange): string[] {
   const kinds = ['networks', 'bridges'] as const;
-  const dropped = ADAPTERS.filter((adapter) => kinds.some((kind) => change.remove?.[kind]?.includes(endOf(seen, kind, adapter) ?? '')));
+  const dropped = ADAPTERS.filter((adapter) =>
+    kinds.some((kind) => change.remove?.[kind]?.includes(endOf(seen, kind, adapter) ?? '')),
+  );
   const options = new Map(dropped.map((adapter) => [adapter, [`--nic${adapter}`, 'none']]));
   const free = ADAPTERS.filter((adapter) => dropped.includes(adapter) || seen.values.get(`nic${adapter}`) === 'none');
   for (const kind of kinds) {
@@ -49,9 +56,21 @@ function adapterOptions(vm: VirtualBoxVm, seen: Sighting, change: EquipmentChang
       if (ADAPTERS.some((adapter) => !dropped.includes(adapter) && endOf(seen, kind, adapter) === name)) continue;
       const adapter = free.shift();
       if (adapter === undefined)
-        throw new CheckrideError('machine', `"${vm.context.name}" has no network adapter left for "${name}". Remove a network first.`);
+        throw new CheckrideError(
+          'machine',
+          `"${vm.context.name}" has no network adapter left for "${name}". Remove a network first.`,
+        );
       const { mode, option } = LINKS[kind];
-      options.set(adapter, [`--nic${adapter}`, mode, `${option}${adapter}`, name, `--nic-type${adapter}`, CARD, `--cable-connected${adapter}`, 'on']);
+      options.set(adapter, [
+        `--nic${adapter}`,
+        mode,
+        `${option}${adapter}`,
+        name,
+        `--nic-type${adapter}`,
+        CARD,
+        `--cable-connected${adapter}`,
+        'on',
+      ]);
     }
   }
   return [...options.values()].flat();
@@ -62,10 +81,17 @@ async function requireInterface(vm: VirtualBoxVm, name: string): Promise<void> {
   const listing = await vm.run(['list', 'bridgedifs'], 'list the interfaces for');
   const known = listing.split(/\r?\n\r?\n/).flatMap((entry) => /^[^:\n]*:\s+(.*)/.exec(entry.trim())?.[1] ?? []);
   if (known.includes(name)) return;
-  throw new CheckrideError('input', `This host has no interface "${name}" to bridge to. ${suggestion(name, known)}`.trim());
+  throw new CheckrideError(
+    'input',
+    `This host has no interface "${name}" to bridge to. ${suggestion(name, known)}`.trim(),
+  );
 }
 
-async function share(vm: VirtualBoxVm, seen: Sighting, { shared_folders = [], remove }: EquipmentChange): Promise<void> {
+async function share(
+  vm: VirtualBoxVm,
+  seen: Sighting,
+  { shared_folders = [], remove }: EquipmentChange,
+): Promise<void> {
   const going = [...(remove?.shared_folders ?? []), ...shared_folders.map(({ name }) => name)];
   for (const name of sharesOf(seen).filter((each) => going.includes(each)))
     await vm.change(['sharedfolder', 'remove', vm.uuid, '--name', name], 'remove a shared folder of');
@@ -84,6 +110,10 @@ async function forward(vm: VirtualBoxVm, seen: Sighting, { forwards = [], remove
   const going = [...(remove?.forwards ?? []), ...forwards.map(({ host }) => host)];
   const added = forwards.filter(({ host }) => !rules.some(({ hostPort }) => hostPort === host));
   if (seen.state !== 'off') for (const { host } of added) await requireFreePort(vm.context.name, host);
-  await removeForwards(vm, seen, rules.filter(({ hostPort }) => going.includes(hostPort)));
+  await removeForwards(
+    vm,
+    seen,
+    rules.filter(({ hostPort }) => going.includes(hostPort)),
+  );
   for (const each of forwards) await addForward(vm, seen, each);
 }

@@ -32,7 +32,12 @@ export function draftPrefixOf({ folder }: DriverContext): string {
   return `${OWN_PREFIX.draft}${basename(folder).slice(0, 8)}-`;
 }
 
-export async function createVm(vm: VirtualBoxVm, name: string, blueprint: Blueprint, signal: AbortSignal): Promise<void> {
+export async function createVm(
+  vm: VirtualBoxVm,
+  name: string,
+  blueprint: Blueprint,
+  signal: AbortSignal,
+): Promise<void> {
   const { context } = vm;
   const { origin, iso, answers } = blueprint;
   const draft = new VirtualBoxVm(draftPrefixOf(context) + randomBytes(3).toString('hex'), context);
@@ -49,11 +54,19 @@ export async function createVm(vm: VirtualBoxVm, name: string, blueprint: Bluepr
   for (const [index, disc] of discs.filter((each) => each !== undefined).entries()) await load(vm, index + 1, disc);
 }
 
-async function assemble(draft: VirtualBoxVm, { windows, diskBytes, answers }: Blueprint, from: string | undefined, signal: AbortSignal): Promise<void> {
+async function assemble(
+  draft: VirtualBoxVm,
+  { windows, diskBytes, answers }: Blueprint,
+  from: string | undefined,
+  signal: AbortSignal,
+): Promise<void> {
   const { uuid: name, context } = draft;
   const disk = join(baseFolderOf(context), name, 'disk.vdi');
   const system = windows ? 'Windows10_64' : 'Linux_64';
-  await draft.run(['createvm', '--name', name, '--basefolder', baseFolderOf(context), '--ostype', system, '--register'], 'create');
+  await draft.run(
+    ['createvm', '--name', name, '--basefolder', baseFolderOf(context), '--ostype', system, '--register'],
+    'create',
+  );
   const hardware = [
     ...['--memory', String(QEMU_DEFAULTS.memory), '--ioapic', 'on', '--rtc-use-utc', windows ? 'off' : 'on'],
     ...['--graphicscontroller', windows ? 'vboxsvga' : 'vmsvga', '--vram', '32', '--audio-enabled', 'off'],
@@ -62,17 +75,25 @@ async function assemble(draft: VirtualBoxVm, { windows, diskBytes, answers }: Bl
     ...['--boot1', 'disk', '--boot2', 'dvd', '--boot3', 'none', '--boot4', 'none'],
   ];
   await draft.change(['modifyvm', name, ...hardware], 'configure');
-  if (from === undefined) await draft.run(['createmedium', 'disk', '--filename', disk, '--sizebyte', String(diskBytes)], 'make a disk for');
+  if (from === undefined)
+    await draft.run(['createmedium', 'disk', '--filename', disk, '--sizebyte', String(diskBytes)], 'make a disk for');
   else await copyDisk(draft, from, disk, signal);
   const ports = answers ? ['1', '2'] : ['1'];
-  await draft.change(['storagectl', name, '--name', SATA, '--add', 'sata', '--portcount', String(1 + ports.length)], 'configure');
-  await draft.change(['storageattach', name, '--storagectl', SATA, '--port', '0', '--type', 'hdd', '--medium', disk], 'attach the disk of');
+  await draft.change(
+    ['storagectl', name, '--name', SATA, '--add', 'sata', '--portcount', String(1 + ports.length)],
+    'configure',
+  );
+  await draft.change(
+    ['storageattach', name, '--storagectl', SATA, '--port', '0', '--type', 'hdd', '--medium', disk],
+    'attach the disk of',
+  );
   for (const port of ports) await attach(draft, { controller: SATA, port, device: '0' }, null);
 }
 
 /** `clonemedium` would register the user's file, and refuse one whose UUID another disk has. */
 async function copyDisk(draft: VirtualBoxVm, from: string, to: string, signal: AbortSignal): Promise<void> {
-  const copy = (...args: string[]): Promise<string> => draft.run([...args, from, to], `copy ${from} for`, unbounded(signal));
+  const copy = (...args: string[]): Promise<string> =>
+    draft.run([...args, from, to], `copy ${from} for`, unbounded(signal));
   await copy('internalcommands', 'converthd', '-dstformat', 'VDI').catch((error: unknown) => {
     if (!(error instanceof VBoxManageError && error.message.includes('VERR_NOT_SUPPORTED'))) throw error;
     // A raw image has no header to be told by.
@@ -93,9 +114,16 @@ async function importAppliance(draft: VirtualBoxVm, ova: string, signal: AbortSi
   await draft.change(['modifyvm', name, ...closed], 'configure');
 }
 
-async function clone(draft: VirtualBoxVm, origin: Extract<Origin, { kind: 'clone' }>, signal: AbortSignal): Promise<void> {
+async function clone(
+  draft: VirtualBoxVm,
+  origin: Extract<Origin, { kind: 'clone' }>,
+  signal: AbortSignal,
+): Promise<void> {
   if (origin.of.kind !== 'virtualbox')
-    throw new CheckrideError('input', `"${origin.context.name}" is not a VirtualBox VM, so VirtualBox cannot clone it.`);
+    throw new CheckrideError(
+      'input',
+      `"${origin.context.name}" is not a VirtualBox VM, so VirtualBox cannot clone it.`,
+    );
   const source = new VirtualBoxVm(origin.of.uuid, origin.context);
   let { snapshot } = origin;
   if (snapshot === undefined) {
@@ -103,7 +131,8 @@ async function clone(draft: VirtualBoxVm, origin: Extract<Origin, { kind: 'clone
     requireStill(origin.context.name, seen.state);
     // Only a snapshot can be linked to.
     if (origin.linked)
-      snapshot = unchangedSnapshotInSettings(await settingsOf(seen)) ?? (await virtualBoxSnapshots(source).take(CLONE_BASE)).id;
+      snapshot =
+        unchangedSnapshotInSettings(await settingsOf(seen)) ?? (await virtualBoxSnapshots(source).take(CLONE_BASE)).id;
   }
   const options = [
     ...['--name', draft.uuid, '--basefolder', baseFolderOf(draft.context), '--groups', '/', '--register'],
@@ -111,7 +140,8 @@ async function clone(draft: VirtualBoxVm, origin: Extract<Origin, { kind: 'clone
     ...(origin.linked ? ['--options', 'link'] : []),
   ];
   await source.exclusively(() => source.change(['clonevm', source.uuid, ...options], 'clone', unbounded(signal)));
-  if ((await draft.settled()).state === 'saved') await draft.change(['discardstate', draft.uuid], 'discard the saved state of');
+  if ((await draft.settled()).state === 'saved')
+    await draft.change(['discardstate', draft.uuid], 'discard the saved state of');
 }
 
 /** A source's ports, logs and discs are its own. */
@@ -126,7 +156,13 @@ async function furnish(draft: VirtualBoxVm, { firmware, tpm, equipment, login }:
   const seen = await draft.settled();
   await removeForwards(draft, seen, seen.forwards);
   for (const drive of drivesOf(seen).filter(({ file }) => file !== null)) await attach(draft, drive, null);
-  if (login) await addForward(draft, seen, { host: login.host ?? (await freePort()), guest: login.guest }, login.host ? undefined : LOGIN_RULE);
+  if (login)
+    await addForward(
+      draft,
+      seen,
+      { host: login.host ?? (await freePort()), guest: login.guest },
+      login.host ? undefined : LOGIN_RULE,
+    );
   await configureVirtualBox(draft, equipment);
 }
 
@@ -139,6 +175,9 @@ function writeAnswers(vmFolder: string, { label, files }: NonNullable<Blueprint[
     return quote(`/${name}=${join(folder, name)}`);
   });
   const disc = join(vmFolder, 'answers.viso');
-  replaceFile(disc, [`--iprt-iso-maker-file-marker-bourne-sh ${randomUUID()}`, quote(`--volume-id=${label}`), ...lines, ''].join('\n'));
+  replaceFile(
+    disc,
+    [`--iprt-iso-maker-file-marker-bourne-sh ${randomUUID()}`, quote(`--volume-id=${label}`), ...lines, ''].join('\n'),
+  );
   return disc;
 }

@@ -38,7 +38,10 @@ export function virtualBoxExistence(vm: VirtualBoxVm, name: string): Existence {
       vm.exclusively(async () => {
         if (await exists(trashed(bin))) await vm.change(['modifyvm', trashed(bin).uuid, '--name', name], 'recover');
         else if (!(await exists(vm)))
-          throw new CheckrideError('machine', `VirtualBox no longer has the VM ${trashed(bin).uuid}, which was "${name}".`);
+          throw new CheckrideError(
+            'machine',
+            `VirtualBox no longer has the VM ${trashed(bin).uuid}, which was "${name}".`,
+          );
       }),
     purge: async (bin) => {
       if (await exists(trashed(bin))) await unregister(trashed(bin));

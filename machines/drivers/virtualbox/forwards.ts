@@ -11,10 +11,18 @@ const PREFIX = 'checkride-';
 export const LOGIN_RULE = `${PREFIX}login`;
 export const ADAPTERS = [1, 2, 3, 4, 5, 6, 7, 8];
 
-export async function addForward(vm: VirtualBoxVm, seen: Sighting, { host, guest }: PortForward, name = PREFIX + host): Promise<void> {
+export async function addForward(
+  vm: VirtualBoxVm,
+  seen: Sighting,
+  { host, guest }: PortForward,
+  name = PREFIX + host,
+): Promise<void> {
   const adapter = ADAPTERS.find((number) => seen.values.get(`nic${number}`) === 'nat');
   if (adapter === undefined)
-    throw new CheckrideError('machine', `"${vm.context.name}" has no NAT adapter to forward a port through. Give it one in VirtualBox.`);
+    throw new CheckrideError(
+      'machine',
+      `"${vm.context.name}" has no NAT adapter to forward a port through. Give it one in VirtualBox.`,
+    );
   await changeRules(vm, seen, adapter, [`${name},tcp,${LOOPBACK},${host},,${guest}`]);
 }
 

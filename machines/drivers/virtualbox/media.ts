@@ -31,7 +31,10 @@ export async function load(vm: VirtualBoxVm, drive: number, file: string | null)
 
 export async function attach(vm: VirtualBoxVm, { controller, port, device }: Slot, file: string | null): Promise<void> {
   const slot = ['--storagectl', controller, '--port', port, '--device', device, '--type', 'dvddrive'];
-  await vm.change(['storageattach', vm.uuid, ...slot, '--medium', file ?? EMPTY, '--forceunmount'], 'change the disc of');
+  await vm.change(
+    ['storageattach', vm.uuid, ...slot, '--medium', file ?? EMPTY, '--forceunmount'],
+    'change the disc of',
+  );
 }
 
 /** Only an optical drive has a key that says whether it is ejected. */
@@ -39,13 +42,16 @@ export function drivesOf({ values }: Sighting): (Drive & Slot)[] {
   const slots = [...values].flatMap(([key, ejected]) => {
     const [, controller, port = '', device = ''] = /^(.*)-IsEjected-(\d+)-(\d+)$/s.exec(key) ?? [];
     const medium = values.get(`${controller}-${port}-${device}`) ?? EMPTY;
-    return controller === undefined ? [] : [{ controller, port, device, file: medium === EMPTY || ejected === 'on' ? null : medium }];
+    return controller === undefined
+      ? []
+      : [{ controller, port, device, file: medium === EMPTY || ejected === 'on' ? null : medium }];
   });
   return slots.map((slot, index) => ({ drive: index + 1, ...slot }));
 }
 
 async function freeSlot(vm: VirtualBoxVm, { values }: Sighting): Promise<Slot> {
-  const [chip] = [...values].find(([key, type]) => key.startsWith('storagecontrollertype') && IDE_CHIPS.includes(type)) ?? [];
+  const [chip] =
+    [...values].find(([key, type]) => key.startsWith('storagecontrollertype') && IDE_CHIPS.includes(type)) ?? [];
   const controller = values.get(chip?.replace('type', 'name') ?? '') ?? 'Optical drives';
   if (!chip) await vm.change(['storagectl', vm.uuid, '--name', controller, '--add', 'ide'], 'add a drive to');
   const slots = ['0', '1'].flatMap((port) => ['0', '1'].map((device) => ({ controller, port, device })));

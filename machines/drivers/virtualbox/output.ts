@@ -67,8 +67,11 @@ export function parseVersion(output: string): string | undefined {
 }
 
 function parseForward(rule: string, adapter: number): Forward[] {
-  const [, name = '', protocol, hostAddress = '', hostPort, guestPort] = /^(.*),(tcp|udp),([^,]*),(\d+),[^,]*,(\d+)$/.exec(rule) ?? [];
-  return protocol ? [{ name, adapter, protocol, hostAddress, hostPort: Number(hostPort), guestPort: Number(guestPort) }] : [];
+  const [, name = '', protocol, hostAddress = '', hostPort, guestPort] =
+    /^(.*),(tcp|udp),([^,]*),(\d+),[^,]*,(\d+)$/.exec(rule) ?? [];
+  return protocol
+    ? [{ name, adapter, protocol, hostAddress, hostPort: Number(hostPort), guestPort: Number(guestPort) }]
+    : [];
 }
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {

@@ -27,7 +27,8 @@ export function virtualBoxPower(vm: VirtualBoxVm): Power {
 export function virtualBoxExecution(vm: VirtualBoxVm): Execution {
   return {
     pause: () => vm.exclusively(() => whenIn(vm, ['running'], () => vm.run(['controlvm', vm.uuid, 'pause'], 'pause'))),
-    reset: async () => void (await vm.exclusively(() => vm.run(['controlvm', vm.uuid, 'reset'], 'reset', { onTimeout: 'unknown' }))),
+    reset: async () =>
+      void (await vm.exclusively(() => vm.run(['controlvm', vm.uuid, 'reset'], 'reset', { onTimeout: 'unknown' }))),
   };
 }
 

@@ -46,7 +46,11 @@ export function presentIn(xml: string): string {
 
 export function sharedFoldersInSettings(xml: string): SharedFolder[] {
   return [...presentIn(xml).matchAll(/<SharedFolder name="([^"]*)" hostPath="([^"]*)" writable="(\w+)"/g)].map(
-    ([, name = '', path = '', writable]) => ({ name: unescapeXml(name), path: unescapeXml(path), read_only: writable !== 'true' }),
+    ([, name = '', path = '', writable]) => ({
+      name: unescapeXml(name),
+      path: unescapeXml(path),
+      read_only: writable !== 'true',
+    }),
   );
 }
 
