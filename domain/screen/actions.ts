@@ -110,6 +110,8 @@ export function gesturesOf(action: InputAction): Gesture[] {
 /** The paths of all reference images that an action names, at any depth. */
 export function imagesIn(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [];
+  // The image of a `create` step is a disk.
+  if ('kind' in value && value.kind === 'create') return [];
   return Object.entries(value).flatMap(([key, item]: [string, unknown]) => {
     if (key === 'env') return [];
     return key === 'image' && typeof item === 'string' ? [item] : imagesIn(item);
