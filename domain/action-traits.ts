@@ -58,6 +58,7 @@ const TRAITS: { [Kind in ActionKind]: Traits<ActionOf<Kind>> } = {
     detail: (check) => check.name ?? check.run ?? check.http ?? describeCondition(check.screen ?? {}),
     script: (check) => check.run,
   },
+  capture: { primary: 'of', needs: () => 'driver', detail: (capture) => capture.of, script: (capture) => capture.run },
   guest: { needs: () => 'shell', timeout: () => 10 * MINUTE, detail: describeChange },
   ...SCREEN_TRAITS,
   ...HOST_TOOL_TRAITS,

@@ -1,6 +1,7 @@
 // Everything that can be done to a machine. Plans and tools both build members of this one union.
 import { z } from 'zod';
 import { checkAction, commandOptions } from './check.js';
+import { captureAction } from './debug.js';
 import { duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
 import { hostToolSchemas } from './host-tools/actions.js';
@@ -65,6 +66,7 @@ export const actionSchemas = {
   confirm: z.strictObject({ kind: z.literal('confirm'), question: text.max(500) }),
   check: checkAction,
   ...screenSchemas,
+  capture: captureAction,
   guest: guestAction,
   ...hostToolSchemas,
   ...vmSchemas,

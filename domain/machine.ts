@@ -70,6 +70,7 @@ export interface QemuSpec extends Equipment {
   cpus: number;
   /** `auto` probes the host's accelerator, and falls back to software emulation. */
   accel: 'auto' | 'kvm' | 'hvf' | 'whpx' | 'tcg';
+  audio?: boolean;
   /** `isolated` keeps the guest from reaching the host or the internet; forwards still work. */
   network: 'nat' | 'isolated';
   forwards: PortForward[];

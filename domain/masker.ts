@@ -38,6 +38,14 @@ export class Masker {
     return JSON.parse(masked) as Value;
   }
 
+  /** Overwrites each secret with stars, so that every other byte keeps its place. */
+  blank(input: Buffer): Buffer {
+    const blanked = Buffer.from(input);
+    for (const { start, end } of this.needles.flatMap((needle) => occurrences(input, needle)))
+      blanked.fill('*', start, end);
+    return blanked;
+  }
+
   chunk(input: Buffer, ending: Ending): Masked {
     const ranges = this.needles.flatMap((needle) => occurrences(input, needle));
     const partial = ending === 'complete' ? undefined : this.partialAtEnd(input);

@@ -34,6 +34,9 @@ export interface MachineReads {
   ): Promise<{ base64: string; start: number; size: number; path: string }>;
   /** The script's standard output, masked. */
   probe(input: LoginRef & { probe: Probe; withinMs: number }): Promise<string>;
+  registers(input: MachineRef & { cpu: number }): Promise<Record<string, string>>;
+  /** Not masked. */
+  memory(input: MachineRef & { address: number; bytes: number }): Promise<{ base64: string }>;
   guest(input: LoginRef & { query: GuestQuery; withinMs: number }): Promise<GuestAnswer>;
 }
 

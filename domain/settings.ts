@@ -59,6 +59,7 @@ const qemu = z.strictObject({
   memory: equipmentFields.memory.unwrap().default(QEMU_DEFAULTS.memory),
   cpus: equipmentFields.cpus.unwrap().default(QEMU_DEFAULTS.cpus),
   accel: z.enum(['auto', 'kvm', 'hvf', 'whpx', 'tcg']).default(QEMU_DEFAULTS.accel),
+  audio: flag.optional(),
   network: z.enum(['nat', 'isolated']).default(QEMU_DEFAULTS.network),
   forwards: z.array(forward).default([]),
 });

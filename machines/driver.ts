@@ -4,6 +4,7 @@ import type { Button } from '../domain/screen/actions.js';
 import type { Point, Size } from '../domain/screen/frame.js';
 import type { Key } from '../domain/screen/layouts.js';
 import type { Stagecraft } from './stagecraft.js';
+import type { Debugger } from './debug/role.js';
 import type { Picture } from './screen/picture.js';
 
 /** Each call looks before it acts, so repeating one is safe. */
@@ -80,6 +81,7 @@ export interface Driver extends Partial<Stagecraft> {
   keyboard: Keyboard;
   pointer: Pointer;
   serial: SerialPort;
+  debug: Debugger;
   /** Facts for a person: memory, processors, forwarded ports, the hypervisor's own word for the state. */
   details(): Promise<MachineReport['details']>;
   /** The loopback port that leads to `guestPort` (22, 5985 or 5986) of the running guest, if the driver forwards it. */

@@ -2,6 +2,7 @@ import { CheckrideError, isKind } from '../domain/errors.js';
 import { Masker } from '../domain/masker.js';
 import type { LoginRef, MachineReads } from '../domain/reads.js';
 import { renderTemplate } from '../domain/template.js';
+import { requireLive } from './debug/live.js';
 import { queryGuest, runUnrecorded, type Asking } from './guest/query.js';
 import type { Machine } from './machine.js';
 import type { MachinePool } from './pool.js';
@@ -19,6 +20,12 @@ export function createReads(pool: MachinePool): MachineReads {
       askGuest(pool, input, async (machine, { signal, masker }) =>
         masker.text(await runUnrecorded(machine, { script: [script], interpreter: 'sh', ...options }, signal)),
       ),
+    registers: async ({ machine, environment, cpu }) =>
+      (await requireLive(pool.get(machine, environment))).registers(cpu),
+    memory: async ({ machine, environment, address, bytes }) => {
+      const debug = await requireLive(pool.get(machine, environment));
+      return { base64: (await debug.memory(address, bytes)).toString('base64') };
+    },
     screenshot: (input) => readScreenshot(pool.get(input.machine, input.environment), input),
     serial: ({ machine, environment, cursor }) => readSerialOutput(pool.get(machine, environment), cursor),
   };

@@ -9,6 +9,7 @@ import { jobStart, planValidate } from './jobs/start.js';
 import { jobStatus } from './jobs/status.js';
 import { jobControl, jobSteer } from './jobs/steer.js';
 import { guestClipboard, guestSerial } from './machines/console.js';
+import { DEBUG_TOOLS } from './machines/debug.js';
 import { GUEST_TOOLS } from './machines/guest.js';
 import { vmSnapshot, vmStart, vmStop, vmWaitReady } from './machines/lifecycle.js';
 import { vmInfo, vmList } from './machines/look.js';
@@ -53,6 +54,7 @@ export const TOOLS: readonly Operation[] = [
   guestSerial,
   guestClipboard,
   ...HOST_TOOLS,
+  ...DEBUG_TOOLS,
 ].map(attachable);
 
 export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {

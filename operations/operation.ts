@@ -18,6 +18,7 @@ export const TOOLSETS = [
   'podman',
   'ci',
   'kvm',
+  'debug',
 ] as const;
 export type Toolset = (typeof TOOLSETS)[number];
 export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];

@@ -3,6 +3,7 @@ import type { StepOutcome } from '../../domain/job.js';
 import { HOST_TOOL_PERFORMERS, locateMachine } from '../host-tools/index.js';
 import { cloneIfEphemeral, VM_PERFORMERS } from '../machines/index.js';
 import type { Performer, StepContext } from '../step-context.js';
+import { capture } from './capture.js';
 import { check } from './check.js';
 import { clipboard } from './clipboard.js';
 import { download } from './download.js';
@@ -41,6 +42,7 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   mouse_up: input,
   input,
   clipboard,
+  capture,
   guest,
   ...HOST_TOOL_PERFORMERS,
   ...VM_PERFORMERS,

@@ -13,7 +13,7 @@ export function unfitness(action: Action, machine: MachineSpec): string | undefi
   const need = needOf(action);
   const forHostTools = unfitnessForHostTools(action, need, machine);
   if (forHostTools) return forHostTools;
-  if (need === 'shell' && !machine.shell) {
+  if ((need === 'shell' || (need && scriptOf(action) !== undefined)) && !machine.shell) {
     return `"${action.kind}" needs a shell, and "${machine.name}" has none. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`;
   }
   if (need === 'driver' && !machine.driver) {

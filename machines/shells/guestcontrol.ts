@@ -1,26 +1,14 @@
 // Runs programs through the Guest Additions, so a VirtualBox guest needs no network. VBoxManage cannot feed a program
 // its input and squeezes exit codes into one byte, so the input travels as a file and the true code is printed.
 import { randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  createReadStream,
-  createWriteStream,
-  mkdtempSync,
-  openSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { closeSync, createReadStream, createWriteStream, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine.js';
 import { clipStart, oneLine } from '../../domain/text.js';
-import { listIfPresent } from '../../host/files.js';
-import { identify } from '../../host/processes.js';
+import { withScratchFolder } from '../../host/scratch.js';
 import { environmentForVirtualBox, findVBoxManage } from '../drivers/virtualbox/vboxmanage.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transport.js';
 
@@ -33,7 +21,6 @@ export interface GuestLogin {
   password: string;
 }
 
-const SPOOL = 'checkride-guestcontrol-';
 const MARK = 'checkride-exit';
 const ENDING = new RegExp(`${MARK} (-?\\d+)`);
 const REFUSED = /VERR_AUTHENTICATION_FAILURE|VERR_ACCOUNT_RESTRICTED|not able to logon|restricted and can't be used/;
@@ -65,10 +52,13 @@ export class GuestControlTransport implements Transport {
 
   constructor(private readonly login: GuestLogin) {}
 
-  async exec(commandLine: string, { input, output, signal }: Exchange): Promise<Exit> {
+  exec(commandLine: string, exchange: Exchange): Promise<Exit> {
+    return withScratchFolder((spool) => this.execThrough(spool, commandLine, exchange));
+  }
+
+  private async execThrough(spool: string, commandLine: string, { input, output, signal }: Exchange): Promise<Exit> {
     const guest = GUESTS[this.login.os ?? 'posix'];
     const name = `checkride-${randomUUID()}`;
-    const spool = await makeSpool();
     const cancel = AbortSignal.any([signal, this.connection.signal]);
     try {
       writeFileSync(join(spool, 'password'), this.login.password);
@@ -86,8 +76,6 @@ export class GuestControlTransport implements Transport {
       this.guestFolder = undefined;
       signal.throwIfAborted();
       throw error;
-    } finally {
-      rmSync(spool, { recursive: true, force: true });
     }
   }
 
@@ -140,14 +128,4 @@ export class GuestControlTransport implements Transport {
       `The Guest Additions of ${machine} did not answer (${cause}). vm_info shows their run level.`,
     );
   }
-}
-
-/** A private folder outside the home, which is backed up and exported: what passes through here is not masked. */
-async function makeSpool(): Promise<string> {
-  const parent = tmpdir();
-  // Each name has its writer's pid, so what a dead worker left can be told. Another user's cannot be removed.
-  const isLeftOver = (name: string): boolean => name.startsWith(SPOOL) && !identify(parseInt(name.slice(SPOOL.length)));
-  for (const name of listIfPresent(parent).filter(isLeftOver))
-    await rm(join(parent, name), { recursive: true, force: true }).catch(() => undefined);
-  return mkdtempSync(join(parent, `${SPOOL}${process.pid}-`));
 }

@@ -52,9 +52,7 @@ describe('guestcontrol', () => {
   it('carries input, bytes and an exit code that VBoxManage would turn into 126', async () => {
     const result = await exec(screen.virtualBox.password, `pwd; printf '\\0\\377\\r\\n'; echo oh >&2; exit 200`);
     expect(result).toEqual({ code: 200, stdout: '/home/vagrant\n\0\xff\r\n', stderr: 'oh\n' });
-    expect(readdirSync(tmpdir()).filter((name) => name.startsWith(`checkride-guestcontrol-${process.pid}-`))).toEqual(
-      [],
-    );
+    expect(readdirSync(tmpdir()).filter((name) => name.startsWith(`checkride-scratch-${process.pid}-`))).toEqual([]);
   });
 
   it('tells a wrong password from a guest that is not ready', async () => {

@@ -33,10 +33,10 @@ export async function withBusyCores(work) {
   }
 }
 
-export async function qemuScreen() {
+export async function qemuScreen(hardware = {}) {
   const { disk, key, user } = await practiceVm();
   const ssh = { port: await freePort(), user, key };
-  const screen = new Screen({ qemu: { disk, memory: 512, network: 'isolated' }, ssh });
+  const screen = new Screen({ qemu: { disk, memory: 512, network: 'isolated', ...hardware }, ssh });
   return screen.open(ssh, () => screen.fly('start'));
 }
 

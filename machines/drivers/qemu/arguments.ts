@@ -11,6 +11,7 @@ export const QMP_SOCKET = 'qmp.sock';
 export const SERIAL_LOG = 'serial.log';
 export const FIRMWARE_LOG = 'firmware.log';
 export const SSH_PORT = 22;
+export const AUDIO_BACKEND = 'audio';
 
 /** What must be the same when a snapshot's memory is loaded as when it was saved. */
 export interface Hardware {
@@ -26,6 +27,7 @@ export interface Hardware {
   media?: (string | null)[];
   cards?: Card[];
   shared_folders?: SharedFolder[];
+  audio?: boolean;
 }
 
 export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: number, snapshotTag?: string): string[] {
@@ -46,6 +48,7 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
     ['-chardev', `file,id=serial,path=${SERIAL_LOG},append=on`, '-serial', 'chardev:serial'],
     ['-chardev', `file,id=firmware,path=${FIRMWARE_LOG},append=on`],
     ['-device', 'isa-debugcon,iobase=0x402,chardev=firmware'],
+    hardware.audio ? SOUND : [],
     ['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
     // These come last, so that the devices above keep their addresses and the disk is where memory is saved.
     extrasOf(hardware),
@@ -100,3 +103,9 @@ function escape(value: string): string {
 
 /** The x86-64-v2 level, which current Windows and Red Hat systems demand. Wider vectors are slow to emulate. */
 const EMULATED_CPU = 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand';
+
+/** A sound card and the PC speaker, which play to nobody until they are captured. */
+const SOUND = [
+  ...['-audiodev', `none,id=${AUDIO_BACKEND}`, '-machine', `pcspk-audiodev=${AUDIO_BACKEND}`],
+  ...['-device', 'intel-hda,addr=0x1e', '-device', `hda-output,audiodev=${AUDIO_BACKEND}`],
+];

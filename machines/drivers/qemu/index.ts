@@ -7,6 +7,7 @@ import { SERIAL_LOG, SSH_PORT } from './arguments.js';
 import { configureQemu } from './configure.js';
 import { qemuConsole } from './console.js';
 import { qemuExistence } from './existence.js';
+import { qemuDebugger } from './debug.js';
 import { QemuMachine } from './machine.js';
 import { qemuMedia } from './media.js';
 import { OVERLAY } from './overlay.js';
@@ -27,6 +28,7 @@ export function createQemuDriver(written: QemuSpec, context: DriverContext): Dri
       pause: () => machine.exclusively(() => process.qmp.call('stop')),
       reset: () => machine.exclusively(() => process.qmp.call('system_reset')),
     },
+    debug: qemuDebugger(machine),
     async details() {
       const { spec } = machine;
       const state = await process.status(LOOK_TIMEOUT_MS);

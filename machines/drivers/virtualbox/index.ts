@@ -10,6 +10,7 @@ import { virtualBoxConsole } from './console.js';
 import { virtualBoxExistence } from './existence.js';
 import { LOGIN_RULE } from './forwards.js';
 import { virtualBoxMedia } from './media.js';
+import { virtualBoxDebugger } from './debug.js';
 import { parseVersion, parseVmList } from './output.js';
 import { virtualBoxExecution, virtualBoxPower } from './power.js';
 import { presentIn, settingsOf } from './settings-file.js';
@@ -37,6 +38,7 @@ export function createVirtualBoxDriver(spec: VirtualBoxSpec, context: DriverCont
     power: virtualBoxPower(vm),
     snapshots: virtualBoxSnapshots(vm),
     ...virtualBoxConsole(vm, api),
+    debug: virtualBoxDebugger(vm),
     existence: virtualBoxExistence(vm, spec.name),
     execution: virtualBoxExecution(vm),
     media: virtualBoxMedia(vm),

@@ -1,0 +1,26 @@
+// Private folders outside the home, which is backed up and exported, for what cannot be masked and is soon removed.
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { listIfPresent } from './files.js';
+import { identify } from './processes.js';
+
+const PREFIX = 'checkride-scratch-';
+
+export async function withScratchFolder<Value>(work: (folder: string) => Promise<Value>): Promise<Value> {
+  // Each name has its maker's pid, so what a dead worker left can be told. Another user's cannot be removed.
+  const isLeftOver = (name: string): boolean =>
+    name.startsWith(PREFIX) && !identify(parseInt(name.slice(PREFIX.length)));
+  for (const name of listIfPresent(tmpdir()).filter(isLeftOver)) await remove(join(tmpdir(), name));
+  const folder = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
+  try {
+    return await work(folder);
+  } finally {
+    await remove(folder);
+  }
+}
+
+function remove(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true }).catch(() => undefined);
+}

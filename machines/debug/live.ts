@@ -1,0 +1,11 @@
+import { CheckrideError } from '../../domain/errors.js';
+import type { Machine } from '../machine.js';
+import type { Debugger } from './role.js';
+
+/** A crashed machine counts: its process still holds what it stopped on. */
+export async function requireLive(machine: Machine): Promise<Debugger> {
+  const { debug, power } = machine.driver;
+  const state = await power.state();
+  if (state === 'running' || state === 'paused' || state === 'crashed') return debug;
+  throw new CheckrideError('machine', `${machine.name} is ${state}, so there is nothing to look at. Start it first.`);
+}
