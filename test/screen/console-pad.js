@@ -1,4 +1,4 @@
-// What pad.tcl is, for a guest that is too slow for X: the console takes the keys, and the tablet is read raw.
+// What pad.tcl is, for a guest that is too slow for X: the console takes the keys, and the pointer is read raw.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -8,6 +8,7 @@ import { until } from '../support/project.js';
 
 const [KEY, RELATIVE, ABSOLUTE] = [1, 2, 3];
 const BUTTONS = { 0x110: 1, 0x111: 3, 0x112: 2 };
+const AXIS_RANGE = 65_536;
 const ESCAPE = '\x1b';
 
 /** Console keymaps made from X's tables. console-setup is only unpacked: installed, it would set up the host's own. */
@@ -26,10 +27,10 @@ async function keymapOf(layout) {
 
 export const consolePad = {
   async showPad() {
-    // With the Guest Additions' driver, the position comes from its device and the buttons from the tablet.
+    // With the Guest Additions' driver, the position comes from its device and the buttons from the PS/2 mouse.
     const record = (name, file) =>
       `sudo busybox dd bs=2400 if=/dev/input/$(grep -l -i '${name}' /sys/class/input/event*/device/name | cut -d/ -f5) >>${file} &`;
-    await this.inside(`${record('tablet', '/tmp/tablet')} ${record('integration', '/tmp/additions')}`);
+    await this.inside(`${record('Explorer', '/tmp/mouse')} ${record('integration', '/tmp/additions')}`);
     const type = 'clear; stty -echo -icanon; echo Pad is ready; cat >>/tmp/typed\n';
     await this.fly({ type, until: { text: 'Pad is ready', region: [0, 0, 96, 16] } });
   },
@@ -43,27 +44,24 @@ export const consolePad = {
   /** Escape and "a" go last. A modifier that is still down turns the "a" into something else. */
   async observe(work) {
     const read = async (file) => Buffer.from(await this.inside(`base64 ${file}`), 'base64');
-    await this.inside(': >/tmp/typed; : >/tmp/tablet; : >/tmp/additions');
+    await this.inside(': >/tmp/typed; : >/tmp/mouse; : >/tmp/additions');
     await work();
     await this.fly({ keys: 'esc a', settle: '0' });
     const [typed, last] = await until('the pad', async () => {
       const parts = (await read('/tmp/typed')).toString().split(ESCAPE);
       return parts.at(-1) && parts.length > 1 && parts;
     });
-    const records = [
-      ...recordsOf(await read('/tmp/tablet'), 32_768),
-      ...recordsOf(await read('/tmp/additions'), 65_536),
-    ];
+    const records = [...recordsOf(await read('/tmp/mouse')), ...recordsOf(await read('/tmp/additions'))];
     return { typed, events: eventsOf(records.sort((a, b) => a.time - b.time)), keysDown: Number(last !== 'a') };
   },
 };
 
-/** Each is Linux's `struct input_event`. `range` is that of the device's axes. */
-function recordsOf(bytes, range) {
+/** Each is Linux's `struct input_event`. */
+function recordsOf(bytes) {
   return Array.from({ length: Math.floor(bytes.length / 24) }, (_, index) => {
     const record = bytes.subarray(index * 24);
     const time = record.readUInt32LE(0) + record.readUInt32LE(8) / 1e6;
-    return { time, range, type: record.readUInt16LE(16), code: record.readUInt16LE(18), value: record.readInt32LE(20) };
+    return { time, type: record.readUInt16LE(16), code: record.readUInt16LE(18), value: record.readInt32LE(20) };
   });
 }
 
@@ -71,8 +69,8 @@ function recordsOf(bytes, range) {
 function eventsOf(records) {
   const place = [0, 0];
   const events = [];
-  for (const { type, code, value, range } of records) {
-    if (type === ABSOLUTE) place[code] = Math.floor((value * [1024, 768][code]) / range);
+  for (const { type, code, value } of records) {
+    if (type === ABSOLUTE) place[code] = Math.floor((value * [1024, 768][code]) / AXIS_RANGE);
     // A button comes before the position that was reported with it.
     const push = (words) => events.push({ words });
     if (type === KEY) push(`${value ? 'press' : 'release'} ${BUTTONS[code]}`);
