@@ -16,7 +16,10 @@ const rows = [];
 for (const name of wanted) {
   if (!known.includes(name)) fail(`There is no benchmark "${name}". Use one of: ${known.join(', ')}.`);
   say(`Running ${name}…`);
-  rows.push(...(await (await import(`../bench/${name}.bench.js`)).default()));
+  const { default: bench } = await import(`../bench/${name}.bench.js`);
+  // One that breaks does not cost the figures of the others.
+  const broken = (error) => (say(error), [{ measure: name, result: 'broke', goal: 'runs', holds: false }]);
+  rows.push(...(await bench().catch(broken)));
 }
 console.log(formatRows(rows));
 console.log(

@@ -2,7 +2,8 @@
 import { mixedText } from '../../test/screen/guests.js';
 import { timed } from './rows.js';
 
-export const PAYLOAD = `${mixedText(601).replaceAll('\n', ' ').slice(0, 600)}\n`;
+// `keyboardputstring` types a backtick as an apostrophe, so there is none.
+export const PAYLOAD = `${mixedText(601).replace(/[\n`]/g, ' ').slice(0, 600)}\n`;
 let trials = 0;
 
 /** `type(marker)` sends the payload and returns the time until the guest, which has it all, prints the marker. */
@@ -11,7 +12,8 @@ export async function timeTyping(screen, type) {
   await screen.inside('rm -f typed; [ -w /dev/ttyS0 ] || sudo chmod 666 /dev/ttyS0');
   await screen.fly({ type: `clear;head -1 >typed;echo ${marker} >/dev/ttyS0\n`, settle: '500ms' });
   const ms = await type(marker);
-  if ((await screen.inside('cat typed')) !== PAYLOAD.trim()) throw new Error('The text did not arrive exactly.');
+  const typed = await screen.inside('cat typed');
+  if (typed !== PAYLOAD.trim()) throw new Error(`The text did not arrive exactly:\n${PAYLOAD}${typed}`);
   return ms;
 }
 
