@@ -81,7 +81,7 @@ export interface Driver extends Partial<Stagecraft> {
   keyboard: Keyboard;
   pointer: Pointer;
   serial: SerialPort;
-  debug: Debugger;
+  debug?: Debugger;
   /** Facts for a person: memory, processors, forwarded ports, the hypervisor's own word for the state. */
   details(): Promise<MachineReport['details']>;
   /** The loopback port that leads to `guestPort` (22, 5985 or 5986) of the running guest, if the driver forwards it. */

@@ -20,7 +20,8 @@ const LANES = {
     await LANES.virtualbox(say);
   },
   async mechanic(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client', 'ovmf', 'swtpm'], say);
+    await ensureSystemPackages(['openssh-server', 'openssh-client', 'ovmf', 'swtpm', 'tcpdump'], say);
+    await LANES.virtualbox(say);
     await ensurePracticeVm(say);
     await ensureInstaller(say);
   },

@@ -7,7 +7,7 @@ import type { StepOutcome } from '../../domain/job.js';
 import { formatBytes, plural } from '../../domain/text.js';
 import { listIfPresent, makePrivateFolder, replaceFile, sha256, sha256OfFile } from '../../host/files.js';
 import { sleep } from '../../host/waiting.js';
-import { requireLive } from '../../machines/debug/live.js';
+import { debuggerOf, requireLive } from '../../machines/debug/live.js';
 import type { Tap } from '../../machines/debug/role.js';
 import { analyseSound } from '../../machines/debug/sound.js';
 import { summariseTraffic } from '../../machines/debug/traffic.js';
@@ -19,7 +19,7 @@ const DRAFT = 'capture-';
 const SIZE_LOOK_MS = 250;
 
 export const capture: Performer<'capture'> = async (action, context) => {
-  const { debug } = context.machine.driver;
+  const debug = debuggerOf(context.machine);
   const tap = action.of === 'audio' ? debug.audio() : debug.network(action.adapter ?? 1);
   const folder = makePrivateFolder(join(context.job.recorder.folder, 'files', context.op));
   const path = join(folder, action.of === 'audio' ? 'audio.wav' : 'network.pcap');

@@ -34,6 +34,6 @@ export function debugsAGuest(screen, hold) {
 
 /** How many packets tcpdump reads from a capture. */
 export async function countPackets(path, filter = '') {
-  const { stdout } = await execa('tcpdump', ['-Z', 'root', '-nq', '-r', path, filter]);
+  const { stdout } = await execa('tcpdump', ['-nq', '-r', '-', filter], { inputFile: path });
   return stdout.split('\n').filter(Boolean).length;
 }
