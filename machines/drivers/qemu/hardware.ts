@@ -28,6 +28,7 @@ export async function hardwareFor(spec: Configured, context: DriverContext): Pro
     accelerator: await chooseAccelerator(spec.accel, context.environment),
     uefi: spec.firmware === 'uefi' ? await prepareUefi(context) : undefined,
     tpm: spec.tpm,
+    audio: spec.audio,
     media,
     cards: cardsOf(spec, context),
     shared_folders,
