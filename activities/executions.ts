@@ -5,6 +5,7 @@ import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
 import type { BodyOf } from '../domain/event.js';
 import type { StepOutcome, StepRequest, StopReason } from '../domain/job.js';
 import { clip } from '../domain/text.js';
+import { isOutOfSpace } from '../host/free-space.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
 import { StepContext } from './step-context.js';
 import { perform } from './steps/index.js';
@@ -38,7 +39,7 @@ export class Executions {
     if (request.stop) stop.abort(new StepStopped(request.stop));
     if (joined) return joined.outcome;
     const outcome = this.jobs
-      .use(request.job, (job) => execute(job, request, stop))
+      .use(request.job, (job) => executeWithRoom(job, request, stop))
       .finally(() => this.running.delete(id));
     this.running.set(id, { job: request.job, outcome, stop });
     return outcome;
@@ -48,6 +49,19 @@ export class Executions {
     const executions = [...this.running.values()].filter((execution) => execution.job === job);
     for (const { stop } of executions) stop.abort(new StepStopped(reason));
     await Promise.allSettled(executions.map(({ outcome }) => outcome));
+  }
+}
+
+/** While the host's disk is full a step waits, and then finds in the black box how far it had got. */
+async function executeWithRoom(job: JobRuntime, request: StepRequest, stop: AbortController): Promise<StepOutcome> {
+  for (;;) {
+    if (job.disk.isFull) await job.disk.awaitRoom(stop.signal);
+    try {
+      return await execute(job, request, stop);
+    } catch (error) {
+      if (!isOutOfSpace(error) || stop.signal.aborted) throw error;
+      job.disk.markFull();
+    }
   }
 }
 
@@ -83,6 +97,7 @@ async function execute(job: JobRuntime, request: StepRequest, stop: AbortControl
     })
     .finally(() => clearTimeout(timer));
 
+  await job.watchdog.debrief(request, outcome);
   const { masker } = job.secrets;
   const masked = {
     ...outcome,
@@ -127,6 +142,7 @@ function outcomeOfError(error: unknown, context: StepContext): StepOutcome {
 function outcomeOfStop(reason: StepStopped['reason'], { request, waitingFor }: StepContext): StepOutcome {
   const seen = waitingFor === undefined ? '' : ` while waiting for ${waitingFor.replace(/\.$/, '')}`;
   if (reason === 'deadline') return { status: 'cancelled', summary: `Stopped at the job's deadline${seen}.` };
+  if (reason === 'watchdog') return { status: 'cancelled', summary: `Stopped by the watchdog${seen}.` };
   if (reason === 'withdrawn') return { status: 'cancelled', summary: `Stopped${seen}: it was no longer wanted.` };
   if (reason !== 'timeout') return { status: 'cancelled', summary: `Stopped${seen}, because the job was ${reason}.` };
   const limit = formatDuration(request.step.timeout_ms ?? 0);

@@ -3,25 +3,44 @@ import { ApplicationFailure } from '@temporalio/common';
 import { isSealed } from '../domain/messages.js';
 import type { Home } from '../host/home.js';
 import type { MachinePool } from '../machines/pool.js';
+import { createReads } from '../machines/reads.js';
 import { createChildActivities, type ChildActivities } from './child-activities.js';
 import { Executions } from './executions.js';
+import { createInspectorActivities, type InspectorActivities, type InspectorRoles } from './inspector/index.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
 import { JobRuntimes } from './job-runtime.js';
 import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
+import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
+import type { Messenger } from './watchdog/alarm-book.js';
 
-export type Activities = JobActivities & ChildActivities & LeaseActivities & PilotActivities;
+export type Activities = JobActivities &
+  ChildActivities &
+  LeaseActivities &
+  PilotActivities &
+  NotifyActivities &
+  InspectorActivities;
 type Activity = (input: never) => Promise<unknown>;
 
 const HEARTBEAT_MS = 750;
 
-export function createActivities(home: Home, pool: MachinePool, client: LeaseClient): Record<string, Activity> {
-  const jobs = new JobRuntimes(home, pool);
+export function createActivities(
+  home: Home,
+  pool: MachinePool,
+  client: LeaseClient & Messenger & Pick<InspectorRoles, 'describe' | 'listRunning'>,
+): Record<string, Activity> {
+  const jobs = new JobRuntimes(home, pool, client);
   const executions = new Executions(jobs);
   const activities: Record<keyof Activities, Activity> = {
     ...createJobActivities(home, jobs, executions),
     ...createLeaseActivities(home, jobs, executions, client),
     ...createChildActivities(home, jobs, (job) => abandon(jobs, executions, client, job)),
+    ...createNotifyActivities(jobs),
+    ...createInspectorActivities(home, {
+      screenshot: (input) => createReads(pool).screenshot(input),
+      describe: (job) => client.describe(job),
+      listRunning: (waitMs) => client.listRunning(waitMs),
+    }),
     ...createPilotActivities(jobs, executions),
   };
   return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));

@@ -6,15 +6,20 @@ import { CheckrideError } from '../domain/errors.js';
 import type { JobEnding, JobSpec } from '../domain/job.js';
 import type { MachineSpec } from '../domain/machine.js';
 import { renderTemplate } from '../domain/template.js';
+import { isOutOfSpace } from '../host/free-space.js';
 import type { Home } from '../host/home.js';
 import { readEpoch, type Machine } from '../machines/machine.js';
 import type { MachinePool } from '../machines/pool.js';
 import { SecretValues } from '../host/secret-values.js';
+import type { Messenger } from './watchdog/alarm-book.js';
+import { HostDisk } from './watchdog/host-disk.js';
+import { Watchdog } from './watchdog/watchdog.js';
 
 /** What the worker keeps in memory for one job. All of it can be built again from the black box. */
 export class JobRuntime {
   readonly recorder: Recorder;
   readonly secrets: SecretValues;
+  readonly watchdog: Watchdog;
   /** Called when the job ends, to let go of what was opened for it. */
   readonly closers: (() => Promise<void>)[] = [];
   /** Awaited before the final record, for what belongs in the black box ahead of it. They must not throw. */
@@ -24,9 +29,12 @@ export class JobRuntime {
     readonly spec: JobSpec,
     readonly home: Home,
     private readonly pool: MachinePool,
+    messenger: Messenger,
+    readonly disk: HostDisk,
   ) {
     this.recorder = new Recorder(home.jobFolder(spec.id), home.hostId);
     this.secrets = new SecretValues(home, spec);
+    this.watchdog = new Watchdog(this, messenger, disk);
   }
 
   machine(name: string | undefined): Machine {
@@ -77,11 +85,15 @@ export class JobRuntimes {
   /** Called with each runtime as it is built: at a job's start, in a new worker, and for late events after its end. */
   readonly onLoad: ((runtime: JobRuntime) => void)[] = [];
   private readonly open = new Map<string, { runtime: JobRuntime; users: number }>();
+  private readonly disk: HostDisk;
 
   constructor(
     private readonly home: Home,
     private readonly pool: MachinePool,
-  ) {}
+    private readonly messenger: Messenger,
+  ) {
+    this.disk = new HostDisk(home);
+  }
 
   exists(job: string): boolean {
     return this.open.has(job) || readSpec(this.home.jobFolder(job)) !== undefined;
@@ -92,7 +104,12 @@ export class JobRuntimes {
     this.open.set(job, entry);
     entry.users++;
     try {
-      return await work(entry.runtime);
+      const value = await work(entry.runtime);
+      await entry.runtime.watchdog.review();
+      return value;
+    } catch (error) {
+      if (isOutOfSpace(error)) this.disk.markFull();
+      throw error;
     } finally {
       if (--entry.users === 0 && entry.runtime.recorder.summary.ending) {
         this.open.delete(job);
@@ -109,7 +126,7 @@ export class JobRuntimes {
         'host',
         `The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`,
       );
-    const runtime = new JobRuntime(spec, this.home, this.pool);
+    const runtime = new JobRuntime(spec, this.home, this.pool, this.messenger, this.disk);
     for (const attach of this.onLoad) attach(runtime);
     return runtime;
   }

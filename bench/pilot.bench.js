@@ -32,7 +32,11 @@ export default async function pilot() {
       ];
     }
 
-    const job = await project.start({ machine: 'practice', steps: ['start', { pilot: 'Keep looking' }] });
+    const job = await project.start({
+      machine: 'practice',
+      watchdog: { ignore: 'loop' },
+      steps: ['start', { pilot: 'Keep looking' }],
+    });
     const histories = [];
     for (; (await project.status(job)).status === 'IN_PROGRESS'; await sleep(200))
       histories.push({ turn: turns.length, events: Number((await describeRun(connection, job)).historyLength) });

@@ -3,10 +3,12 @@ import { formatDuration } from '../domain/duration.js';
 import type { JobEvent } from '../domain/event.js';
 import type { StepStatus } from '../domain/job.js';
 import { describeChildEvent } from '../domain/mission/children.js';
+import { describeDelivery } from '../domain/notification.js';
 import { describePilotEvent } from '../domain/pilot/words.js';
 import { stepLabel } from '../domain/plan/plan.js';
 import { outputPath } from '../domain/summary.js';
-import { formatBytes, printable } from '../domain/text.js';
+import { formatBytes, oneLine, printable } from '../domain/text.js';
+import { nameAlarm } from '../domain/watchdog/alarms.js';
 import { readEvents, type Cursor } from './events.js';
 import { readRange } from './output.js';
 import { join } from 'node:path';
@@ -65,6 +67,12 @@ function wordsOf(entry: LogEntry): string | undefined {
       return `${stepLabel(entry.path)}: ${entry.title}${entry.call && entry.intent ? ` (${entry.intent})` : ''}`;
     case 'step.ended':
       return `  ${STATUS_WORDS[entry.outcome.status]} (${formatDuration(entry.ms)}) ${entry.outcome.summary}`;
+    case 'watchdog.alarm':
+      return `watchdog (${entry.stage}): ${oneLine(nameAlarm(entry))}`;
+    case 'watchdog.cleared':
+      return entry.reason === 'passed' ? 'watchdog: the cause has passed' : undefined;
+    case 'notification':
+      return describeDelivery(entry);
     case 'note':
       return `  note: ${entry.text}`;
     case 'command.output': {

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { CheckrideError } from '../domain/errors.js';
 import { packageVersion } from '../host/version.js';
+import { addInspectCommand } from './inspect-command.js';
 import { BAD_INPUT, reportError } from './invocation.js';
 import { addJobCommands } from './job-commands.js';
 import { addSetupCommands } from './setup-commands.js';
@@ -16,6 +17,7 @@ const program = new Command('checkride')
   .exitOverride();
 addSetupCommands(program);
 addJobCommands(program);
+addInspectCommand(program);
 addToolCommands(program);
 
 // A reader that has seen enough, such as `head`, is not an error.

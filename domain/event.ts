@@ -4,6 +4,7 @@ import type { ErrorKind } from './errors.js';
 import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';
 import type { Control } from './messages.js';
 import type { ChildEvent } from './mission/children.js';
+import type { NotificationEvent } from './notification.js';
 import type { Frame } from './screen/frame.js';
 import type { PilotEvent } from './pilot/records.js';
 import type { Step } from './plan/plan.js';
@@ -25,6 +26,7 @@ export type EventBody =
   | PilotEvent
   | WatchdogEvent
   | ChildEvent
+  | NotificationEvent
   | {
       type: 'job.started';
       name: string;

@@ -1,6 +1,7 @@
 import type { CheckResult } from './check.js';
 import type { HostToolSite } from './host-tools/specs.js';
 import type { HostEnvironment, MachineSpec } from './machine.js';
+import type { Webhook } from './notification.js';
 import type { PilotSite } from './pilot/records.js';
 import type { Crew, Plan, Step } from './plan/plan.js';
 import { clip } from './text.js';
@@ -43,6 +44,7 @@ export interface Site {
   environment: HostEnvironment;
   /** Only for a plan with a `pilot`, `mechanic` or `tool` step. */
   pilot?: PilotSite;
+  webhooks?: Webhook[];
 }
 
 /** All that is frozen when a job starts. */
@@ -86,7 +88,7 @@ export interface StepOutcome {
 }
 
 /** Why a step is stopped from outside. `withdrawn` is for one that whoever called for it no longer wants. */
-export type StopReason = 'cancelled' | 'deadline' | 'terminated' | 'withdrawn';
+export type StopReason = 'cancelled' | 'deadline' | 'terminated' | 'withdrawn' | 'watchdog';
 
 /** One execution of a step, as the workflow asks the worker for it. */
 export interface StepRequest {

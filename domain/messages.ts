@@ -3,6 +3,7 @@ import type { Budget } from './pilot/budget.js';
 import type { Claim } from './pilot/records.js';
 import type { TodoEdit } from './pilot/todo.js';
 import type { Step } from './plan/plan.js';
+import type { Cause } from './watchdog/alarms.js';
 
 export type Control = 'pause' | 'resume' | 'retry' | 'cancel' | 'takeover' | 'give_back';
 
@@ -25,12 +26,20 @@ export type PilotMessage = Envelope & { actor: string } & (
 
 export type Act = Extract<PilotMessage, { type: 'act' }>;
 
+export interface HeldAlarm {
+  alarm: string;
+  cause: Cause;
+  reason: string;
+}
+
 export type JobMessage = Envelope &
   (
     | PilotMessage
     | { type: 'steer'; actor: string; text: string }
     | { type: 'control'; actor: string; control: Control; budget?: Partial<Budget> }
     | { type: 'granted'; machine: string; token: number }
+    | ({ type: 'alarm' } & HeldAlarm)
+    | { type: 'all_clear'; alarm: string }
   );
 
 export type Steering = Extract<JobMessage, { type: 'steer' }>;

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { environment, exactlyOne, flag, identifier, port, text } from './fields.js';
 import { hostToolComplaint, hostToolMachineKeys, hostToolSettings, strayMembers } from './host-tools/settings.js';
+import { webhookSchema } from './notify-settings.js';
 import { LAYOUT_NAMES } from './screen/layouts.js';
 import { equipmentFields, firmwareFields, forward, QEMU_DEFAULTS } from './vm/equipment.js';
 import { ephemeral, ephemeralComplaint, goldenImage } from './vm/settings.js';
@@ -142,6 +143,7 @@ export const settingsSchema = z
     host_commands: section(identifier, hostCommand),
     images: section(text.max(100), goldenImage),
     ...hostToolSettings,
+    notify: section(identifier, webhookSchema),
     pilot: z.preprocess((value) => value ?? {}, pilotSettings),
   })
   .superRefine(strayMembers);

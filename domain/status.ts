@@ -7,6 +7,7 @@ import { formatPilot, pilotStatusOf, type PilotStatus } from './pilot/status.js'
 import { stepLabel } from './plan/plan.js';
 import type { Summary } from './summary.js';
 import { oneLine, printable } from './text.js';
+import { explainAlarm, hostDiskFull } from './watchdog/alarms.js';
 
 /** What Temporal knows of a job. */
 export interface JobDescription {
@@ -57,6 +58,8 @@ export interface StatusFacts {
   engine: 'up' | 'no_worker' | 'stopped';
   /** Why a queued job does not have its machine yet. */
   waiting_for?: string;
+  /** The folder that has no space left, so that the job may be unable to say so itself. */
+  full_disk?: string;
   audience: Audience;
   now: number;
 }
@@ -72,7 +75,7 @@ const FORGOTTEN: JobEnding = {
 export function statusOf(facts: StatusFacts): JobStatus {
   const { summary, description } = facts;
   const ending = summary.ending ?? endingOutside(description);
-  const standing = summary.started ? summary : (description?.memo ?? summary);
+  const standing = heldByHost(facts) ?? (summary.started ? summary : (description?.memo ?? summary));
   const isBlocked = !ending && standing.phase === 'blocked';
   const working = standing.phase === 'running' && summary.pilot.waiting ? 'waiting_for_model' : standing.phase;
   const phase = ending ? 'finished' : facts.engine === 'up' ? working : 'waiting_for_worker';
@@ -139,6 +142,12 @@ export function formatStatus(status: JobStatus): string {
   return rows.map(([label, lines]) => `${label}: ${format(lines)}`).join('\n');
 }
 
+function heldByHost({ summary, full_disk }: StatusFacts): { phase: Phase; blocked_by: string } | undefined {
+  const alarm = summary.watch.alarms.find(({ cause }) => cause === 'host_disk_full');
+  const finding = alarm ?? (full_disk === undefined ? undefined : hostDiskFull(full_disk));
+  return finding && { phase: 'blocked', blocked_by: explainAlarm(finding) };
+}
+
 function endingOutside(description: StatusFacts['description']): JobEnding | undefined {
   if (description === null) return FORGOTTEN;
   return description && !description.isRunning ? (description.memo?.ending ?? TERMINATED) : undefined;
@@ -162,15 +171,23 @@ function progressOf({ summary, waiting_for, engine, now }: StatusFacts, phase: P
   return [leads[phase], done, at, current?.note, intent].filter(Boolean).join(' ');
 }
 
-function nextOf({ job_id, status, phase }: JobStatus, { audience, engine, summary }: StatusFacts): string {
+function nextOf({ job_id, status, phase }: JobStatus, facts: StatusFacts): string {
+  const { audience, engine, summary } = facts;
   const control = (verb: string): string =>
     audience === 'person' ? `checkride ${verb} ${job_id}` : `job_control {action: "${verb}"}`;
   if (status === 'SUCCESS') return 'Nothing to do.';
   if (phase === 'finished')
     return `Read what happened: ${audience === 'person' ? `checkride logs ${job_id}` : 'job_logs'}`;
+  if (heldByHost(facts)) return 'Free space on the host. The job then goes on by itself.';
   const { step, taken_over_by, attempts_left, failures } = summary.pilot;
   if (taken_over_by)
     return `Act with vm_* calls that bear this job_id. Then: ${control(audience === 'person' ? 'give-back' : 'give_back')}`;
+  if (status === 'BLOCKED' && summary.watch.alarms.some(({ stage }) => stage === 'blocked')) {
+    const look = audience === 'person' ? `checkride inspect ${job_id}` : 'job_inspect';
+    const steer = audience === 'person' ? `checkride steer ${job_id} TEXT` : 'job_steer';
+    const help = step?.flying ? `to tell the pilot something: ${steer}` : `to act yourself: ${control('takeover')}`;
+    return `To look: ${look}; ${help}; to let it go on: ${control('resume')}; to give up: ${control('cancel')}`;
+  }
   if (step?.flying && step.attached && engine !== 'stopped' && phase !== 'paused') {
     if (status === 'BLOCKED') return `To pick it up: job_open {job_id}; to give up: ${control('cancel')}`;
     return `${failures ? `Checks failed; attempts left: ${attempts_left}. ` : ''}Its pilot acts with vm_* calls that bear job_id and intent, and then calls job_finish.`;

@@ -5,6 +5,7 @@ import { foldRegister, type Entry } from './inspector/register.js';
 import { foldTrail, type Trail } from './inspector/trail.js';
 import type { JobEnding, Phase, StepOutcome } from './job.js';
 import { foldChild, type ChildEntry } from './mission/children.js';
+import { describeDelivery } from './notification.js';
 import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
 import { clip } from './text.js';
@@ -12,7 +13,7 @@ import { nameAlarm } from './watchdog/alarms.js';
 import { emptyWatch, foldWatch, type WatchLog } from './watchdog/log.js';
 
 /** Raised whenever the shape changes, so that summaries cached by another release are folded again. */
-export const SUMMARY_FORMAT = 3;
+export const SUMMARY_FORMAT = 4;
 const KEPT = { checks: 500, issues: 20, steering: 10 };
 
 export interface OpenCommand extends BodyOf<'command.prepared'> {
@@ -62,7 +63,7 @@ export function emptySummary(): Summary {
     judged: [],
     watch: emptyWatch(),
     register: [],
-    trail: { turns: [] },
+    trail: { turns: [], frames: [] },
   };
 }
 
@@ -112,7 +113,11 @@ export function fold(summary: Summary, event: JobEvent): void {
         if (steering.state === 'sent' && event.read.includes(`message/${steering.id}`)) steering.state = 'delivered';
       break;
     case 'watchdog.alarm':
-      if (event.stage !== 'nudged') keep(summary.issues, nameAlarm(event), KEPT.issues);
+      if (event.stage !== 'nudged' && !summary.issues.includes(nameAlarm(event)))
+        keep(summary.issues, nameAlarm(event), KEPT.issues);
+      break;
+    case 'notification':
+      if (event.state !== 'delivered') keep(summary.issues, describeDelivery(event), KEPT.issues);
       break;
     case 'signal.dropped':
       keep(summary.issues, `A message was dropped: ${event.reason}`, KEPT.issues);

@@ -51,6 +51,8 @@ export interface Commands {
   kill(id: string, signal: AbortSignal): Promise<void>;
   /** As Ctrl-C would, and at most once. */
   interrupt?(id: string, signal: AbortSignal): Promise<void>;
+  /** How busy the command and its machine are, as the rows of domain/watchdog/vitals.ts. It changes nothing. */
+  vitals(id: string, signal: AbortSignal): Promise<string>;
   /** Removes the folder. */
   discard(id: string, signal: AbortSignal): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { suggestion } from '../domain/spelling.js';
 import { clip } from '../domain/text.js';
 import { doctor } from './doctor/index.js';
 import { HOST_TOOLS } from './host-tools/index.js';
+import { jobInspect } from './inspector/inspect.js';
 import { jobList } from './jobs/list.js';
 import { jobLogs } from './jobs/logs.js';
 import { jobStart, planValidate } from './jobs/start.js';
@@ -28,6 +29,7 @@ export const TOOLS: readonly Operation[] = [
   jobList,
   jobSteer,
   jobControl,
+  jobInspect,
   jobLogs,
   jobTodo,
   jobOpen,

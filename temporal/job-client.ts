@@ -9,6 +9,7 @@ import {
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError, messageOf } from '../domain/errors.js';
+import type { InspectorInput, InspectorResult } from '../domain/inspector/request.js';
 import { leaseKeysOf, memoOf, type JobMemo, type JobSpec } from '../domain/job.js';
 import {
   JOB_SIGNAL,
@@ -112,6 +113,25 @@ export class JobClient {
       },
       waitMs,
     );
+  }
+
+  async startInspector(id: string, input: InspectorInput): Promise<void> {
+    const options = { workflowId: id, taskQueue: workflowQueue(input.host), args: [input] };
+    await this.call('start the inspector', () => this.client.workflow.start('inspector', options));
+  }
+
+  /** Waits until `deadline` at most. `undefined` when Temporal does not know it. */
+  async inspectorResult(id: string, deadline: number): Promise<InspectorResult | 'running' | undefined> {
+    const late = AbortSignal.timeout(Math.max(1, Math.min(deadline - Date.now(), 2 ** 30)));
+    try {
+      return (await this.client.withAbortSignal(late, () =>
+        this.client.workflow.getHandle(id).result(),
+      )) as InspectorResult;
+    } catch (error) {
+      if (late.aborted) return 'running';
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw new CheckrideError('host', `The inspector failed: ${messageOf(error)}. Run: checkride doctor`);
+    }
   }
 
   async requestLease(request: LeaseRequest): Promise<void> {

@@ -21,6 +21,9 @@ const CONNECT_MS = 8000;
 // Steps mostly wait, and so does the watch on each lease.
 const CONCURRENT_ACTIVITIES = 2000;
 
+// Its log is on the disk that may fill, and that must not end it.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
 const home = Home.of(process.env);
 const records = new EngineRecords(home);
 const target = usesCluster(process.env)

@@ -1,11 +1,21 @@
-// What reaches a job from outside (steering, pause, resume, cancel, the deadline) and the phase that results.
+// What reaches a job from outside (steering, pause, resume, cancel, alarms, the deadline) and the phase that results.
 import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMemo } from '@temporalio/workflow';
 import { isGoal } from '../domain/action-kinds.js';
-import { memoOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
-import { isSealed, JOB_SIGNAL, type Control, type JobMessage, type Steering } from '../domain/messages.js';
+import { memoOf, scopeOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
+import {
+  isSealed,
+  JOB_SIGNAL,
+  type Control,
+  type HeldAlarm,
+  type JobMessage,
+  type Steering,
+} from '../domain/messages.js';
+import { dismissAlarms, fatalAlarm, holdingAlarm } from './alarms.js';
 import type { FlightState } from './flight-state.js';
 import type { Logbook } from './logbook.js';
+import { announce } from './notify.js';
 import { receiveForPilot } from './pilot-messages.js';
+import { failed } from './verdict.js';
 
 export interface Decision {
   control: 'resume' | 'retry';
@@ -36,20 +46,21 @@ export class Controls {
   }
 
   get isBlocked(): boolean {
-    return this.block !== undefined;
+    return this.block !== undefined || holdingAlarm(this.state) !== undefined;
   }
 
-  /** No step of the job's own is in progress. */
+  /** No step of the job's own is in progress, or the one that is has stalled. */
   get isStill(): boolean {
     return this.isBlocked || this.activity === 'holding';
   }
 
-  /** Called before each step. Returns once the job is not paused, or has been stopped. */
+  /** Called before each step. Returns once the job is neither paused nor held by an alarm, or has been stopped. */
   async proceed(): Promise<void> {
     const { state } = this;
     // A person's last call may still be at work when they give the job back.
     const isFree = (): boolean =>
-      state.stop !== undefined || (!state.paused && (state.acts.length === 0 || state.sortie?.attached === true));
+      state.stop !== undefined ||
+      (!state.paused && !holdingAlarm(state) && (state.acts.length === 0 || state.sortie?.attached === true));
     if (!isFree()) {
       this.enter('holding');
       await condition(isFree);
@@ -86,6 +97,11 @@ export class Controls {
       case 'granted':
         this.state.tokens[message.machine] = message.token;
         return;
+      case 'alarm':
+        return this.sound(message);
+      case 'all_clear':
+        this.state.alarms = this.state.alarms.filter(({ alarm }) => alarm !== message.alarm);
+        return this.publish();
       case 'steer':
         return this.steer(message);
       case 'control':
@@ -102,12 +118,24 @@ export class Controls {
     }
   }
 
+  private sound({ alarm, cause, reason }: HeldAlarm): void {
+    const { state } = this;
+    state.alarms.push({ alarm, cause, reason });
+    const fatal = this.spec.plan.on_blocked === 'fail' && fatalAlarm(state);
+    if (fatal) {
+      state.ending = failed(`Stopped by the watchdog. ${fatal.reason} (Nobody was asked: "on_blocked" is "fail".)`);
+      this.stop('watchdog');
+    }
+    this.publish();
+  }
+
   /** A message waits in the black box for the pilot who is flying, or for one who is still to come. */
   private steer({ id, actor, text }: Steering): void {
     const { section, index, ending, stop } = this.state;
     const ahead = section === 'steps' && !ending && !stop ? this.spec.plan.steps.slice(index) : [];
     const steering = { type: 'steering', message: id } as const;
     this.state.prompts++;
+    if (this.state.sortie) dismissAlarms(this.state, this.logbook, actor);
     this.publish();
     if (ahead.some(({ action }) => isGoal(action)))
       return this.logbook.add({ ...steering, state: 'sent', actor, text }, `message/${id}`);
@@ -121,6 +149,7 @@ export class Controls {
     state.paused = control === 'pause' || control === 'takeover';
     if (control !== 'pause') state.taken_over_by = control === 'takeover' ? actor : undefined;
     if (control === 'give_back') state.prompts++;
+    if (!state.paused) dismissAlarms(state, this.logbook, actor);
     state.heard_at = Date.now();
     // A resume answers only a question that has been asked; it is never kept for a later one.
     if ((control === 'resume' || control === 'retry') && this.block) this.block.decision ??= { control, actor };
@@ -129,7 +158,7 @@ export class Controls {
 
   // Free text must never pass for a confirmation: it may well say no.
   private answer(): string {
-    const choices = this.block
+    const choices = this.isBlocked
       ? 'Resume the job to go ahead, or cancel it.'
       : 'Pause or cancel the job to change its course.';
     return `Recorded. A plan's steps are fixed, so the message changes none of them. ${choices}`;
@@ -144,6 +173,8 @@ export class Controls {
     const { paused, stop, section } = this.state;
     if (this.block && !this.block.decision && !this.block.isMoot() && !stop)
       return { phase: 'blocked', blocked_by: this.block.reason };
+    const alarm = holdingAlarm(this.state);
+    if (alarm) return { phase: 'blocked', blocked_by: alarm.reason };
     if (paused && !stop) return { phase: this.activity === 'stepping' ? 'pausing' : 'paused' };
     if (this.activity === 'queued') return { phase: 'queued' };
     return { phase: section === 'finally' ? 'cleaning_up' : 'running' };
@@ -156,5 +187,21 @@ export class Controls {
     this.published = JSON.stringify(standing);
     upsertMemo({ status: memoOf(this.spec, standing) });
     this.logbook.add({ type: 'job.phase', ...standing });
+    if (standing.blocked_by !== undefined && this.spec.site.webhooks) this.notify(standing.blocked_by);
+  }
+
+  private notify(blocked_by: string): void {
+    const { spec, state } = this;
+    const cause = state.alarms.find(({ reason }) => reason === blocked_by)?.cause;
+    const data = {
+      job_id: spec.id,
+      project: spec.project,
+      name: spec.plan.name,
+      scope: scopeOf(spec),
+      blocked_by,
+      cause,
+    };
+    const id = `${spec.id}-blocked-${state.entries}`;
+    this.logbook.include(announce(spec, { id, kind: 'blocked', at: new Date().toISOString(), data }));
   }
 }

@@ -1,5 +1,5 @@
 import type { JobEnding, JobSpec, StepRequest, StopReason } from '../domain/job.js';
-import type { Act } from '../domain/messages.js';
+import type { Act, HeldAlarm } from '../domain/messages.js';
 import type { Loan } from '../domain/mission/children.js';
 import type { Confirmation } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
@@ -41,6 +41,7 @@ export interface FlightState {
   open: StepRequest[];
   /** The last sign of life from an attached pilot. */
   heard_at: number;
+  alarms: HeldAlarm[];
 }
 
 export interface SortieState {
@@ -84,6 +85,6 @@ export interface PilotInput {
 export function initialState(): FlightState {
   return {
     ...{ section: 'steps', index: 0, saved: {}, tokens: {}, failedChecks: 0, paused: false, seen: [], entries: 0 },
-    ...{ turn: 0, prompts: 0, acts: [], calls: 0, open: [], heard_at: 0 },
+    ...{ turn: 0, prompts: 0, acts: [], calls: 0, open: [], heard_at: 0, alarms: [] },
   };
 }

@@ -3,6 +3,7 @@ import { condition } from '@temporalio/workflow';
 import { canBeLeft } from '../domain/action-kinds.js';
 import { operationId } from '../domain/job.js';
 import type { Act } from '../domain/messages.js';
+import { holdingAlarm } from './alarms.js';
 import type { Flight } from './flight.js';
 
 // Calls run in order, but one whose caller has been answered "still running" no longer holds up the next.
@@ -34,7 +35,7 @@ export async function serveCalls(flight: Flight): Promise<never> {
   }
 }
 
-function refusalOf({ state }: Flight, { actor }: Act): string | undefined {
+function refusalOf({ state }: Flight, { actor, step }: Act): string | undefined {
   const { taken_over_by, sortie, paused, stop } = state;
   if (stop) return 'The job is ending.';
   if (taken_over_by !== undefined)
@@ -44,6 +45,8 @@ function refusalOf({ state }: Flight, { actor }: Act): string | undefined {
   if (!sortie?.attached) return 'The job flies by itself. Steer it, or take it over first.';
   if (sortie.claim) return 'The engine is running the checks.';
   if (sortie.relieved.includes(actor)) return 'Another pilot has picked the job up. To take it back, call job_open.';
+  const alarm = step.action.kind === 'screenshot' ? undefined : holdingAlarm(state);
+  if (alarm) return `The watchdog has blocked it. ${alarm.reason} To go on, resume it with job_control.`;
   return paused ? 'The job is paused. Wait until it is resumed.' : undefined;
 }
 

@@ -1,2 +1,4 @@
+export { inspector } from './inspector.js';
 export { lease } from './lease.js';
+export { notify } from './notify.js';
 export { mechanic, pilot } from './pilot.js';

@@ -8,6 +8,7 @@ const BATCH = 100;
 /** Writes the workflow's own events to the black box, in order and beside the step in progress. */
 export class Logbook {
   private readonly pending: Entry[] = [];
+  private errands = 0;
 
   constructor(
     private readonly job: string,
@@ -16,17 +17,23 @@ export class Logbook {
   ) {}
 
   get isEmpty(): boolean {
-    return this.pending.length === 0;
+    return this.pending.length === 0 && this.errands === 0;
   }
 
   add(body: EventBody, id = `workflow/${++this.counter.entries}`): void {
     this.pending.push({ id, body });
   }
 
+  /** Other work that must be done before the run ends or continues as new. */
+  include(errand: Promise<unknown>): void {
+    this.errands++;
+    void errand.finally(() => this.errands--);
+  }
+
   /** Runs for as long as the workflow does. */
   async pump(): Promise<never> {
     for (;;) {
-      await condition(() => !this.isEmpty);
+      await condition(() => this.pending.length > 0);
       const entries = this.pending.slice(0, BATCH);
       await this.record({ job: this.job, entries });
       this.pending.splice(0, entries.length);

@@ -19,7 +19,7 @@ export type ModelFault =
 const LONGEST_CALL_MS = 30 * 60_000;
 
 export async function callModel(
-  site: PilotSite,
+  site: Pick<PilotSite, 'model' | 'base_url' | 'stall'>,
   apiKey: string,
   request: ModelRequest,
   signal: AbortSignal,
@@ -49,7 +49,7 @@ export async function callModel(
 }
 
 function faultOf(
-  { base_url, model }: PilotSite,
+  { base_url, model }: Pick<PilotSite, 'model' | 'base_url'>,
   said: string,
   { status, errorCode, headers }: { status?: number; errorCode?: string | null; headers?: Headers } = {},
 ): ModelFault {

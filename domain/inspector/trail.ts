@@ -29,8 +29,8 @@ export interface Turn {
 
 export interface Trail {
   turns: Turn[];
-  /** The newest picture of a whole screen. */
-  frame?: Pick<EventOf<'frame'>, 'seq' | 'at' | 'machine' | 'path' | 'frame_id' | 'width' | 'height'>;
+  /** The newest picture of each machine's whole screen, oldest first. */
+  frames: Pick<EventOf<'frame'>, 'seq' | 'at' | 'machine' | 'path' | 'frame_id' | 'width' | 'height'>[];
   /** The newest event. */
   last?: { seq: number; at: string };
 }
@@ -55,8 +55,11 @@ export function foldTrail(trail: Trail, event: JobEvent): void {
       return foldEnd(trail, event);
     case 'frame': {
       const { machine, path, frame_id, width, height, screen } = event;
+      const others = trail.frames.filter((frame) => frame.machine !== machine);
+      // A zoom is told by its shape.
       const isWhole = Math.abs(width / height - screen.width / screen.height) < 0.01;
-      if (isWhole || !trail.frame) trail.frame = { seq, at, machine, path, frame_id, width, height };
+      if (isWhole || others.length === trail.frames.length)
+        trail.frames = [...others, { seq, at, machine, path, frame_id, width, height }];
       return;
     }
     case 'steering':

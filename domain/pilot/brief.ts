@@ -40,6 +40,10 @@ export function formatNotice(notice: Notice, log: PilotLog): string {
       const record = done.length > 0 ? ` What was done by hand:\n${asData(done.join('\n'))}` : '';
       return fromEngine(`A person took the machine over. Look at it afresh before you act.${record}`);
     }
+    case 'watchdog':
+      return fromEngine(
+        `The watchdog has seen a problem. Deal with it, or the job will be blocked.\n${asData(notice.text)}`,
+      );
     case 'sent_back':
       return fromEngine(
         `You are not done: checks failed. Put the machine right, then call finish again (attempts left: ${notice.attempts_left}).\n${asData(notice.failures.join('\n'))}`,

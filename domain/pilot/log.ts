@@ -3,6 +3,7 @@ import { isGoal } from '../action-kinds.js';
 import type { EventOf, JobEvent } from '../event.js';
 import type { StepStatus } from '../job.js';
 import { clip } from '../text.js';
+import { explainAlarm } from '../watchdog/alarms.js';
 import { DEFAULT_BUDGET, tokensOf, type Budget, type Spend } from './budget.js';
 import { MODEL, type Claim, type Picture, type SegmentMark } from './records.js';
 import { applyEdit, type TodoList } from './todo.js';
@@ -11,6 +12,7 @@ import { applyEdit, type TodoList } from './todo.js';
 export type Notice = { id: string } & (
   | { kind: 'steering'; message: string; actor: string; text: string }
   | { kind: 'todo' | 'takeover'; actor: string }
+  | { kind: 'watchdog'; alarm: string; text: string }
   | { kind: 'sent_back'; failures: string[]; attempts_left: number }
 );
 
@@ -82,6 +84,15 @@ export function foldPilot(log: PilotLog, event: JobEvent): void {
       return;
     case 'steering':
       return foldSteering(log, event);
+    case 'watchdog.alarm':
+      if (event.stage !== 'nudged') return;
+      return notify(log, { id: event.id, kind: 'watchdog', alarm: event.alarm, text: explainAlarm(event) });
+    case 'watchdog.cleared':
+      // A program that a command left hidden is still so when that command has ended.
+      if (event.reason === 'ended' && log.step?.flying) return;
+      return void (log.inbox = log.inbox.filter(
+        (notice) => notice.kind !== 'watchdog' || notice.alarm !== event.alarm,
+      ));
     case 'pilot.turn':
       return foldTurn(log, event);
     case 'pilot.read':

@@ -26,6 +26,7 @@ import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, openUserFile, type Workspace } from '../workspace.js';
 import { ProjectSecrets } from './project-secrets.js';
+import { prepareWebhooks } from './webhooks.js';
 
 export interface PlanRequest {
   plan_path?: string;
@@ -48,6 +49,8 @@ interface Origin {
   subject: string;
   name: string;
   source?: string;
+  /** A direct call answers its caller, and tells no webhook. */
+  isDirect?: boolean;
   vars?: Record<string, string>;
   budget?: WrittenBudget;
 }
@@ -142,6 +145,7 @@ class Preparation {
       { session, workspace: this.workspace, secrets, draft, budget: origin.budget },
       this.problems,
     );
+    const webhooks = origin.isDirect ? undefined : prepareWebhooks(this.workspace, secrets, this.problems);
     if (this.problems.length > 0) throw refusal(origin.subject, inReadingOrder(this.problems));
 
     const machines = Object.fromEntries(
@@ -164,6 +168,7 @@ class Preparation {
       host_tools: this.hostTools.site,
       environment: session.environment,
       pilot,
+      webhooks,
     };
     return { project: this.workspace.project, plan, site, handoff: secrets.handoff };
   }

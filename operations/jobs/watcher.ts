@@ -12,6 +12,7 @@ import type { Summary } from '../../domain/summary.js';
 import { clip } from '../../domain/text.js';
 import { Fence } from '../../host/fence.js';
 import { listIfPresent } from '../../host/files.js';
+import { isFull } from '../../host/free-space.js';
 import { pollUntil } from '../../host/waiting.js';
 import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
@@ -60,6 +61,7 @@ export class JobWatcher {
       description,
       engine,
       waiting_for,
+      full_disk: !summary.ending && [this.folder, session.home.root].some(isFull) ? session.home.root : undefined,
       audience: session.audience,
       now: Date.now(),
     });

@@ -49,7 +49,7 @@ export async function callDirect(
   const draft = emptyDraft();
   draft.header.on_blocked = 'fail';
   draft.steps.push({ path: '1', action, machine: vm_name, timeout, folder: session.cwd, place: {}, machinePlace: {} });
-  const prepared = await prepareDraft(session, draft, { subject: `The call of ${tool}`, name: tool });
+  const prepared = await prepareDraft(session, draft, { subject: `The call of ${tool}`, name: tool, isDirect: true });
   for (const step of prepared.plan.steps) step.confirmed_by = confirm ? session.actor : undefined;
   if (call.attachment) return callInJob(call, call.attachment, prepared);
   for (const machine of Object.values(prepared.site.machines)) refuseIfHeld(session, machine);

@@ -51,6 +51,7 @@ export async function takeSteering(call: Call, watcher: JobWatcher): Promise<str
   if (!step?.flying || !step.attached || taken_over_by !== undefined || inbox.length === 0) return [];
   const steering = inbox.flatMap((notice) => {
     if (notice.kind === 'steering') return notice.text;
+    if (notice.kind === 'watchdog') return `The watchdog warns, and will block the job if this goes on. ${notice.text}`;
     if (notice.kind === 'todo') return `The TODO list was edited. It is now: ${formatTodo(todo.items).join('; ')}`;
     return notice.kind === 'takeover' ? 'A person took the machine over. Look at it afresh before you act.' : [];
   });

@@ -38,14 +38,14 @@ export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite 
     report(workspace.locate?.(['pilot', 'servers']), secrets.problemWith(name));
 
   const flown = steps.find(({ action }) => action.kind === 'mechanic' || (action.kind === 'pilot' && !action.attached));
-  const base_url = settings.base_url ?? (session.variables.ANTHROPIC_BASE_URL?.trim() || DEFAULT_BASE_URL);
+  const base_url = baseUrlOf(session, workspace);
   if (flown) report(flown.place, keyProblem(facts));
   if (flown && !pilotSettings.shape.base_url.safeParse(base_url).success)
     report({}, '$ANTHROPIC_BASE_URL is not an http:// or https:// address. Correct it, or unset it.');
   const asked = { ...readBudget(settings.budget), ...readBudget(draft.header.budget), ...readBudget(facts.budget) };
   if (asked.usd !== undefined && !settings.prices) report({}, NO_PRICES);
 
-  const reserved = [API_KEY, ...namesIn([machines, host_commands, settings], 'secrets')];
+  const reserved = [API_KEY, ...namesIn([machines, host_commands, settings, workspace.settings.notify], 'secrets')];
   const servers = Object.entries(settings.servers).map(
     ([name, entry]) => [name, { ...entry, cwd: resolvePath(entry.cwd ?? '.', workspace.folder) }] as const,
   );
@@ -58,6 +58,10 @@ export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite 
       .filter(([name, source]) => !reserved.includes(name) && (source.from !== 'handoff' || source.mask))
       .map(([name]) => name),
   };
+}
+
+export function baseUrlOf({ variables }: Session, { settings }: Workspace): string {
+  return settings.pilot.base_url ?? (variables.ANTHROPIC_BASE_URL?.trim() || DEFAULT_BASE_URL);
 }
 
 /** The worker may have been started from another shell, so a key in the caller's environment is handed to the job. */

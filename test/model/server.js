@@ -40,7 +40,9 @@ export async function startModel() {
     const parsed = JSON.parse(body);
     const prefixes = await checkRequest(parsed);
     const seen = viewOf(parsed, body.length);
-    const flight = [...flights].findLast(([goal]) => seen.opening.includes(`Your goal:\n${goal}`))?.[1];
+    const flight = [...flights].findLast(([goal]) =>
+      ['goal', 'question'].some((kind) => seen.opening.includes(`Your ${kind}:\n${goal}`)),
+    )?.[1];
     if (!flight) throw new Violation(`no test expects this conversation: ${seen.opening}`);
     flight.requests.push(flight.keep(seen));
     const decided = await flight.decide(seen);

@@ -76,6 +76,10 @@ export class PosixCommands implements Commands {
     await this.call('interrupt', id, {}, 'interrupt a command', signal);
   }
 
+  async vitals(id: string, signal: AbortSignal): Promise<string> {
+    return (await this.call('vitals', id, {}, 'tell how busy it is', signal)).toString();
+  }
+
   async discard(id: string, signal: AbortSignal): Promise<void> {
     this.attached.delete(id);
     await this.runner.ask(`rm -rf ${this.folderOf(id)}`, { purpose: "remove a command's folder", signal });

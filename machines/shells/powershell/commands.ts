@@ -54,6 +54,10 @@ export class PowerShellCommands implements Commands {
     await this.agents.call('Stop-Command', { id }, { purpose: 'stop a command', signal });
   }
 
+  async vitals(id: string, signal: AbortSignal): Promise<string> {
+    return (await this.agents.call('Read-Vitals', { id }, { purpose: 'tell how busy it is', signal })).text('rows');
+  }
+
   async discard(id: string, signal: AbortSignal): Promise<void> {
     await this.agents.call('Remove-Command', { id }, { purpose: "remove a command's folder", signal });
   }

@@ -1,0 +1,77 @@
+// Follows the signs of life of one command, or of a machine that a step waits for.
+import { isKind } from '../../domain/errors.js';
+import type { Thresholds } from '../../domain/watchdog/settings.js';
+import { parseVitals, workBetween, type Vitals } from '../../domain/watchdog/vitals.js';
+import { within } from '../../host/waiting.js';
+
+export type Probe = (signal: AbortSignal) => Promise<string>;
+
+// A guest that is hard at work answers slowly, so a probe is left to finish over several ticks.
+const PROBE_MS = { waited: 3000, longest: 60_000 };
+
+/** Times are the watchdog's own clock. */
+export class Pulse {
+  /** The newest reading, while the machine answers. */
+  vitals?: Vitals;
+  /** For how long readings have shown no work at all, and none of the command's own. */
+  idleMs = 0;
+  ownIdleMs = 0;
+  /** For how long the machine has not answered. */
+  silentMs = 0;
+  /** The last look showed work. A pulse that is new shows neither that nor idleness. */
+  isWorking = false;
+  /** The machine turned the probe down. */
+  isRefused = false;
+  private readings: { at: number; vitals: Vitals }[] = [];
+  private readonly programs = new Set<string>();
+  private pending?: Promise<Vitals | false>;
+  private heardAt?: number;
+
+  constructor(
+    private readonly probe: Probe | undefined,
+    private readonly thresholds: Thresholds,
+  ) {}
+
+  /** For a sign of life that came another way, such as output. */
+  beat(): void {
+    Object.assign(this, { idleMs: 0, ownIdleMs: 0, silentMs: 0, isWorking: true, readings: [], heardAt: undefined });
+  }
+
+  async take(now: number, waitMs = PROBE_MS.waited): Promise<Vitals | undefined> {
+    this.pending ??= this.ask();
+    const answer = await within(waitMs, this.pending);
+    if (answer !== undefined) this.pending = undefined;
+    this.vitals = answer || undefined;
+    this.heardAt = answer || this.isRefused ? now : (this.heardAt ?? now);
+    this.silentMs = now - this.heardAt;
+    this.isWorking = false;
+    if (answer) this.weigh(answer, now);
+    return this.vitals;
+  }
+
+  private async ask(): Promise<Vitals | false> {
+    try {
+      const rows = await this.probe?.(AbortSignal.timeout(PROBE_MS.longest));
+      this.isRefused = false;
+      return rows !== undefined && parseVitals(rows);
+    } catch (error) {
+      this.isRefused = isKind(error, 'machine');
+      return false;
+    }
+  }
+
+  private weigh(vitals: Vitals, now: number): void {
+    const [oldest, last] = [this.readings[0], this.readings.at(-1)];
+    const known = this.programs.size;
+    for (const { name } of vitals.processes) this.programs.add(name);
+    if (!oldest || !last) return void (this.readings = [{ at: now, vitals }]);
+    // Against the last reading a burst shows, and against the oldest a trickle.
+    const works = [last, oldest].map((reading) => workBetween(reading.vitals, vitals));
+    const isOwn = works.includes('own') || this.programs.size > known;
+    this.isWorking = isOwn || works.includes('machine');
+    this.ownIdleMs = isOwn ? 0 : this.ownIdleMs + now - last.at;
+    this.idleMs = this.isWorking ? 0 : this.idleMs + now - last.at;
+    const recent = this.isWorking ? [] : this.readings.filter(({ at }) => now - at < this.thresholds.confirmMs);
+    this.readings = [...recent, { at: now, vitals }];
+  }
+}

@@ -1,0 +1,12 @@
+import { readFileSync } from 'node:fs';
+import type { HostEnvironment } from '../../domain/machine.js';
+import type { Label } from '../../domain/screen/text-match.js';
+import { decode } from './picture.js';
+import { TextReader } from './reader.js';
+
+/** The text in a picture on disk, with no machine and no worker. `folder` is for passing files. */
+export async function readStoredText(file: string, environment: HostEnvironment, folder: string): Promise<Label[]> {
+  const { data, ...size } = await decode(readFileSync(file), file);
+  const reader = new TextReader(folder);
+  return reader.read({ ...size, rgb: data }, environment).finally(() => reader.close());
+}

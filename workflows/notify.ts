@@ -1,0 +1,32 @@
+// Takes one notification to one webhook. It is a workflow of its own, so that it outlasts the run that asked for it.
+import { ApplicationFailure, proxyActivities, startChild, workflowInfo } from '@temporalio/workflow';
+import type { NotifyActivities } from '../activities/notify.js';
+import type { JobSpec } from '../domain/job.js';
+import { activityQueue, isSealed } from '../domain/messages.js';
+import type { Delivery, Notification } from '../domain/notification.js';
+
+export async function notify(delivery?: Delivery): Promise<void> {
+  if (!isSealed(delivery) || !workflowInfo().workflowId.startsWith(`notify-${delivery.notification?.id}-`)) {
+    throw ApplicationFailure.nonRetryable("The notification was not sealed with this home's keys.");
+  }
+  const { deliver } = proxyActivities<NotifyActivities>({
+    taskQueue: activityQueue(delivery.host),
+    startToCloseTimeout: '2 minutes',
+    heartbeatTimeout: '10s',
+    retry: { initialInterval: '1s', backoffCoefficient: 2, maximumInterval: '5 minutes' },
+  });
+  await deliver(delivery);
+}
+
+/** Returns when Temporal has a delivery for each of the job's webhooks that wants this kind. */
+export async function announce({ id: job, host, site }: JobSpec, notification: Notification): Promise<void> {
+  const wanting = (site.webhooks ?? []).filter(({ events }) => events.includes(notification.kind));
+  const starts = wanting.map((webhook, index) =>
+    startChild(notify, {
+      workflowId: `notify-${notification.id}-${index + 1}`,
+      args: [{ host, job, webhook, notification }],
+      parentClosePolicy: 'ABANDON',
+    }),
+  );
+  await Promise.allSettled(starts);
+}
