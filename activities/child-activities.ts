@@ -1,4 +1,5 @@
 import { descendantsOf } from '../blackbox/family.js';
+import { openIssues } from '../domain/inspector/register.js';
 import { TERMINATED, type JobEnding } from '../domain/job.js';
 import { failedFirst } from '../domain/mission/children.js';
 import { emptySummary } from '../domain/summary.js';
@@ -44,7 +45,9 @@ export function createChildActivities(
       }));
       const issues = summary.issues.map((issue) => label + issue);
       const event = { type: 'child.ended', op, child, name, status, outcome, verified, checks, issues, heads } as const;
-      await jobs.use(job, ({ recorder }) => recorder.commit(`child/${child}/ended`, event));
+      await jobs.use(job, ({ recorder }) =>
+        recorder.commit(`child/${child}/ended`, { ...event, register: openIssues(summary.register) }),
+      );
       return { status, outcome, verified };
     },
   };

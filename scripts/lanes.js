@@ -15,6 +15,7 @@ const LANES = {
     await ensureWindowsHost(say);
     await ensurePracticeVm(say);
   },
+  inspector: (say) => LANES.default(say),
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);

@@ -48,7 +48,7 @@ export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenSte
   const said = `${summary}\n${typeof data?.stderr === 'string' ? data.stderr.slice(-2000) : ''}`;
   const matching = (rules: [RegExp, Verdict][]): Verdict | undefined => rules.find(([rule]) => rule.test(said))?.[1];
   const observed = tidy(summary);
-  if (step?.kind === 'pilot') {
+  if (step?.kind === 'pilot' || step?.kind === 'mechanic') {
     const cause = summary.startsWith('The pilot gave up') ? 'gave_up' : 'unfinished';
     const whose = /^The API answered/.test(summary) ? 'infrastructure' : 'pilot';
     return { ...verdict(whose, cause, 'The pilot did not reach its goal'), expected: 'The goal is met.', observed };
@@ -68,7 +68,9 @@ export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenSte
 function byFault(fault: BodyOf<'step.ended'>['fault'], step: OpenStep | undefined): Verdict {
   if (fault === 'input') return verdict('plan', 'step_failed', 'A step cannot be done as written');
   if (fault === 'unreachable') return verdict('infrastructure', 'unreachable', 'The machine could not be reached');
-  const isStage = ['start', 'stop', 'reboot', 'snapshot', 'restore', 'upload'].includes(step?.kind ?? '');
+  const isStage = ['start', 'stop', 'reboot', 'snapshot', 'restore', 'upload', 'vagrant', 'opentofu'].includes(
+    step?.kind ?? '',
+  );
   const owner = isStage ? 'environment' : 'product';
   return fault === 'timeout'
     ? verdict(owner, 'timeout', 'A step timed out')

@@ -28,6 +28,8 @@ export interface Evidence {
 export interface RecordedIssue extends Diagnosis {
   step?: { path: string; title: string };
   machine?: string;
+  /** The child job that had it, whose own register holds the evidence. */
+  child?: string;
   /** When it was first seen, and how often. */
   at: string;
   count: number;

@@ -19,7 +19,7 @@ interface Before {
   pilot: PilotLog;
 }
 
-const KEPT = { issues: 50, events: 6, files: 4 };
+const KEPT = { issues: 50, events: 6, files: 4, ofChild: 5 };
 const PILOT_REPORTS = 'The pilot reports: ';
 
 export function foldRegister(register: Entry[], event: JobEvent, before: Before): void {
@@ -38,6 +38,8 @@ export function foldRegister(register: Entry[], event: JobEvent, before: Before)
       return enter(register, event, ofNote(`A message was dropped: ${event.reason}`));
     case 'pilot.sent_back':
       return enter(register, event, falseClaim(before.pilot), steps[before.pilot.step?.op ?? '']);
+    case 'child.ended':
+      return foldChild(register, event);
     case 'job.ended':
       return foldEnding(register, event, before);
     default:
@@ -51,14 +53,15 @@ function foldOutcome(register: Entry[], event: EventOf<'step.ended'>, { watch }:
     for (const entry of register) entry.resolved ||= entry.step?.path === path && isSettledBySuccess(entry);
   }
   if (outcome.status !== 'failed' && outcome.status !== 'unknown') return;
-  // The failure is only a symptom of what the watchdog has named.
-  const named = register.findLast((entry) => entry.alarm !== undefined && entry.op === op && !entry.resolved);
+  // The failure is only a symptom of what the watchdog or a child job has named.
+  const named = register.findLast((entry) => entry.op === op && !entry.resolved);
   if (named) return cite(named, event, filesOf(step));
   enter(register, event, diagnose(event, step), { ...step, path, title });
 }
 
 /** A VM that died under a `wait` is still dead when that ends, and what a pilot said or found stays so. */
-function isSettledBySuccess({ alarm, cause }: Entry): boolean {
+function isSettledBySuccess({ alarm, cause, child }: Entry): boolean {
+  if (child !== undefined) return false;
   return alarm === undefined ? !['false_claim', 'reported'].includes(cause) : OF_A_STEP.includes(cause as Cause);
 }
 
@@ -69,6 +72,18 @@ function foldAlarm(register: Entry[], event: EventOf<'watchdog.alarm'>, step: Op
   if (known) return cite(Object.assign(known, { observed }), event, frame === undefined ? [] : [frame]);
   const diagnosis = { ...CAUSES[cause], cause, expected: tidy(event.expected), observed };
   enter(register, event, { ...diagnosis, alarm, op }, { ...step, machine, frame: frame ?? step?.frame });
+}
+
+function foldChild(register: Entry[], event: EventOf<'child.ended'>): void {
+  const { op, child, seq, id } = event;
+  for (const issue of event.register?.slice(0, KEPT.issues - register.length) ?? [])
+    register.push({ child, ...issue, op, evidence: { events: [{ seq, id }], files: [] } });
+}
+
+/** What a child job hands up to its parent. */
+export function openIssues(register: Entry[]): Omit<RecordedIssue, 'evidence'>[] {
+  const open = register.filter(({ resolved }) => !resolved).slice(0, KEPT.ofChild);
+  return open.map(({ op, alarm, evidence, ...issue }) => issue);
 }
 
 function foldEnding(register: Entry[], event: EventOf<'job.ended'>, { pilot }: Before): void {

@@ -52,6 +52,7 @@ function issueLines(issue: Issue): string[] {
   const [head = '', ...rest] = briefLines({ ...issue, step: step?.path });
   const marks = [title, count > 1 && `${count} times`, resolved && 'resolved'].filter(Boolean).join('; ');
   const events = evidence.events.map(({ seq }) => `event ${seq}`);
+  if (issue.child !== undefined) events.push(`job ${issue.child}`);
   return [`${head} ${marks}`, ...rest, `  evidence: ${[...events, ...evidence.files].join(', ')}`];
 }
 

@@ -1,6 +1,7 @@
 // A job's children: what each is started with, and what its parent records of it.
 import type { CheckResult } from '../check.js';
 import type { JobEvent } from '../event.js';
+import type { RecordedIssue } from '../inspector/issues.js';
 import type { JobEnding, JobSpec } from '../job.js';
 import { allSteps, type Branch, type Crew, type Plan } from '../plan/plan.js';
 import type { Summary } from '../summary.js';
@@ -16,6 +17,7 @@ export type ChildEvent =
       name: string;
       checks: CheckResult[];
       issues: string[];
+      register?: Omit<RecordedIssue, 'evidence'>[];
       heads: Record<string, string>;
     } & JobEnding);
 

@@ -1,4 +1,5 @@
 // What the watchdog knows of a job, folded from its events, so that a new worker knows the same.
+import { isGoal } from '../action-kinds.js';
 import type { ActionKind } from '../action.js';
 import type { EventOf, JobEvent } from '../event.js';
 import { clip } from '../text.js';
@@ -37,7 +38,7 @@ const NEED_IT_RUNNING: readonly ActionKind[] = [
   ...(['start', 'reboot', 'run', 'upload', 'download', 'wait', 'check', 'guest', 'clipboard', 'screenshot'] as const),
   ...(['type', 'keys', 'click', 'move', 'drag', 'scroll', 'mouse_down', 'mouse_up', 'input'] as const),
 ];
-const LEAVE_IT_ALONE: readonly ActionKind[] = ['confirm', 'pilot', 'snapshot'];
+const LEAVE_IT_ALONE: readonly ActionKind[] = ['confirm', 'pilot', 'mechanic', 'snapshot'];
 const ALARMS_KEPT = 50;
 
 export const emptyWatch = (): WatchLog => ({ steps: {}, running: [], moves: [], alarms: [], dismissed: [] });
@@ -81,7 +82,7 @@ function foldStart(watch: WatchLog, { op, path, title, action, machine, by }: Ev
   const isPilots = by !== undefined && !path.startsWith('manual.');
   const move = isPilots ? { kind: moveKindOf(action), action: digest(JSON.stringify([action, machine])) } : undefined;
   watch.steps[op] = { path, title, kind: action.kind, machine, move };
-  if (action.kind === 'pilot') watch.moves = [];
+  if (isGoal(action)) watch.moves = [];
   if (mayStopIt(action.kind)) watch.running = watch.running.filter((name) => machine !== undefined && name !== machine);
 }
 

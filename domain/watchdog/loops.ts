@@ -46,7 +46,7 @@ export function loopIn(moves: PilotMove[]): Loop | undefined {
   // The first look of a streak is fresh by nature.
   const repeats = most - Math.max(0, freshLooks - 1);
   if (repeats <= 0) return undefined;
-  const going = counted.filter(({ action }) => (counts.get(action) ?? 0) >= most - 1);
+  const going = counted.filter(({ action }) => (counts.get(action) ?? 0) >= most / 2);
   return {
     repeats,
     cycle: [...new Map(going.map(({ action, title }) => [action, title])).values()],
