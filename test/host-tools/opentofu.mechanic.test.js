@@ -6,7 +6,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { pathWithBuilders } from '../lab/host-tools.js';
 import { Project, until } from '../support/project.js';
 import { startSshd } from '../support/sshd.js';
-import { filesWith, killWorker, linesOf, reattachments } from './support.js';
+import { filesWith, keepHomeApart, killWorker, linesOf, reattachments } from './support.js';
 
 const stackOn = ({ ssh }) => `
 variable "size" { default = "small" }
@@ -40,7 +40,7 @@ const resources = () =>
 beforeAll(async () => {
   sshd = await startSshd();
   project = new Project(undefined, { PATH: await pathWithBuilders() });
-  project.env.HOME = project.folder;
+  keepHomeApart(project);
 });
 beforeEach(() => {
   rmSync(join(project.folder, 'infra'), { recursive: true, force: true });

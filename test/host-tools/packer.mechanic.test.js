@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { pathWithBuilders } from '../lab/host-tools.js';
 import { Project } from '../support/project.js';
-import { argumentsWith, filesWith, killWorker, linesOf, reattachments, toolsOf } from './support.js';
+import { argumentsWith, filesWith, keepHomeApart, killWorker, linesOf, reattachments, toolsOf } from './support.js';
 
 const SECRET = 'canary-packer-4417';
 const TEMPLATE = `
@@ -17,7 +17,7 @@ source "file" "image" {
 build {
   sources = ["source.file.image"]
   provisioner "shell-local" {
-    script = "provision.sh"
+    inline = ["sh provision.sh"]
   }
 }`;
 const PROVISION = `#!/bin/sh
@@ -44,7 +44,7 @@ beforeAll(async () => {
     { packer, secrets: { LICENCE: { env: 'KEY' } } },
     { PATH: await pathWithBuilders(), KEY: SECRET },
   );
-  project.env.HOME = project.folder;
+  keepHomeApart(project);
   project.write('images/base.pkr.hcl', TEMPLATE);
   project.write('images/provision.sh', PROVISION);
   project.write('images/old.json', JSON.stringify({ builders: [{ type: 'file', content: 'old', target: 'old.txt' }] }));

@@ -96,7 +96,7 @@ test.each([undefined, 'box'])(
     expect(containers).toContainEqual(expect.objectContaining({ name: 'stray', state: 'running', machine: null }));
     expect(containers.some(({ name }) => name === 'vault')).toBe(vm_name !== undefined);
     const { log } = await call('podman_logs', { vm_name, container: 'stray', since: '1h' });
-    expect(log.trim().split('\n').sort()).toEqual(['one', expect.stringMatching(/^two \S*KEY\S*$/)]);
+    expect(log.trim().split('\n').sort()).toEqual(['one', 'two [secret KEY]']);
     expect((await call('podman_logs', { vm_name, container: 'stray', tail: 1 })).log.trim().split('\n')).toHaveLength(
       1,
     );

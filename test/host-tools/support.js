@@ -1,5 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { cacheFolder } from '../../dist/host/cache.js';
+
+/** Keeps the developer's own plugins and settings from the program under test, and its files from their home. */
+export function keepHomeApart(project) {
+  Object.assign(project.env, { HOME: project.folder, CHECKRIDE_CACHE: cacheFolder() });
+}
 
 /** Kills the worker as a crash would. The supervisor starts another. */
 export async function killWorker(project) {

@@ -103,7 +103,7 @@ test('an up that broke off is done again from the start, and a failed provisione
   expect(
     project
       .events(job_id, 'step.ended')
-      .map(({ outcome }) => outcome.data.provisioned)
+      .map(({ outcome }) => outcome.data?.provisioned)
       .slice(0, 4),
   ).toEqual(['failed', 'yes', 'yes', 'yes']);
   expect(linesOf(dir, 'seen')).toEqual(['1 green']);
