@@ -12,6 +12,7 @@ import { JobRuntimes } from './job-runtime.js';
 import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
 import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
+import { filmJobs } from './screen/studio.js';
 import type { Messenger } from './watchdog/alarm-book.js';
 
 export type Activities = JobActivities &
@@ -30,6 +31,7 @@ export function createActivities(
   client: LeaseClient & Messenger & Pick<InspectorRoles, 'describe' | 'listRunning'>,
 ): Record<string, Activity> {
   const jobs = new JobRuntimes(home, pool, client);
+  filmJobs(home, pool, jobs);
   const executions = new Executions(jobs);
   const activities: Record<keyof Activities, Activity> = {
     ...createJobActivities(home, jobs, executions),

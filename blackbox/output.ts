@@ -1,4 +1,5 @@
 // Stored command output. It can be any size and any bytes, so nothing here holds a whole file without a limit.
+import { createHash } from 'node:crypto';
 import { closeSync, constants, createReadStream, openSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -53,4 +54,11 @@ export async function outputIncludes(folder: string, { path }: OutputFile, text:
     if (window.includes(needle)) return true;
   }
   return false;
+}
+
+export async function sha256OfRange(folder: string, path: string, start: number, end: number): Promise<string> {
+  const hash = createHash('sha256');
+  if (end <= start) return hash.digest('hex');
+  for await (const chunk of createReadStream(join(folder, path), { start, end: end - 1 })) hash.update(chunk as Buffer);
+  return hash.digest('hex');
 }

@@ -5,6 +5,7 @@ import { EVENT_FORMAT, type EventBody, type EventOf, type EventType, type JobEve
 import { emptySummary, fold } from '../domain/summary.js';
 import { makePrivateFolder, sha256, syncFolder } from '../host/files.js';
 import { parseEvent, readLines, streamFile } from './events.js';
+import { writeSeal } from './seal.js';
 import { cacheSummary } from './summaries.js';
 
 const syncData = promisify(fdatasync);
@@ -24,6 +25,7 @@ export class Recorder {
   private head: string | null = null;
   private size = 0;
   private count = 0;
+  private sealed = 0;
 
   constructor(
     readonly folder: string,
@@ -89,8 +91,11 @@ export class Recorder {
     return event;
   }
 
-  sync(): Promise<void> {
-    return syncData(this.descriptor);
+  async sync(): Promise<void> {
+    const [seq, head] = [this.count, this.summary.ending && this.head];
+    await syncData(this.descriptor);
+    // Only now, so that no crash can leave a seal that names an event which was lost.
+    if (head && seq > this.sealed) writeSeal(this.folder, this.stream, { seq: (this.sealed = seq), head });
   }
 
   close(): void {

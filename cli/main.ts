@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { CheckrideError } from '../domain/errors.js';
 import { packageVersion } from '../host/version.js';
 import { addInspectCommand } from './inspect-command.js';
+import { addEvidenceCommands } from './evidence-commands.js';
 import { BAD_INPUT, reportError } from './invocation.js';
 import { addJobCommands } from './job-commands.js';
 import { addSetupCommands } from './setup-commands.js';
@@ -18,6 +19,7 @@ const program = new Command('checkride')
 addSetupCommands(program);
 addJobCommands(program);
 addInspectCommand(program);
+addEvidenceCommands(program);
 addToolCommands(program);
 
 // A reader that has seen enough, such as `head`, is not an error.

@@ -1,6 +1,7 @@
 // What can be asked of a machine without its lease. The worker answers, because it holds the connections.
 import type { GuestAnswer, GuestQuery } from './guest.js';
 import type { HostEnvironment, MachineReport, MachineSpec } from './machine.js';
+import type { RecordingCalls } from './recording.js';
 import type { Place } from './screen/fields.js';
 import type { Frame, View } from './screen/frame.js';
 import type { Label } from './screen/text-match.js';
@@ -40,6 +41,7 @@ export interface MachineReads {
   guest(input: LoginRef & { query: GuestQuery; withinMs: number }): Promise<GuestAnswer>;
 }
 
-export type ReadName = keyof MachineReads;
-export type ReadInput<Name extends ReadName> = Parameters<MachineReads[Name]>[0];
-export type ReadOutput<Name extends ReadName> = Awaited<ReturnType<MachineReads[Name]>>;
+type Reads = MachineReads & RecordingCalls;
+export type ReadName = keyof Reads;
+export type ReadInput<Name extends ReadName> = Parameters<Reads[Name]>[0];
+export type ReadOutput<Name extends ReadName> = Awaited<ReturnType<Reads[Name]>>;

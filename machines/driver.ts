@@ -74,6 +74,14 @@ export interface SerialPort {
   log(): Promise<{ path: string; generation: string } | undefined>;
 }
 
+/** The hypervisor's own video recorder. */
+export interface VideoRecorder {
+  /** Returns what `stop` needs to put the machine's settings back. */
+  start(file: string): Promise<{ file: string; previous?: string }>;
+  /** From any state, and also when it has stopped by itself. */
+  stop(started: { previous?: string }): Promise<void>;
+}
+
 export interface Driver extends Partial<Stagecraft> {
   power: Power;
   snapshots: Snapshots;
@@ -82,6 +90,7 @@ export interface Driver extends Partial<Stagecraft> {
   pointer: Pointer;
   serial: SerialPort;
   debug?: Debugger;
+  recorder?: VideoRecorder;
   /** Facts for a person: memory, processors, forwarded ports, the hypervisor's own word for the state. */
   details(): Promise<MachineReport['details']>;
   /** The loopback port that leads to `guestPort` (22, 5985 or 5986) of the running guest, if the driver forwards it. */

@@ -12,6 +12,7 @@ import { createShell } from './shells/index.js';
 interface Entry {
   driver?: { fingerprint: string; driver: Driver };
   shells: Map<string, Shell>;
+  last?: { spec: MachineSpec; environment: HostEnvironment };
 }
 
 /** Keeps one driver for each machine and one connection for each login, across jobs. */
@@ -28,6 +29,7 @@ export class MachinePool {
     const spec = boundMachine(frozen, join(this.root, frozen.key));
     const entry = this.entries.get(spec.key) ?? { shells: new Map<string, Shell>() };
     this.entries.set(spec.key, entry);
+    entry.last = { spec: frozen, environment };
     const context = { name: spec.name, folder: join(this.root, spec.key), environment };
     const fingerprint = JSON.stringify([spec.driver, environment]);
     if (spec.driver && entry.driver?.fingerprint !== fingerprint)
@@ -49,6 +51,12 @@ export class MachinePool {
     const disconnect = (): void => entry.shells.forEach((kept) => kept.disconnect());
     const read: Machine['read'] = (picture, region) => this.reader.read(picture, environment, region);
     return new Machine(spec, context.folder, { driver, shell, disconnect, read });
+  }
+
+  /** For an onlooker that keeps coming back, which must not replace the driver under another caller each time. */
+  asLastUsed(spec: MachineSpec, environment: HostEnvironment): Machine {
+    const last = this.entries.get(spec.key)?.last;
+    return last?.spec.driver ? this.get(last.spec, last.environment) : this.get(spec, environment);
   }
 
   async close(): Promise<void> {

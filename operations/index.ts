@@ -3,6 +3,7 @@ import { suggestion } from '../domain/spelling.js';
 import { clip } from '../domain/text.js';
 import { doctor } from './doctor/index.js';
 import { HOST_TOOLS } from './host-tools/index.js';
+import { EVIDENCE_TOOLS } from './evidence/index.js';
 import { jobInspect } from './inspector/inspect.js';
 import { jobList } from './jobs/list.js';
 import { jobLogs } from './jobs/logs.js';
@@ -57,7 +58,9 @@ export const TOOLS: readonly Operation[] = [
   guestClipboard,
   ...HOST_TOOLS,
   ...DEBUG_TOOLS,
-].map(attachable);
+]
+  .map(attachable)
+  .concat(EVIDENCE_TOOLS);
 
 export function findTool(name: string, offered: readonly Operation[] = TOOLS): Operation {
   const tool = offered.find((candidate) => candidate.name === name);

@@ -15,7 +15,11 @@ const LANES = {
     await ensureWindowsHost(say);
     await ensurePracticeVm(say);
   },
-  inspector: (say) => LANES.default(say),
+  async inspector(say) {
+    await LANES.default(say);
+    await ensureSystemPackages(['ffmpeg', 'chromium'], say);
+    await LANES.virtualbox(say);
+  },
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);

@@ -2,6 +2,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import { serve } from '@hono/node-server';
 import { Hono } from 'hono';
+import { serveRecordings } from '../activities/screen/recordings.js';
 import { jobsPage } from '../dashboard/jobs-page.js';
 import { CheckrideError, messageOf } from '../domain/errors.js';
 import type { ReadName } from '../domain/reads.js';
@@ -18,7 +19,7 @@ export async function serveEndpoint(home: Home, pool: MachinePool): Promise<numb
   const records = new EngineRecords(home);
   const port = await freePort(records.endpoint()?.port);
   const expected = Buffer.from(sha256(records.token));
-  const reads = createReads(pool);
+  const reads = { ...createReads(pool), ...serveRecordings(home, pool) };
   const session = new Session({ audience: 'person', actor: 'dashboard' });
   const app = new Hono();
 

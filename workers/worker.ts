@@ -16,6 +16,7 @@ import { WORKER_TUNING } from '../temporal/embedded-server.js';
 import { JobClient } from '../temporal/job-client.js';
 import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
 import { serveEndpoint } from './endpoint.js';
+import { keepHouse } from './housekeeping.js';
 
 const CONNECT_MS = 8000;
 // Steps mostly wait, and so does the watch on each lease.
@@ -58,6 +59,7 @@ const workers = await Promise.all([
 const running = Promise.race(workers.map((worker) => worker.run()));
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
 log('The worker is ready.');
+void keepHouse();
 await running;
 process.exit(1);
 

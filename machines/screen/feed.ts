@@ -14,6 +14,8 @@ const KEPT_MS = 10_000;
 const feeds = new Map<string, Feed>();
 
 export class Feed {
+  /** The operations that are saving, restoring or cutting off the machine. A look would only get in their way. */
+  readonly changes = new Set<string>();
   private latest?: Sight;
   private forgetting?: NodeJS.Timeout;
   private readonly viewers = new Set<(sight: Sight) => void>();
@@ -22,6 +24,10 @@ export class Feed {
     const feed = feeds.get(folder) ?? new Feed();
     feeds.set(folder, feed);
     return feed;
+  }
+
+  get isChanging(): boolean {
+    return this.changes.size > 0;
   }
 
   /** A picture that anyone took in the last `maxAgeMs`, or else a new one. Throws if the machine does not run. */

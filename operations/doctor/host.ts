@@ -9,6 +9,7 @@ import { usesCluster } from '../../temporal/target.js';
 import type { Session } from '../session.js';
 import { examine, fine, type Finding, type Verdict } from './finding.js';
 import { examineScreenTools } from './screen.js';
+import { examineEncoder } from './video.js';
 
 const LOW_DISK_BYTES = 2 * 1024 ** 3;
 const OLDEST_NODE = '20.19.0';
@@ -26,6 +27,7 @@ export function examineHost(session: Session): Promise<Finding[]> {
     examine('qemu', 'Reinstall QEMU.', () => qemu(session)),
     examine('virtualbox', 'Reinstall VirtualBox.', () => virtualBox(session)),
     ...examineScreenTools(session),
+    examineEncoder(session),
   ]);
 }
 

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { statusOfRemoved } from '../../blackbox/removed.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job.js';
-import { createFile, readJson, sha256 } from '../../host/files.js';
+import { createFile, readJson, replaceFile, sha256 } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { SecretStore } from '../../host/secret-store.js';
 import type { Call } from '../operation.js';
@@ -19,6 +20,8 @@ interface KeyRecord {
   v: 1;
   job: string;
   input: string;
+  /** Temporal has had the job, so finding no trace of it does not mean that it never ran. */
+  started?: true;
 }
 
 /** Returns as soon as Temporal has the job. With a key that was used before, returns that job instead. */
@@ -32,9 +35,15 @@ export async function dispatch(
   const fresh = newJobId();
   const id = key === undefined ? fresh : jobOfKey(home, key, prepared, fresh);
   // The black box outlives Temporal's memory of a job. With neither, the first caller died before it started one.
-  if (id !== fresh && existsSync(home.jobFolder(id))) return id;
+  if (id !== fresh && (existsSync(home.jobFolder(id)) || statusOfRemoved(home, id))) return id;
   const client = await session.engine.connect(deadline);
+  // Read first, so that a caller who is starting the job just now is not taken for one who did long ago.
+  const wasStarted = key !== undefined && readJson<KeyRecord>(keyFile(home, project, key))?.started;
   if (id !== fresh && (await client.describe(id))) return id;
+  if (wasStarted) {
+    const message = `The key "${key}" already started job ${id}, whose black box was deleted since. It was not run again: use a new key for that.`;
+    throw new CheckrideError('input', message);
+  }
 
   const store = SecretStore.ofJob(home, id);
   for (const [name, value] of handoff) store.set(name, value);
@@ -61,6 +70,7 @@ export async function dispatch(
       `${error.message}\nThe job may have started all the same: look for ${id} before you start another.`,
     );
   });
+  if (key !== undefined) markStarted(keyFile(home, project, key));
   return id;
 }
 
@@ -70,8 +80,20 @@ function newJobId(): string {
   return `${date}-${time}-${randomBytes(4).toString('hex')}`;
 }
 
+function keyFile(home: Home, project: string, key: string): string {
+  return home.path('keys', `${sha256(`${project}\n${key}`)}.json`);
+}
+
+function markStarted(file: string): void {
+  try {
+    replaceFile(file, JSON.stringify({ ...readJson<KeyRecord>(file), started: true }));
+  } catch {
+    // The job has started, and its caller must hear that even if the disk is full.
+  }
+}
+
 function jobOfKey(home: Home, key: string, { project, plan, site }: Prepared, fresh: string): string {
-  const file = home.path('keys', `${sha256(`${project}\n${key}`)}.json`);
+  const file = keyFile(home, project, key);
   const machines = Object.values(site.machines).map((machine) => machine.key);
   const vars = Object.entries(plan.vars).sort();
   const input = sha256(JSON.stringify([{ ...plan, vars, source: undefined }, machines]));

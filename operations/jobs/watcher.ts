@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import type { Cursor } from '../../blackbox/events.js';
 import { familyHasOpenCommands } from '../../blackbox/family.js';
+import { statusOfRemoved } from '../../blackbox/removed.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents, type Folded } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
@@ -47,6 +48,8 @@ export class JobWatcher {
 
   async status(): Promise<JobStatus> {
     const { session } = this.call;
+    const removed = this.summary.started ? undefined : statusOfRemoved(session.home, this.job);
+    if (removed) return removed;
     const description = this.summary.ending ? undefined : await this.describe();
     // Read again, so that a job which ended in the meantime is not taken for one that was terminated.
     const { summary } = this;

@@ -13,6 +13,7 @@ import { virtualBoxMedia } from './media.js';
 import { virtualBoxDebugger } from './debug.js';
 import { parseVersion, parseVmList } from './output.js';
 import { virtualBoxExecution, virtualBoxPower } from './power.js';
+import { virtualBoxRecorder } from './recorder.js';
 import { presentIn, settingsOf } from './settings-file.js';
 import { virtualBoxSnapshots } from './snapshots.js';
 import { findVBoxManage, patiently, vboxManage } from './vboxmanage.js';
@@ -39,6 +40,7 @@ export function createVirtualBoxDriver(spec: VirtualBoxSpec, context: DriverCont
     snapshots: virtualBoxSnapshots(vm),
     ...virtualBoxConsole(vm, api),
     debug: virtualBoxDebugger(vm),
+    recorder: virtualBoxRecorder(vm),
     existence: virtualBoxExistence(vm, spec.name),
     execution: virtualBoxExecution(vm),
     media: virtualBoxMedia(vm),

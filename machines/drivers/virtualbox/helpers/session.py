@@ -21,6 +21,9 @@ constants = manager.constants
 class Console:
     def __init__(self, uuid):
         self.machine = manager.getVirtualBox().findMachine(uuid)
+        # A shared lock on a VM that has no process is a write lock, which would get in the way of starting or changing it.
+        if self.machine.sessionState != constants.SessionState_Locked:
+            raise RuntimeError("The VM is not running.")
         self.session = manager.getSessionObject()
         self.machine.lockMachine(self.session, constants.LockType_Shared)
         try:

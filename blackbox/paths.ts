@@ -1,0 +1,23 @@
+import { readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { ifPresent } from '../host/files.js';
+
+/** Whether a path that an event or an archive gives stays inside the black box, on any host. */
+export function isInside(path: unknown): path is string {
+  const isPlain = (part: string): boolean => part !== '' && !/^\.+$|[\\:\p{Cc}]/u.test(part);
+  return typeof path === 'string' && path.length <= 1000 && path.split('/').every(isPlain);
+}
+
+/** Every plain file under a folder, relative to it and with forward slashes. */
+export function filesIn(folder: string): string[] {
+  const entries = ifPresent(() => readdirSync(folder, { recursive: true, withFileTypes: true })) ?? [];
+  return entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)).replaceAll('\\', '/'))
+    .sort();
+}
+
+/** What can be made again from the rest, or was left by a write that did not finish. */
+export function isDisposable(path: string): boolean {
+  return /^(summary\.json|imported\.json|report\.(html|md)|extracted\/.*)$|\.[\da-f-]{36}\.tmp$/.test(path);
+}

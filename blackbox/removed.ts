@@ -1,0 +1,33 @@
+// What is left of a job that retention took: its last status, so that its id and its idempotency key still answer.
+import { statusOf, type JobStatus } from '../domain/status.js';
+import type { Summary } from '../domain/summary.js';
+import { readJson, replaceFile } from '../host/files.js';
+import type { Home } from '../host/home.js';
+
+const fileOf = (home: Home, job: string): string => home.path('removed', `${job}.json`);
+
+export function noteRemoval(home: Home, job: string, summary: Summary): void {
+  const now = Date.now();
+  const detail = { black_box: home.jobFolder(job) };
+  const { name, status, phase, scope, outcome, verified, steps_done, started_at, ended_at, checks } = statusOf({
+    ...{ job, summary, detail, now },
+    ...({ engine: 'up', audience: 'person' } as const),
+  });
+  const removed_at = new Date(now).toISOString();
+  // What a guest printed goes with the black box, except where the verdict quotes it.
+  const verdicts = checks.map(({ name, passed }) => ({ name, passed, expected: '', actual: '' }));
+  const kept = { name, status, phase, scope, outcome, verified, steps_done, started_at, ended_at, checks: verdicts };
+  replaceFile(fileOf(home, job), JSON.stringify({ v: 1, removed_at, ...kept }));
+}
+
+export function statusOfRemoved(home: Home, job: string): JobStatus | undefined {
+  const found = readJson<JobStatus & { v: 1; removed_at: string }>(fileOf(home, job));
+  if (!found) return undefined;
+  const { v, removed_at, ...kept } = found;
+  return {
+    ...kept,
+    ...{ job_id: job, issues: [], blocked_by: null, step: null, steering: [] },
+    detail: { black_box: home.jobFolder(job) },
+    next: `Nothing to do. Retention removed its black box at ${removed_at}.`,
+  };
+}

@@ -1,0 +1,119 @@
+// The report for a pull request. Whatever a guest, a plan or a pilot wrote stands in code, where GitHub makes no link,
+// mention, image or markup of it.
+import { formatDuration } from '../../domain/duration.js';
+import { describeHistory } from '../../domain/inspector/issues.js';
+import { formatSpend } from '../../domain/pilot/budget.js';
+import { clip, clipStart, plural, printable } from '../../domain/text.js';
+import type { Verification } from '../verify/index.js';
+import type { Story, StoryCheck, StoryStep } from './story.js';
+import { capital, formatTime, standingOfClaim, tallyOf, verdictOf, type Tone } from './words.js';
+
+const MARKS: Record<Tone, string> = { good: '✅', bad: '❌', wary: '⚠️', quiet: '➖' };
+// With these, the whole stays under GitHub's 65,536 characters.
+const LIST_LENGTH = 7000;
+const PILOTS_SHOWN = 4;
+const VALUE_LENGTH = 300;
+
+export function markdownReport(story: Story, verification: Verification): string {
+  const { status, spec, start, end, turningPoint } = story;
+  const { word, tone } = verdictOf(status);
+  const output = [turningPoint?.stdout, turningPoint?.stderr].filter(Boolean).join('\n');
+  const altered = verification.problems.map(({ message }) => `- ${code(message)}`);
+  const blocks = [
+    `## ${MARKS[tone]} ${word}: ${code(status.scope)}`,
+    altered.length > 0 && `**This evidence has been altered, so nothing below can be trusted.**\n\n${listOf(altered)}`,
+    fenced(status.blocked_by ?? status.outcome),
+    `${code(status.status)} · ${formatDuration(Math.max(0, end - start))} · started ${formatTime(start)} by ${code(spec.actor)} · job ${code(spec.id)}`,
+    story.checks.length > 0 && `### Checks: ${tallyOf(story)}\n\n${listOf(checksOf(story))}`,
+    turningPoint &&
+      output &&
+      `### Output of ${named(turningPoint.job.within, turningPoint.label)}\n\n${fenced(clipStart(output, 3000))}`,
+    headed('Child jobs', childrenOf(story)),
+    headed('Issues', issuesOf(story)),
+    ...[story, ...story.descendants]
+      .filter(({ status: { pilot } }) => pilot)
+      .slice(0, PILOTS_SHOWN)
+      .flatMap(pilotOf),
+    headed('Steering', steeringOf(story)),
+    story.steps.length > 0 &&
+      `<details><summary>Timeline: ${plural(story.steps.length, 'step')}</summary>\n\n${listOf(story.steps.map(stepOf))}\n\n</details>`,
+    `Evidence: ${verification.ok ? 'intact' : 'altered'}, ${plural(verification.events, 'event')}, head ${code(verification.head?.slice(0, 32))}.`,
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function checksOf({ checks }: Story): string[] {
+  const line = ({ name, within, passed, expected, actual }: StoryCheck): string =>
+    passed === undefined
+      ? `- ${MARKS.quiet} ${named(within, name)} did not run`
+      : `- ${MARKS[passed ? 'good' : 'bad']} ${named(within, name)}\n  - expected: ${code(expected)}\n  - actual: ${code(actual)}`;
+  return checks.toSorted((a, b) => Number(a.passed ?? 0.5) - Number(b.passed ?? 0.5)).map(line);
+}
+
+function issuesOf({ issues }: Story): string[] {
+  return issues.map(
+    (issue) =>
+      `- ${code(issue.class)}${issue.resolved ? ', resolved' : ''}: ${named(issue.within, issue.title)}\n  - expected: ${code(issue.expected)}\n` +
+      `  - observed: ${code(issue.observed)}\n  - history: ${code(describeHistory(issue))}`,
+  );
+}
+
+function childrenOf({ descendants }: Story): string[] {
+  return descendants.map(
+    ({ status, within }) =>
+      `- ${MARKS[verdictOf(status).tone]} ${code(within)}, job ${code(status.job_id)}: ${code(status.outcome)}`,
+  );
+}
+
+function pilotOf(story: Story): (string | false | undefined | null)[] {
+  const { claim, spend, budget } = story.status.pilot ?? {};
+  return [
+    claim &&
+      `### The pilot's claim, which is no part of the verdict${story.within ? ` (${code(story.within)})` : ''}\n\n${fenced(clip(claim.text, 2000))}\n\n${standingOfClaim(story).text}`,
+    spend && budget && `Spent: ${formatSpend(spend, budget).replaceAll('$', '\\$')}.`,
+  ];
+}
+
+function steeringOf({ steering }: Story): string[] {
+  return steering.map(
+    ({ actor, text, answer }) => `- ${code(actor)}: ${code(text)}${answer ? `\n  - answer: ${code(answer)}` : ''}`,
+  );
+}
+
+function stepOf({ status, label, title, start, end, summary }: StoryStep): string {
+  const mark = MARKS[status === 'ok' ? 'good' : status === 'failed' ? 'bad' : status === 'unknown' ? 'wary' : 'quiet'];
+  const took = end === undefined ? 'not ended' : formatDuration(end - start);
+  return `- ${mark} ${code(`${capital(label)}: ${title}`)} (${took})${status === 'ok' || !summary ? '' : `: ${code(summary)}`}`;
+}
+
+const named = (within: string | undefined, name: string): string => code(within ? `${within}: ${name}` : name);
+
+const headed = (title: string, items: string[]): string | false =>
+  items.length > 0 && `### ${title}\n\n${listOf(items)}`;
+
+function listOf(items: string[]): string {
+  let length = 0;
+  const shown = items.filter((item) => (length += item.length + 1) <= LIST_LENGTH);
+  return [...shown, ...(shown.length < items.length ? [`- and ${items.length - shown.length} more`] : [])].join('\n');
+}
+
+/** More backticks than any run inside. */
+function ticksFor(text: string, least: number): string {
+  return '`'.repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map((run) => run.length + 1)));
+}
+
+function code(text: string | undefined): string {
+  const line = clip(
+    printable(text ?? '')
+      .trim()
+      .replace(/[\n\u2028\u2029]/g, ' ⏎ '),
+    VALUE_LENGTH,
+  );
+  const [ticks, pad] = [ticksFor(line, 1), line.includes('`') ? ' ' : ''];
+  return line === '' ? 'nothing' : `${ticks}${pad}${line}${pad}${ticks}`;
+}
+
+function fenced(text: string): string {
+  const clean = printable(text);
+  return `${ticksFor(clean, 3)}text\n${clean}\n${ticksFor(clean, 3)}`;
+}

@@ -1,0 +1,238 @@
+// A job as a reader wants it told, from its events alone. The HTML and the Markdown report both draw on it.
+import type { CheckResult } from '../../domain/check.js';
+import type { EventOf, JobEvent } from '../../domain/event.js';
+import type { Issue } from '../../domain/inspector/issues.js';
+import type { JobSpec, StepStatus } from '../../domain/job.js';
+import { allSteps, ownSteps, stepLabel, type Step } from '../../domain/plan/plan.js';
+import { statusOf, type JobStatus } from '../../domain/status.js';
+import { emptySummary, fold } from '../../domain/summary.js';
+import { clipStart } from '../../domain/text.js';
+import { readEvents } from '../events.js';
+import { issuesOf } from '../issues.js';
+import { describeEntry } from '../transcript.js';
+import { spansOf, type StepSpan } from '../video/steps.js';
+
+/** One job of the report. `within` is a child's name, after those of its parents below the top. */
+export interface Owner {
+  folder: string;
+  spec: JobSpec;
+  within?: string;
+}
+
+export interface StoryStep extends StepSpan {
+  kind: 'step';
+  job: Owner;
+  label: string;
+  status: StepStatus | 'running';
+  /** The pilot or person who called for it, and what for. */
+  by?: string;
+  intent?: string;
+  /** Others do its work: a pilot's calls, or child jobs. */
+  delegates: boolean;
+  summary?: string;
+  check?: CheckResult;
+  stdout?: string;
+  stderr?: string;
+  /** The last picture of the whole screen that the step itself took, relative to the black box. */
+  frame?: string;
+  notes: string[];
+}
+
+export interface Remark {
+  kind: 'remark';
+  start: number;
+  tone: 'steering' | 'claim' | 'alarm' | 'plain';
+  lead?: string;
+  text: string;
+}
+
+export interface StoryCheck extends Partial<CheckResult> {
+  name: string;
+  within?: string;
+  /** Absent if it did not run. */
+  step?: StoryStep;
+}
+
+export interface StoryIssue extends Issue {
+  within?: string;
+  told?: StoryStep;
+}
+
+export interface Steering {
+  at: number;
+  actor: string;
+  text: string;
+  state: EventOf<'steering'>['state'];
+  answer?: string;
+}
+
+export interface Story extends Owner {
+  status: JobStatus;
+  start: number;
+  end: number;
+  timeline: (StoryStep | Remark)[];
+  steps: StoryStep[];
+  /** The plan's steps that were never reached. */
+  unreached: Step[];
+  models: string[];
+  /** Every job below it, each after its parent. The next three include theirs. */
+  descendants: Story[];
+  checks: StoryCheck[];
+  issues: StoryIssue[];
+  steering: Steering[];
+  /** The step that the verdict is about, or at which the job stands. It may be a child's. */
+  turningPoint?: StoryStep;
+}
+
+const OUTPUT_LENGTH = { ok: 1500, failed: 6000 };
+const NOTES_KEPT = 5;
+
+/** `live` is its status as Temporal corrects it, which counts only while its events have no ending. */
+export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story {
+  const { folder, spec, within } = owner;
+  const teller = new Teller(owner);
+  // Not the cached summary: a report says what the events say.
+  const summary = emptySummary();
+  const told = function* (): Generator<JobEvent> {
+    for (const event of readEvents(folder)) {
+      fold(summary, event);
+      teller.take(event);
+      yield event;
+    }
+  };
+  for (const span of spansOf(told())) Object.assign(teller.steps.get(span.op) ?? {}, span);
+  const facts = { job: live.job_id, summary, detail: live.detail, now: Date.now() };
+  const status = summary.ending ? statusOf({ ...facts, engine: 'up', audience: 'person' }) : live;
+  const steps = [...teller.steps.values()];
+  // A step that ran again, after a retry or a pilot's repair, counts by its last execution.
+  const latest = new Map(steps.filter(({ by }) => by === undefined).map((step) => [step.path, step]));
+  const isDue = ({ when }: Step): boolean => when !== (status.status === 'SUCCESS' ? 'failed' : 'succeeded');
+  const planned = ownSteps(spec.plan).filter((step) => latest.has(step.path) || isDue(step));
+  const checksIn = ({ action, path, title, branches = [] }: Step, step = latest.get(path)): StoryCheck[] => {
+    if (action.kind === 'check')
+      return [{ name: action.name ?? title.replace(/^check /, ''), within, ...step?.check, step }];
+    const unflown = step ? [] : branches.flatMap((branch) => allSteps(branch).map((each) => ({ ...each, branch })));
+    return unflown.flatMap(({ action: its, title: name, branch }) =>
+      its.kind === 'check' ? { name: its.name ?? name, within: branch.name } : [],
+    );
+  };
+  const issues = issuesOf(folder, summary).map((issue) => {
+    return { ...issue, within, observed: teller.tidy(issue.observed), told: latest.get(issue.step?.path ?? '') };
+  });
+  return {
+    ...{ ...owner, steps, timeline: teller.timeline, models: [...teller.models] },
+    status: { ...status, outcome: teller.tidy(status.outcome) },
+    start: Date.parse(status.started_at ?? '') || spec.created_at,
+    end: status.ended_at ? Date.parse(status.ended_at) : status.phase === 'finished' ? teller.last : Date.now(),
+    unreached: planned.filter(({ path }) => !latest.has(path)),
+    descendants: children.flatMap((child) => [child, ...child.descendants]),
+    checks: [...children.flatMap(({ checks }) => checks), ...planned.flatMap((step) => checksIn(step))],
+    issues: [...children.flatMap((child) => child.issues), ...issues],
+    steering: [...teller.steering.values(), ...children.flatMap(({ steering }) => steering)].sort(
+      (a, b) => a.at - b.at,
+    ),
+    turningPoint: status.status === 'SUCCESS' ? undefined : turningPointOf([...latest.values()], children),
+  };
+}
+
+/** What went wrong first. Of a step that delegates, that is a check of its claim or a step of its children. */
+function turningPointOf(steps: StoryStep[], children: Story[]): StoryStep | undefined {
+  const [first, ...later] = steps.filter(({ status }) => status !== 'ok');
+  if (!first?.delegates) return first;
+  const child = ['FAILED', 'BLOCKED'].flatMap((state) => children.filter(({ status }) => status.status === state))[0];
+  return child?.turningPoint ?? later.find(({ check, path }) => check && !path.startsWith('finally.')) ?? first;
+}
+
+class Teller {
+  readonly timeline: Story['timeline'] = [];
+  readonly steps = new Map<string, StoryStep>();
+  readonly steering = new Map<string, Steering>();
+  readonly models = new Set<string>();
+  last = 0;
+
+  constructor(private readonly owner: Owner) {}
+
+  /** A reader elsewhere has no use for where the black box lay. */
+  tidy(text: string): string {
+    const inBlackBox = /(?<=^|[\s(])[^\s(]{1,300}[\\/]jobs[\\/]\d{8}-\d{6}-[\da-f]{8}[\\/]/g;
+    return text.replace(inBlackBox, '').replace(/ \(Frame: frames\S+\)/g, '');
+  }
+
+  take(event: JobEvent): void {
+    const start = (this.last = Date.parse(event.at));
+    const remark = (tone: Remark['tone'], text: string | undefined, lead?: string): void =>
+      void (text && this.timeline.push({ kind: 'remark', start, tone, lead, text: text.trim() }));
+    const step = 'op' in event ? this.steps.get(event.op ?? '') : undefined;
+    switch (event.type) {
+      case 'step.started':
+        return this.begin(event);
+      case 'step.ended':
+        return step && this.finish(step, event);
+      case 'frame':
+        // An id with a region in it is of a part of the screen, unless the region is all of it.
+        if (step && /^\w+-0-(\d+x\d+)(-0\.0\.\1-.*)?$/.test(event.frame_id)) step.frame = event.path;
+        return;
+      case 'note':
+        if (!step) return remark('plain', event.text);
+        return void (step.notes.push(event.text) > NOTES_KEPT && step.notes.shift());
+      case 'steering': {
+        const known = this.steering.get(event.message);
+        const { actor, text, state } = event;
+        if (known) Object.assign(known, { state }, state === 'answered' && { answer: text });
+        else this.steering.set(event.message, { at: start, actor, text, state });
+        return known && state !== 'answered'
+          ? undefined
+          : remark('steering', text, known ? `${actor} answers` : `${actor} steers`);
+      }
+      case 'pilot.turn':
+        this.models.add(event.model);
+        return remark('plain', event.reflection ?? event.notes, `Turn ${event.turn}`);
+      case 'pilot.claim':
+        return remark('claim', event.text, event.achieved ? 'The pilot claims' : 'The pilot gives up');
+      case 'pilot.sent_back':
+        return remark('alarm', event.failures.join('\n'), 'The checks disagree, and the pilot is sent back');
+      case 'child.ended':
+        return remark(event.status === 'SUCCESS' ? 'plain' : 'alarm', this.tidy(event.outcome), `${event.name}:`);
+      case 'job.phase':
+        return event.phase === 'blocked'
+          ? remark('alarm', event.blocked_by, 'Blocked')
+          : remark('plain', describeEntry(event));
+      case 'job.started':
+      case 'job.ended':
+      case 'command.output':
+      case 'child.started':
+        return;
+      default:
+        return remark(event.type === 'watchdog.alarm' ? 'alarm' : 'plain', describeEntry(event));
+    }
+  }
+
+  private begin({ op, path, title, seq, at, by, intent, action }: EventOf<'step.started'>): void {
+    const facts = { op, path, title, seq, by, intent, start: Date.parse(at), label: stepLabel(path) };
+    const step: StoryStep = {
+      kind: 'step',
+      ...facts,
+      status: 'running',
+      delegates: ['pilot', 'mechanic', 'jobs'].includes(action.kind),
+      job: this.owner,
+      notes: [],
+    };
+    this.steps.set(op, step);
+    this.timeline.push(step);
+  }
+
+  private finish(step: StoryStep, { outcome }: EventOf<'step.ended'>): void {
+    const { status, summary, check, data } = outcome;
+    const tail = (text: unknown): string | undefined =>
+      typeof text === 'string' && text.trim() !== ''
+        ? clipStart(text.trimEnd(), OUTPUT_LENGTH[status === 'ok' ? 'ok' : 'failed'])
+        : undefined;
+    Object.assign(step, {
+      status,
+      check,
+      summary: this.tidy(summary),
+      stdout: tail(data?.stdout),
+      stderr: tail(data?.stderr),
+    });
+  }
+}

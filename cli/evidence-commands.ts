@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import { reportTo } from '../operations/evidence/report.js';
+import { pruneNow, retention } from '../operations/evidence/retention.js';
+import { jobExport, jobImport } from '../operations/evidence/transfer.js';
+import { jobVerify } from '../operations/evidence/verify.js';
+import { Invocation } from './invocation.js';
+
+interface LimitOptions {
+  maxAge?: string;
+  maxSize?: string;
+  dryRun?: boolean;
+  off?: boolean;
+}
+
+export function addEvidenceCommands(program: Command): void {
+  program
+    .command('report <job>')
+    .description(reportTo.description)
+    .option('--out <file>', 'where to write it; a name that ends in .md gives Markdown')
+    .option('--format <format>', 'html or markdown; without --out, Markdown is printed')
+    .action((job_id: string, options: object, command: Command) =>
+      new Invocation(command).run(reportTo, { job_id, ...options }),
+    );
+  program
+    .command('verify <job>')
+    .description(jobVerify.description)
+    .option('--head <hash>', 'the head that an earlier check or a report gave')
+    .action((job_id: string, options: object, command: Command) =>
+      new Invocation(command).run(jobVerify, { job_id, ...options }),
+    );
+  program
+    .command('export <job>')
+    .description(jobExport.description)
+    .option('--out <file>', 'by default checkride-JOB.tar.gz')
+    .action((job_id: string, options: object, command: Command) =>
+      new Invocation(command).run(jobExport, { job_id, ...options }),
+    );
+  program
+    .command('import <file>')
+    .description(jobImport.description)
+    .option('--max-size <size>', 'the most that it may unpack to; 2GiB by default')
+    .action((file: string, { maxSize }: LimitOptions, command: Command) =>
+      new Invocation(command).run(jobImport, { file, max_size: maxSize }),
+    );
+
+  const withLimits = (name: string): Command =>
+    program
+      .command(name)
+      .option('--max-age <age>', 'remove what ended longer ago, such as 30d')
+      .option('--max-size <size>', 'remove the oldest while all of it takes more, such as 20GB');
+  withLimits('retention')
+    .description(retention.description)
+    .option('--off', 'remove nothing')
+    .action(({ maxAge, maxSize, off }: LimitOptions, command: Command) =>
+      new Invocation(command).run(retention, { max_age: maxAge, max_size: maxSize, off }),
+    );
+  withLimits('prune')
+    .description(pruneNow.description)
+    .option('--dry-run', 'only say what would go')
+    .action(({ maxAge, maxSize, dryRun }: LimitOptions, command: Command) =>
+      new Invocation(command).run(pruneNow, { max_age: maxAge, max_size: maxSize, dry_run: dryRun }),
+    );
+}

@@ -1,0 +1,55 @@
+// VirtualBox's own recorder. Its switch outlives the VM's process, so it is always put back.
+import { CheckrideError } from '../../../domain/errors.js';
+import type { VideoRecorder } from '../../driver.js';
+import { notRunning } from '../console-rules.js';
+import { patiently } from './vboxmanage.js';
+import type { VirtualBoxVm } from './vm.js';
+
+// Stopping is known to hang.
+const CALL = { timeoutMs: 15_000 };
+
+export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
+  const control = (verb: string, ...words: string[]): Promise<string> =>
+    patiently(() => vm.run(['controlvm', vm.uuid, 'recording', ...words], `${verb} the recorder of`, CALL));
+  const stop: VideoRecorder['stop'] = async ({ previous }) => {
+    const { state, values } = await vm.settled();
+    if (state !== 'running' && state !== 'paused') {
+      const file = previous === undefined ? [] : ['--recording-file', previous];
+      await patiently(() => vm.run(['modifyvm', vm.uuid, '--recording', 'off', ...file], 'stop the recorder of', CALL));
+      return;
+    }
+    if (values.get('recording_enabled') === 'on') {
+      // It fails if the recorder has stopped by itself. Switching it off is what counts.
+      await control('stop', 'stop').catch(() => undefined);
+      await control('stop', 'off');
+    }
+    if (previous !== undefined) await control('reset', 'filename', previous);
+  };
+  return {
+    start: (file) =>
+      vm.exclusively(async () => {
+        const { state, values } = await vm.settled();
+        if (state !== 'running') throw notRunning(vm.context.name, state);
+        if (values.get('recording_enabled') === 'on') {
+          throw new CheckrideError(
+            'machine',
+            `VirtualBox's recorder is already on for ${vm.context.name}. Use Checkride's recorder, or run: VBoxManage controlvm ${vm.uuid} recording off`,
+          );
+        }
+        const previous = values.get('rec_screen_dest_filename');
+        try {
+          await control('set up', 'filename', file);
+          const [width, height] = /^(\d+),(\d+)/.exec(values.get('VideoMode') ?? '')?.slice(1) ?? [];
+          if (Number(width) > 0) await control('set up', 'videores', `${width}x${height}`);
+          // Up to 7.0, `on` starts it and `start` is ignored. Later, `on` only enables it.
+          await control('start', 'on');
+          await control('start', 'start');
+        } catch (error) {
+          await stop({ previous }).catch(() => undefined);
+          throw error;
+        }
+        return { file: file.replace(/\.webm$/, '-screen0.webm'), previous };
+      }),
+    stop: (started) => vm.exclusively(() => stop(started)),
+  };
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { readSpec } from '../../blackbox/spec.js';
+import { CheckrideError } from '../../domain/errors.js';
+import type { JobSpec } from '../../domain/job.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import type { JobStatus } from '../../domain/status.js';
+import { JOB_ID, JobWatcher } from '../jobs/watcher.js';
+import type { Call } from '../operation.js';
+import type { Session } from '../session.js';
+import { loadWorkspace } from '../workspace.js';
+
+export interface Box {
+  folder: string;
+  spec: JobSpec;
+  status: JobStatus;
+}
+
+/** It asks nothing of Temporal and reads nothing inside, so it serves a black box in any state. */
+export async function folderOf(call: Call, job: string): Promise<string> {
+  const folder = call.session.home.jobFolder(job);
+  if (JOB_ID.test(job) && existsSync(folder)) return folder;
+  const { phase, next } = await new JobWatcher(call, job).status();
+  if (existsSync(folder)) return folder;
+  const why =
+    phase === 'finished'
+      ? next.replace(/^Nothing to do\. ?/, '')
+      : 'No worker has opened it yet. Try again in a moment.';
+  throw new CheckrideError('input', `Job ${job} has no black box here. ${why}`.trim());
+}
+
+export async function openBox(call: Call, job: string): Promise<Box> {
+  const folder = await folderOf(call, job);
+  const spec = readSpec(folder);
+  if (!spec) throw new CheckrideError('host', `Job ${job} has lost its job.json. Run: checkride verify ${job}`);
+  refuseIfClosed(call.session, `Job ${job}`, Object.values(spec.site.machines));
+  return { folder, spec, status: await new JobWatcher(call, job).status() };
+}
+
+/** Pictures of a machine are closed to agents if it was when they were taken, or is now. */
+export function refuseIfClosed(session: Session, subject: string, machines: MachineSpec[]): void {
+  if (session.audience !== 'agent') return;
+  const entries = Object.entries(loadWorkspace(session).settings.machines);
+  const closedNow = entries.flatMap(([name, { agents }]) => (agents === 'off' ? name.toLowerCase() : []));
+  const closed = machines.find(({ name, agents }) => agents === 'off' || closedNow.includes(name.toLowerCase()));
+  if (!closed) return;
+  throw new CheckrideError(
+    'input',
+    `${subject} is on ${closed.name}, which is set to "agents: off", so only a person may see its evidence.`,
+  );
+}
+
+/** Fires a little before the call must answer, which leaves time to answer without what was slow. */
+export function patienceOf({ deadline, signal }: Call): AbortSignal | undefined {
+  const timeout = Number.isFinite(deadline)
+    ? AbortSignal.timeout(Math.max(1, deadline - Date.now() - 5000))
+    : undefined;
+  return timeout && signal ? AbortSignal.any([timeout, signal]) : (timeout ?? signal);
+}

@@ -1,0 +1,96 @@
+// The limits belong to the home and not to a project, because all projects share its disk.
+import { rmSync } from 'node:fs';
+import { z } from 'zod';
+import { prune, type Limits, type Pruning } from '../../blackbox/retention.js';
+import { formatDuration } from '../../domain/duration.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { flag } from '../../domain/fields.js';
+import { formatBytes, printable } from '../../domain/text.js';
+import { readJson, replaceFile } from '../../host/files.js';
+import type { Home } from '../../host/home.js';
+import { defineOperation } from '../operation.js';
+import type { Session } from '../session.js';
+import { age, size } from './fields.js';
+
+const DAY_MS = 86_400_000;
+const LINES_SHOWN = 50;
+const limitFields = { max_age: age.optional(), max_size: size.optional() };
+
+export const retention = defineOperation({
+  name: 'retention',
+  effect: 'destroy',
+  description: 'Show or set the limits on evidence that the engine enforces every hour.',
+  input: z
+    .strictObject({ ...limitFields, off: flag.optional() })
+    .refine(({ off, max_age, max_size }) => !off || (max_age ?? max_size) === undefined, {
+      path: ['off'],
+      message: 'cannot go with a limit.',
+    }),
+  handle: ({ max_age, max_size, off }, { session: { home } }): Limits => {
+    if (off) rmSync(policyFile(home), { force: true });
+    const standing = readPolicy(home);
+    if ((max_age ?? max_size) === undefined) return standing;
+    const limits = { max_age_ms: max_age ?? standing.max_age_ms, max_bytes: max_size ?? standing.max_bytes };
+    // Reading the host's id is what makes a new home, and makes it private.
+    void home.hostId;
+    replaceFile(policyFile(home), JSON.stringify({ v: 1, ...limits }));
+    return limits;
+  },
+  format: ({ max_age_ms: ms, max_bytes }) => {
+    const rules = [
+      ms !== undefined && `what ended more than ${ms % DAY_MS === 0 ? `${ms / DAY_MS}d` : formatDuration(ms)} ago`,
+      max_bytes !== undefined && `the oldest while all of it takes more than ${formatBytes(max_bytes)}`,
+    ].filter(Boolean);
+    return rules.length === 0
+      ? 'No evidence is removed. Set a limit with --max-age or --max-size.'
+      : `Every hour the engine removes ${rules.join(', and ')}. To see what that is now: checkride prune --dry-run`;
+  },
+});
+
+export const pruneNow = defineOperation({
+  name: 'prune',
+  effect: 'destroy',
+  description: 'Remove old evidence now, by the limits given or else by those of "retention".',
+  input: z.strictObject({ ...limitFields, dry_run: flag.default(false) }),
+  handle: async ({ max_age, max_size, dry_run }, { session }) => {
+    const given = (max_age ?? max_size) === undefined ? undefined : { max_age_ms: max_age, max_bytes: max_size };
+    const pruning = await enforce(session, given, dry_run);
+    if (pruning) return { dry_run, ...pruning };
+    throw new CheckrideError('input', 'There is no limit to go by. Give --max-age 30d or --max-size 20GB.');
+  },
+  format: ({ dry_run, removed, spared, freed_bytes, kept_bytes }) => {
+    const lines = [
+      ...spared.map(({ id, reason }) => `kept ${id}: ${reason}`),
+      ...removed.map(
+        ({ id, bytes, reason }) =>
+          `${dry_run ? 'would remove' : 'removed'} ${id} (${formatBytes(bytes)}, by ${reason})`,
+      ),
+    ];
+    const more = lines.length > LINES_SHOWN ? [`… and ${lines.length - LINES_SHOWN} more.`] : [];
+    const total = `${dry_run ? 'Would free' : 'Freed'} ${formatBytes(freed_bytes)}, leaving ${formatBytes(kept_bytes)}.`;
+    return printable([...lines.slice(0, LINES_SHOWN), ...more, total].join('\n'));
+  },
+});
+
+/** `undefined` when there is no limit. */
+export async function enforce({ home, engine }: Session, given?: Limits, dryRun = false): Promise<Pruning | undefined> {
+  const limits = given ?? readPolicy(home);
+  if ((limits.max_age_ms ?? limits.max_bytes) === undefined) return undefined;
+  // A job's workflow still has a moment's work after its last event. Without an answer, its events alone decide.
+  const running = (await (await engine.client())?.listRunning(5000).catch(() => [])) ?? [];
+  return prune(home, limits, running, dryRun);
+}
+
+const policyFile = (home: Home): string => home.path('retention.json');
+
+function readPolicy(home: Home): Limits {
+  const count = z.number().min(0).optional();
+  try {
+    return z.object({ max_age_ms: count, max_bytes: count }).parse(readJson(policyFile(home)) ?? {});
+  } catch {
+    throw new CheckrideError(
+      'host',
+      `${policyFile(home)} is damaged. Run "checkride retention --off", and set the limits again.`,
+    );
+  }
+}

@@ -1,0 +1,80 @@
+// Recording on real VirtualBox, whose restore ends the VM's process and starts another.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Project, until } from '../support/project.js';
+import { virtualBoxGuest } from '../support/virtualbox.js';
+import { changesIn, colourOf, coloursOf, probe } from './webm.js';
+
+const vm = { vm_name: 'vm' };
+let guest, project;
+
+const paint = (code) => ({ type: `printf '\\033[${code}m\\033[2J'\n`, settle: '0' });
+const tool = (name, input) => project.json(['call', name, JSON.stringify(input)]);
+const settingsOf = async () => {
+  const values = await guest.infoOf(guest.uuid);
+  return [values.get('recording_enabled'), values.get('rec_screen_dest_filename')];
+};
+const untilShown = (colour, source = vm) =>
+  until(`a ${colour} screen`, async () => {
+    const [frame] = (await tool('vm_extract_frames', { ...source, times: new Date().toISOString() })).frames ?? [];
+    return frame?.saved_to && (await colourOf(frame.saved_to)) === colour && frame.at;
+  });
+
+beforeAll(async () => {
+  guest = await virtualBoxGuest();
+  project = new Project({ machines: { vm: { virtualbox: guest.uuid, disposable: true } } }, guest.variables);
+});
+afterAll(async () => {
+  await project.dispose();
+  await guest.cleanUp();
+});
+
+test("a job's video is whole across a worker kill and a restore", async () => {
+  const hold = { confirm: 'Go on?' };
+  const steps = [paint(41), hold, { snapshot: 'red' }, paint(42), hold, { restore: 'red' }, hold];
+  const job_id = await project.start({ machine: 'vm', steps });
+  for (const [index, colour] of ['red', 'green', 'red'].entries()) {
+    await until(
+      'the question',
+      () => project.events(job_id, 'job.phase').filter(({ blocked_by }) => blocked_by)[index],
+    );
+    await untilShown(colour, { job_id });
+    if (colour === 'green') process.kill((await project.up()).worker, 'SIGKILL');
+    await project.call('job_control', { job_id, action: 'resume' });
+  }
+  const file = join(project.home, 'jobs', job_id, 'video/vm.webm');
+  await until('the video', () => existsSync(file));
+  expect(await project.status(job_id)).toMatchObject({ status: 'SUCCESS' });
+  expect(changesIn((await coloursOf(file)).filter((colour) => colour !== 'black'))).toEqual(['red', 'green', 'red']);
+  expect(await project.json(['verify', job_id])).toMatchObject({ ok: true, notes: [] });
+});
+
+test("VirtualBox's own recorder gives a video and frames, and its settings are put back", async () => {
+  const before = await settingsOf();
+  expect(await tool('record', { ...vm, action: 'start', recorder: 'virtualbox' })).toMatchObject({
+    state: 'recording',
+  });
+  const red = await untilShown('red');
+  await project.fly({ machine: 'vm', steps: [{ wait: '1s' }, paint(44)] });
+  await untilShown('blue');
+  await project.fly({ machine: 'vm', steps: [{ wait: '1s' }] });
+  const { path, problem, stopped_at } = await tool('record', { ...vm, action: 'stop' });
+  expect({ path, problem }).toEqual({ path: expect.stringMatching(/virtualbox-screen0\.webm$/), problem: undefined });
+  expect(await probe(path)).toMatchObject({ codec: 'vp8', width: 1024, height: 768 });
+  const { frames } = await tool('vm_extract_frames', { ...vm, times: [red, stopped_at] });
+  expect(await Promise.all(frames.map(({ saved_to }) => colourOf(saved_to)))).toEqual(['red', 'blue']);
+  expect(await settingsOf()).toEqual(before);
+});
+
+test("when VirtualBox's file is broken and the VM is off, stop still gives a video and clears the setting", async () => {
+  const before = await settingsOf();
+  const { recording_id } = await tool('record', { ...vm, action: 'start', recorder: 'virtualbox' });
+  await untilShown('blue');
+  await project.call('vm_stop', { ...vm, force: true });
+  project.write(`state/recordings/${recording_id}/virtualbox-screen0.webm`, 'broken');
+  const { path, problem } = await tool('record', { ...vm, action: 'stop' });
+  expect(problem).toContain('could not be read');
+  expect(await coloursOf(path)).toContain('blue');
+  expect(await settingsOf()).toEqual(before);
+});

@@ -1,0 +1,21 @@
+import { messageOf } from '../domain/errors.js';
+import { formatBytes } from '../domain/text.js';
+import { log } from '../host/daemon.js';
+import { sleep } from '../host/waiting.js';
+import { enforce } from '../operations/evidence/retention.js';
+import { Session } from '../operations/session.js';
+
+const EVERY_MS = 3_600_000;
+
+/** Enforces the home's limits on evidence, now and for as long as the worker lives. */
+export async function keepHouse(): Promise<never> {
+  const session = new Session({ audience: 'person', actor: 'retention' });
+  for (; ; await sleep(EVERY_MS)) {
+    try {
+      for (const { id, bytes, reason } of (await enforce(session))?.removed ?? [])
+        log(`Retention removed ${id} (${formatBytes(bytes)}, by ${reason}).`);
+    } catch (error) {
+      log(`Retention failed: ${messageOf(error)}`);
+    }
+  }
+}
