@@ -13,12 +13,14 @@ import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient 
 import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
 import { filmJobs } from './screen/studio.js';
+import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
 import type { Messenger } from './watchdog/alarm-book.js';
 
 export type Activities = JobActivities &
   ChildActivities &
   LeaseActivities &
   PilotActivities &
+  PreflightActivities &
   NotifyActivities &
   InspectorActivities;
 type Activity = (input: never) => Promise<unknown>;
@@ -43,6 +45,7 @@ export function createActivities(
       describe: (job) => client.describe(job),
       listRunning: (waitMs) => client.listRunning(waitMs),
     }),
+    ...createPreflightActivities(jobs),
     ...createPilotActivities(jobs, executions),
   };
   return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));

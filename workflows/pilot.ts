@@ -31,6 +31,7 @@ import { serveCalls } from './hands.js';
 import { unless } from './interrupt.js';
 import { initialState, type FlightState, type JobResult, type PilotInput } from './flight-state.js';
 import { Logbook } from './logbook.js';
+import { passPreflight } from './preflight.js';
 import { Sortie } from './sortie.js';
 import { checksFailed, failed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
 
@@ -81,7 +82,8 @@ class PlanFlight implements Flight {
 
     if (this.isFirstRun) await this.activities.openJob(spec);
     void this.logbook.pump();
-    const grounded = this.isFirstRun && spec.parent === null ? await this.takeMachines() : undefined;
+    const isSettingOut = this.isFirstRun && spec.parent === null;
+    const grounded = isSettingOut ? ((await this.takeMachines()) ?? (await passPreflight(this))) : undefined;
     if (!grounded) await Promise.race([this.flyPlan(), serveCalls(this)]);
     await this.background.stopAll(state.stop ?? 'withdrawn');
 

@@ -22,9 +22,13 @@ export function checksFailed(plan: Plan, count: number, first: JobEnding): JobEn
   );
 }
 
-/** `step` is absent for a job that never had its machines. */
-export function stopped(plan: Plan, reason: StopReason, step?: Step): JobEnding {
-  const place = step ? `at ${nameOf(step)}` : 'while it waited for its machine';
+/** `where` is a step, or the words for a place before the first. */
+export function stopped(
+  plan: Plan,
+  reason: StopReason,
+  where: Step | string = 'while it waited for its machine',
+): JobEnding {
+  const place = typeof where === 'string' ? where : `at ${nameOf(where)}`;
   if (reason !== 'deadline') return { status: 'CANCELLED', outcome: `Cancelled ${place}.`, verified: false };
   return failed(
     `The deadline of ${formatDuration(plan.deadline_ms)} passed ${place}. If the job only needs longer, raise "deadline".`,

@@ -9,6 +9,7 @@ import { budgetSchema } from '../pilot/schemas.js';
 import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema-problems.js';
 import { stringsIn } from '../template.js';
 import { formatBytes } from '../text.js';
+import { PREFLIGHT_MODES } from '../preflight.js';
 import { watchdogSchema } from '../watchdog/settings.js';
 import {
   bodyOf,
@@ -74,6 +75,7 @@ const headerSchema = z.strictObject({
   on_blocked: z.enum(['wait', 'fail']).optional(),
   budget: budgetSchema.optional(),
   record: flag.optional(),
+  preflight: z.enum(PREFLIGHT_MODES).optional(),
   watchdog: watchdogSchema.optional(),
   matrix: z.unknown().optional(),
   ...paceFields,

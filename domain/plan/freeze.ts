@@ -52,6 +52,7 @@ export function freezePlan(draft: Draft, freezing: Freezing): Plan {
     deadline_ms: milliseconds(draft.header.deadline ?? DEFAULT_DEADLINE),
     on_blocked: draft.header.on_blocked ?? 'wait',
     record: draft.header.record,
+    preflight: draft.header.preflight,
     watchdog: draft.header.watchdog,
     fail_fast: draft.header.fail_fast,
     ...sectionsOf(draft),

@@ -1,4 +1,5 @@
 import type { Action } from '../action.js';
+import type { PreflightMode } from '../preflight.js';
 import type { WatchdogSettings } from '../watchdog/settings.js';
 
 export const PLAN_LIMITS = {
@@ -61,6 +62,7 @@ export interface Plan extends Record<Section, Step[]> {
   fail_fast?: boolean;
   /** `false` keeps its screens from being recorded. */
   record?: boolean;
+  preflight?: PreflightMode;
   watchdog?: WatchdogSettings;
 }
 

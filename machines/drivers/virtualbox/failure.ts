@@ -5,9 +5,8 @@ import { clip } from '../../../domain/text.js';
 const KERNEL_DRIVER = /VERR_VM_DRIVER_|\(rc=-1908\)|\bvboxdrv\b/;
 const HOST_FAULTS: [RegExp, string][] = [
   [
-    /VERR_VMX_IN_VMX_ROOT_MODE|VERR_SVM_IN_USE/,
-    'KVM holds the processor. Stop its VMs and run `sudo modprobe -r kvm_intel kvm_amd`, ' +
-      'or boot with kvm.enable_virt_at_load=0.',
+    /VERR_VMX_IN_VMX_ROOT_MODE|VERR_SVM_IN_USE|VERR_SVM_HOST_SVME_NOT_ENABLED/,
+    'KVM holds the processor. Stop its VMs and run `sudo modprobe -r kvm_intel kvm_amd`.',
   ],
   [
     /VERR_VMX_NO_VMX|VERR_SVM_NO_SVM|VERR_SVM_DISABLED|VERR_VMX_MSR_(ALL_)?VMX_DISABLED|VERR_NEM_NOT_AVAILABLE/,

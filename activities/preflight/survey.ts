@@ -1,0 +1,80 @@
+// A job's machines as they are now, each with the steps that will act on it.
+import type { ActionOf } from '../../domain/action.js';
+import type { MachineReport, MachineSpec } from '../../domain/machine.js';
+import { allSteps, type Step } from '../../domain/plan/plan.js';
+import { boots } from '../../domain/preflight.js';
+import { renderTemplate } from '../../domain/template.js';
+import { QEMU_DEFAULTS } from '../../domain/vm/equipment.js';
+import { creationOf } from '../machines/guard.js';
+import type { JobRuntime } from '../job-runtime.js';
+
+export interface Surveyed {
+  spec: MachineSpec;
+  steps: Step[];
+  create?: Step & { action: ActionOf<'create'> };
+  exists: boolean;
+  /** It is not running, and a step will start it. */
+  willBoot: boolean;
+  /** In MiB. Zero where only a Vagrantfile or an appliance knows. */
+  memory: number;
+  /** The host ports that it will listen on. */
+  ports: number[];
+  details: MachineReport['details'];
+}
+
+export function survey(job: JobRuntime): Promise<Surveyed[]> {
+  const steps = allSteps(job.spec.plan);
+  const driven = Object.values(job.spec.site.machines).filter(({ driver, vagrant }) => driver ?? vagrant);
+  return Promise.all(
+    driven.map((spec) =>
+      surveyOne(
+        job,
+        spec,
+        steps.filter(({ machine }) => machine === spec.name),
+      ),
+    ),
+  );
+}
+
+/** A value that only a step can give is left as it is written. */
+export function withVariables({ spec }: JobRuntime, template: string): string {
+  return renderTemplate(template, ({ namespace, name }) => (namespace === 'vars' && spec.plan.vars[name]) || name);
+}
+
+async function surveyOne(job: JobRuntime, spec: MachineSpec, steps: Step[]): Promise<Surveyed> {
+  const create = steps.find(({ action }) => action.kind === 'create') as Surveyed['create'];
+  const own = await look(job, spec);
+  const isWhole = !creationOf(job.home, spec.key)?.unfinished;
+  const source = spec.ephemeral?.source ?? spec.sources?.machines[withVariables(job, create?.action.clone ?? '')];
+  const inherited = source && (await look(job, source)).details.memory_mib;
+  const changes = steps.flatMap(({ action }) =>
+    action.kind === 'create' || action.kind === 'configure' ? [action] : [],
+  );
+  const written = changes.map(({ memory }) => memory).findLast((memory) => memory !== undefined);
+  const present = [...String(own.details.forwards ?? '').matchAll(/tcp \S+:(\d+) ->/g)].map(([, port]) => Number(port));
+  const removed = changes.flatMap((change) => ('remove' in change && change.remove?.forwards) || []);
+  const added = changes.flatMap(({ forwards = [] }) => forwards.map(({ host }) => host));
+  return {
+    spec,
+    steps,
+    create,
+    exists: own.state !== 'absent' && isWhole,
+    willBoot: own.state !== 'running' && own.state !== 'paused' && steps.some(({ action }) => boots(action)),
+    memory: Number(written ?? own.details.memory_mib ?? inherited ?? (create ? QEMU_DEFAULTS.memory : 0)),
+    // Vagrant moves a forward whose port is taken.
+    ports: spec.vagrant ? [] : [...new Set([...present.filter((port) => !removed.includes(port)), ...added])],
+    details: own.details,
+  };
+}
+
+/** A machine that cannot be looked at is for its first step to report, with the cause. */
+async function look(job: JobRuntime, spec: MachineSpec): Promise<Pick<MachineReport, 'state' | 'details'>> {
+  const machine = job.withoutShell(spec);
+  const state = await machine.state().catch(() => 'absent' as const);
+  return {
+    state,
+    details: await Promise.resolve()
+      .then(() => machine.driver.details())
+      .catch(() => ({})),
+  };
+}
