@@ -138,7 +138,7 @@ export class Inventory {
       ...[...this.listings.map(({ spec }) => spec), ...(await this.vms())].map(({ name }) => name),
     ];
     const hint =
-      suggestion(typed, known) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
+      suggestion(typed, [...new Set(known)]) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
     throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
   }
 

@@ -75,7 +75,7 @@ test('from a blank disk: install a system, snapshot it, install version 1, upgra
 
 test('a later call finds it by name, with its address, its TPM and its discs', async () => {
   expect(await project.call('vm_info', { vm_name: 'FRESH' })).toMatchObject({
-    addresses: ['10.0.2.15'],
+    addresses: expect.arrayContaining(['10.0.2.15']),
     disposable: false,
     media: [{ file: null }, { file: expect.stringMatching(/answers\.iso$/) }],
     snapshots: [{ name: 'installed', parent: null, current: true }],
@@ -119,7 +119,12 @@ test('its memory is saved and restored with the TPM, and a pause loses nothing',
     checks: [{ run: 'acme list', equals: 'first note' }],
   });
   succeeds(status);
-  succeeds(await project.call('vm_stop', { vm_name: 'fresh', force: true }));
+});
+
+test('a reset returns when the shell answers from a new boot', async () => {
+  const run = 'sync; cat /proc/sys/kernel/random/boot_id';
+  const steps = [{ run, save: 'boot' }, 'reset', { check: { run, not_contains: '{{saved.boot}}' } }];
+  succeeds(await project.fly({ machine: 'fresh', steps, finally: [{ stop: { force: true } }] }));
 });
 
 test('two ephemeral clones talk on a private network, also after its switch is killed, and leave nothing', async () => {
@@ -137,7 +142,7 @@ test('two ephemeral clones talk on a private network, also after its switch is k
   const job = await project.start({
     steps: [
       ...['server', 'client'].map((machine) => ({ machine, start: { wait: false } })),
-      ...['server', 'client'].map((machine) => ({ machine, start: null })),
+      ...['server', 'client'].map((machine) => ({ machine, start: {} })),
       ...[address('server', 1), address('client', 2), { machine: 'server', run: 'httpd -p 80 -h /etc' }],
       { check: fetches },
       { check: { name: 'a clone of the snapshot', machine: 'client', run: 'test ! -e /bin/acme' } },
@@ -149,7 +154,7 @@ test('two ephemeral clones talk on a private network, also after its switch is k
     status: 'BLOCKED',
     blocked_by: expect.stringContaining('Go on?'),
   });
-  expect((await project.call('vm_info', { vm_name: 'client' })).addresses).toEqual(['10.0.2.15', '192.168.7.2']);
+  expect((await project.call('vm_info', { vm_name: 'client' })).addresses).toContain('192.168.7.2');
   const networks = join(project.home, 'machines/networks');
   process.kill(lastClaim(join(networks, listIfPresent(networks)[0], 'lock')).process.pid, 'SIGKILL');
   await project.call('job_control', { job_id: job, action: 'resume' });

@@ -1,7 +1,6 @@
 // What making, changing and deleting machines must do on every hypervisor. No guest boots: the firmware is enough.
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { sha256 } from '../../dist/host/files.js';
@@ -20,6 +19,8 @@ export async function furnish(project) {
   await execa('qemu-img', ['create', '-f', 'qcow2', at('data.qcow2'), '256M']);
   await execa('qemu-io', ['-c', `write -P 7 1M ${DATA_MIB}M`, at('data.qcow2')]);
   await execa('qemu-img', ['create', '-f', 'qcow2', at('small.qcow2'), '8M']);
+  // VirtualBox cannot read a qcow2 image that has never been written.
+  await execa('qemu-io', ['-c', 'write 1M 4k', at('small.qcow2')]);
   project.write('disc/note.txt', 'note');
   await execa('xorrisofs', ['-quiet', '-o', at('a, b.iso'), at('disc')]);
   mkdirSync(at('shared'));
@@ -27,7 +28,7 @@ export async function furnish(project) {
   return {
     machines: { brief: { ephemeral: source }, kept: { ephemeral: { ...source, keep_on_failure: true } } },
     images: {
-      small: { file: pathToFileURL(at('small.qcow2')).pathname, sha256: sha256(readFileSync(at('small.qcow2'))) },
+      small: { file: 'small.qcow2', sha256: sha256(readFileSync(at('small.qcow2'))) },
     },
   };
 }
@@ -187,7 +188,7 @@ export function lifecycleContract(hypervisor, fixture) {
     const { project } = fixture;
     const vm_name = 'again';
     const { job_id } = await call('machine_create', { vm_name, ...small, disposable: true });
-    const { key } = JSON.parse(readFileSync(join(project.home, 'jobs', job_id, 'spec.json'))).site.machines.again;
+    const { key } = JSON.parse(readFileSync(join(project.home, 'jobs', job_id, 'job.json'))).site.machines.again;
     const pin = project.write(`state/machines/${key}/ssh-host-key`, 'SHA256:old');
     const answer_files = { 'user-data': 'disc/note.txt' };
     const second = {

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync, utimesSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Project } from '../support/project.js';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { sha256 } from '../../dist/host/files.js';
+import { Project, until } from '../support/project.js';
 import { furnish, lifecycleContract, succeeds } from './lifecycle-contract.js';
 import { diskBytesIn, processesIn } from './traces.js';
 
@@ -22,7 +25,7 @@ const write = async (vm_name, pattern, place = '1M 4k') =>
 const fixture = {
   running: () => processesIn(join(project.home, 'machines')),
   boots: async (name) =>
-    readFileSync(join(dirname((await detailsOf(name)).overlay), 'firmware.log'), 'latin1').split('SeaBIOS (').length,
+    readFileSync(join(dirname((await detailsOf(name)).overlay), 'firmware.log'), 'latin1').split('BUILD:').length,
   async inspectUefi(machine) {
     const booted = { wait: { serial: 'BdsDxe' }, timeout: '2m' };
     const steps = [
@@ -149,5 +152,40 @@ describe('what only QEMU does', () => {
     expect((await importAs('damaged', '00')).outcome).toMatch(/a\.vmdk does not match the manifest/);
     await execa('qemu-img', ['create', '-f', 'qcow2', '-b', at('data.qcow2'), '-F', 'qcow2', at('ova/a.vmdk')]);
     expect((await importAs('partial')).outcome).toMatch(/refers to another file/);
+  });
+});
+
+describe('when the worker is killed', () => {
+  const killWorker = async () => process.kill((await project.up()).worker, 'SIGKILL');
+
+  test('a download goes on from where it was, and the machine is made', async () => {
+    const [content, ranges] = [readFileSync(at('data.qcow2')), []];
+    const server = createServer((request, response) => {
+      const from = Number(/\d+/.exec(request.headers.range) ?? 0);
+      response.writeHead(from > 0 ? 206 : 200, { 'content-length': content.length - from });
+      if (ranges.push(from) === 1) response.write(content.subarray(0, 100_000));
+      else response.end(content.subarray(from));
+    }).listen(0, '127.0.0.1');
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server, 'listening');
+    const images = { data: { url: `http://127.0.0.1:${server.address().port}/data`, sha256: sha256(content) } };
+    project.write('checkride.yaml', { images });
+    const job = await project.start({ machine: 'fetched', steps: [{ create: { hypervisor: 'qemu', image: 'data' } }] });
+    await until('a part', async () => (await project.call('machine_images')).images[0].bytes === 100_000);
+    await killWorker();
+    succeeds(await project.settled(job));
+    expect([ranges, await holds('fetched', 7)]).toEqual([[0, 100_000], true]);
+  });
+
+  test('a reset is not done again', async () => {
+    const create = { hypervisor: 'qemu', disk: 'small.qcow2', memory: 16, ssh: { user: 'nobody', password: 'unused' } };
+    succeeds(await project.fly({ machine: 'mute', steps: [{ create }, { start: { wait: false } }] }));
+    await until('the first boot', async () => (await fixture.boots('mute')) === 2, 20_000);
+    // No shell ever answers, so the step is still at work when the worker dies, and the next worker times it out.
+    const job = await project.start({ machine: 'mute', steps: [{ reset: {}, timeout: '6s' }] });
+    await until('the reset', async () => (await fixture.boots('mute')) === 3);
+    await killWorker();
+    expect((await project.settled(job)).outcome).toMatch(/Timed out .* the shell of mute/);
+    expect(await fixture.boots('mute')).toBe(3);
   });
 });

@@ -56,9 +56,11 @@ describe('what only VirtualBox does', () => {
       snapshots: [{ name: 'base for linked clones' }],
       details: { memory_mib: 256 },
     });
+    succeeds(await project.call('vm_start', { vm_name: 'mine' }));
+    await home.manage('controlvm', uuid, 'savestate');
     succeeds(await project.call('machine_delete', { vm_name: 'mine', confirm: true }));
     await expect(project.call('vm_info', { vm_name: uuid })).rejects.toThrow(/There is no machine/);
-    succeeds(await project.call('machine_recover', { vm_name: 'mine' }));
+    expect((await project.call('machine_recover', { vm_name: 'mine' })).state).toBe('saved');
     expect(await home.manage('list', 'vms')).toContain(`"My VM" {${uuid}}`);
   });
 

@@ -11,7 +11,7 @@ import type { DriverContext } from '../../driver.js';
 import type { Blueprint, Origin } from '../../stagecraft.js';
 import { requireStill } from '../existence-rules.js';
 import { CARD, configureVirtualBox, sharesOf } from './configure.js';
-import { VBoxManageError } from './failure.js';
+import { copyDisk } from './disks.js';
 import { addForward, LOGIN_RULE, removeForwards } from './forwards.js';
 import { attach, drivesOf, load } from './media.js';
 import { OWN_PREFIX } from './names.js';
@@ -77,7 +77,7 @@ async function assemble(
   await draft.change(['modifyvm', name, ...hardware], 'configure');
   if (from === undefined)
     await draft.run(['createmedium', 'disk', '--filename', disk, '--sizebyte', String(diskBytes)], 'make a disk for');
-  else await copyDisk(draft, from, disk, signal);
+  else await copyDisk(draft, from, disk, unbounded(signal));
   const ports = answers ? ['1', '2'] : ['1'];
   await draft.change(
     ['storagectl', name, '--name', SATA, '--add', 'sata', '--portcount', String(1 + ports.length)],
@@ -88,18 +88,6 @@ async function assemble(
     'attach the disk of',
   );
   for (const port of ports) await attach(draft, { controller: SATA, port, device: '0' }, null);
-}
-
-/** `clonemedium` would register the user's file, and refuse one whose UUID another disk has. */
-async function copyDisk(draft: VirtualBoxVm, from: string, to: string, signal: AbortSignal): Promise<void> {
-  const copy = (...args: string[]): Promise<string> =>
-    draft.run([...args, from, to], `copy ${from} for`, unbounded(signal));
-  await copy('internalcommands', 'converthd', '-dstformat', 'VDI').catch((error: unknown) => {
-    if (!(error instanceof VBoxManageError && error.message.includes('VERR_NOT_SUPPORTED'))) throw error;
-    // A raw image has no header to be told by.
-    return copy('convertfromraw');
-  });
-  await draft.run(['internalcommands', 'sethduuid', to], 'give a new id to the disk of');
 }
 
 /** An appliance's settings are a stranger's, so those that reach into the host are taken out. */

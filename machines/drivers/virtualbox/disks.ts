@@ -1,0 +1,28 @@
+import { open } from 'node:fs/promises';
+import type { Call } from './vboxmanage.js';
+import type { VirtualBoxVm } from './vm.js';
+
+/** How qcow2, QED, VMDK (packed and as text), VHD, VHDX, Parallels and VDI begin. */
+// eslint-disable-next-line no-control-regex -- the signatures are binary
+const HEADER = /^(QFI\xfb|QED|KDMV|# Disk Desc|conectix|vhdxfile|Withou|[^]{64}\x7f\x10\xda\xbe)/;
+
+/** Copying registers both files. The copy is registered again with its VM, and the user's file is left as it was. */
+export async function copyDisk(vm: VirtualBoxVm, from: string, to: string, limit: Omit<Call, 'doing'>): Promise<void> {
+  const copy = (...args: string[]): Promise<string> => vm.run(args, `copy ${from} for`, limit);
+  // VirtualBox takes a raw image for a floppy, or for nothing.
+  if (await isRaw(from)) return void (await copy('convertfromraw', from, to));
+  const listing = await vm.run(['list', 'hdds'], 'list the disks for');
+  const wasRegistered = listing.split(/\r?\n/).some((line) => line.endsWith(` ${from}`));
+  try {
+    await copy('clonemedium', 'disk', from, to, '--format', 'VDI', '--variant', 'Standard');
+  } finally {
+    for (const disk of wasRegistered ? [to] : [to, from])
+      await vm.run(['closemedium', 'disk', disk], 'let go of a disk of').catch(() => undefined);
+  }
+}
+
+async function isRaw(path: string): Promise<boolean> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(128)).finally(() => file.close());
+  return !HEADER.test(buffer.toString('latin1'));
+}
