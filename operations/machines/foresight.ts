@@ -8,14 +8,14 @@ import { QEMU_DEFAULTS } from '../../domain/vm/equipment.js';
 import { formatReference, renderTemplate } from '../../domain/template.js';
 import { clip } from '../../domain/text.js';
 import { Trash } from '../../host/listings.js';
-import { resolvePath } from '../../host/local-file.js';
+import { findOneFile } from '../../host/local-file.js';
 import { isOwnName } from '../../machines/drivers/virtualbox/names.js';
 import { findVBoxManage } from '../../machines/drivers/virtualbox/vboxmanage.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 import { goldenImage } from './catalogue.js';
 import type { Inventory } from './inventory.js';
-import { hypervisorOf, loginOnClone } from './offspring.js';
+import { hypervisorOf, loginOnClone, strictest } from './offspring.js';
 import { settleShare } from './shares.js';
 
 type Create = ActionOf<'create'>;
@@ -125,14 +125,14 @@ export class Foresight {
     ) as Create;
     const entry: MachineEntry = {
       ...(hypervisor === 'qemu' ? { qemu: { ...QEMU_DEFAULTS, forwards: [] } } : { virtualbox: name }),
-      ssh: ssh && { ...ssh, key: ssh.key && resolvePath(ssh.key, folder) },
-      winrm: winrm && { ...winrm, ca: winrm.ca && resolvePath(winrm.ca, folder) },
-      ...{ guestcontrol, os, keyboard, disposable: known?.disposable ?? false, agents: source?.agents ?? 'full' },
+      ssh: ssh && { ...ssh, key: ssh.key && findOneFile(ssh.key, [folder]) },
+      winrm: winrm && { ...winrm, ca: winrm.ca && findOneFile(winrm.ca, [folder]) },
+      ...{ guestcontrol, os, keyboard, disposable: known?.disposable ?? false, agents: strictest([known, source]) },
     };
     const spec = await inventory.specOf(name, entry);
     const login = ssh ?? winrm;
     const hasAddress = login && (login.host ?? login.port) !== undefined;
-    const inherited = source ? inventory.ownLogin(source.shell, name) : known?.shell;
+    const inherited = source ? inventory.reader.ownLogin(source.shell, name) : known?.shell;
     const shell =
       hasAddress || (!spec.shell && !source) ? (spec.shell ?? inherited) : loginOnClone(spec.shell ?? inherited, spec);
     return { ...spec, shell, keyboard: spec.keyboard ?? (source ?? known)?.keyboard, listed: true };

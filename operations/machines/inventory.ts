@@ -1,15 +1,12 @@
 // From what a user calls a machine to the machine: the settings' entries first, then what jobs have made, then
 // VirtualBox's own list.
-import { existsSync } from 'node:fs';
 import { CheckrideError, type Problem } from '../../domain/errors.js';
-import type { DriverSpec, MachineSpec, ShellSpec } from '../../domain/machine.js';
-import { usesHttps, type MachineEntry } from '../../domain/settings.js';
+import type { DriverSpec, MachineSpec } from '../../domain/machine.js';
+import type { MachineEntry } from '../../domain/settings.js';
 import { suggestion } from '../../domain/spelling.js';
-import { referencesIn, renderTemplate } from '../../domain/template.js';
 import { clip } from '../../domain/text.js';
 import { sha256 } from '../../host/files.js';
-import { Listings, type Listing } from '../../host/listings.js';
-import { resolvePath } from '../../host/local-file.js';
+import { Listings, Trash, type Listing } from '../../host/listings.js';
 import { LOOPBACK } from '../../host/ports.js';
 import { ownerOf } from '../../machines/drivers/vagrant/marks.js';
 import type { ListedMachine } from '../../machines/drivers/virtualbox/index.js';
@@ -17,16 +14,12 @@ import { isOwnName } from '../../machines/drivers/virtualbox/names.js';
 import { HostToolMachines } from '../host-tools/machines.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
-import { ephemeralSpec } from './offspring.js';
-import { readAuthority, servicePort } from './winrm-entry.js';
-
-const SHORTEST_UUID_PREFIX = 8;
-const SSH_PORT = 22;
-const ACCESS_ORDER = ['off', 'read', 'full'] as const;
+import { addressOf, EntryReader } from './entry-reader.js';
+import { matchName, matchVm, onlyOne } from './matching.js';
+import { ephemeralSpec, strictest } from './offspring.js';
 
 export class Inventory {
-  /** Passwords that the settings give in clear, by the secret name that stands for each in a machine's spec. */
-  readonly literals = new Map<string, string>();
+  readonly reader: EntryReader;
   /** What the steps of the plan that is being read will make. */
   private readonly expected = new Map<string, MachineSpec>();
   private readonly expectedVms: ListedMachine[] = [];
@@ -37,7 +30,13 @@ export class Inventory {
     private readonly workspace: Workspace,
     /** VirtualBox's list, once it has been asked for. */
     public virtualBoxVms?: Promise<ListedMachine[]>,
-  ) {}
+  ) {
+    this.reader = new EntryReader(workspace);
+  }
+
+  get literals(): Map<string, string> {
+    return this.reader.literals;
+  }
 
   private get hostTools(): HostToolMachines {
     return new HostToolMachines(this.session, this.workspace);
@@ -93,22 +92,6 @@ export class Inventory {
     return listing.spec;
   }
 
-  /** Another machine's shell, with any password in clear as this machine's own, which a later edit leaves alone. */
-  ownLogin(shell: ShellSpec | undefined, name: string): ShellSpec | undefined {
-    const renamed = Object.entries(shell ?? {}).map(([field, value]: [string, unknown]) => {
-      const isLiteral = typeof value === 'string' && referencesIn(value).some((each) => this.literals.has(each.name));
-      if (!isLiteral) return [field, value];
-      return [
-        field,
-        this.byName(
-          renderTemplate(value, (each) => this.literals.get(each.name) ?? ''),
-          `${name}/${field}`,
-        ),
-      ];
-    });
-    return shell && (Object.fromEntries(renamed) as ShellSpec);
-  }
-
   /** `use` is what the caller wants of it, which the machine's `agents` setting may refuse. */
   async resolve(typed: string, use: 'read' | 'act'): Promise<MachineSpec> {
     const spec = await this.find(typed);
@@ -138,7 +121,9 @@ export class Inventory {
       ...[...this.listings.map(({ spec }) => spec), ...(await this.vms())].map(({ name }) => name),
     ];
     const hint =
-      suggestion(typed, [...new Set(known)]) || `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
+      this.trashHint(typed) ||
+      suggestion(typed, [...new Set(known)]) ||
+      `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
     throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
   }
 
@@ -150,9 +135,10 @@ export class Inventory {
     );
     if (named) return this.specOf(...named);
     const [listed] = matchName(typed, this.listings, ({ spec }) => spec.name);
-    if (listed) return this.unseal(listed);
+    if (listed?.spec.driver?.kind === 'qemu') return this.unseal(listed);
     const vm = await this.findVm(typed);
     if (!vm) {
+      if (listed) return this.unseal(listed);
       const byTool = matchName(
         typed,
         this.entries,
@@ -162,8 +148,9 @@ export class Inventory {
       return provided && this.specOf(...provided);
     }
     const made = this.listings.find(({ spec }) => spec.key === keyOf(this.identityOfVm(vm.name)));
-    if (made) return this.unseal(made);
-    return this.specOf(...(this.entriesOf(vm)[0] ?? [vm.name, { virtualbox: vm.uuid, agents: 'full' }]));
+    const [entry] = this.entriesOf(vm);
+    if (made && !entry) return this.unseal(made);
+    return this.specOf(...(entry ?? [vm.name, { virtualbox: vm.uuid, agents: 'full' }]));
   }
 
   async specOf(name: string, entry: MachineEntry): Promise<MachineSpec> {
@@ -185,11 +172,11 @@ export class Inventory {
       name,
       key,
       driver,
-      shell: (await this.guestControlOf(name, entry)) ?? this.shellOf(name, entry),
+      shell: this.reader.shellOf(name, entry, driver),
       keyboard: entry.keyboard === 'fr' && (entry.winrm ?? entry.os === 'windows') ? 'fr-windows' : entry.keyboard,
       disposable: !isProtected && (entry.disposable ?? entry.qemu?.disk !== undefined),
       protected: isProtected,
-      agents: ACCESS_ORDER.find((access) => aliases.some((alias) => alias.agents === access)) ?? 'full',
+      agents: strictest(aliases),
     };
     return entry.ephemeral ? this.ephemeralOf(spec, entry) : this.hostTools.complete(spec, entry);
   }
@@ -198,11 +185,10 @@ export class Inventory {
   private async ephemeralOf(own: MachineSpec, { ephemeral, ...entry }: MachineEntry): Promise<MachineSpec> {
     const { from, ...how } = ephemeral ?? {};
     if (from !== undefined && this.entryNamed(from)?.ephemeral)
-      throw this.fault(`"${from}" is ephemeral too. Name a machine that lasts.`, own.name, 'ephemeral', 'from');
+      throw this.reader.fault(`"${from}" is ephemeral too. Name a machine that lasts.`, own.name, 'ephemeral', 'from');
     const source = await (from === undefined ? this.specOf(own.name, entry) : this.find(from));
-    const agents = ACCESS_ORDER.find((access) => access === own.agents || access === source.agents) ?? 'full';
     return ephemeralSpec(
-      { ...own, agents },
+      { ...own, agents: strictest([own, source]) },
       { ...how, source },
       { home: this.session.home.root, project: this.workspace.project },
     );
@@ -233,99 +219,33 @@ export class Inventory {
     return owner ? this.identityOf(...owner) : `address:${address}`;
   }
 
-  private async driverOf(
-    name: string,
-    { virtualbox, qemu, ssh, winrm }: MachineEntry,
-  ): Promise<DriverSpec | undefined> {
+  private async driverOf(name: string, entry: MachineEntry): Promise<DriverSpec | undefined> {
+    const { virtualbox } = entry;
     if (virtualbox !== undefined) {
       const vm = await this.vmOf(name, virtualbox);
       return { kind: 'virtualbox', uuid: vm.uuid, name: vm.name };
     }
-    if (!qemu) return undefined;
-    const port = (ssh ?? winrm)?.port;
-    const isForwarded = port === undefined || qemu.forwards.some(({ host }) => host === port);
-    const forwards = isForwarded
-      ? qemu.forwards
-      : [...qemu.forwards, { host: port, guest: winrm ? servicePort(winrm) : SSH_PORT }];
-    const { project, folder } = this.workspace;
-    const shared_folders = qemu.shared_folders?.map((share) => ({ ...share, path: resolvePath(share.path, folder) }));
-    const disk = qemu.disk && this.existingFile(qemu.disk, name, 'qemu', 'disk');
-    return { kind: 'qemu', ...qemu, forwards, shared_folders, disk, project };
-  }
-
-  private shellOf(name: string, { ssh, winrm, os, qemu }: MachineEntry): ShellSpec | undefined {
-    if (winrm) return this.winRmOf(name, winrm);
-    if (!ssh) return undefined;
-    return {
-      ...ssh,
-      kind: 'ssh',
-      os: os === 'windows' ? os : undefined,
-      host: ssh.host ?? LOOPBACK,
-      port: ssh.port ?? (qemu && ssh.host === undefined ? undefined : SSH_PORT),
-      key: ssh.key && this.existingFile(ssh.key, name, 'ssh', 'key'),
-      password: this.byName(ssh.password, `${name}/password`),
-      passphrase: this.byName(ssh.passphrase, `${name}/passphrase`),
-    };
-  }
-
-  private async guestControlOf(
-    name: string,
-    { guestcontrol, virtualbox, os }: MachineEntry,
-  ): Promise<ShellSpec | undefined> {
-    if (!guestcontrol || virtualbox === undefined) return undefined;
-    return {
-      kind: 'guestcontrol',
-      os: os === 'windows' ? os : undefined,
-      uuid: (await this.vmOf(name, virtualbox)).uuid,
-      user: guestcontrol.user,
-      password: this.byName(guestcontrol.password, `${name}/password`) ?? '',
-    };
-  }
-
-  private winRmOf(name: string, entry: NonNullable<MachineEntry['winrm']>): ShellSpec {
-    const ca = entry.ca && readAuthority(this.existingFile(entry.ca, name, 'winrm', 'ca'));
-    if (entry.ca && !ca)
-      throw this.fault(`${entry.ca} holds no certificate. Give a PEM or DER file.`, name, 'winrm', 'ca');
-    return {
-      kind: 'winrm',
-      os: 'windows',
-      host: entry.host ?? LOOPBACK,
-      port: entry.port ?? servicePort(entry),
-      user: entry.user,
-      password: this.byName(entry.password, `${name}/password`) ?? '',
-      auth: entry.auth,
-      tls: usesHttps(entry) ? { ca, fingerprint: entry.fingerprint } : undefined,
-      allowUnencrypted: entry.allow_unencrypted,
-    };
-  }
-
-  /** Keeps a literal password out of the job's history by turning it into a secret. */
-  private byName(value: string | undefined, purpose: string): string | undefined {
-    if (!value || referencesIn(value).some(({ namespace }) => namespace === 'secrets')) return value;
-    const name = `login-${sha256(purpose).slice(0, 12)}`;
-    this.literals.set(name, value);
-    return `{{secrets.${name}}}`;
-  }
-
-  private existingFile(path: string, machine: string, ...keys: string[]): string {
-    const absolute = resolvePath(path, this.workspace.folder);
-    if (existsSync(absolute)) return absolute;
-    throw this.fault(
-      `There is no file ${absolute}. Correct the path, which is relative to the settings file.`,
-      machine,
-      ...keys,
-    );
+    return this.reader.qemuOf(name, entry);
   }
 
   private async vmOf(machine: string, typed: string): Promise<ListedMachine> {
     const vm = await this.findVm(typed);
     if (vm) return vm;
     const hint =
+      this.trashHint(machine) ||
       suggestion(
         typed,
         (await this.vms()).map(({ name }) => name),
-      ) || 'It lists none, or is not installed: run checkride doctor.';
-    throw this.fault(`VirtualBox has no VM "${typed}". ${hint}`, machine, 'virtualbox');
+      ) ||
+      'It lists none, or is not installed: run checkride doctor.';
+    throw this.reader.fault(`VirtualBox has no VM "${typed}". ${hint}`, machine, 'virtualbox');
+  }
+
+  private trashHint(typed: string): string {
+    const trash = new Trash(this.session.home, this.workspace.project).all();
+    return matchName(typed, trash, ({ spec }) => spec.name).length > 0
+      ? 'It is in the trash, and machine_recover brings it back.'
+      : '';
   }
 
   private async findVm(typed: string): Promise<ListedMachine | undefined> {
@@ -346,13 +266,6 @@ export class Inventory {
     );
     return [...(await this.virtualBoxVms).filter(({ name }) => !isOwnName(name)), ...this.expectedVms];
   }
-
-  private fault(message: string, ...path: string[]): CheckrideError {
-    const place = this.workspace.locate?.(['machines', ...path]);
-    return new CheckrideError('input', place ? `${place.file}:${place.line}: ${message}` : message, [
-      { ...place, message },
-    ]);
-  }
 }
 
 function keyOf(identity: string): string {
@@ -361,34 +274,4 @@ function keyOf(identity: string): string {
 
 function phantom(name: string): ListedMachine {
   return { name, uuid: name, accessible: true, running: false };
-}
-
-function addressOf({ ssh, winrm }: MachineEntry): string | undefined {
-  const shell = ssh ?? winrm;
-  const port = shell?.port ?? (winrm ? servicePort(winrm) : SSH_PORT);
-  const host = shell?.host?.toLowerCase() ?? LOOPBACK;
-  return shell && `${['localhost', '::1'].includes(host) ? LOOPBACK : host}:${port}`;
-}
-
-/** An exact name wins over one in another letter case. */
-function matchName<Item>(typed: string, items: Item[], nameOf: (item: Item) => string): Item[] {
-  const exact = items.filter((item) => nameOf(item) === typed);
-  const folded = (name: string): string => name.normalize().toLowerCase();
-  return exact.length > 0 ? exact : items.filter((item) => folded(nameOf(item)) === folded(typed));
-}
-
-function matchVm(typed: string, vms: ListedMachine[]): ListedMachine[] {
-  const named = matchName(typed, vms, ({ name }) => name);
-  const prefix = typed.toLowerCase().replace(/^\{|\}$/g, '');
-  return named.length > 0 || prefix.length < SHORTEST_UUID_PREFIX
-    ? named
-    : vms.filter(({ uuid }) => uuid.startsWith(prefix));
-}
-
-function onlyOne<Item>(typed: string, found: Item[], describe: (item: Item) => string): Item | undefined {
-  if (found.length <= 1) return found[0];
-  throw new CheckrideError(
-    'input',
-    `"${typed}" could be ${found.map(describe).join(' or ')}. Give the exact name or the UUID.`,
-  );
 }

@@ -1,6 +1,6 @@
 // The spec of a machine that a job is to make: a clone's login, and an ephemeral entry.
 import { CheckrideError } from '../../domain/errors.js';
-import type { DriverSpec, MachineSpec, ShellSpec } from '../../domain/machine.js';
+import type { AgentAccess, DriverSpec, MachineSpec, ShellSpec } from '../../domain/machine.js';
 import { QEMU_DEFAULTS } from '../../domain/vm/equipment.js';
 import { sha256 } from '../../host/files.js';
 import { LOOPBACK } from '../../host/ports.js';
@@ -8,6 +8,12 @@ import { OWN_PREFIX } from '../../machines/drivers/virtualbox/names.js';
 
 /** Below the ports that systems hand out by themselves. */
 const WINRM_RANGE = { first: 20_000, count: 10_000 };
+
+const ACCESS_ORDER = ['off', 'read', 'full'] as const;
+
+export function strictest(machines: ({ agents: AgentAccess } | undefined)[]): AgentAccess {
+  return ACCESS_ORDER.find((access) => machines.some((machine) => machine?.agents === access)) ?? 'full';
+}
 
 /** The same user on another machine. Its address is never the source's, which would lead to the source. */
 export function loginOnClone(shell: ShellSpec | undefined, { key, driver }: MachineSpec): ShellSpec | undefined {

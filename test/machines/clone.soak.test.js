@@ -9,11 +9,19 @@ import { succeeds } from './lifecycle-contract.js';
 test('a linked clone of a VirtualBox VM made from a disk boots, with its login, shares and networks', async () => {
   const home = await virtualBoxHome();
   const project = new Project(undefined, home.variables);
-  onTestFinished(() => project.cli(['down']).then(home.cleanUp).then(() => project.dispose()));
+  onTestFinished(() =>
+    project
+      .cli(['down'])
+      .then(home.cleanUp)
+      .then(() => project.dispose()),
+  );
   const { disk, user, key } = home.lab;
   project.write('in/fact.txt', 'from the host');
   mkdirSync(join(project.folder, 'out'));
-  const shared_folders = [{ name: 'in', path: 'in', read_only: true }, { name: 'out', path: 'out' }];
+  const shared_folders = [
+    { name: 'in', path: 'in', read_only: true },
+    { name: 'out', path: 'out' },
+  ];
   const run = `for share in in out; do mkdir /mnt/$share; busybox mount -t vboxsf $share /mnt/$share; echo guest >/mnt/$share/new; done
     cat /mnt/in/fact.txt /sys/class/net/eth1/type`;
   const status = await project.fly({

@@ -176,6 +176,7 @@ export function lifecycleContract(hypervisor, fixture) {
     const before = await info('golden');
     const { trash_id } = await call('machine_delete', { vm_name: 'golden', confirm: true });
     expect(await names()).not.toContain('golden');
+    await expect(info('golden')).rejects.toThrow(/It is in the trash/);
     expect((await call('machine_trash')).trash).toMatchObject([{ id: trash_id, name: 'golden', expires_at: null }]);
     await expect(call('machine_purge', { vm_name: 'golden' })).rejects.toThrow(/cannot be undone/);
     succeeds(await fly({ machine: 'clone-9', steps: ['start', { delete: { permanent: true } }] }));

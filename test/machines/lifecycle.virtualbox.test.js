@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Project } from '../support/project.js';
+import { Project, until } from '../support/project.js';
 import { virtualBoxHome } from '../support/virtualbox.js';
 import { furnish, lifecycleContract, succeeds } from './lifecycle-contract.js';
 
@@ -95,5 +95,24 @@ describe('what only VirtualBox does', () => {
     expect((await project.call('machine_configure', { vm_name: 'raw', bridges: ['nowhere0'] })).outcome).toMatch(
       /no interface "nowhere0"/,
     );
+  });
+
+  test('an entry that names a made VM by its UUID protects it under its own name too', async () => {
+    const { uuid } = await detailsOf('raw');
+    project.write('checkride.yaml', { machines: { vault: { virtualbox: uuid, protected: true } } });
+    await expect(project.call('machine_delete', { vm_name: 'raw', confirm: true })).rejects.toThrow(
+      /"vault" is protected/,
+    );
+  });
+
+  test('a worker that is killed while it makes a VM leaves one VM, and no draft', async () => {
+    const { worker } = await project.up();
+    const job = await project.start({ machine: 'twice', steps: [{ create: { disk: 'data.qcow2', memory: 32 } }] });
+    await until('a draft', async () => (await home.manage('list', 'vms')).includes('checkride-draft-'));
+    process.kill(worker, 'SIGKILL');
+    expect(project.events(job, 'step.ended')).toEqual([]);
+    succeeds(await project.settled(job));
+    expect((await home.manage('list', 'vms')).match(/twice|draft/g)).toEqual(['twice']);
+    expect(await home.manage('list', 'hdds')).not.toContain('draft');
   });
 });

@@ -49,6 +49,7 @@ test.each([
   ['new', [{ create: { clone: 'closed' } }], /read-only for agents/],
   ['new', [{ create: { clone: 'plain', hypervisor: 'virtualbox' } }], /"plain" is a qemu machine/],
   ['new', [{ create: blank }, { run: 'true' }], /needs a shell/],
+  ['new', [{ create: { ...blank, ssh: { user: 'me', key: 'id' } } }], /plan:\d+:\d+: No file matches id/],
   ['new', ['recover'], /The trash has no "new"/],
   ['../up', [{ create: blank }], /cannot name a new machine/],
   ['--live', [{ create: blank }], /cannot name a new machine/],

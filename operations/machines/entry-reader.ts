@@ -1,0 +1,127 @@
+// Turns the parts of a machine's entry into specs: paths made absolute, and passwords made secrets.
+import { existsSync } from 'node:fs';
+import { CheckrideError } from '../../domain/errors.js';
+import type { DriverSpec, QemuSpec, ShellSpec } from '../../domain/machine.js';
+import { usesHttps, type MachineEntry } from '../../domain/settings.js';
+import { referencesIn, renderTemplate } from '../../domain/template.js';
+import { sha256 } from '../../host/files.js';
+import { resolvePath } from '../../host/local-file.js';
+import { LOOPBACK } from '../../host/ports.js';
+import type { Workspace } from '../workspace.js';
+import { readAuthority, servicePort } from './winrm-entry.js';
+
+const SSH_PORT = 22;
+
+export class EntryReader {
+  /** Passwords that are given in clear, by the secret name that stands for each in a machine's spec. */
+  readonly literals = new Map<string, string>();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  qemuOf(name: string, { qemu, ssh, winrm }: MachineEntry): QemuSpec | undefined {
+    if (!qemu) return undefined;
+    const port = (ssh ?? winrm)?.port;
+    const isForwarded = port === undefined || qemu.forwards.some(({ host }) => host === port);
+    const forwards = isForwarded
+      ? qemu.forwards
+      : [...qemu.forwards, { host: port, guest: winrm ? servicePort(winrm) : SSH_PORT }];
+    const { project, folder } = this.workspace;
+    const shared_folders = qemu.shared_folders?.map((share) => ({ ...share, path: resolvePath(share.path, folder) }));
+    const disk = qemu.disk && this.existingFile(qemu.disk, name, 'qemu', 'disk');
+    return { kind: 'qemu', ...qemu, forwards, shared_folders, disk, project };
+  }
+
+  shellOf(
+    name: string,
+    { ssh, winrm, guestcontrol, os, qemu }: MachineEntry,
+    driver?: DriverSpec,
+  ): ShellSpec | undefined {
+    if (guestcontrol && driver?.kind === 'virtualbox') {
+      const password = this.byName(guestcontrol.password, `${name}/password`) ?? '';
+      return {
+        kind: 'guestcontrol',
+        os: os === 'windows' ? os : undefined,
+        uuid: driver.uuid,
+        user: guestcontrol.user,
+        password,
+      };
+    }
+    if (winrm) return this.winRmOf(name, winrm);
+    if (!ssh) return undefined;
+    return {
+      ...ssh,
+      kind: 'ssh',
+      os: os === 'windows' ? os : undefined,
+      host: ssh.host ?? LOOPBACK,
+      port: ssh.port ?? (qemu && ssh.host === undefined ? undefined : SSH_PORT),
+      key: ssh.key && this.existingFile(ssh.key, name, 'ssh', 'key'),
+      password: this.byName(ssh.password, `${name}/password`),
+      passphrase: this.byName(ssh.passphrase, `${name}/passphrase`),
+    };
+  }
+
+  /** Another machine's shell, with any password in clear as this machine's own, which a later edit leaves alone. */
+  ownLogin(shell: ShellSpec | undefined, name: string): ShellSpec | undefined {
+    const renamed = Object.entries(shell ?? {}).map(([field, value]: [string, unknown]) => {
+      const isLiteral = typeof value === 'string' && referencesIn(value).some((each) => this.literals.has(each.name));
+      if (!isLiteral) return [field, value];
+      return [
+        field,
+        this.byName(
+          renderTemplate(value, (each) => this.literals.get(each.name) ?? ''),
+          `${name}/${field}`,
+        ),
+      ];
+    });
+    return shell && (Object.fromEntries(renamed) as ShellSpec);
+  }
+
+  fault(message: string, ...path: string[]): CheckrideError {
+    const place = this.workspace.locate?.(['machines', ...path]);
+    return new CheckrideError('input', place ? `${place.file}:${place.line}: ${message}` : message, [
+      { ...place, message },
+    ]);
+  }
+
+  private winRmOf(name: string, entry: NonNullable<MachineEntry['winrm']>): ShellSpec {
+    const ca = entry.ca && readAuthority(this.existingFile(entry.ca, name, 'winrm', 'ca'));
+    if (entry.ca && !ca)
+      throw this.fault(`${entry.ca} holds no certificate. Give a PEM or DER file.`, name, 'winrm', 'ca');
+    return {
+      kind: 'winrm',
+      os: 'windows',
+      host: entry.host ?? LOOPBACK,
+      port: entry.port ?? servicePort(entry),
+      user: entry.user,
+      password: this.byName(entry.password, `${name}/password`) ?? '',
+      auth: entry.auth,
+      tls: usesHttps(entry) ? { ca, fingerprint: entry.fingerprint } : undefined,
+      allowUnencrypted: entry.allow_unencrypted,
+    };
+  }
+
+  /** Keeps a literal password out of the job's history by turning it into a secret. */
+  private byName(value: string | undefined, purpose: string): string | undefined {
+    if (!value || referencesIn(value).some(({ namespace }) => namespace === 'secrets')) return value;
+    const name = `login-${sha256(purpose).slice(0, 12)}`;
+    this.literals.set(name, value);
+    return `{{secrets.${name}}}`;
+  }
+
+  private existingFile(path: string, machine: string, ...keys: string[]): string {
+    const absolute = resolvePath(path, this.workspace.folder);
+    if (existsSync(absolute)) return absolute;
+    throw this.fault(
+      `There is no file ${absolute}. Correct the path, which is relative to the settings file.`,
+      machine,
+      ...keys,
+    );
+  }
+}
+
+export function addressOf({ ssh, winrm }: MachineEntry): string | undefined {
+  const shell = ssh ?? winrm;
+  const port = shell?.port ?? (winrm ? servicePort(winrm) : SSH_PORT);
+  const host = shell?.host?.toLowerCase() ?? LOOPBACK;
+  return shell && `${['localhost', '::1'].includes(host) ? LOOPBACK : host}:${port}`;
+}
