@@ -2,6 +2,7 @@
 // afford. Nothing waits for it, and nothing that goes wrong in it is thrown.
 import { isSlight } from '../../blackbox/video/reel.js';
 import type { ReelWriter } from '../../blackbox/video/reel-writer.js';
+import { FRESH_MS } from '../../blackbox/video/steps.js';
 import type { PowerState } from '../../domain/machine.js';
 import { Serial, within } from '../../host/waiting.js';
 import type { Machine } from '../../machines/machine.js';
@@ -22,14 +23,12 @@ export interface Subject {
 
 const LOOK_EVERY_MS = { busy: 400, idle: 2000 };
 const STORE_EVERY_MS = 200;
-// A step that has just looked has seen its own result.
-const FRESH_MS = 40;
 const LAST_LOOK_MS = 300;
 const LONGEST_QUEUE = 4;
 const SHOWING: readonly (PowerState | 'unknown')[] = ['running', 'paused', 'crashed'];
 
 export class Camera {
-  /** Looking takes at most 4% of the time. A slow look, such as a helper's start, counts as 200 ms. */
+  /** Looking takes 4% of the time at most, except that it never waits more than 5 s for a look to be paid off. */
   private readonly time = new Allowance({ perMs: 0.04, most: 200 });
   /** A screen that never rests fills at most 180 MB an hour. */
   private readonly space = new Allowance({ perMs: 50, most: 8_000_000 });
@@ -61,8 +60,8 @@ export class Camera {
   mark(urgent = false): void {
     this.last.mark = Date.now() - FRESH_MS;
     this.pause = LOOK_EVERY_MS.busy;
+    if (this.last.sight >= this.last.mark) return this.storeResult();
     this.store();
-    if (this.last.sight >= this.last.mark) return;
     if (urgent || this.time.waitMs() === 0) this.look();
     else this.lookLater();
   }
@@ -91,6 +90,7 @@ export class Camera {
       .then(() => {
         this.looking = undefined;
         this.time.spend(Date.now() - began);
+        this.pause = Math.min(LOOK_EVERY_MS.idle, this.pause * 1.3);
         // A step ended while it was looking, and may have changed the screen since.
         if (began < this.last.mark && !this.isStopped && this.time.waitMs() === 0) this.look();
         else this.lookLater();
@@ -124,14 +124,20 @@ export class Camera {
     this.isKnownToRun = isRunning;
     this.last.sight = sight.at;
     const hasMoved = !sight.picture || this.stillness.see(sight.picture, performance.now()) === 0;
-    this.pause = Math.min(LOOK_EVERY_MS.idle, this.pause * 1.3);
     // A picture that waits to be stored keeps the time at which it first showed.
     const { at = sight.at, matters = false } = hasMoved || !this.pending?.matters ? {} : this.pending;
     this.pending = { ...sight, at, matters: matters || hasMoved || !this.isLit };
-    if (isResult) return this.store();
+    if (isResult) return this.storeResult();
     if (!this.pending.matters) return;
     const wait = Math.max(this.last.store + STORE_EVERY_MS - Date.now(), this.space.waitMs());
     this.timers.store ??= setTimeout(() => this.store(), wait).unref();
+  }
+
+  private storeResult(): void {
+    const at = this.last.sight;
+    this.store();
+    if (!this.pending)
+      this.writes.run(() => this.reel.confirm(at)).catch((error: unknown) => this.subject.onFault(error));
   }
 
   private store(): void {

@@ -14,6 +14,7 @@ import type { MachinePool } from '../../machines/pool.js';
 import { Feed } from '../../machines/screen/feed.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { Camera } from './camera.js';
+import { markRecording } from './recordings.js';
 
 const VOUCH_EVERY_MS = 30_000;
 // Most direct calls are over sooner, and have the frame that their step took.
@@ -51,6 +52,7 @@ export class JobFilm {
       this.changes.get(event.op)?.changes.delete(this.idOf(event.op));
       this.changes.delete(event.op);
       for (const { camera } of this.takes.values()) camera.mark(event.outcome.status !== 'ok');
+      for (const { key } of Object.values(this.job.spec.site.machines)) markRecording(key);
     }
   }
 

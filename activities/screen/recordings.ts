@@ -15,6 +15,14 @@ import type { Machine } from '../../machines/machine.js';
 import type { MachinePool } from '../../machines/pool.js';
 import { Camera } from './camera.js';
 
+/** By the machine's key. */
+const cameras = new Map<string, Camera>();
+
+/** A step of some job has ended on this machine, and is a chapter of the recording too, if there is one. */
+export function markRecording(machineKey: string): void {
+  cameras.get(machineKey)?.mark();
+}
+
 export function serveRecordings(home: Home, pool: MachinePool): RecordingCalls {
   const recordings = new Recordings(home, pool);
   return { record_start: (input) => recordings.start(input), record_stop: ({ id }) => recordings.stop(id) };
@@ -65,6 +73,7 @@ class Recordings {
       if (recording.stopped_at) return recording;
       const { camera, reel, limit } = this.rolling.get(id) ?? {};
       this.rolling.delete(id);
+      cameras.delete(recording.machine.key);
       clearTimeout(limit);
       camera?.mark(true);
       await camera?.stop();
@@ -89,6 +98,7 @@ class Recordings {
     });
     const limit = setTimeout(() => void this.stop(id).catch(complain), Date.parse(until) - Date.now()).unref();
     this.rolling.set(id, { camera, reel, limit });
+    cameras.set(machine.key, camera);
     return recording;
   }
 

@@ -4,7 +4,7 @@ import { sha256 } from '../../host/files.js';
 import { isInside } from '../paths.js';
 import { imaging } from '../video/patch.js';
 import { Projector } from '../video/projector.js';
-import { stillOf } from '../video/steps.js';
+import { stillOf, wasSeen } from '../video/steps.js';
 import type { StoryStep } from './story.js';
 
 export interface Photo {
@@ -51,9 +51,12 @@ export class Gallery {
     if (machine === undefined || this.views.has(step) || this.isFull) return;
     const projector = this.projectors.get(`${folder} ${machine}`) ?? new Projector(folder, machine);
     this.projectors.set(`${folder} ${machine}`, projector);
-    const [first, last] = [stillOf(projector.stills, step, 'before'), stillOf(projector.stills, step, 'after')];
+    const seen = (when: 'before' | 'after'): number =>
+      wasSeen(projector.stills, step, when) ? stillOf(projector.stills, step, when) : -1;
+    const [first, last] = [seen('before'), seen('after')];
     const between = projector.stills.slice(first + 1, last + 1);
-    const isUnchanged = first >= 0 && between.every(({ changed, key }) => !key && changed <= BLINK_PIXELS);
+    const isUnchanged =
+      Math.min(first, last) >= 0 && between.every(({ changed, key }) => !key && changed <= BLINK_PIXELS);
     const before = await this.still(projector, first);
     const after = (await this.frame(folder, step.frame)) ?? (isUnchanged ? before : await this.still(projector, last));
     if (before ?? after) this.views.set(step, { before, after, isUnchanged });

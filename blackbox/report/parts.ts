@@ -74,7 +74,7 @@ export class Easel {
 
   show(view: View, caption: string): Markup {
     if (typeof view !== 'object')
-      return html`<span class="shot blank ${view}">${view ? 'screen off' : 'no picture'}</span>`;
+      return html`<span class="shot blank ${view}">${view ? 'screen off' : 'not seen'}</span>`;
     const { id, uri, width, height } = view;
     const isFirst = !this.shown.has(id);
     this.shown.add(id);

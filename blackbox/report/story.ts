@@ -7,6 +7,7 @@ import { allSteps, ownSteps, stepLabel, type Step } from '../../domain/plan/plan
 import { statusOf, type JobStatus } from '../../domain/status.js';
 import { emptySummary, fold } from '../../domain/summary.js';
 import { clipStart } from '../../domain/text.js';
+import { nameAlarm } from '../../domain/watchdog/alarms.js';
 import { readEvents } from '../events.js';
 import { issuesOf } from '../issues.js';
 import { describeEntry } from '../transcript.js';
@@ -116,7 +117,9 @@ export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story
       its.kind === 'check' ? { name: its.name ?? name, within: branch.name } : [],
     );
   };
-  const issues = issuesOf(folder, summary).map((issue) => {
+  // A child tells its own issues, with their evidence.
+  const own = issuesOf(folder, summary).filter(({ child }) => !children.some(({ spec: its }) => its.id === child));
+  const issues = own.map((issue) => {
     return { ...issue, within, observed: teller.tidy(issue.observed), told: latest.get(issue.step?.path ?? '') };
   });
   return {
@@ -169,6 +172,7 @@ class Teller {
       case 'step.ended':
         return step && this.finish(step, event);
       case 'frame':
+        if (event.name === 'alarm') return;
         // An id with a region in it is of a part of the screen, unless the region is all of it.
         if (step && /^\w+-0-(\d+x\d+)(-0\.0\.\1-.*)?$/.test(event.frame_id)) step.frame = event.path;
         return;
@@ -193,6 +197,8 @@ class Teller {
         return remark('alarm', event.failures.join('\n'), 'The checks disagree, and the pilot is sent back');
       case 'child.ended':
         return remark(event.status === 'SUCCESS' ? 'plain' : 'alarm', this.tidy(event.outcome), `${event.name}:`);
+      case 'watchdog.alarm':
+        return remark('alarm', nameAlarm(event), 'Watchdog');
       case 'job.phase':
         return event.phase === 'blocked'
           ? remark('alarm', event.blocked_by, 'Blocked')
@@ -203,7 +209,7 @@ class Teller {
       case 'child.started':
         return;
       default:
-        return remark(event.type === 'watchdog.alarm' ? 'alarm' : 'plain', describeEntry(event));
+        return remark('plain', describeEntry(event));
     }
   }
 

@@ -74,10 +74,12 @@ function headOf(chains: Chain[]): string | null {
   return heads.length > 1 ? sha256(heads.join('\n')) : (heads[0] ?? null);
 }
 
-async function verifyVideo(folder: string, machine: string, { problems }: Findings): Promise<void> {
+async function verifyVideo(folder: string, machine: string, { problems, notes }: Findings): Promise<void> {
   const path = `${videoStem(machine)}.webm`;
   const map = readVideoMap(folder, machine);
-  if (!existsSync(join(folder, path)) || map?.sha256 === (await sha256OfFile(join(folder, path)))) return;
+  if (!existsSync(join(folder, path))) return;
+  if (!map) return void notes.push(`${path} has lost its map, so it is not evidence. A report makes both again.`);
+  if (map.sha256 === (await sha256OfFile(join(folder, path)))) return;
   const message = `The video ${path} was changed. Delete it, and a report makes it again from the reel.`;
   problems.push({ what: 'changed', item: 'video', path, message });
 }
@@ -92,14 +94,13 @@ function verifyCache(folder: string, { problems }: Findings): void {
     const message = `An event is not as Checkride writes it (${clip(messageOf(error), 200)}).`;
     return void problems.push({ what: 'changed', item: 'event', path: 'events', message });
   }
-  const cached = foldEvents(folder).summary;
-  // A job that runs may have moved on between the two readings.
-  if (
-    gist(cached) === gist(truth) ||
-    (cached.ending && !truth.ending && hasEndedSince(folder)) ||
-    (!truth.ending && !cached.ending)
-  )
-    return;
+  try {
+    const cached = foldEvents(folder).summary;
+    // A job that runs may have moved on between the two readings.
+    if (truth.ending ? gist(cached) === gist(truth) : !cached.ending || hasEndedSince(folder)) return;
+  } catch {
+    // It is not even a summary.
+  }
   const message =
     'summary.json does not agree with the events: one of them was changed. Delete it, and status reads the events.';
   problems.push({ what: 'changed', item: 'cache', path: 'summary.json', message });

@@ -1,5 +1,5 @@
 // Decides when each still appears in the video: action at its own pace, and waiting squeezed.
-import { isSlight, type Still } from './reel.js';
+import { isConfirmation, isSlight, type Still } from './reel.js';
 import type { StepSpan } from './steps.js';
 
 export interface Chapter extends Pick<StepSpan, 'op' | 'path' | 'title' | 'seq'> {
@@ -22,7 +22,9 @@ const SHORTEST_SHOT_MS = 80;
 
 export function cutOf(stills: Still[], steps: StepSpan[]): Cut {
   const moments = [
-    ...stills.map((still, index) => ({ at: still.at, index, isSlight: isSlight(still), step: undefined })),
+    ...stills.flatMap((still, index) =>
+      isConfirmation(still) ? [] : { at: still.at, index, isSlight: isSlight(still), step: undefined },
+    ),
     ...steps.map((step) => ({ at: step.start, index: undefined, isSlight: false, step })),
   ].sort((a, b) => a.at - b.at);
   const holds = moments.map((moment, index) => {

@@ -26,7 +26,7 @@ export class Projector {
     for (const { width, height, region, bytes, end } of this.stills.slice(first, index + 1)) {
       if (this.canvas?.width !== width || this.canvas.height !== height)
         this.canvas = { width, height, rgb: Buffer.alloc(width * height * 3) };
-      await paint(this.canvas, region, readRange(this.folder, reelPath(this.machine), end - bytes, end));
+      if (bytes > 0) await paint(this.canvas, region, readRange(this.folder, reelPath(this.machine), end - bytes, end));
     }
     this.index = index;
     return this.canvas;

@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { open, rm, truncate, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { Size } from '../../domain/screen/frame.js';
 import { makePrivateFolder, syncFolder } from '../../host/files.js';
 import { patchOf, type Pixels } from './patch.js';
 import { readStills, type StillHeader } from './reel.js';
@@ -32,23 +33,17 @@ export class ReelWriter {
     if (picture ? isSameMode && shown.rgb.equals(picture.rgb) : shown === null) return undefined;
     const key = !isSameMode || this.sinceKey >= STILLS_BETWEEN_KEYS;
     const { image, ...patch } = picture ? await patchOf(key ? undefined : shown, picture) : NOTHING;
-    const { width = 0, height = 0 } = picture ?? {};
-    // The host's clock can be set back, and a reel is searched by time.
-    const header = { at: Math.max(at, this.at), width, height, key, ...patch, bytes: image.length };
-    const record = Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), image]);
-    const handle = await this.open();
-    try {
-      for (let written = 0; written < record.length;)
-        written += (await handle.write(record, written, record.length - written, this.size + written)).bytesWritten;
-    } catch (error) {
-      await handle.truncate(this.size);
-      throw error;
-    }
-    this.size += record.length;
-    this.at = header.at;
+    const header = await this.append(at, picture, { key, ...patch }, image);
     this.shown = picture ?? null;
     this.sinceKey = key ? 0 : this.sinceKey + 1;
     return header;
+  }
+
+  /** Records that the screen was still the same at a time, which silence would leave open. */
+  async confirm(at: number): Promise<void> {
+    const { shown } = this;
+    const { image, ...patch } = NOTHING;
+    if (shown !== undefined && at > this.at) await this.append(at, shown ?? undefined, { key: false, ...patch }, image);
   }
 
   async sync(): Promise<void> {
@@ -61,6 +56,28 @@ export class ReelWriter {
     await this.handle?.close();
     this.handle = this.shown = undefined;
     await (size === 0 ? rm(this.file, { force: true }) : truncate(this.file, size));
+  }
+
+  private async append(
+    at: number,
+    { width, height }: Size = { width: 0, height: 0 },
+    patch: Pick<StillHeader, 'key' | 'region' | 'changed'>,
+    image: Buffer,
+  ): Promise<StillHeader> {
+    // The host's clock can be set back, and a reel is searched by time.
+    const header = { at: Math.max(at, this.at), width, height, ...patch, bytes: image.length };
+    const record = Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), image]);
+    const handle = await this.open();
+    try {
+      for (let written = 0; written < record.length;)
+        written += (await handle.write(record, written, record.length - written, this.size + written)).bytesWritten;
+    } catch (error) {
+      await handle.truncate(this.size);
+      throw error;
+    }
+    this.size += record.length;
+    this.at = header.at;
+    return header;
   }
 
   private async open(): Promise<FileHandle> {

@@ -41,6 +41,9 @@ export function videoStem(machine: string): string {
 
 export const reelPath = (machine: string): string => `${videoStem(machine)}.reel`;
 
+/** It only says that the screen was looked at, and was the same. */
+export const isConfirmation = ({ key, bytes }: StillHeader): boolean => !key && bytes === 0;
+
 export function isSlight({ changed, width, height }: StillHeader): boolean {
   return changed < width * height * SLIGHT_SHARE;
 }

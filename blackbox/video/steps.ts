@@ -12,6 +12,8 @@ export interface StepSpan {
   /** Milliseconds since 1970. */
   start: number;
   end?: number;
+  /** When the step before it ended. */
+  since?: number;
   /** The last moment at which the screen still shows this step's result and no later step's. */
   settled?: number;
 }
@@ -19,19 +21,23 @@ export interface StepSpan {
 // The camera looks when a step ends, and may first have to ask whether the machine runs.
 const LOOK_MS = 2000;
 const FIRST_LOOK_MS = 300;
+/** A picture taken this little before a step's end shows its result. */
+export const FRESH_MS = 40;
 
 export function spansOf(events: Iterable<JobEvent>): StepSpan[] {
   const spans = new Map<string, StepSpan>();
   let settling: StepSpan[] = [];
+  let since: number | undefined;
   for (const event of events) {
     const at = Date.parse(event.at);
     if (event.type === 'step.started') {
       const { op, path, title, machine, seq } = event;
       for (const span of settling) span.settled = Math.min(span.settled ?? at, at);
       settling = [];
-      spans.set(op, { op, path, title, machine, seq, start: at });
+      spans.set(op, { op, path, title, machine, seq, start: at, since });
     }
     const span = event.type === 'step.ended' ? spans.get(event.op) : undefined;
+    if (span) since = at;
     if (span) settling.push(Object.assign(span, { end: at, settled: at + LOOK_MS }));
   }
   return [...spans.values()];
@@ -45,4 +51,10 @@ export function stillOf(stills: Still[], { start, settled = Infinity }: StepSpan
     stills,
     (stills[0]?.at ?? Infinity) - start <= FIRST_LOOK_MS ? Math.max(start, stills[0]?.at ?? 0) : start,
   );
+}
+
+/** Whether the camera looked between this step and its neighbour. If not, the still may be older than it seems. */
+export function wasSeen(stills: Still[], span: StepSpan, when: 'before' | 'after'): boolean {
+  const still = stills[stillOf(stills, span, when)];
+  return still !== undefined && still.at >= ((when === 'after' ? span.end : span.since) ?? 0) - 2 * FRESH_MS;
 }

@@ -1,6 +1,7 @@
 // A reel as a WebM, with a map from its time to the job's. Both are derived, and are made again when missing or stale.
 import { randomUUID } from 'node:crypto';
-import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
@@ -79,7 +80,9 @@ export async function ensureVideo(filming: Filming): Promise<Video | undefined> 
     const marks = cut.marks.map(({ ms, at }) => ({ ms, at: new Date(at).toISOString() }));
     const sha256 = await sha256OfFile(out);
     const map: VideoMap = { v: 1, machine, sha256, bytes, ...size, duration_ms, source, chapters, marks };
-    chmodSync(out, 0o600);
+    await settle(out);
+    // In this order, no crash leaves a video beside another's map.
+    rmSync(file, { force: true });
     replaceFile(`${stem}.json`, JSON.stringify(map), { sync: false });
     renameSync(out, file);
     return { ...map, file };
@@ -93,6 +96,16 @@ export function readVideoMap(folder: string, machine: string): VideoMap | undefi
     return mapSchema.parse(readJson(join(folder, `${videoStem(machine)}.json`)));
   } catch {
     return undefined;
+  }
+}
+
+async function settle(file: string): Promise<void> {
+  const handle = await open(file, 'r+');
+  try {
+    await handle.chmod(0o600);
+    await handle.datasync();
+  } finally {
+    await handle.close();
   }
 }
 

@@ -8,7 +8,7 @@ import { imaging } from '../../blackbox/video/patch.js';
 import { Projector } from '../../blackbox/video/projector.js';
 import { filmingOf, listRecordings, readRecording } from '../../blackbox/video/recordings.js';
 import { stillAt } from '../../blackbox/video/reel.js';
-import { stillOf, type StepSpan } from '../../blackbox/video/steps.js';
+import { stillOf, wasSeen, type StepSpan } from '../../blackbox/video/steps.js';
 import type { Filming } from '../../blackbox/video/video.js';
 import { formatDuration, parseDuration } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
@@ -51,6 +51,8 @@ interface Source extends Filming {
 interface Extracted {
   asked: string;
   at: string;
+  /** For a step that the camera had no time to look at: when the picture was last known to be so. */
+  last_seen?: string;
   /** Absent where the machine was off or showed nothing. */
   saved_to?: string;
   width?: number;
@@ -66,7 +68,7 @@ export const vmExtractFrames = defineOperation({
   handle: async ({ times = [], video_times = [], steps = [], when, ...which }, call) => {
     const source = await sourceOf(call, which);
     const projector = new Projector(source.folder, source.machine);
-    const wanted: { asked: string; at: number; still?: number }[] = [
+    const wanted: { asked: string; at: number; still?: number; isStale?: boolean }[] = [
       ...times.map((time) => ({ asked: `at ${time}`, at: realTime(source, time) })),
       ...video_times.map((time) => ({ asked: `at ${time} of the video`, at: videoTime(source, projector, time) })),
       ...steps.map((step) => {
@@ -76,20 +78,30 @@ export const vmExtractFrames = defineOperation({
           asked: `${when} ${stepLabel(span.path)} (${span.title})`,
           at,
           still: stillOf(projector.stills, span, when),
+          isStale: !source.own && !wasSeen(projector.stills, span, when),
         };
       }),
     ];
     const frames: Extracted[] = [];
-    for (const { asked, at, still = Math.max(0, stillAt(projector.stills, at)) } of wanted) {
+    for (const { asked, at, isStale, still = Math.max(0, stillAt(projector.stills, at)) } of wanted) {
       const png = await (source.own
         ? frameOfWebm(call.session.environment, source.own, at - source.start)
         : pngOf(projector, still));
-      frames.push({ asked, at: new Date(at).toISOString(), ...(png && save(source, png)) });
+      const seen = isStale ? projector.stills[still] : undefined;
+      const last_seen = seen && new Date(seen.at).toISOString();
+      frames.push({ asked, at: new Date(at).toISOString(), last_seen, ...(png && save(source, png)) });
     }
     return { machine: source.machine, frames };
   },
   format: ({ frames }) =>
-    printable(frames.map(({ asked, saved_to }) => `${asked}: ${saved_to ?? 'the screen showed nothing'}`).join('\n')),
+    printable(
+      frames
+        .map(
+          ({ asked, saved_to, last_seen }) =>
+            `${asked}${last_seen ? `, as last seen at ${last_seen}` : ''}: ${saved_to ?? 'no picture'}`,
+        )
+        .join('\n'),
+    ),
   images: ({ frames }) => frames.flatMap(({ saved_to }) => saved_to ?? []),
 });
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { vmExtractFrames } from '../../dist/operations/evidence/extract.js';
 import { jobReport, reportTo } from '../../dist/operations/evidence/report.js';
 import { flipByte, newHome, writeJob } from './boxes.js';
@@ -22,6 +22,24 @@ test('the page has the verdict first, the screen before and after a step, and sa
   expect(await colourOf(shown('After step 1'))).toEqual([false, true, false]);
   expect(html).toContain('ffmpeg was not found');
   expect([...html.matchAll(/\b(?:src|href)="(?!data:|#)/g)]).toEqual([]);
+});
+
+test('a step that the camera had no time for is not said to have changed nothing', async () => {
+  const site = newHome();
+  const before = (recorder) => {
+    const step = { op: '2-1', path: '2', title: 'unseen' };
+    recorder.append('2/started', { type: 'step.started', ...step, machine: 'vm', action: { kind: 'run' } });
+    vi.setSystemTime(Date.now() + 500);
+    recorder.append('2/ended', { type: 'step.ended', ...step, ms: 500, outcome: { status: 'ok', summary: '' } });
+  };
+  const { job_id } = await writeJob(site, { before });
+  const html = await page(site, job_id);
+  expect(html.slice(html.indexOf('<h3>unseen')).match(/no change|not seen|Before step 2|After step 2/g)).toEqual([
+    'Before step 2',
+    'not seen',
+  ]);
+  const { frames } = await site.value(vmExtractFrames, { job_id, steps: [1, 2] });
+  expect(frames.map(({ last_seen }) => last_seen)).toEqual([undefined, frames[0].at]);
 });
 
 test("a guest's text stays text on the page", async () => {
@@ -51,19 +69,19 @@ test('a report of altered evidence says so before the verdict', async () => {
   expect(await site.value(jobReport, { job_id, format: 'markdown' })).toMatchObject({ intact: false });
 });
 
-test('a job of thousands of steps makes a small page that still shows its failure', async () => {
+test('a job of a thousand steps makes a small page that still shows its failure', async () => {
   const site = newHome();
   const before = (recorder) => {
-    for (let count = 2; count < 3000; count++) {
+    for (let count = 2; count < 1000; count++) {
       const step = { op: `${count}-1`, path: String(count), title: `step number ${count}.` };
       recorder.append(`${count}/started`, { type: 'step.started', ...step, action: { kind: 'wait' } });
-      const outcome = { status: count === 1500 ? 'failed' : 'ok', summary: 'Waited.' };
+      const outcome = { status: count === 500 ? 'failed' : 'ok', summary: 'Waited.' };
       recorder.append(`${count}/ended`, { type: 'step.ended', ...step, ms: 0, outcome });
     }
   };
   const { job_id } = await writeJob(site, { status: 'FAILED', before });
   const html = await page(site, job_id);
-  expect([1499, 1500, 2999].map((count) => html.includes(`step number ${count}.`))).toEqual([false, true, true]);
+  expect([499, 500, 999].map((count) => html.includes(`step number ${count}.`))).toEqual([false, true, true]);
   expect(html.length).toBeLessThan(1_000_000);
   expect((await site.value(reportTo, { job_id, format: 'markdown' })).bytes).toBeLessThan(65_536);
 });

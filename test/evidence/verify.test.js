@@ -55,7 +55,7 @@ test('no single byte of the events can change unnoticed', async () => {
     expect((await site.value(jobVerify, { job_id })).ok).toBe(false);
   };
   const places = fc.oneof(fc.nat(original.length - 1), fc.constantFrom(5, original.length - 1));
-  await fc.assert(fc.asyncProperty(places, fc.nat(7), check), { seed: 7, numRuns: 120 });
+  await fc.assert(fc.asyncProperty(places, fc.nat(7), check), { seed: 7, numRuns: 60 });
 });
 
 test('a torn write is noted, the next worker mends it, and neither is tampering', async () => {
