@@ -9,20 +9,21 @@ import { limitRow, ratioRow, timed } from './support/rows.js';
 const OFF = { record: false, watchdog: false };
 const repeat = (count, stepOf) => Array.from({ length: count }, (_, index) => stepOf(index));
 const JOBS = [
-  ['One short command', 40, [{ run: 'date >/dev/tty1' }]],
-  ['20 short commands that each print on the screen', 10, repeat(20, () => ({ run: 'date >/dev/tty1' }))],
+  ['One short command', 30, [{ run: 'date >/dev/tty1' }]],
+  ['20 short commands that each print on the screen', 6, repeat(20, () => ({ run: 'date >/dev/tty1' }))],
   [
     '10 rounds of typing and reading',
-    10,
+    6,
     repeat(10, (index) => ({ type: `clear;echo $((${index + 2}*1379))\n`, until: String((index + 2) * 1379) })),
   ],
   [
     'One busy command that scrolls the screen',
     6,
-    [{ run: 'for i in $(seq 120); do seq 3000 | md5sum; echo $i; done >/dev/tty1' }],
+    [{ run: 'for i in $(seq 60); do seq 3000 | md5sum; echo $i; done >/dev/tty1' }],
   ],
 ];
-const IDLE_SECONDS = { short: 10, long: 130 };
+const IDLE_SECONDS = { short: 5, long: 65 };
+const TICKS = 20;
 
 export default async function evidenceBench() {
   const screen = await qemuScreen();
@@ -37,7 +38,7 @@ export default async function evidenceBench() {
 }
 
 /** From the call of `job_start` until `job_status` says SUCCESS. The two sides take turns at going first. */
-export async function overhead(project, name, rounds, steps) {
+async function overhead(project, name, rounds, steps) {
   const times = new Map([
     [undefined, []],
     [OFF, []],
@@ -53,7 +54,7 @@ export async function overhead(project, name, rounds, steps) {
   return ratioRow(`${name}, against the same with both off`, times.get(undefined), times.get(OFF), { atMost: 1.1 });
 }
 
-export async function idleHour(screen) {
+async function idleHour(screen) {
   const { project } = screen;
   const stored = async (step) => {
     const job = await fly(project, { steps: [step] });
@@ -66,15 +67,23 @@ export async function idleHour(screen) {
   const [little, much] = [await stored({ run: `sleep ${short}` }), await stored({ run: `sleep ${long}` })];
   const hour = much + (Math.max(0, much - little) * (3600 - long)) / (long - short);
   // It ticks more slowly than the camera looks, so each tick is stored.
-  const clock = `for i in $(seq -w 60); do printf '\\0337\\033[1;120H12:%s\\0338' $i >/dev/tty1; sleep 2.2; done`;
+  const tick = `printf '\\0337\\033[1;120H12:%s\\0338' $i >/dev/tty1`;
+  const ticked = await stored({ run: `for i in $(seq -w ${TICKS}); do ${tick}; sleep 2.5; done` });
+  const withClock = hour + (Math.max(0, ticked - little) * 60) / TICKS;
+  const kB = (size) => `${size.toFixed(1)} kB`;
   return [
     limitRow(
-      `Black box of an idle hour, from ${little.toFixed(1)} kB at ${short} s and ${much.toFixed(1)} kB at ${long} s`,
+      `Black box of an idle hour, from ${kB(little)} at ${short} s and ${kB(much)} at ${long} s`,
       hour,
       1000,
       'kB',
     ),
-    limitRow("Black box of an hour's 60 ticks of a clock, played in 132 s", await stored({ run: clock }), 1000, 'kB'),
+    limitRow(
+      `The same with a clock that ticks each minute, from ${kB(ticked)} for ${TICKS} ticks`,
+      withClock,
+      1000,
+      'kB',
+    ),
   ];
 }
 

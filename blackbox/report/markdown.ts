@@ -6,7 +6,7 @@ import { formatSpend } from '../../domain/pilot/budget.js';
 import { clip, clipStart, plural, printable } from '../../domain/text.js';
 import type { Verification } from '../verify/index.js';
 import type { Story, StoryCheck, StoryStep } from './story.js';
-import { capital, formatTime, standingOfClaim, tallyOf, verdictOf, type Tone } from './words.js';
+import { capital, formatTime, standingOfClaim, stateOf, tallyOf, verdictOf, type Tone } from './words.js';
 
 const MARKS: Record<Tone, string> = { good: '✅', bad: '❌', wary: '⚠️', quiet: '➖' };
 // With these, the whole stays under GitHub's 65,536 characters.
@@ -80,8 +80,9 @@ function steeringOf({ steering }: Story): string[] {
   );
 }
 
-function stepOf({ status, label, title, start, end, summary }: StoryStep): string {
-  const mark = MARKS[status === 'ok' ? 'good' : status === 'failed' ? 'bad' : status === 'unknown' ? 'wary' : 'quiet'];
+function stepOf(step: StoryStep): string {
+  const { status, label, title, start, end, summary } = step;
+  const mark = MARKS[stateOf(step)[0]];
   const took = end === undefined ? 'not ended' : formatDuration(end - start);
   return `- ${mark} ${code(`${capital(label)}: ${title}`)} (${took})${status === 'ok' || !summary ? '' : `: ${code(summary)}`}`;
 }

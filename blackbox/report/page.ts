@@ -27,7 +27,7 @@ export async function htmlReport(
   for (const step of [turningPoint, ...lastStepsOf(story)]) if (step) await gallery.add(step);
   for (const row of stories.flatMap(rowsOf)) if (row.kind === 'step' && !signal?.aborted) await gallery.add(row);
 
-  const script = asset('page.js');
+  const script = asset('behaviour.js');
   const hash = createHash('sha256').update(script).digest('base64');
   const policy = `default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'; script-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>

@@ -2,21 +2,13 @@
 import type { StoryStep } from './story.js';
 import type { View } from './gallery.js';
 import { html, trusted, type Content, type Markup } from './markup.js';
-import type { Tone } from './words.js';
+import { stateOf, type Tone } from './words.js';
 
 const SIGNS: Record<Tone, string> = {
   good: 'M4.5 8.4l2.4 2.4 4.6-5.2',
   bad: 'M5.3 5.3l5.4 5.4m0-5.4l-5.4 5.4',
   wary: 'M8 4.4v4.4m0 2.7v.1',
   quiet: 'M5 8h6',
-};
-const STEP_STATES: Record<StoryStep['status'], [Tone, string]> = {
-  ok: ['good', 'done'],
-  failed: ['bad', 'failed'],
-  unknown: ['wary', 'outcome unknown'],
-  needs_confirmation: ['wary', 'asked'],
-  cancelled: ['quiet', 'stopped'],
-  running: ['quiet', 'not ended'],
 };
 // Past this, a picture that the page already holds is filled in by its script.
 const REPEATS_BYTES = 2_000_000;
@@ -28,7 +20,7 @@ export function sign(tone: Tone, label: string): Markup {
   </svg>`;
 }
 
-export const signOf = ({ status }: StoryStep): Markup => sign(...STEP_STATES[status]);
+export const signOf = (step: StoryStep): Markup => sign(...stateOf(step));
 
 export function section(id: string, title: string, aside: Content, body: Content): Markup {
   return html`<section id="${id}">

@@ -30,6 +30,8 @@ export interface StoryStep extends StepSpan {
   intent?: string;
   /** Others do its work: a pilot's calls, or child jobs. */
   delegates: boolean;
+  /** Its outcome is a pilot's word. */
+  isClaim: boolean;
   summary?: string;
   check?: CheckResult;
   stdout?: string;
@@ -194,9 +196,9 @@ class Teller {
       case 'pilot.claim':
         return remark('claim', event.text, event.achieved ? 'The pilot claims' : 'The pilot gives up');
       case 'pilot.sent_back':
-        return remark('alarm', event.failures.join('\n'), 'The checks disagree, and the pilot is sent back');
+        return remark('alarm', `The checks disagree. Attempts left: ${event.attempts_left}.`, 'The pilot is sent back');
       case 'child.ended':
-        return remark(event.status === 'SUCCESS' ? 'plain' : 'alarm', this.tidy(event.outcome), `${event.name}:`);
+        return remark(event.status === 'SUCCESS' ? 'plain' : 'alarm', this.tidy(event.outcome), event.name);
       case 'watchdog.alarm':
         return remark('alarm', nameAlarm(event), 'Watchdog');
       case 'job.phase':
@@ -214,12 +216,14 @@ class Teller {
   }
 
   private begin({ op, path, title, seq, at, by, intent, action }: EventOf<'step.started'>): void {
+    const isClaim = action.kind === 'pilot' || action.kind === 'mechanic';
     const facts = { op, path, title, seq, by, intent, start: Date.parse(at), label: stepLabel(path) };
     const step: StoryStep = {
       kind: 'step',
       ...facts,
       status: 'running',
-      delegates: ['pilot', 'mechanic', 'jobs'].includes(action.kind),
+      delegates: isClaim || action.kind === 'jobs',
+      isClaim,
       job: this.owner,
       notes: [],
     };

@@ -26,6 +26,7 @@ export interface Stage {
   easel: Easel;
 }
 
+const BRIEF_LENGTH = 16;
 const KEPT = { first: 100, last: 200, notable: 200, unreached: 10, children: 24 };
 
 /** Of a long job: how it began, how it ended, and what went wrong or was said between. */
@@ -86,7 +87,7 @@ function timelineOf(story: Story, { screenings, gallery, easel }: Stage): Markup
     if (row.kind === 'remark')
       return html`<li class="remark ${row.tone}">
         ${time}
-        <p>${row.lead && html`<b>${row.lead}</b> `}${lines(row.text)}</p>
+        <p>${row.lead && html`<b>${row.lead}:</b> `}${lines(row.text)}</p>
       </li>`;
     return html`<li class="step ${row.status} ${row.by && 'called'}" id="${anchorOf(row)}">
       ${time}${signOf(row)}${stepBody(row)}${shotsOf(row, gallery.of(row), easel)}
@@ -105,15 +106,16 @@ function stepBody(step: StoryStep): Markup {
   const { label, title, start, end, intent, by, summary, check, notes, status } = step;
   const output = outputOf(step);
   const took = end === undefined ? 'not ended' : formatDuration(end - start);
+  const said = output ? summary?.replace(/ Its output ends: .*/s, '') : summary;
+  const isBrief = status === 'ok' && (said?.length ?? 0) <= BRIEF_LENGTH;
+  const facts = [capital(label), took, by && `by ${by}`, isBrief && said].filter(Boolean).join(' · ');
   const result =
     check && !check.passed
       ? comparison(check.expected, check.actual)
-      : html`<p class="summary">${output ? summary?.replace(/ Its output ends: .*/s, '') : summary}</p>`;
+      : !isBrief && html`<p class="summary">${said}</p>`;
   return html`<div class="what">
-    <p class="faint">
-      ${capital(label)} · ${took}${by && ` · by ${by}`}<button class="seek" type="button" hidden>Play</button>
-    </p>
-    <h3>${title}</h3>
+    <p class="faint">${facts}<button class="seek" type="button" hidden>Play</button></p>
+    <h3>${label.startsWith('check') ? (check?.name ?? title) : title}</h3>
     ${intent && html`<p class="intent">${intent}</p>`}${result}${notes.map((note) => html`<p class="faint">${note}</p>`)}
     ${
       output &&

@@ -108,6 +108,8 @@ export function lastStepsOf(story: Story): StoryStep[] {
 function headlineOf({ status, turningPoint }: Story): string {
   const { outcome, blocked_by } = status;
   if (blocked_by) return blocked_by;
+  const ofChildren = turningPoint?.job.within && /\d+ of \d+ child jobs? failed[^.]*\./.exec(outcome)?.[0];
+  if (ofChildren) return ofChildren;
   const repeated = turningPoint?.summary ? outcome.indexOf(`). ${turningPoint.summary.slice(0, 40)}`) : -1;
   const short = repeated < 0 ? outcome : outcome.slice(0, repeated + 2);
   return repeated < 0 ? short : short.replace(/ The first was check .*/s, '');

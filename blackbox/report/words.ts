@@ -1,9 +1,23 @@
 // What both kinds of report say in the same words.
 import type { JobStatus } from '../../domain/status.js';
 import { plural } from '../../domain/text.js';
-import type { Story } from './story.js';
+import type { Story, StoryStep } from './story.js';
 
 export type Tone = 'good' | 'bad' | 'wary' | 'quiet';
+
+const STEP_STATES: Record<StoryStep['status'], [Tone, string]> = {
+  ok: ['good', 'done'],
+  failed: ['bad', 'failed'],
+  unknown: ['wary', 'outcome unknown'],
+  needs_confirmation: ['wary', 'asked'],
+  cancelled: ['quiet', 'stopped'],
+  running: ['quiet', 'not ended'],
+};
+
+/** A pilot's step ends well when the pilot says so, which earns no tick. */
+export function stateOf({ status, isClaim }: StoryStep): [Tone, string] {
+  return status === 'ok' && isClaim ? ['quiet', 'claimed'] : STEP_STATES[status];
+}
 
 export function verdictOf({ status, verified }: Pick<JobStatus, 'status' | 'verified'>): { word: string; tone: Tone } {
   if (status === 'SUCCESS')

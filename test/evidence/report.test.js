@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
@@ -21,6 +22,8 @@ test('the page has the verdict first, the screen before and after a step, and sa
   expect(await colourOf(shown('Before step 1'))).toEqual([true, false, false]);
   expect(await colourOf(shown('After step 1'))).toEqual([false, true, false]);
   expect(html).toContain('ffmpeg was not found');
+  const [, script] = /<script>([^]*?)<\/script>/.exec(html);
+  expect(html).toContain(`sha256-${createHash('sha256').update(script).digest('base64')}`);
   expect([...html.matchAll(/\b(?:src|href)="(?!data:|#)/g)]).toEqual([]);
 });
 
