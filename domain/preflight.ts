@@ -6,6 +6,9 @@ import { allSteps, type Step } from './plan/plan.js';
 export const PREFLIGHT_MODES = ['gate', 'warn', 'off'] as const;
 export type PreflightMode = (typeof PREFLIGHT_MODES)[number];
 
+/** Begins whatever a job says about a finding. */
+export const PREFLIGHT = 'Preflight: ';
+
 export interface PreflightFinding {
   /** What was found, and what to do about it. */
   text: string;

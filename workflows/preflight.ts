@@ -1,7 +1,7 @@
 // The gate before a job's first step.
 import type { JobEnding } from '../domain/job.js';
 import { isSealed } from '../domain/messages.js';
-import { needsPreflight } from '../domain/preflight.js';
+import { needsPreflight, PREFLIGHT } from '../domain/preflight.js';
 import type { Flight } from './flight.js';
 import { failed, nobodyAsked, stopped } from './verdict.js';
 
@@ -11,7 +11,7 @@ export async function passPreflight({ spec, state, activities, controls }: Fligh
   while (needsPreflight(spec)) {
     const result = await activities.preflight({ job: spec.id });
     if (!isSealed(result) || result.findings.length === 0 || plan.preflight === 'warn') break;
-    const found = `Preflight: ${result.findings.join(' ')}`;
+    const found = PREFLIGHT + result.findings.join(' ');
     // The caller of a tool is there to be asked.
     if (plan.on_blocked === 'fail' && spec.role !== 'direct') return failed(nobodyAsked(found).summary);
     const decision = await controls.awaitDecision(`${found} Then retry, or resume to go on regardless.`);

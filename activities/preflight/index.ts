@@ -1,6 +1,6 @@
 // Looks at the host before a job's first step. It changes nothing, so it can be repeated.
 import { messageOf } from '../../domain/errors.js';
-import type { PreflightFinding } from '../../domain/preflight.js';
+import { PREFLIGHT, type PreflightFinding } from '../../domain/preflight.js';
 import { sha256 } from '../../host/files.js';
 import type { JobRuntime, JobRuntimes } from '../job-runtime.js';
 import { nameFindings } from './names.js';
@@ -21,7 +21,7 @@ export function createPreflightActivities(jobs: JobRuntimes): PreflightActivitie
         for (const { text } of findings)
           runtime.recorder.append(`preflight/${sha256(text)}`, {
             type: 'note',
-            text: `Preflight: ${text}`,
+            text: PREFLIGHT + text,
             issue: true,
           });
         await runtime.recorder.sync();

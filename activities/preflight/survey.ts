@@ -58,7 +58,7 @@ async function surveyOne(job: JobRuntime, spec: MachineSpec, steps: Step[]): Pro
     spec,
     steps,
     create,
-    exists: own.state !== 'absent' && isWhole,
+    exists: own.state !== 'absent' && own.details.hypervisor_state !== 'not_created' && isWhole,
     willBoot: own.state !== 'running' && own.state !== 'paused' && steps.some(({ action }) => boots(action)),
     memory: Number(written ?? own.details.memory_mib ?? inherited ?? (create ? QEMU_DEFAULTS.memory : 0)),
     // Vagrant moves a forward whose port is taken.

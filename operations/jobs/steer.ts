@@ -8,6 +8,7 @@ import { text } from '../../domain/fields.js';
 import { STEERING_LIMIT, type Control, type JobMessage } from '../../domain/messages.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import { budgetSchema } from '../../domain/pilot/schemas.js';
+import { PREFLIGHT } from '../../domain/preflight.js';
 import { formatStatus, type JobStatus } from '../../domain/status.js';
 import type { SteeringState } from '../../domain/summary.js';
 import { printable } from '../../domain/text.js';
@@ -100,10 +101,12 @@ async function control(call: Call, job_id: string, action: Control, written?: Wr
     await control(call, child, action, written);
     return watcher.status();
   }
-  if (action === 'retry' && (before.status !== 'BLOCKED' || watcher.summary.last?.outcome.status !== 'unknown')) {
+  const { last } = watcher.summary;
+  const canRetry = last ? last.outcome.status === 'unknown' : before.blocked_by?.startsWith(PREFLIGHT);
+  if (action === 'retry' && (before.status !== 'BLOCKED' || !canRetry)) {
     throw new CheckrideError(
       'input',
-      `Job ${job_id} is not blocked on a step with an unknown outcome, so there is nothing to retry.`,
+      `Job ${job_id} is not blocked on a step with an unknown outcome, nor at the preflight, so there is nothing to retry.`,
     );
   }
   if (action === 'give_back' && before.phase !== 'finished' && before.taken_over_by === undefined)
