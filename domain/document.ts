@@ -38,6 +38,12 @@ const PASTE_HINTS: [RegExp, string][] = [
   [/^```/, 'Remove the Markdown fence.'],
 ];
 
+/** Above a JSON object, these make the parser stumble only at its end. */
+const FOREIGN_LINES: [RegExp, string][] = [
+  [/^\s*```/, 'Remove the Markdown fence.'],
+  [/^\s*\/\//, 'Begin a comment with "#", and not with "//".'],
+];
+
 interface Expansion {
   value: unknown;
   size: number;
@@ -154,6 +160,7 @@ class Reader {
     const line = this.source.slice(this.source.lastIndexOf('\n', error.pos[0]) + 1).split('\n', 1)[0] ?? '';
     const hint =
       PASTE_HINTS.find(([pattern]) => pattern.test(line))?.[1] ??
+      FOREIGN_LINES.find(([pattern]) => pattern.test(this.source))?.[1] ??
       hints[error.code] ??
       'Check the indentation, and put a value that starts with { [ * & ! % or @ in quotes.';
     return { ...this.place(error.pos[0]), message: `Not valid YAML: ${clip(error.message, 120)}. ${hint}` };

@@ -7,21 +7,25 @@ import { clip } from '../text.js';
 import type { Draft, PlanFile } from './draft.js';
 import { PLAN_LIMITS } from './plan.js';
 
-const description = z.string().nullish();
+/** Every scalar is read as typed, so a null that a program wrote for a key that it has no value for arrives as text. */
+const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
+  z.preprocess((value) => (value === null || value === 'null' || value === '' ? undefined : value), schema.optional()).optional();
+
+const description = optional(z.string());
 
 const check = z.strictObject({
   key: text.max(200),
   description,
   expected: z.string().nullable(),
   verify_cmd: text,
-  shell: text.nullish(),
-  env: environment.nullish(),
+  shell: optional(text),
+  env: optional(environment),
 });
 
 const goalState = z.strictObject({
-  scenario_name: text.max(200).optional(),
+  scenario_name: optional(text.max(200)),
   description,
-  fail_fast: flag.nullish(),
+  fail_fast: optional(flag),
   vms: z.array(z.strictObject({ vm_name: text, description, checks: z.array(check).max(PLAN_LIMITS.steps) })).min(1),
 });
 
@@ -40,7 +44,7 @@ export function readGoalState(
     const located = problems.map(({ path, message }) => ({ ...document.locate(path), message }));
     return { header: {}, checks: [], problems: located };
   }
-  const header = { name: value.scenario_name, fail_fast: value.fail_fast ?? undefined };
+  const header = { name: value.scenario_name, fail_fast: value.fail_fast };
   if (machine !== undefined && new Set(value.vms.map(({ vm_name }) => vm_name)).size > 1) {
     const message = 'This goal state names several VMs, so no one machine can replace them. Leave the machine out.';
     return { header, checks: [], problems: [{ ...document.locate(['vms']), message }] };
@@ -53,7 +57,7 @@ export function readGoalState(
         kind: 'check' as const,
         name: repeated.has(key) ? clip(`${vm_name}: ${key}`, 200) : key,
         run: verify_cmd,
-        ...(shell && { shell }),
+        ...(shell && { shell: shell.trim().replace(/^powershell$/i, 'powershell') }),
         ...(env && { env }),
         ...(expected?.trim() && { words: [expected] }),
       },

@@ -110,7 +110,7 @@ describe('a goal-state file', () => {
   const windows = { key: 'port', expected: 8080, verify_cmd: 'type "C:\\a"', shell: 'powershell', env: { N: 1 } };
   const vms = [
     { vm_name: 'a', checks: [check, windows] },
-    { vm_name: 'B', checks: [{ ...check, expected: '' }] },
+    { vm_name: 'B', checks: [{ ...check, expected: '', shell: null, env: null }] },
   ];
   const STATE = { scenario_name: 'polls', description: 'Two VMs', fail_fast: true, vms };
 
@@ -134,6 +134,7 @@ describe('a goal-state file', () => {
       '4: "expected" is missing. Give it text.',
       '5: "checks" has no key "expect". Did you mean "expected"?',
     ]);
+    expect((await problemsOf(`// polls\n${JSON.stringify(STATE, null, 2)}`)).join()).toContain('Begin a comment with "#"');
     expect(await problemsOf(STATE, { vm_name: 'a' })).toEqual([expect.stringContaining('names several VMs')]);
   });
 
