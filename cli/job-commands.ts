@@ -33,6 +33,7 @@ interface RunOptions extends PlanOptions {
   role?: string;
   folder?: string;
   defines?: string[];
+  creates?: string[];
   budget?: object;
 }
 
@@ -67,6 +68,7 @@ export function addJobCommands(program: Command): void {
     .option('--role <role>', 'pilot (the default) works inside machines; mechanic builds them')
     .option('--folder <path>', "with a mechanic's goal: the folder in which it may write a Vagrantfile")
     .option('--defines <name>', 'a machine that this Vagrantfile is to define; may be repeated', collect)
+    .option('--creates <name>', 'a new VM that the mechanic may make without Vagrant; may be repeated', collect)
     .addOption(budgetOption())
     .option('--detach', 'print the job id and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
@@ -131,7 +133,7 @@ function planInput(plan: string | undefined, options: PlanOptions): object {
 }
 
 async function run(invocation: Invocation, plan: string | undefined, options: RunOptions): Promise<void> {
-  const { key, goal, check: checks, file: files, follows, budget, role, folder, defines } = options;
+  const { key, goal, check: checks, file: files, follows, budget, role, folder, defines, creates } = options;
   if ((plan === undefined) === (goal === undefined))
     throw new CheckrideError(
       'input',
@@ -144,7 +146,7 @@ async function run(invocation: Invocation, plan: string | undefined, options: Ru
     );
   checkWritable(options.junit);
   const started = await jobStart.invoke(
-    { ...planInput(plan, options), key, goal, checks, files, follows, budget, role, folder, defines },
+    { ...planInput(plan, options), key, goal, checks, files, follows, budget, role, folder, defines, creates },
     invocation.call,
   );
   if (options.detach) return invocation.print(started);

@@ -1,6 +1,6 @@
 import type { CheckResult } from './check.js';
 import type { HostToolSite } from './host-tools/specs.js';
-import type { HostEnvironment, MachineSpec } from './machine.js';
+import type { GoldenImage, HostEnvironment, MachineSpec } from './machine.js';
 import type { Webhook } from './notification.js';
 import type { PilotSite } from './pilot/records.js';
 import type { Crew, Plan, Step } from './plan/plan.js';
@@ -41,6 +41,8 @@ export interface Site {
   host_commands: Record<string, HostCommand>;
   /** Only for a job that runs Vagrant, Packer, OpenTofu or KVM's modules. */
   host_tools?: HostToolSite;
+  /** The catalogue, for a plan with a mechanic's goal. */
+  images?: Record<string, GoldenImage>;
   environment: HostEnvironment;
   /** Only for a plan with a `pilot`, `mechanic` or `tool` step. */
   pilot?: PilotSite;

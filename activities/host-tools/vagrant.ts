@@ -15,7 +15,6 @@ import { awaitShell } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 import { learnLogin } from './vagrant-login.js';
 import { Vagrant } from './vagrant-program.js';
-import { askIfUnconfirmed } from './vagrantfile-gate.js';
 
 type VagrantAction = ActionOf<'vagrant'>;
 
@@ -36,7 +35,7 @@ const COMMANDS: Record<VagrantAction['command'], (vagrant: Vagrant, action: Vagr
 };
 
 export const vagrant: Performer<'vagrant'> = (action, context) =>
-  COMMANDS[action.command](new Vagrant(context), action).catch(askIfUnconfirmed);
+  COMMANDS[action.command](new Vagrant(context), action);
 
 /** A `start` step. Only Vagrant mounts the machine's folders and corrects its ports, so VirtualBox alone will not do. */
 export async function startWithVagrant(context: StepContext): Promise<StepOutcome> {

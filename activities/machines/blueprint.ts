@@ -27,17 +27,19 @@ const LABELS: Record<string, string> = { 'user-data': 'cidata', 'ks.cfg': 'OEMDR
 export async function blueprintOf(action: Create, context: StepContext): Promise<Blueprint> {
   const { memory, cpus, forwards, shared_folders, networks, bridges, firmware, tpm, network } = action;
   const { spec } = context.machine;
+  // A mechanic chooses its source only now, from all that its job has.
+  const { site } = context.job.spec;
   const answers = answersOf(action, context);
   let iso = action.iso && hostFile(action.iso, context);
   let origin: Origin = { kind: 'blank' };
   if (action.disk) origin = { kind: 'disk', path: hostFile(action.disk, context) };
   if (action.ova) origin = { kind: 'ova', path: hostFile(action.ova, context) };
   if (action.clone) {
-    const source = sourceOf(spec.sources?.machines, action.clone, context);
+    const source = sourceOf({ ...site.machines, ...spec.sources?.machines }, action.clone, context);
     origin = await cloneOf(source, action.snapshot && context.render(action.snapshot), action.linked ?? true, context);
   }
   if (action.image) {
-    const image = sourceOf(spec.sources?.images, action.image, context);
+    const image = sourceOf({ ...site.images, ...spec.sources?.images }, action.image, context);
     const path = await fetchImage(image, context);
     if (image.format === 'iso') iso = path;
     else origin = { kind: image.format, path, immutable: true };

@@ -21,7 +21,8 @@ import { suggestion } from '../../domain/spelling.js';
 import { formatReference, namesIn, renderTemplate } from '../../domain/template.js';
 import { sha256 } from '../../host/files.js';
 import type { JobRuntime } from '../job-runtime.js';
-import { describeStage, requireGranted } from './stage.js';
+import { admit, type Grant } from './admission.js';
+import { describeStage } from './stage.js';
 import { toolsOf } from './side-cars.js';
 
 /** The prompt and the tools of one segment. They are stored with it, because a conversation's may never change. */
@@ -38,7 +39,8 @@ export class Assignment {
   private readonly machines: MachineSpec[];
   private readonly secrets: string[];
   private readonly files: Map<string, string>;
-  private readonly isMechanic: boolean;
+  /** Only for a mechanic. */
+  private readonly grant?: Grant;
 
   constructor(
     readonly job: JobRuntime,
@@ -50,7 +52,8 @@ export class Assignment {
     if (!step || !isGoal(step.action) || !site.pilot) throw new Error(`Step ${path} is not a goal.`);
     [this.step, this.action, this.site] = [step, step.action, site.pilot];
     this.machines = Object.values(site.machines);
-    this.isMechanic = this.action.kind === 'mechanic';
+    if (this.action.kind === 'mechanic')
+      this.grant = { goal: this.action, folder: step.folders?.[0] ?? '', machines: site.machines };
     const { secrets = this.site.secrets, files } =
       this.action.kind === 'pilot' ? this.action : { secrets: [], files: [] };
     this.secrets = [...new Set([...secrets, ...namesIn(this.action.goal, 'secrets')])];
@@ -63,13 +66,12 @@ export class Assignment {
       return `${name} (${kind}${driver ? '; a VM, which may need starting' : '; no screen'})`;
     };
     const others = this.machines.filter(({ name }) => name !== this.step.machine);
-    const place: [string, string[]][] =
-      this.action.kind === 'mechanic'
-        ? describeStage(this.action, this.step, this.machines)
-        : [
-            ['Your machine', [machine(this.job.machineSpec(this.step.machine))]],
-            ['Other machines of the job', others.map(machine)],
-          ];
+    const place: [string, string[]][] = this.grant
+      ? describeStage(this.grant, Object.keys(this.job.spec.site.images ?? {}))
+      : [
+          ['Your machine', [machine(this.job.machineSpec(this.step.machine))]],
+          ['Other machines of the job', others.map(machine)],
+        ];
     const facts: [string, string[]][] = [
       ...place,
       ['Host files that you may upload', [...this.files.keys()]],
@@ -82,19 +84,19 @@ export class Assignment {
 
   async toolbox(): Promise<Toolbox> {
     const box: Toolbox = {
-      system: this.isMechanic ? MECHANIC_PROMPT : SYSTEM_PROMPT,
-      tools: !this.isMechanic && this.job.machineSpec(this.step.machine).driver ? [COMPUTER_TOOLSET] : [],
+      system: this.grant ? MECHANIC_PROMPT : SYSTEM_PROMPT,
+      tools: !this.grant && this.job.machineSpec(this.step.machine).driver ? [COMPUTER_TOOLSET] : [],
       side_cars: {},
     };
     const add = (name: string, description: string | undefined, schema: Record<string, unknown>): void => {
       const { $schema, ...rest } = schema;
       box.tools.push({ name, description, input_schema: { ...rest, type: 'object' } });
     };
-    for (const { name, description, input, needs } of this.isMechanic ? MECHANIC_TOOLS : OWN_TOOLS) {
+    for (const { name, description, input, needs } of this.grant ? MECHANIC_TOOLS : OWN_TOOLS) {
       if (needs === undefined || this.machines.some((machine) => machine[needs]))
         add(name, description, z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' }));
     }
-    for (const server of this.isMechanic ? [] : Object.keys(this.site.servers)) {
+    for (const server of this.grant ? [] : Object.keys(this.site.servers)) {
       for (const tool of await toolsOf(this.job, server)) {
         const name = toolName(`${server}__${tool.name}`);
         box.side_cars[name] = { server, call: tool.name };
@@ -109,21 +111,22 @@ export class Assignment {
     const intention = this.intentionOf(use, box, screen);
     if (intention.type !== 'act') return intention;
     const { kind } = intention.action;
-    const action = parse<Action>(actionSchemas[kind], withoutNulls(intention.action), use.name);
-    const forbidden = namesIn(action, 'secrets').find((name) => kind === 'tool' || !this.secrets.includes(name));
+    const asked = parse<Action>(actionSchemas[kind], withoutNulls(intention.action), use.name);
+    const forbidden = namesIn(asked, 'secrets').find((name) => kind === 'tool' || !this.secrets.includes(name));
     if (forbidden !== undefined)
       throw new CheckrideError(
         'input',
         `The secret ${forbidden} is not yours to use here. Ask for help if you need it.`,
       );
-    if (this.action.kind === 'mechanic') requireGranted(action, this.action);
+    const machine = needOf(asked) && this.machineFor(asked, intention.machine);
+    const action = this.grant ? admit(asked, machine, this.grant) : asked;
     const step: Step = {
       ...place,
       title: titleOf(action, this.job.spec.plan.vars),
       action,
-      machine: needOf(action) && this.machineFor(action, intention.machine),
+      machine,
       timeout_ms: intention.timeout === undefined ? defaultTimeout(action) : milliseconds(intention.timeout),
-      folders: kind === 'upload' || this.isMechanic ? this.step.folders : undefined,
+      folders: kind === 'upload' || this.grant ? this.step.folders : undefined,
       by: MODEL,
     };
     return { type: 'step', step, patience_ms: intention.patience_ms };
@@ -136,7 +139,7 @@ export class Assignment {
   ): Intention {
     const sideCar = Object.hasOwn(box.side_cars, name) ? box.side_cars[name] : undefined;
     if (sideCar) return { type: 'act', action: { kind: 'tool', ...sideCar, input: JSON.stringify(input) } };
-    const offered = this.isMechanic ? MECHANIC_TOOLS : toolset_name ? COMPUTER_MEMBERS : OWN_TOOLS;
+    const offered = this.grant ? MECHANIC_TOOLS : toolset_name ? COMPUTER_MEMBERS : OWN_TOOLS;
     const tool = offered.find((each) => each.name === name);
     if (tool) return tool.read(input, { files: this.files, screen });
     throw new CheckrideError('input', `There is no tool "${name}".`);

@@ -1,28 +1,25 @@
-// What a mechanic is told of its stage, and what of the host it may use.
-import type { Action, ActionOf } from '../../domain/action.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+// What a mechanic is told of its stage.
+import { globSync } from 'tinyglobby';
+import { messageOf } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine.js';
-import type { Step } from '../../domain/plan/plan.js';
 import type { JobRuntime } from '../job-runtime.js';
+import type { Grant } from './admission.js';
 
-type Goal = ActionOf<'mechanic'>;
+const DISCS = '**/*.{iso,ova,qcow2,vdi,vmdk,vhd,vhdx,img}';
+const DISCS_TOLD = 50;
 
-export function describeStage(goal: Goal, { folders = [] }: Step, machines: MachineSpec[]): [string, string[]][] {
+export function describeStage({ goal, folder, machines }: Grant, images: string[]): [string, string[]][] {
   const describe = ({ name, vagrant }: MachineSpec): string =>
     vagrant ? `${name} (the machine "${vagrant.name}" of the Vagrantfile in ${vagrant.dir})` : name;
+  const discs = globSync(DISCS, { cwd: folder, deep: 2, followSymbolicLinks: false, ignore: 'node_modules' });
   return [
-    ['Your project folder', folders],
-    ['The machines of the job', machines.map(describe)],
+    ['Your project folder', [folder]],
+    ['Discs and disks in it', discs.sort().slice(0, DISCS_TOLD)],
+    ['Golden images', images],
+    ['The machines of the job, which are all that you can make or change', Object.values(machines).map(describe)],
     ['Packer builds that you may run', goal.builds ?? []],
     ['OpenTofu stacks that you may apply and destroy', goal.stacks ?? []],
   ];
-}
-
-export function requireGranted(action: Action, { builds = [], stacks = [] }: Goal): void {
-  const [name, granted] =
-    action.kind === 'packer' ? [action.build, builds] : action.kind === 'opentofu' ? [action.stack, stacks] : [];
-  if (name !== undefined && !granted?.includes(name))
-    throw new CheckrideError('input', `"${name}" was not granted. You have: ${granted?.join(', ') || 'none'}.`);
 }
 
 /** One line for each of the job's machines, as the mechanic is told of them. */

@@ -1,6 +1,7 @@
 import type { Action, ActionKind } from '../../domain/action.js';
 import type { StepOutcome } from '../../domain/job.js';
 import { HOST_TOOL_PERFORMERS, locateMachine } from '../host-tools/index.js';
+import { askIfUnconfirmed } from '../host-tools/vagrantfile-gate.js';
 import { cloneIfEphemeral, VM_PERFORMERS } from '../machines/index.js';
 import type { Performer, StepContext } from '../step-context.js';
 import { capture } from './capture.js';
@@ -53,7 +54,12 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
   tool,
 };
 
-export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {
+/** Any step may have to run Vagrant, if only to learn its machine's login. */
+export function perform(action: Action, context: StepContext): Promise<StepOutcome> {
+  return performOnMachine(action, context).catch(askIfUnconfirmed);
+}
+
+async function performOnMachine(action: Action, context: StepContext): Promise<StepOutcome> {
   await locateMachine(action, context);
   await cloneIfEphemeral(action, context);
   return await (PERFORMERS[action.kind] as Performer<ActionKind>)(action, context);

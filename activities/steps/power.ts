@@ -3,7 +3,6 @@ import { pollUntil } from '../../host/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import { markSerial } from '../../machines/screen/serial.js';
 import { startWithVagrant } from '../host-tools/vagrant.js';
-import { askIfUnconfirmed } from '../host-tools/vagrantfile-gate.js';
 import { awaitShell, reach } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 import { runThroughReboot } from './run.js';
@@ -13,7 +12,7 @@ const BUTTON_MS = 15_000;
 
 export const start: Performer<'start'> = async (action, context) => {
   const { machine } = context;
-  if (machine.spec.vagrant) return startWithVagrant(context).catch(askIfUnconfirmed);
+  if (machine.spec.vagrant) return startWithVagrant(context);
   if (machine.spec.driver && (await machine.state()) !== 'running') {
     await context.intend('start', {});
     machine.disconnect();

@@ -2,7 +2,7 @@
 import { chmodSync, lstatSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
-import { VAGRANTFILE_LENGTH } from '../../domain/mission/actions.js';
+import { VAGRANTFILE_LENGTH } from '../../domain/mechanic/goal.js';
 import { clip } from '../../domain/text.js';
 import { confine } from '../../host/confined.js';
 import { createFile, ifPresent, replaceFile, sha256 } from '../../host/files.js';

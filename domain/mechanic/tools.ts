@@ -9,7 +9,7 @@ interface Infrastructure {
   description: string;
   /** It names no machine of the job. */
   isOnHost?: boolean;
-  /** Fields that only a plan has a use for. */
+  /** Fields that are a plan's to set. */
   without?: string[];
 }
 
@@ -20,6 +20,22 @@ const INFRASTRUCTURE: Partial<Record<ActionKind, Infrastructure>> = {
   reboot: { description: 'Reboot a machine, and wait until it is back.' },
   snapshot: { description: 'Take a snapshot of a machine.' },
   restore: { description: 'Put a machine back to a snapshot, by its name or id.' },
+  delete_snapshot: { description: 'Delete a snapshot, by its name or id.' },
+  create: {
+    description:
+      'Make one of the job\'s machines whose state is "absent", from one source. It is then off. "image" is one of the golden images.',
+    without: ['hypervisor', 'ssh', 'winrm', 'guestcontrol', 'keyboard', 'disposable'],
+  },
+  configure: {
+    description: "Change a machine's hardware. Lists add to what it has. Only forwards can change while it runs.",
+  },
+  insert: { description: 'Put an ISO of the project into an optical drive.' },
+  eject: { description: 'Empty an optical drive.' },
+  pause: { description: 'Freeze a running machine.' },
+  resume: { description: 'Let a paused machine go on.' },
+  reset: { description: "Press a machine's reset button." },
+  delete: { description: "Cut a machine's power and move it to the trash." },
+  recover: { description: 'Bring the newest version of a machine back from the trash.', without: ['id'] },
   vagrant: {
     description: 'Run Vagrant for one machine. "up" and "reload" never provision: call "provision" for that.',
   },

@@ -9,7 +9,9 @@ import { PLAN_LIMITS } from './plan.js';
 
 /** Every scalar is read as typed, so a null that a program wrote for a key that it has no value for arrives as text. */
 const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
-  z.preprocess((value) => (value === null || value === 'null' || value === '' ? undefined : value), schema.optional()).optional();
+  z
+    .preprocess((value) => (value === null || value === 'null' || value === '' ? undefined : value), schema.optional())
+    .optional();
 
 const description = optional(z.string());
 

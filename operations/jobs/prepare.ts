@@ -122,8 +122,9 @@ class Preparation {
     const { draft, vars, secrets, session, origin } = this;
     let mayHaveBuilt = false;
     const foresight = new Foresight(session, this.workspace, this.inventory, this.varsOf.bind(this));
-    this.problems.push(...(await foresight.read(allSteps(draft))));
     for (const step of allSteps(draft)) this.stage.add(step);
+    const foreseen = allSteps(draft).flatMap((step) => [step, ...this.stage.creationsOf(step)]);
+    this.problems.push(...(await foresight.read(foreseen)));
     for (const step of allSteps(draft)) {
       await this.checkMachine(step);
       const made = [step, ...this.stage.grantsOf(step)].flatMap((each) => this.hostTools.addStep(each));
@@ -166,6 +167,7 @@ class Preparation {
       secrets: secrets.sources,
       host_commands: this.hostCommands,
       host_tools: this.hostTools.site,
+      images: this.stage.images,
       environment: session.environment,
       pilot,
       webhooks,

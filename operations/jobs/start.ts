@@ -40,17 +40,18 @@ export const jobStart = defineOperation({
       follows: text.optional().describe('A finished job, whose context the pilot is given'),
       folder: text.optional().describe("A mechanic's project folder, for its Vagrantfile"),
       defines: oneOrMany(text).optional().describe('The machines that this Vagrantfile is to define'),
+      creates: oneOrMany(text).optional().describe('New VMs that a mechanic may make without Vagrant'),
       budget: budgetSchema.optional(),
       role: z.enum(['pilot', 'mechanic']).optional().describe('A mechanic builds machines; a pilot works inside them'),
       key: text.max(200).optional().describe('Idempotency key: the same key returns the same job'),
     })
     .superRefine(exactlyOne(['plan_path', 'plan', 'goal']))
     .superRefine((input, context) => {
-      for (const key of (['checks', 'files', 'follows', 'folder', 'defines'] as const).filter(
+      for (const key of (['checks', 'files', 'follows', 'folder', 'defines', 'creates'] as const).filter(
         (name) => input[name] && !input.goal,
       ))
         context.addIssue({ code: 'custom', path: [key], message: 'goes only with a goal. Remove it.' });
-      const strays = input.role === 'mechanic' ? (['files'] as const) : (['folder', 'defines'] as const);
+      const strays = input.role === 'mechanic' ? (['files'] as const) : (['folder', 'defines', 'creates'] as const);
       for (const stray of strays.filter((name) => input.goal && input[name]))
         context.addIssue({
           code: 'custom',

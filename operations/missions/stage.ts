@@ -3,16 +3,20 @@ import { existsSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { Action } from '../../domain/action.js';
 import type { Problem } from '../../domain/errors.js';
-import type { MachineSpec } from '../../domain/machine.js';
+import type { GoldenImage, MachineSpec } from '../../domain/machine.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
 import { settingsSchema } from '../../domain/settings.js';
 import { resolvePath } from '../../host/local-file.js';
 import { realFolder } from '../host-tools/machines.js';
+import { goldenImage } from '../machines/catalogue.js';
 import type { Workspace } from '../workspace.js';
 
 export class StagePreparation {
+  /** Absent if the plan has no mechanic's goal. */
+  images?: Record<string, GoldenImage>;
   /** The folder of each Vagrant machine that has no entry in the settings. */
   private readonly defined = new Map<string, string>();
+  private readonly creations = new Map<DraftStep, DraftStep[]>();
   private readonly granted = new Map<DraftStep, string[]>();
 
   /** `fill` puts a step's variables into a text. */
@@ -31,12 +35,26 @@ export class StagePreparation {
       return this.complain(step, `There is no folder ${dir}. Make it, or correct "folder".`);
     const entries = Object.entries(this.workspace.settings.machines);
     const inFolder = entries.filter(([, { vagrant }]) => vagrant && realFolder(vagrant.dir, this.workspace) === dir);
-    const isMeantForVagrant = action.folder !== undefined || entries.length === 0;
+    const isMeantForVagrant = !action.creates && (action.folder !== undefined || entries.length === 0);
     const defines = action.defines ?? (isMeantForVagrant && inFolder.length === 0 ? ['default'] : []);
     for (const name of defines) this.define(step, name, dir);
     const named = action.machines?.map((name) => this.fill(step, name));
     const implied = action.folder === undefined ? [] : inFolder.map(([name]) => name);
-    this.granted.set(step, [...(named ?? implied), ...defines]);
+    const created = Object.entries(action.creates ?? {}).map(([name, how]) => [this.fill(step, name), how] as const);
+    this.granted.set(step, [...(named ?? implied), ...defines, ...created.map(([name]) => name)]);
+    this.creations.set(
+      step,
+      created.map(([machine, how]) => ({ ...step, machine, action: { kind: 'create', ...how } })),
+    );
+    // Each login becomes its machine's, where a password is a secret.
+    if (action.creates) step.action = { ...action, creates: Object.fromEntries(created.map(([name]) => [name, {}])) };
+    const catalogue = Object.keys(this.workspace.settings.images);
+    this.images = Object.fromEntries(catalogue.map((name) => [name, goldenImage(this.workspace, name)]));
+  }
+
+  /** A `create` step for each machine that a goal is to make, so that the job expects it as it would for that step. */
+  creationsOf(step: DraftStep): DraftStep[] {
+    return this.creations.get(step) ?? [];
   }
 
   folderOf(step: DraftStep): string {

@@ -26,10 +26,11 @@ export interface GoalRequest extends Pick<PlanRequest, 'vm_name' | 'vars' | 'bud
   attached?: boolean;
   folder?: string;
   defines?: string[];
+  creates?: string[];
 }
 
 export async function prepareGoal(call: Call, request: GoalRequest): Promise<Prepared> {
-  const { goal, checks = [], files, follows, attached, vars, budget, role, folder, defines } = request;
+  const { goal, checks = [], files, follows, attached, vars, budget, role, folder, defines, creates } = request;
   const earlier = follows === undefined ? undefined : await recall(call, follows);
   const names = Object.keys(loadWorkspace(call.session).settings.machines);
   const vm_name =
@@ -45,7 +46,9 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
   const plan = {
     name: clip(oneLine(goal), 60),
     steps: [
-      role === 'mechanic' ? { mechanic: { goal, folder, machines, defines } } : { pilot: { goal, files, attached } },
+      role === 'mechanic'
+        ? { mechanic: { goal, folder, machines, defines, creates } }
+        : { pilot: { goal, files, attached } },
     ],
     checks: checks.map((check) => (typeof check === 'string' ? { run: check } : check)),
   };

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { call, finish, inOrder, run } from '../model/server.js';
 import { withTemporal } from '../support/temporal.js';
@@ -47,8 +48,10 @@ describe('a mechanic', () => {
     const { system, tools } = requests[0].request;
     expect(system[0].text).toContain('You are the mechanic');
     expect(tools.map(({ name }) => name).sort()).toEqual(
-      `ask_for_help declare finish list_machines opentofu packer reboot report_issue restore snapshot start stop todo
-       vagrant vagrantfile wait_for`.split(/\s+/),
+      `ask_for_help configure create declare delete delete_snapshot eject finish insert list_machines opentofu packer pause
+       reboot recover report_issue reset restore resume snapshot start stop todo vagrant vagrantfile wait_for`.split(
+        /\s+/,
+      ),
     );
   });
 
@@ -88,6 +91,51 @@ describe('a mechanic', () => {
     const files = readdirSync(at('own')).sort();
     expect(files.map((name) => readFileSync(at('own', name), 'utf8'))).toEqual(['# by the model\n', '# mine\n']);
     expect(requests[2].results[0].text).toContain(`The earlier one is kept as ${at('own', files[1])}`);
+  });
+
+  test('makes, clones and deletes QEMU machines from what is in its folder, and asks before it deletes another', async () => {
+    const { project, model } = crew;
+    for (const name of ['yard/base.qcow2', 'outside.qcow2']) {
+      project.write(name, '');
+      await execa('qemu-img', ['create', '-f', 'qcow2', at(name), '1M']);
+    }
+    project.write('yard/Vagrantfile', '# anything');
+    const create = (machine, fields) => call('create', { machine, ...fields });
+    const share = (fields) => call('configure', { machine: 'one', shared_folders: [{ name: 'files', ...fields }] });
+    const refused = [
+      [create('one', { disk: '../outside.qcow2' }), 'is outside the project folder'],
+      [create('one', { disk: 'Vagrantfile' }), 'cannot go into a machine'],
+      [create('one', { disk: 'base.qcow2', answer_files: { a: at('outside.qcow2') } }), 'is outside the project'],
+      [create('three', { disk: 'base.qcow2' }), "not one of this job's machines"],
+      [create('two', { clone: 'two' }), 'was not granted. You have: one.'],
+      [share({ path: '..', read_only: true }), 'is outside the project folder'],
+      [share({ path: '.' }), 'Add "read_only": true'],
+    ];
+    const work = [
+      create('one', { disk: 'base.qcow2', memory: 64 }),
+      create('two', { clone: 'one', networks: ['lab'] }),
+    ];
+    const requests = model.expect(
+      'Make two',
+      inOrder(...refused.map(([each]) => [each]), [...work, call('delete', { machine: 'one' }), finish()]),
+    );
+    const creates = { one: { hypervisor: 'qemu' }, two: { hypervisor: 'qemu' } };
+    const made = await project.fly({ steps: [{ mechanic: 'Make two', folder: 'yard', creates }] });
+    expect(requests[0].opening).toContain('Discs and disks in it: base.qcow2');
+    expect(requests.slice(1).map(({ results }) => results[0].text)).toEqual(
+      refused.map(([, words]) => expect.stringContaining(words)),
+    );
+    expect(made.status).toBe('SUCCESS');
+    expect(await project.call('vm_info', { vm_name: 'two' })).toMatchObject({
+      state: 'off',
+      details: { networks: 'lab' },
+    });
+
+    const { job_id, blocked_by } = await fly('Clear up', [[call('delete'), finish()]], { vm_name: 'two' });
+    expect(blocked_by).toContain('not marked "disposable"');
+    await crew.control(job_id, 'resume');
+    expect((await project.settled(job_id)).status).toBe('SUCCESS');
+    expect((await project.call('vm_list')).machines.map(({ name }) => name)).toEqual(['a', 'b']);
   });
 
   test('is a child job as a step of a plan, and is sent back by the checks that follow it', async () => {

@@ -134,7 +134,9 @@ describe('a goal-state file', () => {
       '4: "expected" is missing. Give it text.',
       '5: "checks" has no key "expect". Did you mean "expected"?',
     ]);
-    expect((await problemsOf(`// polls\n${JSON.stringify(STATE, null, 2)}`)).join()).toContain('Begin a comment with "#"');
+    expect((await problemsOf(`// polls\n${JSON.stringify(STATE, null, 2)}`)).join()).toContain(
+      'Begin a comment with "#"',
+    );
     expect(await problemsOf(STATE, { vm_name: 'a' })).toEqual([expect.stringContaining('names several VMs')]);
   });
 

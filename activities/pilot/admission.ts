@@ -1,0 +1,85 @@
+// Holds a mechanic's call against what its goal was given. A plan's steps are held against the settings before the job
+// starts; a model's can be only now.
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { Action, ActionOf } from '../../domain/action.js';
+import { CheckrideError } from '../../domain/errors.js';
+import type { MachineSpec, SharedFolder } from '../../domain/machine.js';
+import { referencesIn } from '../../domain/template.js';
+import { confine } from '../../host/confined.js';
+
+export interface Grant {
+  goal: ActionOf<'mechanic'>;
+  folder: string;
+  machines: Record<string, MachineSpec>;
+}
+
+/** Returns the action with its host paths resolved, or throws. */
+export function admit(action: Action, machine: string | undefined, grant: Grant): Action {
+  const { goal, folder, machines } = grant;
+  const file = (path: string): string => fileIn(path, folder);
+  const share = (wanted: SharedFolder): SharedFolder => shareIn(wanted, folder);
+  const target = machines[machine ?? ''];
+  if (action.kind === 'packer') requireAmong(action.build, goal.builds);
+  if (action.kind === 'opentofu') requireAmong(action.stack, goal.stacks);
+  if (action.kind === 'create' || action.kind === 'recover') requireRenewable(target);
+  if (action.kind === 'insert') return { ...action, iso: file(action.iso) };
+  if (action.kind === 'configure' && action.shared_folders)
+    return { ...action, shared_folders: action.shared_folders.map(share) };
+  if (action.kind !== 'create') return action;
+  const { iso, disk, ova, answer_files: answers, shared_folders, clone } = action;
+  if (clone !== undefined && target) requireAmong(clone, sourcesOf(target, machines));
+  return {
+    ...action,
+    ...{ iso: iso && file(iso), disk: disk && file(disk), ova: ova && file(ova) },
+    answer_files: Array.isArray(answers)
+      ? answers.map(file)
+      : answers && Object.fromEntries(Object.entries(answers).map(([name, path]) => [name, file(path)])),
+    shared_folders: shared_folders?.map(share),
+  };
+}
+
+/** A clone holds what its source does, so one that is closed to agents is no source unless the plan says so. */
+function sourcesOf({ key, driver, sources }: MachineSpec, machines: Grant['machines']): string[] {
+  const kin = Object.values(machines).filter(
+    (other) => other.key !== key && other.driver?.kind === driver?.kind && other.agents === 'full',
+  );
+  return [...new Set([...kin.map(({ name }) => name), ...Object.keys(sources?.machines ?? {})])];
+}
+
+/** A VirtualBox VM that is made again has another UUID, so the job must have known it by its name from the start. */
+function requireRenewable(machine: MachineSpec | undefined): void {
+  if (machine?.driver?.kind === 'virtualbox' && machine.driver.uuid !== machine.driver.name)
+    throw refusal(`This job cannot make ${machine.name} anew, because its goal does not list it under "creates".`);
+}
+
+function requireAmong(name: string, granted: string[] = []): void {
+  if (!granted.includes(name)) throw refusal(`"${name}" was not granted. You have: ${granted.join(', ') || 'none'}.`);
+}
+
+function fileIn(path: string, folder: string): string {
+  const real = plainPathIn(path, folder);
+  if (!statSync(real, { throwIfNoEntry: false })?.isFile()) throw refusal(`There is no file ${real}.`);
+  // It is the one file that a model can write, and a disk image in text can name any other file of the host.
+  if (/^vagrantfile$/i.test(basename(real))) throw refusal('A Vagrantfile cannot go into a machine.');
+  return real;
+}
+
+function shareIn(share: SharedFolder, folder: string): SharedFolder {
+  const path = plainPathIn(share.path, folder);
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw refusal(`There is no folder ${path} to share.`);
+  if (!share.read_only)
+    throw refusal('A guest that can write to the host could change what the host runs. Add "read_only": true.');
+  return { ...share, path };
+}
+
+/** A step fills in references, which would make it another path than the one that was looked at. */
+function plainPathIn(path: string, folder: string): string {
+  const real = confine(path, folder);
+  if (referencesIn(real).length > 0) throw refusal('A path may not hold a {{…}}. Write it out.');
+  return real;
+}
+
+function refusal(message: string): CheckrideError {
+  return new CheckrideError('input', message);
+}

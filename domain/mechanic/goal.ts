@@ -1,0 +1,40 @@
+// What people write about a mechanic's goal: what it is to build, and what it may use.
+import { z } from 'zod';
+import { isMapping } from '../document.js';
+import { identifier, oneOrMany, text } from '../fields.js';
+import { vagrantName } from '../host-tools/settings.js';
+import { goalText } from '../pilot/schemas.js';
+import { loginFields } from '../settings.js';
+import { createFields } from '../vm/actions.js';
+
+export const VAGRANTFILE_LENGTH = 64 * 1024;
+
+/** A job freezes its machines when it starts, so where one will run and how to log in to it cannot be left to a model. */
+const newMachine = z.strictObject({ hypervisor: createFields.hypervisor, clone: createFields.clone, ...loginFields });
+
+const newMachines = z.preprocess(
+  (written) => {
+    const entries = isMapping(written) ? Object.entries(written) : [written].flat().map((name) => [name, null]);
+    const areNamed = entries.every(([name]) => typeof name === 'string');
+    return areNamed ? Object.fromEntries(entries.map(([name, how]) => [name, how ?? {}])) : written;
+  },
+  z.record(text, newMachine),
+);
+
+export const mechanicSchemas = {
+  mechanic: z.strictObject({
+    kind: z.literal('mechanic'),
+    goal: goalText,
+    folder: text.optional(),
+    machines: oneOrMany(text).optional(),
+    creates: newMachines.optional(),
+    defines: oneOrMany(vagrantName).optional(),
+    builds: oneOrMany(identifier).optional(),
+    stacks: oneOrMany(identifier).optional(),
+  }),
+  vagrantfile: z.strictObject({
+    kind: z.literal('vagrantfile'),
+    dir: text,
+    content: text.max(VAGRANTFILE_LENGTH).optional(),
+  }),
+};
