@@ -11,6 +11,7 @@ import type { Home } from '../host/home.js';
 import { readEpoch, type Machine } from '../machines/machine.js';
 import type { MachinePool } from '../machines/pool.js';
 import { SecretValues } from '../host/secret-values.js';
+import { noticeVagrantfiles } from './host-tools/shared-vagrantfiles.js';
 import type { Messenger } from './watchdog/alarm-book.js';
 import { HostDisk } from './watchdog/host-disk.js';
 import { Watchdog } from './watchdog/watchdog.js';
@@ -73,6 +74,7 @@ export class JobRuntime {
   async end(ending: JobEnding): Promise<void> {
     for (const close of this.closers.splice(0)) void close().catch(() => undefined);
     await Promise.all(this.lastWords.map((write) => write()));
+    noticeVagrantfiles(this);
     await this.recorder.commit('job/ended', { type: 'job.ended', ...ending, heads: this.recorder.heads });
     const { open_commands, children } = this.recorder.summary;
     const isOpen = children ? familyHasOpenCommands(this.recorder.folder) : Object.keys(open_commands).length > 0;

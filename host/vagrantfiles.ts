@@ -4,7 +4,7 @@ import type { UnconfirmedVagrantfile } from '../domain/mechanic/vagrantfile.js';
 import { readJson, replaceFile, sha256 } from './files.js';
 import type { Home } from './home.js';
 
-type Writing = Required<UnconfirmedVagrantfile>;
+type Writing = UnconfirmedVagrantfile & { job: string };
 
 export class Vagrantfiles {
   constructor(private readonly home: Home) {}
@@ -15,8 +15,10 @@ export class Vagrantfiles {
     replaceFile(this.file('places', sha256(writing.path)), JSON.stringify(writing));
   }
 
+  /** For certain, so that nobody's work is lost when it is replaced. */
   isModels(content: Buffer): boolean {
-    return readJson(this.file('written', sha256(content))) !== undefined;
+    const writing = readJson<Writing>(this.file('written', sha256(content)));
+    return writing !== undefined && !writing.from_guest;
   }
 
   /** The file as it now stands, if it needs a person's word and lacks it. One that `isUnlisted` always needs it. */
@@ -27,7 +29,9 @@ export class Vagrantfiles {
     const place = readJson<Writing>(this.file('places', sha256(path)));
     const writing =
       readJson<Writing>(this.file('written', hash)) ?? (place && !this.isConfirmed(place.sha256) ? place : undefined);
-    return writing || isUnlisted ? { path, sha256: hash, job: writing?.job } : undefined;
+    return writing || isUnlisted
+      ? { path, sha256: hash, job: writing?.job, from_guest: writing?.from_guest }
+      : undefined;
   }
 
   /** For the file's present content. Whatever else a model once wrote in its place is then gone. */

@@ -111,7 +111,7 @@ export class Children {
     const { flight, op } = this;
     const branch = this.branches[index] as Branch;
     const [date, time] = new Date().toISOString().replace(/[-:]/g, '').split(/[T.]/);
-    const spec = childSpec(flight.spec, branch, `${date}-${time}-${uuid4().slice(0, 8)}`, Date.now());
+    const spec = childSpec(flight.spec, this.step, branch, `${date}-${time}-${uuid4().slice(0, 8)}`, Date.now());
     const { name, role } = branch;
     // On the record first: the lease finds a terminated job's children there.
     flight.logbook.add({ type: 'child.started', op, child: spec.id, name, role }, `child/${spec.id}/started`);

@@ -95,7 +95,7 @@ export class CallMaker {
         return this.answer('Reported.', this.next);
       }
       case 'help': {
-        const blocked = `The pilot asks: ${secrets.masker.text(call.question)}`;
+        const blocked = `The ${this.job.spec.role} asks: ${secrets.masker.text(call.question)}`;
         return this.answer('Asked. If no answer follows, you were told to go on without one.', {
           blocked,
           is_question: true,

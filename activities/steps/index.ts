@@ -1,6 +1,7 @@
 import type { Action, ActionKind } from '../../domain/action.js';
 import type { StepOutcome } from '../../domain/job.js';
 import { HOST_TOOL_PERFORMERS, locateMachine } from '../host-tools/index.js';
+import { noticeVagrantfiles, watchVagrantfiles } from '../host-tools/shared-vagrantfiles.js';
 import { askIfUnconfirmed } from '../host-tools/vagrantfile-gate.js';
 import { cloneIfEphemeral, VM_PERFORMERS } from '../machines/index.js';
 import type { Performer, StepContext } from '../step-context.js';
@@ -55,8 +56,12 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
 };
 
 /** Any step may have to run Vagrant, if only to learn its machine's login. */
-export function perform(action: Action, context: StepContext): Promise<StepOutcome> {
-  return performOnMachine(action, context).catch(askIfUnconfirmed);
+export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {
+  await watchVagrantfiles(context);
+  noticeVagrantfiles(context.job);
+  return performOnMachine(action, context)
+    .catch(askIfUnconfirmed)
+    .finally(() => noticeVagrantfiles(context.job));
 }
 
 async function performOnMachine(action: Action, context: StepContext): Promise<StepOutcome> {

@@ -3,7 +3,7 @@ import type { CheckResult } from '../check.js';
 import type { JobEvent } from '../event.js';
 import type { RecordedIssue } from '../inspector/issues.js';
 import type { JobEnding, JobSpec } from '../job.js';
-import { allSteps, type Branch, type Crew, type Plan } from '../plan/plan.js';
+import { allSteps, type Branch, type Crew, type Plan, type Step } from '../plan/plan.js';
 import type { Summary } from '../summary.js';
 import { clip } from '../text.js';
 
@@ -34,9 +34,13 @@ export interface Loan {
   saved: Record<string, string>;
 }
 
-/** A child has only the machines that its branch names. Its parent stops it at the parent's own deadline. */
-export function childSpec(parent: JobSpec, branch: Branch, id: string, now: number): JobSpec {
-  const { role, machines: names, deadline_ms = parent.plan.deadline_ms, vars, ...own } = branch;
+const GRACE_MS = 60_000;
+
+/** A child has only the machines that its branch names. */
+export function childSpec(parent: JobSpec, step: Step, branch: Branch, id: string, now: number): JobSpec {
+  // Its parent stops it before this. Clean-up runs after the parent's deadline, for as long as its step may.
+  const latest = Math.max(parent.plan.deadline_ms, (step.timeout_ms ?? 0) + GRACE_MS);
+  const { role, machines: names, deadline_ms = latest, vars, ...own } = branch;
   const machines = Object.entries(parent.site.machines).filter(([name]) => names?.includes(name) ?? true);
   return {
     ...parent,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
+import { isGoal } from '../../domain/action-kinds.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { todoFields } from '../../domain/pilot/schemas.js';
 import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
@@ -21,10 +22,10 @@ export const jobTodo = defineOperation({
     await watcher.status();
     let pending = false;
     if (Object.values(edit).some((part) => part?.length)) {
-      const hasPilot = readSpec(watcher.folder)?.plan.steps.some(({ action }) => action.kind === 'pilot') ?? true;
+      const hasPilot = readSpec(watcher.folder)?.plan.steps.some(({ action }) => isGoal(action)) ?? true;
       const problem = hasPilot
         ? editProblem(watcher.summary.pilot.todo, edit)
-        : `Job ${job_id} has no pilot step, so nobody would read its TODO list.`;
+        : `Job ${job_id} has no pilot step, so nobody would read its TODO list.${watcher.summary.children ? ' Edit that of one of its children.' : ''}`;
       if (problem) throw new CheckrideError('input', problem);
       pending = !(await tell(call, watcher, { type: 'todo', edit: masked(call, watcher, edit) }));
     }

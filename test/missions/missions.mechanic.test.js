@@ -122,6 +122,12 @@ describe('a mission', () => {
     ]);
   });
 
+  test('gives a child that cleans up its time, even after the deadline', async () => {
+    const tidy = { parallel: [{ run: 'sleep 2; touch late' }, { run: 'false', machine: 'b' }] };
+    const status = await crew.project.fly({ machine: 'a', deadline: '2s', steps: [{ wait: '1m' }], finally: [tidy] });
+    expect([status.status, ...rows(status)]).toEqual(['FAILED', 'branch 1: SUCCESS', 'branch 2: FAILED']);
+  });
+
   test('calls the other branches off when one fails', async () => {
     const plan = twoHeld('failing');
     plan.steps[0].parallel.b.steps[1] = { run: 'echo no disk >&2; exit 7' };

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { linesOf, toolsOf } from '../host-tools/support.js';
-import { call, finish, inOrder } from '../model/server.js';
+import { call, finish, inOrder, run } from '../model/server.js';
 import { useCrew } from './crew.js';
 
 const crew = useCrew();
@@ -63,6 +63,17 @@ test("a model's Vagrantfile runs only once a person has confirmed that content, 
   await project.cli(['confirm', 'lab/Vagrantfile']);
   await crew.control(later.job_id, 'resume');
   expect([(await project.settled(later.job_id)).status, runsIn('lab')]).toEqual(['SUCCESS', ['first', 'second']]);
+});
+
+test("a pilot's edit through the guest waits as well", async () => {
+  const { project, model } = crew;
+  model.expect('Tweak it', inOrder([run(`echo '# from the guest' >> ${at('lab/Vagrantfile')}`), finish()]));
+  const status = await project.fly({
+    machine: 'app',
+    on_blocked: 'fail',
+    steps: [{ pilot: 'Tweak it' }, { vagrant: 'status' }],
+  });
+  expect(status.outcome).toContain(`changed while the pilot of job ${status.job_id} had its guest`);
 });
 
 test('a Vagrantfile that the settings do not name waits too, and a resume confirms only what was asked about', async () => {
