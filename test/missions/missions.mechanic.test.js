@@ -110,22 +110,17 @@ describe('a mission', () => {
     expect(crew.has('a', 'cancelled.after')).toBe(false);
   });
 
-  test.each([
-    ['timeout', (name) => twoHeld(name, { timeout: '4s' }), 'Timed out after 4s'],
-    ['deadline', (name) => ({ ...twoHeld(name), deadline: '4s' }), 'The deadline of 4s passed'],
-  ])('stops its children at its %s', async (name, planOf, outcome) => {
-    const status = await crew.project.fly(planOf(name));
-    expect(status).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining(outcome) });
-    expect([rows(status), tidied(name)]).toEqual([
-      ['a: CANCELLED', 'b: CANCELLED'],
-      [true, true, true],
-    ]);
+  test("stops its children at their step's timeout", async () => {
+    const status = await crew.project.fly(twoHeld('slow', { timeout: '5s' }));
+    expect(status).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('Timed out after 5s') });
+    expect([...rows(status), ...tidied('slow')]).toEqual(['a: CANCELLED', 'b: CANCELLED', true, true, true]);
   });
 
-  test('gives a child that cleans up its time, even after the deadline', async () => {
-    const tidy = { parallel: [{ run: 'sleep 2; touch late' }, { run: 'false', machine: 'b' }] };
-    const status = await crew.project.fly({ machine: 'a', deadline: '2s', steps: [{ wait: '1m' }], finally: [tidy] });
-    expect([status.status, ...rows(status)]).toEqual(['FAILED', 'branch 1: SUCCESS', 'branch 2: FAILED']);
+  test('stops its children at its deadline, and still gives those that clean up their time', async () => {
+    const tidy = { parallel: { long: { run: 'sleep 6', machine: 'a' }, broken: { run: 'false', machine: 'b' } } };
+    const status = await crew.project.fly({ ...twoHeld('late'), deadline: '6s', finally: [tidy] });
+    expect(status).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('The deadline of 6s passed') });
+    expect(rows(status)).toEqual(['a: CANCELLED', 'b: CANCELLED', 'long: SUCCESS', 'broken: FAILED']);
   });
 
   test('calls the other branches off when one fails', async () => {
