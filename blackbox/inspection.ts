@@ -4,7 +4,7 @@ import { CheckrideError, messageOf } from '../domain/errors.js';
 import { progressOf, quickOf, type Inspection, type ScreenView } from '../domain/inspector/inspection.js';
 import type { JobRequest } from '../domain/inspector/request.js';
 import type { JobSpec } from '../domain/job.js';
-import type { MachineSpec } from '../domain/machine.js';
+import { hasScreen, type MachineSpec } from '../domain/machine.js';
 import type { Masker } from '../domain/masker.js';
 import type { MachineReads } from '../domain/reads.js';
 import { wholeOf } from '../domain/screen/frame.js';
@@ -92,7 +92,7 @@ function storedScreen({ folder, summary }: Subject, { name }: MachineSpec): View
 }
 
 function machineOf({ site }: JobSpec, { watch, trail }: Summary, wanted: string | undefined): MachineSpec | undefined {
-  const screens = Object.values(site.machines).filter(({ driver }) => driver);
+  const screens = Object.values(site.machines).filter(hasScreen);
   const named = (name: string | undefined): MachineSpec | undefined =>
     screens.find((machine) => machine.name.toLowerCase() === name?.toLowerCase());
   if (wanted === undefined) {

@@ -179,3 +179,8 @@ export interface MachineReport {
   addresses?: string[];
   details: Record<string, string | number | boolean>;
 }
+
+/** A container has a driver for its power, and nothing to look at. */
+export function hasScreen({ driver }: Pick<MachineSpec, 'driver'>): boolean {
+  return driver !== undefined && driver.kind !== 'podman';
+}

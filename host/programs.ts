@@ -15,6 +15,23 @@ export function findProgram(
     .find(isExecutable);
 }
 
+/** Where each tool's installer puts it. The kernel's tools are taken from PATH alone. */
+const TOOL_FOLDERS = {
+  vagrant: ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin'],
+  podman: ['/opt/podman/bin'],
+  packer: [],
+  tofu: [],
+  lsmod: [],
+  modprobe: [],
+  sudo: [],
+};
+
+export type HostTool = keyof typeof TOOL_FOLDERS;
+
+export function findHostTool(name: HostTool, environment: HostEnvironment): string | undefined {
+  return findProgram(name, environment, TOOL_FOLDERS[name]);
+}
+
 export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment {
   return Object.fromEntries(HOST_VARIABLES.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
 }

@@ -1,7 +1,7 @@
 // A job freezes its machines when it starts, but Vagrant and OpenTofu say where a machine is only once they have made it.
+import { NO_VM } from '../domain/host-tools/specs.js';
 import type { MachineSpec, ShellSpec } from '../domain/machine.js';
 import { readNotes, readVmId } from './drivers/vagrant/marks.js';
-import { NO_VM } from './drivers/vagrant/unborn.js';
 import { readAddress } from './opentofu/address.js';
 
 /** A Vagrant machine with the VM that it has now, and the kind of system that its login showed it to be. */

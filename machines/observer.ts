@@ -1,5 +1,5 @@
 // All that the watchdog is given of a machine. It has no way to change one.
-import type { MachineReport } from '../domain/machine.js';
+import { hasScreen, type MachineReport } from '../domain/machine.js';
 import { wholeOf } from '../domain/screen/frame.js';
 import type { Label } from '../domain/screen/text-match.js';
 import type { Machine } from './machine.js';
@@ -21,9 +21,9 @@ export interface Observer {
 // A panic's message comes before its call trace.
 const SERIAL_TAIL = 16 * 1024;
 
-/** `undefined` for a machine that has only a shell. */
+/** `undefined` for a machine that has no screen. */
 export function observerOf(machine: Machine): Observer | undefined {
-  if (!machine.spec.driver) return undefined;
+  if (!hasScreen(machine.spec)) return undefined;
   return Object.freeze<Observer>({
     state: () => machine.state(),
     look: (maxAgeMs) => Feed.of(machine).recent(machine, maxAgeMs),

@@ -27,7 +27,6 @@ const LANES = {
   async mechanic(say) {
     await ensureSystemPackages(['openssh-server', 'openssh-client', 'ovmf', 'swtpm', 'tcpdump'], say);
     await LANES.virtualbox(say);
-    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
     await ensureWindowsHost(say);
     await (await import('../test/lab/host-tools.js')).ensureHostTools(say);
     await ensurePracticeVm(say);

@@ -3,7 +3,7 @@ import { needOf } from '../../domain/action-traits.js';
 import type { Action } from '../../domain/action.js';
 import { readNotes } from '../../machines/drivers/vagrant/marks.js';
 import type { StepContext } from '../step-context.js';
-import { OpenTofu, type Outputs } from './opentofu-program.js';
+import { OpenTofu } from './opentofu-program.js';
 import { learnLogin } from './vagrant-login.js';
 import { Vagrant } from './vagrant-program.js';
 
@@ -18,8 +18,7 @@ export async function locateMachine(action: Action, context: StepContext): Promi
   // Once in each job, because a cloud gives an address that it has taken back to someone else.
   const located = `opentofu/${opentofu?.stack}/located`;
   if (opentofu && !job.recorder.find(located, 'note')) {
-    const tofu = new OpenTofu(context, opentofu.stack);
-    tofu.locate(await tofu.ask<Outputs>('output'));
+    await new OpenTofu(context, opentofu.stack).locate();
     job.recorder.append(located, { type: 'note', op, text: `Read the outputs of ${opentofu.stack}.` });
   }
 }

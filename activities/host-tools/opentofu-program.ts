@@ -44,14 +44,16 @@ export class OpenTofu {
     return JSON.parse(outputOf(this.context, answer, `run tofu ${command} for ${this.name}`)) as Answer;
   }
 
-  /** Gives each member the address in its output, or none if it has no output. */
-  locate(outputs: Outputs): void {
+  /** Reads the outputs, and gives each member the address in its own, or none if that is gone. */
+  async locate(): Promise<Outputs> {
+    const outputs = await this.ask<Outputs>('output');
     for (const { key, opentofu } of this.members) {
       const folder = this.context.job.home.machineFolder(key);
       const value = opentofu && Object.hasOwn(outputs, opentofu.output) ? outputs[opentofu.output]?.value : undefined;
       if (!opentofu || value === undefined || value === null) forgetAddress(folder);
       else storeAddress(folder, opentofu, value);
     }
+    return outputs;
   }
 
   private program(args: string[]): HostProgram {

@@ -60,11 +60,13 @@ async function planAndApply(
 
   const ended = await tofu.run(op, 'apply', LOCK, planFile);
   const counts = context.intended('apply')?.facts as Counts;
-  // After a failure too, some of its machines may have moved or gone.
-  const outputs = context.signal.aborted ? undefined : await tofu.ask<Outputs>('output');
-  if (outputs) tofu.locate(outputs);
   const failure = failureOf(action.command, ended);
-  if (failure) return failure;
+  if (failure) {
+    // Some of its machines may have moved or gone, but it is the failure that must be reported.
+    await tofu.locate().catch(() => undefined);
+    return failure;
+  }
+  const outputs = await tofu.locate();
   const summary =
     action.command === 'destroy'
       ? `Destroyed ${plural(counts.deleted, 'resource')}.`
@@ -87,7 +89,7 @@ async function approve(context: StepContext, tofu: OpenTofu, planFile: string): 
   return undefined;
 }
 
-function shown(outputs: Outputs = {}): Record<string, unknown> {
+function shown(outputs: Outputs): Record<string, unknown> {
   const entries = Object.entries(outputs).map(([name, output]): [string, unknown] => {
     if (output?.sensitive) return [name, '(sensitive)'];
     const text = JSON.stringify(output?.value ?? null);
@@ -96,7 +98,7 @@ function shown(outputs: Outputs = {}): Record<string, unknown> {
   return Object.fromEntries(entries.slice(0, OUTPUTS_SHOWN));
 }
 
-function savedOf({ output: name, save }: ActionOf<'opentofu'>, outputs: Outputs = {}): StepOutcome['saved'] {
+function savedOf({ output: name, save }: ActionOf<'opentofu'>, outputs: Outputs): StepOutcome['saved'] {
   if (name === undefined || save === undefined) return undefined;
   const refuse = (cause: string): Error => new CheckrideError('machine', `It was applied, but ${cause}`);
   const output = Object.hasOwn(outputs, name) ? outputs[name] : undefined;

@@ -17,7 +17,6 @@ import { bootOf } from '../commands/run-command.js';
 import type { StepContext } from '../step-context.js';
 import { requireConfirmed, whileUsing } from './vagrantfile-gate.js';
 
-export const VAGRANT_FOLDERS = ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin'];
 const QUIET = { CHECKPOINT_DISABLE: '1', VAGRANT_CHECKPOINT_DISABLE: '1', VAGRANT_BOX_UPDATE_CHECK_DISABLE: '1' };
 // An interrupted Vagrant waits for a running provisioner, which may take hours.
 const GRACE_MS = 20_000;
@@ -113,7 +112,7 @@ export class Vagrant {
     const own = renderEnvironment(context, env);
     const places = { VAGRANT_CWD: dir, VAGRANT_DOTFILE_PATH: dirname(dirname(dirname(data))) };
     const { LC_ALL = '' } = environmentForVirtualBox({});
-    const program = requireProgram(context, 'vagrant', VAGRANT_FOLDERS);
+    const program = requireProgram(context, 'vagrant');
     return { words: [program, ...args], cwd: dir, env: { ...QUIET, LC_ALL, ...own, ...places }, graceMs: GRACE_MS };
   }
 }

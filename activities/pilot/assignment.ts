@@ -6,7 +6,7 @@ import { defaultTimeout, needOf } from '../../domain/action-traits.js';
 import { actionSchemas, type Action, type ActionOf } from '../../domain/action.js';
 import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { MachineSpec } from '../../domain/machine.js';
+import { hasScreen, type MachineSpec } from '../../domain/machine.js';
 import { MECHANIC_PROMPT } from '../../domain/mechanic/instructions.js';
 import { MECHANIC_TOOLS } from '../../domain/mechanic/tools.js';
 import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
@@ -85,7 +85,7 @@ export class Assignment {
   async toolbox(): Promise<Toolbox> {
     const box: Toolbox = {
       system: this.grant ? MECHANIC_PROMPT : SYSTEM_PROMPT,
-      tools: !this.grant && this.job.machineSpec(this.step.machine).driver ? [COMPUTER_TOOLSET] : [],
+      tools: !this.grant && hasScreen(this.job.machineSpec(this.step.machine)) ? [COMPUTER_TOOLSET] : [],
       side_cars: {},
     };
     const add = (name: string, description: string | undefined, schema: Record<string, unknown>): void => {

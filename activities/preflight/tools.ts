@@ -5,10 +5,9 @@ import type { HostEnvironment } from '../../domain/machine.js';
 import { allSteps } from '../../domain/plan/plan.js';
 import { isOlder, kvmFinding, type PreflightFinding } from '../../domain/preflight.js';
 import { readIfPresent } from '../../host/files.js';
-import { environmentFor, findProgram } from '../../host/programs.js';
+import { environmentFor, findHostTool, type HostTool } from '../../host/programs.js';
 import { findQemu } from '../../machines/drivers/qemu/programs.js';
 import { findVBoxManage } from '../../machines/drivers/virtualbox/index.js';
-import { VAGRANT_FOLDERS } from '../host-tools/vagrant-program.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { Surveyed } from './survey.js';
 
@@ -19,14 +18,14 @@ interface Tool {
 }
 
 const onPath =
-  (name: string, folders?: string[]): Tool['find'] =>
+  (name: HostTool): Tool['find'] =>
   (environment) =>
-    findProgram(name, environment, folders);
+    findHostTool(name, environment);
 
 const TOOLS = {
   VirtualBox: { find: findVBoxManage, oldest: '7.0' },
   QEMU: { find: (environment) => findQemu('qemu-system-x86_64', environment), oldest: '6.0' },
-  Vagrant: { find: onPath('vagrant', VAGRANT_FOLDERS) },
+  Vagrant: { find: onPath('vagrant') },
   Packer: { find: onPath('packer') },
   OpenTofu: { find: onPath('tofu') },
   podman: { find: onPath('podman') },

@@ -1,5 +1,8 @@
 // Host tools as a job holds them: every path absolute. Values may be templates that name secrets.
 
+/** Stands for the UUID of a VM that Vagrant has yet to make. */
+export const NO_VM = '00000000-0000-0000-0000-000000000000';
+
 export interface VagrantSpec {
   /** The folder of the Vagrantfile. */
   dir: string;

@@ -4,6 +4,7 @@ import type { ShellSpec } from '../../domain/machine.js';
 import type { Driver, DriverContext } from '../driver.js';
 import type { Shell } from '../shell.js';
 import { GuestControlTransport } from './guestcontrol.js';
+import { shellWithoutAddress } from './no-login.js';
 import { createPodmanShell } from './podman.js';
 import { createPosixShell } from './posix/index.js';
 import { createPowerShellShell } from './powershell/index.js';
@@ -50,12 +51,6 @@ export function createShell(spec: ShellSpec, context: ShellContext): Shell {
     agent: context.environment.SSH_AUTH_SOCK,
   });
   return spec.os === 'windows' ? createPowerShellShell(transport, windows) : createPosixShell(transport, context.name);
-}
-
-function shellWithoutAddress(machine: string): Shell {
-  const fix = 'Apply its stack with an "opentofu" step, and check that its "output" names one of the outputs.';
-  const exec = (): Promise<never> => Promise.reject(new CheckrideError('machine', `${machine} has no address. ${fix}`));
-  return createPosixShell({ exec, disconnect: () => undefined }, machine);
 }
 
 async function forwardedPort(guestPort: number, context: ShellContext): Promise<number> {

@@ -1,5 +1,4 @@
 // The shell of a Vagrant machine: SSH or WinRM, at the address that Vagrant last gave.
-import { CheckrideError } from '../../domain/errors.js';
 import type { VagrantShellSpec, VagrantSpec } from '../../domain/host-tools/specs.js';
 import { WINRM_PORTS } from '../../domain/settings.js';
 import type { DriverContext } from '../driver.js';
@@ -7,6 +6,7 @@ import { forwardFor, forwardsOf } from '../drivers/vagrant/forwards.js';
 import { readNotes, type Login } from '../drivers/vagrant/marks.js';
 import { notCreated } from '../drivers/vagrant/unborn.js';
 import type { Shell } from '../shell.js';
+import { NoLoginYet } from './no-login.js';
 import { createPosixShell } from './posix/index.js';
 import { createPowerShellShell } from './powershell/index.js';
 import { SshTransport } from './ssh/transport.js';
@@ -58,7 +58,7 @@ class VagrantTransport implements Transport {
     if (!id) throw notCreated(name);
     if (!login) {
       const fix = 'Run a "start" step or vm_start, which asks it and leaves a running machine as it is.';
-      throw new CheckrideError('machine', `Vagrant has not yet been asked how to log in to ${name}. ${fix}`);
+      throw new NoLoginYet(`Vagrant has not yet been asked how to log in to ${name}. ${fix}`);
     }
     if (login.guestPort === undefined) return login;
     return { ...login, port: forwardFor(login, await forwardsOf(id, this.context), name).hostPort };

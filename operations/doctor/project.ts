@@ -2,6 +2,7 @@ import { isKind, messageOf } from '../../domain/errors.js';
 import { renderTemplate } from '../../domain/template.js';
 import { plural } from '../../domain/text.js';
 import { MachinePool } from '../../machines/pool.js';
+import { NoLoginYet } from '../../machines/shells/no-login.js';
 import { WinRmFailure } from '../../machines/shells/winrm-transport.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { Inventory } from '../machines/inventory.js';
@@ -9,6 +10,7 @@ import { keyProblem } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, type Workspace } from '../workspace.js';
 import { examine, fine, type Finding, type Verdict } from './finding.js';
+import { examineHostTools } from './host-tools.js';
 
 const LOGIN_MS = 30_000;
 
@@ -44,6 +46,7 @@ export async function examineProject(session: Session): Promise<Finding[]> {
           `has an API key for ${settings.pilot.model}, which was not tried`,
       ),
     ),
+    ...examineHostTools(session, settings),
     ...machines.map(([name]) =>
       examine(`machine ${name}`, `Correct its entry in ${file}.`, () => machine(session, inventory, secrets, name)),
     ),
@@ -79,6 +82,8 @@ async function machine(
     await pool.get(spec, session.environment, reveal).shell.system.bootId(signal);
     return fine('its shell answers');
   } catch (error) {
+    if (error instanceof NoLoginYet)
+      return { level: 'warning', detail: error.message, fix: 'Leave that to a plan, or do it now.' };
     if (error instanceof WinRmFailure) {
       return { level: error.kind === 'unreachable' ? 'warning' : 'error', detail: error.detail, fix: error.fix };
     }

@@ -1,13 +1,12 @@
 // The machines that Vagrant, podman and OpenTofu provide, from their entries in the settings.
 import { realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { VagrantSpec } from '../../domain/host-tools/specs.js';
+import { NO_VM, type VagrantSpec } from '../../domain/host-tools/specs.js';
 import type { MachineSpec } from '../../domain/machine.js';
 import type { MachineEntry } from '../../domain/settings.js';
 import { ifPresent } from '../../host/files.js';
 import { resolvePath } from '../../host/local-file.js';
 import { readVmId } from '../../machines/drivers/vagrant/marks.js';
-import { NO_VM } from '../../machines/drivers/vagrant/unborn.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 

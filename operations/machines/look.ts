@@ -6,6 +6,7 @@ import type { LoginRef, ReadOutput } from '../../domain/reads.js';
 import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
 import { pinFile } from '../../machines/shells/ssh/host-key.js';
+import { NO_VM } from '../../domain/host-tools/specs.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation, type Call } from '../operation.js';
 import type { Session } from '../session.js';
@@ -143,7 +144,7 @@ export async function resolveLogin(session: Session, typed: string): Promise<Log
 
 function rowOf(session: Session, machine: MachineSpec): MachineRow {
   const { name, driver, shell } = machine;
-  const uuid = driver?.kind === 'virtualbox' && driver.uuid !== driver.name && { uuid: driver.uuid };
+  const uuid = driver?.kind === 'virtualbox' && ![driver.name, NO_VM].includes(driver.uuid) && { uuid: driver.uuid };
   return {
     name,
     ...uuid,

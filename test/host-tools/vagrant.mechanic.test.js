@@ -72,6 +72,11 @@ test('what does not exist is neither provisioned nor reloaded, and a Vagrantfile
   expect((await run('vagrant_up', { vm_name: 'nowhere' })).outcome).toContain('There is no Vagrantfile');
   await expect(call('vagrant_up', { vm_name: 'box' })).rejects.toThrow('not a Vagrant machine');
   expect(await statusOf('web')).toMatchObject({ name: 'app', state: 'not_created' });
+  const { findings } = await call('doctor');
+  expect(findings.filter(({ name }) => ['vagrant', 'machine app'].includes(name))).toMatchObject([
+    { level: 'ok' },
+    { level: 'warning', detail: expect.stringContaining('not been created') },
+  ]);
   expect(existsSync(join(dir, 'seen'))).toBe(false);
 });
 

@@ -60,8 +60,7 @@ test(
   { timeout: SLOW },
   async () => {
     expect(await call('vm_info', { vm_name: 'app' })).toMatchObject({
-      state: 'off',
-      details: { hypervisor_state: 'not_created' },
+      state: 'absent',
     });
     job = await project.start({
       machine: 'app',

@@ -11,7 +11,7 @@ import { ensureVirtualBoxLab } from './index.js';
 // Debian's Vagrant predates VirtualBox 7.1 and refuses a version that it does not know, though its 7.0 driver works.
 // Only Vagrant is told the older number.
 const SHIMS = {
-  'bin/vagrant': '#!/bin/sh\nPATH="${0%/*}/../for-vagrant:$PATH" LAB_PATH=$PATH exec /usr/bin/vagrant "$@"\n',
+  'bin/vagrant': '#!/bin/sh\nexport LAB_PATH="$PATH"\nPATH="${0%/*}/../for-vagrant:$PATH" exec /usr/bin/vagrant "$@"\n',
   'for-vagrant/VBoxManage':
     '#!/bin/sh\n[ "$1" = --version ] && exec echo 7.0.99\nPATH=$LAB_PATH exec VBoxManage "$@"\n',
 };

@@ -39,7 +39,8 @@ export function createPodmanDriver(spec: PodmanSpec, { name, environment }: Driv
   }
 
   async function state(): Promise<PowerState> {
-    return STATES[(await inspect())?.State.Status ?? ''] ?? 'off';
+    const found = await inspect();
+    return found ? (STATES[found.State.Status] ?? 'off') : 'absent';
   }
 
   async function create(): Promise<void> {
@@ -53,7 +54,7 @@ export function createPodmanDriver(spec: PodmanSpec, { name, environment }: Driv
 
   async function stop(...flags: string[]): Promise<void> {
     if ((await state()) === 'paused') await act('unpause');
-    if ((await state()) !== 'off') await act('stop', ...flags);
+    if (!['off', 'absent'].includes(await state())) await act('stop', ...flags);
   }
 
   return {

@@ -2,10 +2,10 @@ import { execa } from 'execa';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine.js';
 import { clipStart, oneLine, printable } from '../../../domain/text.js';
-import { environmentFor, findProgram } from '../../../host/programs.js';
+import { environmentFor, findHostTool } from '../../../host/programs.js';
 
 export function requirePodman(environment: HostEnvironment): string {
-  const program = findProgram('podman', environment, ['/opt/podman/bin']);
+  const program = findHostTool('podman', environment);
   if (program) return program;
   throw new CheckrideError('host', 'podman was not found. Install it, or add it to PATH.');
 }

@@ -1,15 +1,14 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import type { CheckrideError } from '../../../domain/errors.js';
+import { NO_VM } from '../../../domain/host-tools/specs.js';
 import type { Driver, DriverContext } from '../../driver.js';
+import { NoLoginYet } from '../../shells/no-login.js';
 import { createVirtualBoxDriver } from '../virtualbox/index.js';
 
-/** Stands for the UUID of a VM that Vagrant has yet to make. */
-export const NO_VM = '00000000-0000-0000-0000-000000000000';
-
 export function notCreated(machine: string): CheckrideError {
-  return new CheckrideError('machine', `${machine} has not been created. Run a "vagrant: up" step or vagrant_up.`);
+  return new NoLoginYet(`${machine} has not been created. Run a "vagrant: up" step or vagrant_up.`);
 }
 
-/** It is off and has no snapshots, and all else is refused. */
+/** It is absent and has no snapshots, and all else is refused. */
 export function createUnbornDriver(context: DriverContext): Driver {
   const driver = createVirtualBoxDriver({ kind: 'virtualbox', uuid: NO_VM, name: context.name }, context);
   const refusing = <Role extends object>(role: Role): Role =>
@@ -26,9 +25,8 @@ export function createUnbornDriver(context: DriverContext): Driver {
   const refusals = Object.fromEntries(roles) as Driver;
   return {
     ...refusals,
-    power: { ...refusals.power, state: () => Promise.resolve('off') },
+    power: { ...refusals.power, state: () => Promise.resolve('absent') },
     snapshots: { ...refusals.snapshots, list: () => Promise.resolve([]) },
     serial: { ...refusals.serial, log: () => Promise.resolve(undefined) },
-    details: () => Promise.resolve({ hypervisor: 'virtualbox', hypervisor_state: 'not_created' }),
   };
 }
