@@ -15,6 +15,8 @@ import { WinRmTransport } from './winrm-transport.js';
 
 // No VM stops and hands its port to another in less. A pause this long is followed by a new look at the address.
 const TRUSTED_MS = 8000;
+// Vagrant has already waited out the boot. Each connection that is given up would leave a slow guest more to do.
+const BANNER_MS = 45_000;
 
 export function createVagrantShell(spec: VagrantShellSpec, vagrant: VagrantSpec, context: DriverContext): Shell {
   const transport = new VagrantTransport(spec, vagrant, context);
@@ -76,7 +78,14 @@ class VagrantTransport implements Transport {
     const { name: machine, folder, environment } = this.context;
     if (kind === 'ssh') {
       const login = { user, key: keys[0], otherKeys: keys.slice(1), agent: environment.SSH_AUTH_SOCK };
-      return new SshTransport({ machine, folder, host, port: () => Promise.resolve(port), ...login });
+      return new SshTransport({
+        machine,
+        folder,
+        host,
+        port: () => Promise.resolve(port),
+        bannerMs: BANNER_MS,
+        ...login,
+      });
     }
     const { auth, fingerprint, allowUnencrypted } = this.spec;
     const tls = (guestPort ?? port) === WINRM_PORTS.https || fingerprint ? { fingerprint } : undefined;

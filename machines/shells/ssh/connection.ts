@@ -11,6 +11,8 @@ export interface SshTarget extends SshLogin {
   host: string;
   /** Asked at each connection, because a driver may pick another port at each start. */
   port(): Promise<number>;
+  /** The least time to wait for the server's first byte. */
+  bannerMs?: number;
 }
 
 // An emulated guest takes half a minute over a handshake, and a busy one is slow to answer a keep-alive.

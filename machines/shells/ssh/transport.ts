@@ -48,7 +48,8 @@ export class SshTransport implements Transport {
 
   private connect(): Kept {
     const dropped = new AbortController();
-    const kept = { client: openConnection(this.target, this.bannerWait(), dropped.signal), dropped };
+    const bannerMs = Math.max(this.bannerWait(), this.target.bannerMs ?? 0);
+    const kept = { client: openConnection(this.target, bannerMs, dropped.signal), dropped };
     dropped.signal.addEventListener('abort', () => this.kept === kept && (this.kept = undefined));
     kept.client.then(
       (client) => {
