@@ -5,7 +5,7 @@ import type { HostEnvironment } from '../../domain/machine.js';
 import { allSteps } from '../../domain/plan/plan.js';
 import { isOlder, kvmFinding, type PreflightFinding } from '../../domain/preflight.js';
 import { readIfPresent } from '../../host/files.js';
-import { environmentFor, findHostTool, type HostTool } from '../../host/programs.js';
+import { environmentFor, findHostTool, findProgram, type HostTool } from '../../host/programs.js';
 import { findQemu } from '../../machines/drivers/qemu/programs.js';
 import { findVBoxManage } from '../../machines/drivers/virtualbox/index.js';
 import type { JobRuntime } from '../job-runtime.js';

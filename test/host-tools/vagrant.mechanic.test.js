@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Project, until } from '../support/project.js';
 import { makeKey, startSshd } from '../support/sshd.js';
 import { LOGIN, startWindowsHost } from '../windows-host/index.js';
-import { argumentsWith, filesWith, linesOf, toolsOf } from './support.js';
+import { argumentsWith, filesWith, killWorker, linesOf, reattachments, toolsOf } from './support.js';
 
 const fixture = {};
 const call = toolsOf(fixture);
@@ -32,7 +32,7 @@ Vagrant.configure("2") do |config|
     web.ssh.shell = "sh"
     web.ssh.sudo_command = "%c"
     script = { type: "shell", privileged: false, upload_path: "${sshd.home}/script" }
-    web.vm.provision "app", **script, inline: "echo app >>provisioned; test ! -e broken"
+    web.vm.provision "app", **script, inline: "echo app >>provisioned; while [ -e slow ]; do sleep 0.05; done; test ! -e broken"
     web.vm.provision "each", **script, inline: "echo each >>provisioned", run: "always"
   end
   config.vm.define "windows" do |windows|
@@ -146,6 +146,27 @@ test('a destroy needs a confirmation, unless the job made the machine; a cancel 
   expect(log()).toEqual(['halt web', 'destroy web', 'create web', 'boot web', 'halt web', 'destroy web']);
   expect(argumentsWith('--provider=loopback')).toEqual([]);
   remove('hold');
+});
+
+test('Vagrant outlives the worker, both in up and in a provisioner, and each runs once', async () => {
+  remove('log');
+  put('hold');
+  sshd.write('provisioned');
+  sshd.write('slow');
+  const { job_id } = await call('vagrant_up', { vm_name: 'app' });
+  await project.untilOutput(job_id, '1-1', 'booting');
+  await killWorker(project);
+  await until('the new worker to re-attach', () => reattachments(project, job_id) === 1);
+  remove('hold');
+  await until('the provisioner', () => sshd.read('provisioned'));
+  await killWorker(project);
+  await until('the next worker to re-attach', () => reattachments(project, job_id) === 2);
+  rmSync(join(sshd.home, 'slow'));
+  expect((await project.settled(job_id)).status).toBe('SUCCESS');
+  expect([log(), linesOf(sshd.home, 'provisioned')]).toEqual([
+    ['create web', 'boot web'],
+    ['app', 'each'],
+  ]);
 });
 
 test('vagrant_winrm logs in as winrm-config says, to a machine that was brought up by hand', async () => {
