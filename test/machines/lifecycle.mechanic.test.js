@@ -69,23 +69,27 @@ describe('what only QEMU does', () => {
       }),
     );
     await write('source', 1, '1M 32M');
-    const before = diskBytesIn(project.home);
-    succeeds(await project.fly({ steps: ['one', 'two'].map((machine) => ({ machine, create: { clone: 'source' } })) }));
-    expect(diskBytesIn(project.home) - before).toBeLessThan(2 ** 20);
+    const cost = async (...steps) => {
+      const before = diskBytesIn(project.home);
+      succeeds(await project.fly({ steps }));
+      return diskBytesIn(project.home) - before;
+    };
+    expect(await cost(...['one', 'two'].map((machine) => ({ machine, create: { clone: 'source' } })))).toBeLessThan(
+      2 ** 20,
+    );
     await write('one', 2);
     succeeds(await project.call('vm_snapshot', { vm_name: 'source', name: 'ones' }));
     await write('source', 3);
     succeeds(await project.call('machine_create', { vm_name: 'three', clone: 'source', snapshot: 'ones' }));
+    succeeds(await project.call('vm_snapshot', { vm_name: 'source', name: 'threes' }));
+    expect(await cost({ machine: 'five', create: { clone: 'source', snapshot: 'threes' } })).toBeLessThan(2 ** 20);
+    succeeds(await project.call('vm_snapshot', { vm_name: 'source', action: 'restore', name: 'ones', confirm: true }));
     succeeds(await project.call('machine_create', { vm_name: 'four', clone: 'one' }));
-    expect(await holds('source', 3)).toBe(true);
+    expect(await holds('source', 1)).toBe(true);
     succeeds(await project.call('machine_delete', { vm_name: 'source', permanent: true, confirm: true }));
-    expect([
-      await holds('one', 2),
-      await holds('two', 1),
-      await holds('three', 1),
-      await holds('four', 2),
-      await holds('two', 2),
-    ]).toEqual([true, true, true, true, false]);
+    const patterns = { one: 2, two: 1, three: 1, four: 2, five: 3 };
+    for (const [name, pattern] of Object.entries(patterns))
+      expect([name, await holds(name, pattern), await holds(name, 9)]).toEqual([name, true, false]);
   });
 
   test('a machine of the settings starts afresh when it is deleted, and an edit of them wins over configure', async () => {

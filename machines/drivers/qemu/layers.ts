@@ -10,6 +10,7 @@ import type { DriverContext } from '../../driver.js';
 import { requireStill } from '../existence-rules.js';
 import { missingSnapshot } from '../snapshot-rules.js';
 import { firmwareState } from './firmware-state.js';
+import { Lineage } from './lineage.js';
 import type { QemuMachine } from './machine.js';
 import { OVERLAY } from './overlay.js';
 import { qemuImg } from './programs.js';
@@ -80,7 +81,7 @@ export function cloneLayers(
   });
 }
 
-/** A snapshot inside a qcow2 file cannot be a base, so its first clone writes it out as a layer that all then share. */
+/** A snapshot inside a qcow2 file cannot be a base, so its first clone makes it a layer that all then share. */
 export function exportOf({ context }: QemuMachine, id: string): string {
   return join(context.folder, `export-${id}.qcow2`);
 }
@@ -93,6 +94,10 @@ async function exported(
   const { context, overlay } = source;
   const path = exportOf(source, id);
   if (existsSync(path)) return path;
+  if (new Lineage(context.folder).isAt(id, overlay.stamp)) {
+    linkSync(join(context.folder, OVERLAY), path);
+    return path;
+  }
   const draft = 'export.tmp';
   const base = ['-B', overlay.disk, '-o', `backing_fmt=${(await overlay.info(overlay.disk)).format}`];
   await qemuImg(

@@ -6,6 +6,8 @@ import { readJson, replaceFile } from '../../../host/files.js';
 interface Stored {
   current: string | null;
   parents: Record<string, string | null>;
+  /** The overlay's stamp when it last held exactly the current snapshot. */
+  stamp?: string;
 }
 
 /** It also keeps snapshots that were removed or never finished. Their children pass to the nearest one that exists. */
@@ -21,8 +23,13 @@ export class Lineage {
     this.write({ current: id, parents: { ...parents, [id]: current } });
   }
 
-  moveTo(id: string): void {
-    this.write({ ...this.read(), current: id });
+  moveTo(id: string, stamp?: string): void {
+    this.write({ ...this.read(), current: id, stamp });
+  }
+
+  isAt(id: string, stamp: string): boolean {
+    const stored = this.read();
+    return stored.current === id && stored.stamp === stamp;
   }
 
   place(snapshots: Snapshot[]): SnapshotNode[] {

@@ -4,7 +4,7 @@ import { copyFile, open } from 'node:fs/promises';
 import { randomUUID } from 'node:crypto';
 import { isAbsolute, join, resolve } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
-import { ifPresent, readJson, replaceFile } from '../../../host/files.js';
+import { ifPresent, listIfPresent, readJson, replaceFile } from '../../../host/files.js';
 import type { DriverContext } from '../../driver.js';
 import { absent } from '../existence-rules.js';
 import { qemuImg, SNAPSHOT_TIMEOUT_MS } from './programs.js';
@@ -52,6 +52,12 @@ export class Overlay {
     return isAbsolute(this.disk) ? this.inspect(this.disk) : this.setup.read().foundation;
   }
 
+  /** Differs after every write. */
+  get stamp(): string {
+    const { ino, mtimeNs } = statSync(this.path, { bigint: true });
+    return `${ino} ${mtimeNs}`;
+  }
+
   /** Makes the overlay fit to be written. */
   async prepare(): Promise<void> {
     await this.verify();
@@ -96,7 +102,14 @@ export class Overlay {
 
   /** Linked clones stand on the very file, under a second name. So the first write after a clone goes to a copy. */
   private async unshare(): Promise<void> {
-    if ((ifPresent(() => statSync(this.path))?.nlink ?? 0) < 2) return;
+    const { nlink = 0, ino } = ifPresent(() => statSync(this.path)) ?? {};
+    if (nlink < 2) return;
+    const { folder } = this.context;
+    const [exported] = listIfPresent(folder).filter(
+      (name) => name.startsWith('export-') && statSync(join(folder, name)).ino === ino,
+    );
+    // Its other name is only the one kept for clones, and they are all gone.
+    if (exported && nlink === 2) return rmSync(join(folder, exported));
     const draft = `${this.path}.tmp`;
     await copyFile(this.path, draft, constants.COPYFILE_FICLONE);
     const copy = await open(draft, 'r+');

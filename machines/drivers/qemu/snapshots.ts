@@ -72,6 +72,7 @@ async function take(machine: QemuMachine, name: string): Promise<Snapshot> {
     });
   } else {
     await overlay.snapshot('create', tag);
+    new Lineage(machine.context.folder).moveTo(id, overlay.stamp);
   }
   return { id, name };
 }
@@ -117,7 +118,7 @@ async function restore(machine: QemuMachine, id: string): Promise<void> {
   } else {
     await overlay.snapshot('apply', snapshot.tag);
   }
-  new Lineage(context.folder).moveTo(id);
+  new Lineage(context.folder).moveTo(id, hardware ? undefined : overlay.stamp);
   if (hardware) await bringToRunning(machine);
 }
 
