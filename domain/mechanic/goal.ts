@@ -12,14 +12,14 @@ export const VAGRANTFILE_LENGTH = 64 * 1024;
 /** A job freezes its machines when it starts, so where one will run and how to log in to it cannot be left to a model. */
 const newMachine = z.strictObject({ hypervisor: createFields.hypervisor, clone: createFields.clone, ...loginFields });
 
-const newMachines = z.preprocess(
-  (written) => {
-    const entries = isMapping(written) ? Object.entries(written) : [written].flat().map((name) => [name, null]);
-    const areNamed = entries.every(([name]) => typeof name === 'string');
-    return areNamed ? Object.fromEntries(entries.map(([name, how]) => [name, how ?? {}])) : written;
-  },
-  z.record(text, newMachine),
-);
+/** A name, a list of names, or names that each have their fields. */
+function asMapping(written: unknown): unknown {
+  if (isMapping(written)) return Object.fromEntries(Object.entries(written).map(([name, how]) => [name, how ?? {}]));
+  const names = [written].flat();
+  return names.every((name) => typeof name === 'string')
+    ? Object.fromEntries(names.map((name) => [name, {}]))
+    : written;
+}
 
 export const mechanicSchemas = {
   mechanic: z.strictObject({
@@ -27,7 +27,7 @@ export const mechanicSchemas = {
     goal: goalText,
     folder: text.optional(),
     machines: oneOrMany(text).optional(),
-    creates: newMachines.optional(),
+    creates: z.preprocess(asMapping, z.record(text, newMachine)).optional(),
     defines: oneOrMany(vagrantName).optional(),
     builds: oneOrMany(identifier).optional(),
     stacks: oneOrMany(identifier).optional(),

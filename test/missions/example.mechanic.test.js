@@ -50,9 +50,15 @@ async function traces(ports) {
   };
 }
 
+/** The guests are gone by the verdict. Their switch ends by itself, a moment after its last guest. */
+async function expectNoTrace(ports) {
+  expect({ ...(await traces(ports)), switches: 0 }).toEqual(NOTHING);
+  await until('the switch to end', () => processes().length === 0, 15_000);
+}
+
 async function forwardedPorts() {
   const infos = await Promise.all(['server', 'client'].map((vm_name) => project.call('vm_info', { vm_name })));
-  return infos.flatMap(({ details }) => /(\d+)\D+22\b/.exec(details.forwards ?? '')?.[1] ?? []).map(Number);
+  return infos.flatMap(({ details }) => /:(\d+) -> 22\b/.exec(details.forwards ?? '')?.[1] ?? []).map(Number);
 }
 
 const familyOf = (job) => [job, ...project.events(job, 'child.started').flatMap(({ child }) => familyOf(child))];
@@ -73,7 +79,7 @@ test('the client gets its answer across the private network, and nothing is left
     'server pilot',
     'client pilot',
   ]);
-  expect(await traces([])).toEqual(NOTHING);
+  await expectNoTrace([]);
 });
 
 test('cancelled as its guests are cloned, it leaves nothing', { timeout: SLOW }, async () => {
@@ -81,7 +87,7 @@ test('cancelled as its guests are cloned, it leaves nothing', { timeout: SLOW },
   const isCloning = (each) => project.events(each, 'step.started').some(({ title }) => title === 'start');
   await until('the first clone', () => familyOf(job).some(isCloning));
   expect(await cancel(job)).toMatchObject({ status: 'CANCELLED', outcome: 'Cancelled at step 1 (stage).' });
-  expect(await traces([])).toEqual(NOTHING);
+  await expectNoTrace([]);
 });
 
 // To keep a stage from ending under the cancel, the client is made to hang at one of its calls.
@@ -111,6 +117,6 @@ test.each([
     status: 'CANCELLED',
     outcome: expect.stringContaining(`Cancelled at ${place}`),
   });
-  expect(await traces(ports)).toEqual(NOTHING);
+  await expectNoTrace(ports);
   expect((await project.call('vm_list')).machines.map(({ state }) => state)).toEqual(['absent', 'absent']);
 });

@@ -105,6 +105,18 @@ describe('a goal', () => {
   });
 });
 
+test("a mechanic's new machine is frozen with its login, and a password does not stay in the plan", async () => {
+  const creates = { web: { hypervisor: 'qemu', ssh: { user: 'admin', password: 'hunter2' } }, db: { clone: 'web' } };
+  const plan = await read({
+    steps: [
+      { mechanic: 'Build it', creates },
+      { run: 'true', machine: 'db' },
+    ],
+  });
+  expect(plan.steps[0].branches[0].steps[0].action.creates).toEqual({ web: {}, db: {} });
+  expect([plan.steps[1].machine, JSON.stringify(plan).includes('hunter2')]).toEqual(['db', false]);
+});
+
 describe('a goal-state file', () => {
   const check = { key: 'up', expected: 'active', verify_cmd: "podman inspect -f '{{.State.Status}}' db" };
   const windows = { key: 'port', expected: 8080, verify_cmd: 'type "C:\\a"', shell: 'powershell', env: { N: 1 } };
@@ -121,7 +133,7 @@ describe('a goal-state file', () => {
   ])('in %s is a plan of checks', async (_, content) => {
     const plan = await read(content);
     expect(plan).toMatchObject({ name: 'polls', fail_fast: true, steps: [], finally: [] });
-    expect(plan.checks.map(({ machine, action: { kind, ...action } }) => ({ machine, ...action }))).toEqual([
+    expect(plan.checks.map(({ machine, action }) => ({ machine, ...action, kind: undefined }))).toEqual([
       { machine: 'a', name: 'a: up', run: check.verify_cmd, words: ['active'] },
       { machine: 'a', name: 'port', run: 'type "C:\\a"', words: ['8080'], shell: 'powershell', env: { N: '1' } },
       { machine: 'b', name: 'B: up', run: check.verify_cmd },
