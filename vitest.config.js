@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 // A file named *.LANE.test.js belongs to that lane; scripts/test.js picks one.
-const LANES = ['virtualbox', 'soak', 'winrm', 'windows', 'live', 'vagrant', 'mechanic', 'inspector'];
+const LANES = ['virtualbox', 'soak', 'winrm', 'windows', 'live', 'vagrant', 'mechanic', 'inspector', 'unattended'];
 const lane = process.env.CHECKRIDE_TEST_LANE ?? 'default';
 
 export default defineConfig({

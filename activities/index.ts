@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { isSealed } from '../domain/messages.js';
+import type { ScheduleActivities } from '../domain/schedule/schedule.js';
 import type { Home } from '../host/home.js';
 import type { MachinePool } from '../machines/pool.js';
 import { createReads } from '../machines/reads.js';
@@ -14,6 +15,7 @@ import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
 import { filmJobs } from './screen/studio.js';
 import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
+import { createRetryActivities, type RetryActivities, type Starter } from './unattended/retry.js';
 import type { Messenger } from './watchdog/alarm-book.js';
 
 export type Activities = JobActivities &
@@ -22,6 +24,8 @@ export type Activities = JobActivities &
   PilotActivities &
   PreflightActivities &
   NotifyActivities &
+  RetryActivities &
+  ScheduleActivities &
   InspectorActivities;
 type Activity = (input: never) => Promise<unknown>;
 
@@ -30,7 +34,8 @@ const HEARTBEAT_MS = 750;
 export function createActivities(
   home: Home,
   pool: MachinePool,
-  client: LeaseClient & Messenger & Pick<InspectorRoles, 'describe' | 'listRunning'>,
+  client: LeaseClient & Messenger & Starter & Pick<InspectorRoles, 'describe' | 'listRunning'>,
+  schedules: ScheduleActivities,
 ): Record<string, Activity> {
   const jobs = new JobRuntimes(home, pool, client);
   filmJobs(home, pool, jobs);
@@ -39,7 +44,9 @@ export function createActivities(
     ...createJobActivities(home, jobs, executions),
     ...createLeaseActivities(home, jobs, executions, client),
     ...createChildActivities(home, jobs, (job) => abandon(jobs, executions, client, job)),
-    ...createNotifyActivities(jobs),
+    ...createNotifyActivities(home, jobs),
+    ...schedules,
+    ...createRetryActivities(jobs, client),
     ...createInspectorActivities(home, {
       screenshot: (input) => createReads(pool).screenshot(input),
       describe: (job) => client.describe(job),

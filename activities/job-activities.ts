@@ -31,6 +31,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
           ...facts,
           spec_sha256,
           schedule: spec.schedule,
+          retry_of: spec.parent === null ? spec.retry_of : undefined,
           parent: spec.parent ?? undefined,
         });
         const budget = spec.site.pilot?.budget;

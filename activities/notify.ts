@@ -3,8 +3,18 @@ import { createHmac } from 'node:crypto';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { codeOf, isKind, messageOf } from '../domain/errors.js';
-import { bodyOf, type Delivery, type NotificationEvent } from '../domain/notification.js';
+import {
+  bodyOf,
+  type Delivery,
+  type JobDelivery,
+  type Notification,
+  type NotificationEvent,
+  type ScheduleDelivery,
+  type Webhook,
+} from '../domain/notification.js';
 import { renderTemplate } from '../domain/template.js';
+import type { Home } from '../host/home.js';
+import { ScheduleBook } from '../host/schedule-book.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
 
 export interface NotifyActivities {
@@ -18,33 +28,70 @@ const ANSWER_MS = 20_000;
 const GIVE_UP_MS = 24 * 3_600_000;
 const LONGEST_ASKED_MS = 3_600_000;
 
-export function createNotifyActivities(jobs: JobRuntimes): NotifyActivities {
+export function createNotifyActivities(home: Home, jobs: JobRuntimes): NotifyActivities {
+  const attempt = async (delivery: Delivery): Promise<Result | undefined> => {
+    if ('schedule' in delivery) return deliverForSchedule(new ScheduleBook(home, delivery.schedule), delivery);
+    return jobs.exists(delivery.job) ? jobs.use(delivery.job, (job) => deliverForJob(job, delivery)) : undefined;
+  };
   return {
     deliver: async (delivery) => {
-      if (!jobs.exists(delivery.job)) return;
-      const { state, reason, after_ms } = await jobs.use(delivery.job, (job) => deliver(job, delivery));
-      if (state === 'retrying') throw ApplicationFailure.create({ message: reason, nextRetryDelay: after_ms });
+      const result = await attempt(delivery);
+      if (result?.state === 'retrying')
+        throw ApplicationFailure.create({ message: result.reason, nextRetryDelay: result.after_ms });
     },
   };
 }
 
-async function deliver(job: JobRuntime, delivery: Delivery): Promise<Result> {
-  const { notification, webhook } = delivery;
+async function deliverForJob(
+  { recorder, secrets }: JobRuntime,
+  { notification, webhook }: JobDelivery,
+): Promise<Result> {
   const idOf = (state: Result['state']): string => `notification/${notification.id}/${webhook.name}/${state}`;
-  if (job.recorder.find(idOf('delivered'), 'notification')) return { state: 'delivered' };
-  const result = await post(job, delivery);
-  if (result.state === 'retrying' && Date.now() - Date.parse(notification.at) > GIVE_UP_MS) result.state = 'failed';
-  const { state, reason } = result;
-  const event = { type: 'notification', notification: notification.id, webhook: webhook.name, state, reason } as const;
+  if (recorder.find(idOf('delivered'), 'notification')) return { state: 'delivered' };
+  const reveal = (template: string): string => renderTemplate(template, ({ name }) => secrets.reveal(name));
+  const result = await post(secrets.masker.deep(notification), webhook, reveal);
   // It may be telling of a full disk, and must not be sent again for want of room to say that it was sent.
-  await job.recorder.commit(idOf(state), event).catch(() => undefined);
+  await recorder.commit(idOf(result.state), eventOf(notification, webhook, result)).catch(() => undefined);
   return result;
 }
 
-async function post({ secrets }: JobRuntime, { notification, webhook }: Delivery): Promise<Result> {
-  const reveal = (template: string): string => renderTemplate(template, ({ name }) => secrets.reveal(name)).trim();
+async function deliverForSchedule(
+  book: ScheduleBook,
+  { notification, webhook: name }: ScheduleDelivery,
+): Promise<Result | undefined> {
+  const webhook = book.unseal('webhooks')?.find((each) => each.name === name);
+  const last = book.noted('deliveries')?.[name];
+  if (!webhook || (last?.notification === notification.id && last.state === 'delivered')) return undefined;
+  const result = await post(notification, webhook, (value) => value);
   try {
-    const body = bodyOf(secrets.masker.deep(notification));
+    book.note('deliveries', { ...book.noted('deliveries'), [name]: eventOf(notification, webhook, result) });
+  } catch {
+    // As for a job: a full disk is no reason to send it again.
+  }
+  return result;
+}
+
+function eventOf({ id }: Notification, { name }: Webhook, { state, reason }: Result): NotificationEvent {
+  return { type: 'notification', notification: id, webhook: name, state, reason };
+}
+
+async function post(
+  notification: Notification,
+  webhook: Webhook,
+  reveal: (template: string) => string,
+): Promise<Result> {
+  const result = await send(notification, webhook, (template) => reveal(template).trim());
+  const isTooLate = result.state === 'retrying' && Date.now() - Date.parse(notification.at) > GIVE_UP_MS;
+  return isTooLate ? { ...result, state: 'failed' } : result;
+}
+
+async function send(
+  notification: Notification,
+  webhook: Webhook,
+  reveal: (template: string) => string,
+): Promise<Result> {
+  try {
+    const body = bodyOf(notification);
     const timestamp = String(Math.floor(Date.now() / 1000));
     const signature = webhook.secret && sign(reveal(webhook.secret), `${notification.id}.${timestamp}.${body}`);
     const response = await fetch(reveal(webhook.url), {

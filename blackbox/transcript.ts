@@ -8,6 +8,7 @@ import { describePilotEvent } from '../domain/pilot/words.js';
 import { stepLabel } from '../domain/plan/plan.js';
 import { outputPath } from '../domain/summary.js';
 import { formatBytes, oneLine, printable } from '../domain/text.js';
+import { describeUnattendedEvent } from '../domain/unattended/records.js';
 import { nameAlarm } from '../domain/watchdog/alarms.js';
 import { readEvents, type Cursor } from './events.js';
 import { readRange } from './output.js';
@@ -83,6 +84,6 @@ function wordsOf(entry: LogEntry): string | undefined {
       return lines.map((line) => `  ${entry.channel === 'stderr' ? '!' : '|'} ${line}`).join('\n');
     }
     default:
-      return describeChildEvent(entry) ?? describePilotEvent(entry);
+      return describeChildEvent(entry) ?? describeUnattendedEvent(entry) ?? describePilotEvent(entry);
   }
 }

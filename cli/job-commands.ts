@@ -35,6 +35,8 @@ interface RunOptions extends PlanOptions {
   defines?: string[];
   creates?: string[];
   budget?: object;
+  prove?: boolean;
+  retries?: string;
 }
 
 const JUNIT = ['--junit <file>', 'write the result as JUnit XML'] as const;
@@ -70,6 +72,8 @@ export function addJobCommands(program: Command): void {
     .option('--defines <name>', 'a machine that this Vagrantfile is to define; may be repeated', collect)
     .option('--creates <name>', 'a new VM that the mechanic may make without Vagrant; may be repeated', collect)
     .addOption(budgetOption())
+    .option('--prove', 'try the checks before the steps too, and flag those that already pass')
+    .option('--retries <count>', 'run the whole again this often, after faults of the infrastructure only')
     .option('--detach', 'print the job id and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
     .option(...JUNIT)
@@ -122,7 +126,7 @@ export function addJobCommands(program: Command): void {
   addPilotCommands(program);
 }
 
-function addVariable(assignment: string, known: Record<string, string> = {}): Record<string, string> {
+export function addVariable(assignment: string, known: Record<string, string> = {}): Record<string, string> {
   const cut = assignment.indexOf('=');
   if (cut < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
   return { ...known, [assignment.slice(0, cut)]: assignment.slice(cut + 1) };
@@ -134,6 +138,7 @@ function planInput(plan: string | undefined, options: PlanOptions): object {
 
 async function run(invocation: Invocation, plan: string | undefined, options: RunOptions): Promise<void> {
   const { key, goal, check: checks, file: files, follows, budget, role, folder, defines, creates } = options;
+  const { prove, retries } = options;
   if ((plan === undefined) === (goal === undefined))
     throw new CheckrideError(
       'input',
@@ -146,7 +151,21 @@ async function run(invocation: Invocation, plan: string | undefined, options: Ru
     );
   checkWritable(options.junit);
   const started = await jobStart.invoke(
-    { ...planInput(plan, options), key, goal, checks, files, follows, budget, role, folder, defines, creates },
+    {
+      ...planInput(plan, options),
+      key,
+      goal,
+      checks,
+      files,
+      follows,
+      budget,
+      role,
+      folder,
+      defines,
+      creates,
+      prove,
+      retries,
+    },
     invocation.call,
   );
   if (options.detach) return invocation.print(started);
@@ -168,15 +187,20 @@ async function follow(
   junit: string | undefined,
 ): Promise<void> {
   const progress = invocation.json ? undefined : new Progress(watcher.folder, cursor);
-  process.once('SIGINT', () => {
+  const leave = (): void => {
     progress?.clear();
     console.error(
       `The job goes on. Follow it with "checkride wait ${watcher.job}", or end it with "checkride cancel ${watcher.job}".`,
     );
     process.exit(130);
-  });
+  };
+  process.once('SIGINT', leave);
   const status = await watcher.settled(Infinity, (seen) => progress?.show(seen));
   if (progress) console.error();
+  if (status.retried_as !== undefined) {
+    process.off('SIGINT', leave);
+    return follow(invocation, new JobWatcher(invocation.call, status.retried_as), {}, junit);
+  }
   invocation.print({ value: status, text: formatStatus(status), standing: standingOf(status) });
   if (junit !== undefined) writeFileSync(junit, junitReport(watcher.folder, status));
 }

@@ -5,6 +5,8 @@ import { addInspectCommand } from './inspect-command.js';
 import { addEvidenceCommands } from './evidence-commands.js';
 import { BAD_INPUT, reportError } from './invocation.js';
 import { addJobCommands } from './job-commands.js';
+import { addScheduleCommands } from './schedule-commands.js';
+import { addServiceCommands } from './service-commands.js';
 import { addSetupCommands } from './setup-commands.js';
 import { addToolCommands } from './tool-commands.js';
 
@@ -20,6 +22,8 @@ addSetupCommands(program);
 addJobCommands(program);
 addInspectCommand(program);
 addEvidenceCommands(program);
+addScheduleCommands(program);
+addServiceCommands(program);
 addToolCommands(program);
 
 // A reader that has seen enough, such as `head`, is not an error.

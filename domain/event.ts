@@ -8,6 +8,7 @@ import type { NotificationEvent } from './notification.js';
 import type { Frame } from './screen/frame.js';
 import type { PilotEvent } from './pilot/records.js';
 import type { Step } from './plan/plan.js';
+import type { UnattendedEvent } from './unattended/records.js';
 import type { WatchdogEvent } from './watchdog/alarms.js';
 
 export const EVENT_FORMAT = 1;
@@ -27,6 +28,7 @@ export type EventBody =
   | WatchdogEvent
   | ChildEvent
   | NotificationEvent
+  | UnattendedEvent
   | {
       type: 'job.started';
       name: string;
@@ -37,6 +39,7 @@ export type EventBody =
       steps: number;
       spec_sha256: string;
       schedule?: string;
+      retry_of?: string[];
       parent?: string;
     }
   | { type: 'job.phase'; phase: Phase; blocked_by?: string }

@@ -62,6 +62,8 @@ export interface JobSpec {
   forked_from: string | null;
   /** The schedule that started it. Retention keeps each schedule's last good run. */
   schedule?: string;
+  /** The earlier attempts at this run, which the infrastructure failed. */
+  retry_of?: string[];
   /** The host whose worker runs its activities and keeps its black box. */
   host: string;
   created_at: number;

@@ -1,7 +1,7 @@
 // What a webhook is told. A new kind is a member of `Notification` and a line in `headlineOf`.
-import { clip, oneLine, printable } from './text.js';
+import { clip, oneLine, plural, printable } from './text.js';
 
-export const NOTIFICATION_KINDS = ['blocked'] as const;
+export const NOTIFICATION_KINDS = ['blocked', 'verdict', 'missed'] as const;
 export type NotificationKind = (typeof NOTIFICATION_KINDS)[number];
 
 /** A webhook as a job freezes it. `url` and `secret` are templates that name secrets. */
@@ -12,22 +12,52 @@ export interface Webhook {
   events: NotificationKind[];
 }
 
-export interface Notification {
-  /** The same at every try and for every webhook. */
-  id: string;
-  kind: 'blocked';
-  at: string;
-  data: { job_id: string; project: string; name: string; scope: string; blocked_by: string; cause?: string };
+interface OfSchedule {
+  schedule: string;
+  project: string;
 }
 
-/** The input of the workflow that takes one notification to one webhook. */
-export interface Delivery {
+/** `id` is the same at every try and for every webhook. */
+export type Notification = { id: string; at: string } & (
+  | {
+      kind: 'blocked';
+      data: {
+        job_id: string;
+        project: string;
+        name: string;
+        scope: string;
+        blocked_by: string;
+        cause?: string;
+        schedule?: string;
+      };
+    }
+  | {
+      kind: 'verdict';
+      data: OfSchedule & {
+        job_id?: string;
+        due: string;
+        status: 'SUCCESS' | 'FAILED';
+        previous: 'SUCCESS' | 'FAILED' | null;
+        outcome: string;
+        flaky: boolean;
+      };
+    }
+  | { kind: 'missed'; data: OfSchedule & { count: number; reason: string } }
+);
+
+export interface JobDelivery {
   host: string;
   /** The job whose secrets the webhook names, and whose black box records the result. */
   job: string;
   webhook: Webhook;
   notification: Notification;
 }
+
+/** A schedule keeps its own webhooks, so this one is only named. */
+export type ScheduleDelivery = Pick<JobDelivery, 'host' | 'notification'> & { schedule: string; webhook: string };
+
+/** The input of the workflow that takes one notification to one webhook. */
+export type Delivery = JobDelivery | ScheduleDelivery;
 
 export type NotificationEvent = {
   type: 'notification';
@@ -49,8 +79,14 @@ export function bodyOf(notification: Notification): string {
   return JSON.stringify({ text: headlineOf(notification), type: kind, id, timestamp: at, data });
 }
 
-function headlineOf({ data: { job_id, scope, blocked_by } }: Notification): string {
-  return `Checkride job ${job_id} is BLOCKED: ${quote(scope)}\n${quote(blocked_by)}\nLook at it with \`checkride inspect ${job_id}\``;
+function headlineOf({ kind, data }: Notification): string {
+  if (kind === 'missed')
+    return `Checkride schedule ${quote(data.schedule)} missed ${plural(data.count, 'run')}.\n${quote(data.reason)}`;
+  const look = data.job_id === undefined ? '' : `\nLook at it with \`checkride inspect ${data.job_id}\``;
+  if (kind === 'blocked')
+    return `Checkride job ${data.job_id} is BLOCKED: ${quote(data.scope)}\n${quote(data.blocked_by)}${look}`;
+  const change = data.previous === null ? `began with ${data.status}` : `went from ${data.previous} to ${data.status}`;
+  return `Checkride schedule ${quote(data.schedule)} ${change}.\n${quote(data.outcome)}${look}`;
 }
 
 /** A guest's text must not become a mention or a link, in Slack or in those that copy its format. */

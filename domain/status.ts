@@ -7,6 +7,7 @@ import { formatPilot, pilotStatusOf, type PilotStatus } from './pilot/status.js'
 import { stepLabel } from './plan/plan.js';
 import type { Summary } from './summary.js';
 import { oneLine, printable } from './text.js';
+import type { Proof } from './unattended/records.js';
 import { explainAlarm, hostDiskFull } from './watchdog/alarms.js';
 
 /** What Temporal knows of a job. */
@@ -38,6 +39,10 @@ export const statusSchema = z.object({
   parent: z.string().optional(),
   children: z.custom<ChildStatus[]>().optional(),
   taken_over_by: z.string().optional(),
+  proof: z.custom<Proof[]>().optional(),
+  retry_of: z.array(z.string()).optional(),
+  retried_as: z.string().optional(),
+  flaky: z.boolean().optional(),
   started_at: z.string().nullable(),
   ended_at: z.string().nullable(),
   detail: z.object({ black_box: z.string(), output: z.string().optional() }),
@@ -103,6 +108,10 @@ export function statusOf(facts: StatusFacts): JobStatus {
     steering: summary.steering,
     pilot: pilotStatusOf(summary.pilot, facts.now),
     parent: summary.started?.parent,
+    proof: summary.unattended.proof,
+    retry_of: summary.started?.retry_of,
+    retried_as: summary.unattended.retried_as,
+    flaky: (ending?.status === 'SUCCESS' && summary.started?.retry_of !== undefined) || undefined,
     taken_over_by: ending ? undefined : summary.pilot.taken_over_by,
     started_at: summary.started?.at ?? description?.started_at ?? null,
     ended_at: summary.ending?.at ?? null,
@@ -176,6 +185,9 @@ function nextOf({ job_id, status, phase }: JobStatus, facts: StatusFacts): strin
   const control = (verb: string): string =>
     audience === 'person' ? `checkride ${verb} ${job_id}` : `job_control {action: "${verb}"}`;
   if (status === 'SUCCESS') return 'Nothing to do.';
+  const { retried_as } = summary.unattended;
+  if (retried_as !== undefined)
+    return `Follow the next attempt: ${audience === 'person' ? `checkride wait ${retried_as}` : `job_status {job_id: "${retried_as}"}`}`;
   if (phase === 'finished')
     return `Read what happened: ${audience === 'person' ? `checkride logs ${job_id}` : 'job_logs'}`;
   if (heldByHost(facts)) return 'Free space on the host. The job then goes on by itself.';

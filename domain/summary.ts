@@ -9,11 +9,12 @@ import { describeDelivery } from './notification.js';
 import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
 import { clip } from './text.js';
+import { foldUnattended, type UnattendedLog } from './unattended/records.js';
 import { nameAlarm } from './watchdog/alarms.js';
 import { emptyWatch, foldWatch, type WatchLog } from './watchdog/log.js';
 
 /** Raised whenever the shape changes, so that summaries cached by another release are folded again. */
-export const SUMMARY_FORMAT = 4;
+export const SUMMARY_FORMAT = 5;
 const KEPT = { checks: 500, issues: 20, steering: 10 };
 
 export interface OpenCommand extends BodyOf<'command.prepared'> {
@@ -48,6 +49,7 @@ export interface Summary {
   watch: WatchLog;
   register: Entry[];
   trail: Trail;
+  unattended: UnattendedLog;
   children?: ChildEntry[];
 }
 
@@ -63,6 +65,7 @@ export function emptySummary(): Summary {
     judged: [],
     watch: emptyWatch(),
     register: [],
+    unattended: {},
     trail: { turns: [], frames: [] },
   };
 }
@@ -140,6 +143,7 @@ export function fold(summary: Summary, event: JobEvent): void {
     default:
       break;
   }
+  foldUnattended(summary, event);
 }
 
 function foldOutcome(summary: Summary, { path, title, outcome, by }: BodyOf<'step.ended'>): void {

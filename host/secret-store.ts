@@ -24,6 +24,11 @@ export class SecretStore {
     return new SecretStore(home, ['secrets', 'jobs', job]);
   }
 
+  /** For what runs with no caller there: a schedule, or the service. */
+  static ofOwner(home: Home, owner: string): SecretStore {
+    return new SecretStore(home, ['secrets', 'unattended', owner]);
+  }
+
   names(): string[] {
     const files = listIfPresent(this.home.path(...this.folder)).filter((file) => file.endsWith('.sealed'));
     return files.map((file) => file.slice(0, -'.sealed'.length)).sort();

@@ -22,6 +22,7 @@ import type { Operation } from './operation.js';
 import { attachable } from './pilot/attachable.js';
 import { jobFinish, jobOpen } from './pilot/attached.js';
 import { jobTodo } from './pilot/todo.js';
+import { SCHEDULE_TOOLS } from './schedules/index.js';
 
 /** Every operation that is a tool, in the order in which an MCP server lists them. */
 export const TOOLS: readonly Operation[] = [
@@ -36,6 +37,7 @@ export const TOOLS: readonly Operation[] = [
   jobOpen,
   jobFinish,
   planValidate,
+  ...SCHEDULE_TOOLS,
   doctor,
   vmList,
   vmInfo,

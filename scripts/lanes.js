@@ -20,6 +20,10 @@ const LANES = {
     await ensureSystemPackages(['ffmpeg', 'chromium'], say);
     await LANES.virtualbox(say);
   },
+  async unattended(say) {
+    await LANES.default(say);
+    await ensureSystemPackages(['systemd'], say);
+  },
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);

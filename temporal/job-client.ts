@@ -24,6 +24,7 @@ import type { JobDescription } from '../domain/status.js';
 import { formatBytes } from '../domain/text.js';
 import type { Home } from '../host/home.js';
 import { dataConverterFor, SealingCodec } from './codec.js';
+import { ScheduleClient } from './schedule-client.js';
 import type { TemporalTarget } from './target.js';
 
 // Long enough to ride out a restart of the server.
@@ -38,6 +39,7 @@ const CHANNEL = {
 
 /** Everything that Checkride asks of Temporal from outside a workflow. */
 export class JobClient {
+  readonly schedules: ScheduleClient;
   private readonly client: Client;
   private readonly codec: SealingCodec;
 
@@ -52,6 +54,7 @@ export class JobClient {
       dataConverter: dataConverterFor(home.keyring),
     });
     this.codec = new SealingCodec(home.keyring);
+    this.schedules = new ScheduleClient(this.client, home.hostId, (purpose, request) => this.call(purpose, request));
   }
 
   /** Starting an id again does nothing. */

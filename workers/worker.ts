@@ -1,6 +1,7 @@
 // The worker process. It has no orderly way to stop, on purpose: every stop is a crash, so recovery is the tested path.
 import { utimesSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { cancellationSignal } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { activityQueue, workflowQueue } from '../domain/messages.js';
@@ -11,12 +12,14 @@ import { Home } from '../host/home.js';
 import { identify, killGroupOf, terminate, type ProcessId } from '../host/processes.js';
 import { pollUntil } from '../host/waiting.js';
 import { MachinePool } from '../machines/pool.js';
+import { ScheduledRuns } from '../operations/schedules/runs.js';
 import { dataConverterFor } from '../temporal/codec.js';
 import { WORKER_TUNING } from '../temporal/embedded-server.js';
 import { JobClient } from '../temporal/job-client.js';
 import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
 import { serveEndpoint } from './endpoint.js';
 import { keepHouse } from './housekeeping.js';
+import { watchForMissedRuns } from './missed-runs.js';
 
 const CONNECT_MS = 8000;
 // Steps mostly wait, and so does the watch on each lease.
@@ -36,6 +39,7 @@ startHeartbeat();
 Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
 const connection = await connect();
 const pool = new MachinePool(home.path('machines'));
+const client = new JobClient(home, target);
 const shared = {
   connection,
   namespace: target.namespace,
@@ -52,7 +56,7 @@ const workers = await Promise.all([
   Worker.create({
     ...shared,
     taskQueue: activityQueue(home.hostId),
-    activities: createActivities(home, pool, new JobClient(home, target)),
+    activities: createActivities(home, pool, client, new ScheduledRuns(home, client).activities(cancellationSignal)),
     maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
   }),
 ]);
@@ -60,6 +64,7 @@ const running = Promise.race(workers.map((worker) => worker.run()));
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
 log('The worker is ready.');
 void keepHouse();
+void watchForMissedRuns(home, client.schedules);
 await running;
 process.exit(1);
 

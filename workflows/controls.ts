@@ -200,6 +200,7 @@ export class Controls {
       scope: scopeOf(spec),
       blocked_by,
       cause,
+      schedule: spec.schedule,
     };
     const id = `${spec.id}-blocked-${state.entries}`;
     this.logbook.include(announce(spec, { id, kind: 'blocked', at: new Date().toISOString(), data }));

@@ -42,6 +42,13 @@ export interface FlightState {
   /** The last sign of life from an attached pilot. */
   heard_at: number;
   alarms: HeldAlarm[];
+  /** How many checks passed before the steps. Set once they have been tried. */
+  already_passed?: number;
+  /** How often the job has gone back to a snapshot. */
+  returns?: number;
+  /** The highest execution of any step so far, and what that was when the job last went back. Steps count on from there. */
+  highest?: number;
+  spent?: number;
 }
 
 export interface SortieState {

@@ -2,3 +2,4 @@ export { inspector } from './inspector.js';
 export { lease } from './lease.js';
 export { notify } from './notify.js';
 export { mechanic, pilot } from './pilot.js';
+export { scheduledRun } from './scheduled-run.js';

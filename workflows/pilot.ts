@@ -33,6 +33,7 @@ import { initialState, type FlightState, type JobResult, type PilotInput } from 
 import { Logbook } from './logbook.js';
 import { passPreflight } from './preflight.js';
 import { Sortie } from './sortie.js';
+import { conclude, goBackIfDue, proveIfDue } from './unattended.js';
 import { checksFailed, failed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
 
 // Asking again costs a little history, and mends the queue of a lease that someone terminated.
@@ -87,7 +88,8 @@ class PlanFlight implements Flight {
     if (!grounded) await Promise.race([this.flyPlan(), serveCalls(this)]);
     await this.background.stopAll(state.stop ?? 'withdrawn');
 
-    const ending = grounded ?? state.ending ?? succeeded(spec.plan);
+    await this.logbook.drain();
+    const ending = await conclude(this, grounded ?? state.ending ?? succeeded(spec.plan));
     await this.logbook.drain();
     controls.finish(ending);
     await this.activities.closeJob({ job: spec.id, ending });
@@ -123,6 +125,7 @@ class PlanFlight implements Flight {
         'finally',
         () => state.ending === undefined || (state.failedChecks > 0 && !state.stop && !plan.fail_fast),
       );
+      if (this.state.section === 'steps') return this.flyPlan();
       if (state.ending && state.failedChecks > 0) state.ending = checksFailed(plan, state.failedChecks, state.ending);
       state.succeeded = state.ending === undefined;
     }
@@ -135,7 +138,9 @@ class PlanFlight implements Flight {
     for (const step of spec.plan[section].slice(state.index)) {
       if (isDue(step)) {
         await this.renewIfDue();
-        const outcome = await this.flyStep(step);
+        await proveIfDue(this);
+        const outcome = await goBackIfDue(this, step, await this.flyStep(step));
+        if (outcome === 'went back') return section === 'steps' ? this.flySection(section, next, isDue) : undefined;
         if (outcome?.status !== 'ok') {
           const stop = outcome?.status === 'failed' ? undefined : state.stop;
           state.ending ??= stop || !outcome ? stopped(spec.plan, stop ?? 'cancelled', step) : stepFailed(step, outcome);
@@ -151,7 +156,9 @@ class PlanFlight implements Flight {
   private async flyStep(step: Step): Promise<StepOutcome | undefined> {
     const { spec, state, controls } = this;
     let confirmed_by: string | undefined;
-    for (let execution = state.judged?.paths.includes(step.path) ? state.judged.execution : 1; ; execution++) {
+    const first = state.judged?.paths.includes(step.path) ? state.judged.execution : (state.spent ?? 0) + 1;
+    for (let execution = first; ; execution++) {
+      state.highest = Math.max(state.highest ?? 0, execution);
       await controls.proceed();
       if (state.stop && state.section !== 'finally' && !state.sortie && !state.children) return undefined;
       if (isGoal(step.action)) return new Sortie(this, step).fly();

@@ -5,6 +5,7 @@ import { noticeVagrantfiles, watchVagrantfiles } from '../host-tools/shared-vagr
 import { askIfUnconfirmed } from '../host-tools/vagrantfile-gate.js';
 import { cloneIfEphemeral, VM_PERFORMERS } from '../machines/index.js';
 import type { Performer, StepContext } from '../step-context.js';
+import { outageAt } from '../unattended/outage.js';
 import { capture } from './capture.js';
 import { check } from './check.js';
 import { clipboard } from './clipboard.js';
@@ -65,6 +66,8 @@ export async function perform(action: Action, context: StepContext): Promise<Ste
 }
 
 async function performOnMachine(action: Action, context: StepContext): Promise<StepOutcome> {
+  const outage = await outageAt(context);
+  if (outage) return outage;
   await locateMachine(action, context);
   await cloneIfEphemeral(action, context);
   return await (PERFORMERS[action.kind] as Performer<ActionKind>)(action, context);

@@ -21,6 +21,7 @@ const OUTSIDE_FAULTS: [RegExp, Verdict][] = [
     /temporary failure (resolving|in name resolution)|could not resolve host|network is unreachable|remote name could not be resolved/i,
     verdict('environment', 'network', 'The machine has no network'),
   ],
+  [/went off while the engine was down/, verdict('infrastructure', 'host_reboot', 'The host went down')],
   [/was powered off under the command/, verdict('infrastructure', 'vm_died', 'The VM died')],
   [/, not running\. Start it/, verdict('plan', 'not_running', 'The machine was not running')],
   [

@@ -131,7 +131,7 @@ function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
     Object.assign(log, { claim: undefined, failures: undefined, left_running: [], flown_by: undefined });
     setClock(log, event, true);
   }
-  if (by === undefined) return;
+  if (by === undefined || path.startsWith('before.')) return;
   log.intent = intent ?? log.intent;
   if (event.call && log.step?.attached) for (const heard of log.heard) heard.answered = true;
   log.deeds.push({ path, title, by, intent: intent && clip(intent, 200), status: 'running' });

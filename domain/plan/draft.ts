@@ -4,12 +4,13 @@ import { isGoal } from '../action-kinds.js';
 import type { Action } from '../action.js';
 import { isMapping, readDocument, type Place, type SourceDocument } from '../document.js';
 import { CheckrideError, messageOf, type Problem } from '../errors.js';
-import { flag, identifier, text, timeLimit } from '../fields.js';
+import { flag, identifier, integer, text, timeLimit } from '../fields.js';
 import { budgetSchema } from '../pilot/schemas.js';
 import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema-problems.js';
 import { stringsIn } from '../template.js';
 import { formatBytes } from '../text.js';
 import { PREFLIGHT_MODES } from '../preflight.js';
+import { MOST_RETRIES } from '../unattended/retry.js';
 import { watchdogSchema } from '../watchdog/settings.js';
 import {
   bodyOf,
@@ -75,6 +76,9 @@ const headerSchema = z.strictObject({
   on_blocked: z.enum(['wait', 'fail']).optional(),
   budget: budgetSchema.optional(),
   record: flag.optional(),
+  prove: flag.optional(),
+  retries: integer(0, MOST_RETRIES).optional(),
+  after_host_reboot: z.enum(['go_back', 'fail']).optional(),
   preflight: z.enum(PREFLIGHT_MODES).optional(),
   watchdog: watchdogSchema.optional(),
   matrix: z.unknown().optional(),

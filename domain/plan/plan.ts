@@ -62,6 +62,11 @@ export interface Plan extends Record<Section, Step[]> {
   fail_fast?: boolean;
   /** `false` keeps its screens from being recorded. */
   record?: boolean;
+  /** The checks are also tried before the steps. */
+  prove?: boolean;
+  /** How often the whole is run again after a fault of the infrastructure. */
+  retries?: number;
+  after_host_reboot?: 'go_back' | 'fail';
   preflight?: PreflightMode;
   watchdog?: WatchdogSettings;
 }
@@ -92,6 +97,8 @@ export function judgesOf(plan: Plan, pilot: Step): Step[] {
 
 /** How a sentence names a step: `step 3`, `check 1`, `clean-up step 2`. */
 export function stepLabel(path: string): string {
+  if (path.startsWith('before.')) return `${stepLabel(path.slice('before.'.length))}, before the steps`;
+  if (path.startsWith('back.')) return `going back to ${stepLabel(path.slice('back.'.length))}`;
   if (path.startsWith('manual.')) return `manual step ${path.slice('manual.'.length)}`;
   if (path.startsWith('checks.')) return `check ${path.slice('checks.'.length)}`;
   return path.startsWith('finally.') ? `clean-up step ${path.slice('finally.'.length)}` : `step ${path}`;

@@ -75,7 +75,7 @@ export async function dispatch(
 }
 
 /** Sorts by time, and holds no user text: Temporal stores ids in clear. */
-function newJobId(): string {
+export function newJobId(): string {
   const [date, time] = new Date().toISOString().replace(/[-:]/g, '').split(/[T.]/);
   return `${date}-${time}-${randomBytes(4).toString('hex')}`;
 }

@@ -35,6 +35,8 @@ export interface PlanRequest {
   vars?: Record<string, string>;
   budget?: WrittenBudget;
   role?: Crew;
+  /** For a plan that does not say. */
+  on_blocked?: Plan['on_blocked'];
 }
 
 export interface Prepared {
@@ -70,6 +72,7 @@ export async function preparePlan(session: Session, request: PlanRequest): Promi
       message: 'The plan has no steps and no checks. Add one under "steps" or "checks".',
     });
   }
+  draft.header.on_blocked ??= request.on_blocked;
   const name = basename(file.name, extname(file.name));
   return prepareDraft(session, draft, {
     subject: request.plan_path === undefined ? 'The plan' : file.name,

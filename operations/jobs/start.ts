@@ -1,19 +1,24 @@
 import { z } from 'zod';
-import { exactlyOne, identifier, oneOrMany, text } from '../../domain/fields.js';
+import { exactlyOne, flag, identifier, integer, oneOrMany, text } from '../../domain/fields.js';
 import { budgetSchema, goalText } from '../../domain/pilot/schemas.js';
 import { allSteps, countChecks } from '../../domain/plan/plan.js';
 import { formatStatus } from '../../domain/status.js';
 import { plural, printable } from '../../domain/text.js';
+import { MOST_RETRIES } from '../../domain/unattended/retry.js';
 import { defineOperation } from '../operation.js';
 import { checksField, prepareGoal } from '../pilot/goal.js';
 import { dispatch } from './dispatch.js';
 import { preparePlan } from './prepare.js';
 import { JobWatcher } from './watcher.js';
 
-const value = z.preprocess(
+export const varValue = z.preprocess(
   (given) => (['number', 'boolean'].includes(typeof given) ? String(given) : given),
   z.string(),
 );
+
+export const retriesField = integer(0, MOST_RETRIES)
+  .optional()
+  .describe('Runs again, after infrastructure faults only');
 
 const planFields = {
   plan_path: text.optional().describe('A plan file'),
@@ -22,7 +27,7 @@ const planFields = {
     .optional()
     .describe('A plan, as YAML text or an object'),
   vm_name: text.optional().describe("Replaces the plan's default machine"),
-  vars: z.record(identifier, value).optional(),
+  vars: z.record(identifier, varValue).optional(),
 };
 
 export const jobStart = defineOperation({
@@ -43,6 +48,8 @@ export const jobStart = defineOperation({
       creates: oneOrMany(text).optional().describe('New VMs that a mechanic may make without Vagrant'),
       budget: budgetSchema.optional(),
       role: z.enum(['pilot', 'mechanic']).optional().describe('A mechanic builds machines; a pilot works inside them'),
+      prove: flag.optional().describe('Try the checks before the steps too, and flag those that already pass'),
+      retries: retriesField,
       key: text.max(200).optional().describe('Idempotency key: the same key returns the same job'),
     })
     .superRefine(exactlyOne(['plan_path', 'plan', 'goal']))
@@ -59,10 +66,12 @@ export const jobStart = defineOperation({
           message: `does not go with the role "${input.role ?? 'pilot'}". Remove it.`,
         });
     }),
-  handle: async ({ goal, ...input }, call) => {
+  handle: async ({ goal, prove, retries, ...input }, call) => {
     const prepared = await (goal === undefined
       ? preparePlan(call.session, input)
       : prepareGoal(call, { ...input, goal }));
+    prepared.plan.prove = prove ?? prepared.plan.prove;
+    prepared.plan.retries = retries ?? prepared.plan.retries;
     const job = await dispatch(call, prepared, { role: input.role ?? 'pilot', key: input.key });
     return new JobWatcher(call, job).status();
   },

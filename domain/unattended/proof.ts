@@ -1,0 +1,31 @@
+// Where and how a plan's checks are tried before its steps.
+import type { Plan, Step } from '../plan/plan.js';
+import { namesIn } from '../template.js';
+
+const PREPARATIONS = ['stop', 'configure', 'snapshot', 'host', 'confirm'];
+
+/** The index of the step after the opening ones that bring machines up: a check on one that is off would show nothing. */
+export function proofPoint({ steps }: Plan): number {
+  const work = steps.findIndex((step) => !bringsUp(step) && !PREPARATIONS.includes(step.action.kind));
+  return steps.slice(0, work < 0 ? undefined : work).findLastIndex(bringsUp) + 1;
+}
+
+/** Not if it needs a value that is still to be saved, or a machine that is first brought up later. */
+export function canBeTried(plan: Plan, check: Step, saved: Record<string, string>): boolean {
+  const up = plan.steps.findIndex(
+    (step) => step.machine !== undefined && step.machine === check.machine && bringsUp(step),
+  );
+  return up < proofPoint(plan) && namesIn(check.action, 'saved').every((name) => Object.hasOwn(saved, name));
+}
+
+/** One look, since this check is meant to fail. `by` keeps it out of the job's verdict and issues. */
+export function beforehand(check: Step): Step {
+  const action = check.action.kind === 'check' ? { ...check.action, within: '0' } : check.action;
+  return { ...check, action, path: `before.${check.path}`, by: 'prove' };
+}
+
+function bringsUp({ action }: Step): boolean {
+  if (action.kind === 'wait') return action.shell !== undefined;
+  if (action.kind === 'vagrant') return action.command === 'up';
+  return ['restore', 'start', 'create'].includes(action.kind);
+}

@@ -1,0 +1,69 @@
+// Reads a schedule's plan and settings: once when it is set, to refuse what cannot run unattended, and again for each run.
+import { refusal, type Problem } from '../../domain/errors.js';
+import { HOST_VARIABLES } from '../../domain/machine.js';
+import type { Webhook } from '../../domain/notification.js';
+import { API_KEY } from '../../domain/pilot/records.js';
+import { questionsIn } from '../../domain/schedule/questions.js';
+import type { Schedule, ScheduledPlan } from '../../domain/schedule/schedule.js';
+import { renderTemplate } from '../../domain/template.js';
+import type { Home } from '../../host/home.js';
+import { ScheduleBook } from '../../host/schedule-book.js';
+import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
+import { preparePlan, type Prepared } from '../jobs/prepare.js';
+import { ProjectSecrets } from '../jobs/project-secrets.js';
+import { prepareWebhooks } from '../jobs/webhooks.js';
+import { Session } from '../session.js';
+import { loadWorkspace } from '../workspace.js';
+
+export async function prepareUnattended(
+  session: Session,
+  { prove, retries, ...request }: ScheduledPlan,
+): Promise<Prepared> {
+  const prepared = await preparePlan(session, { ...request, on_blocked: 'fail' });
+  const { plan, site } = prepared;
+  const problems = questionsIn(plan, site).map((message) => ({ message }));
+  if (problems.length > 0) throw refusal(`As a scheduled plan, ${plan.name}`, problems);
+  return { ...prepared, plan: { ...plan, prove: prove ?? plan.prove, retries: retries ?? plan.retries } };
+}
+
+/** The settings' webhooks, with their secrets filled in. */
+export function webhooksOf(session: Session): Webhook[] {
+  const workspace = loadWorkspace(session);
+  const secrets = new ProjectSecrets(session, workspace);
+  const problems: Problem[] = [];
+  const webhooks = prepareWebhooks(workspace, secrets, problems) ?? [];
+  if (problems.length > 0) throw refusal(workspace.file ?? 'checkride.yaml', problems);
+  const reveal = (template: string): string => renderTemplate(template, ({ name }) => secrets.valueOf(name) ?? '');
+  return webhooks.map((webhook) => ({
+    ...webhook,
+    url: reveal(webhook.url),
+    secret: webhook.secret && reveal(webhook.secret),
+  }));
+}
+
+/** The caller's variables that hold a secret which its runs need. The worker's own environment may have none of them. */
+export function secretVariables(session: Session, prepared: Prepared | undefined): string[] {
+  const named = Object.values(loadWorkspace(session).settings.secrets).flatMap(({ env }) => env ?? []);
+  return [...new Set([...named, ...(prepared?.handoff.has(API_KEY) ? [API_KEY] : [])])].filter(
+    (name) => session.variables[name],
+  );
+}
+
+/** Host commands run with all of their caller's variables. Any other plan keeps only those that it needs. */
+export function keepEnvironment(book: ScheduleBook, session: Session, prepared: Prepared | undefined): void {
+  const isWhole = prepared?.handoff.has(CALLER_ENVIRONMENT) === true;
+  const wanted = [...HOST_VARIABLES, 'ANTHROPIC_BASE_URL', ...secretVariables(session, prepared)];
+  const kept = Object.entries(session.variables).filter(
+    ([name]) => isWhole || wanted.includes(name) || wanted.includes(name.toUpperCase()),
+  );
+  book.seal('environment', { variables: Object.fromEntries(kept), isWhole });
+}
+
+/** The caller who set the schedule, as far as it can be had again. */
+export function sessionOf(home: Home, { id, caller }: Schedule): Session {
+  const { variables = {}, isWhole = false } = new ScheduleBook(home, id).unseal('environment') ?? {};
+  const isCallers = (name: string): boolean =>
+    /^(ANTHROPIC_|CHECKRIDE_CONFIG)/.test(name) || HOST_VARIABLES.some((known) => known === name.toUpperCase());
+  const own = Object.entries(isWhole ? {} : process.env).filter(([name]) => !isCallers(name));
+  return new Session({ ...caller, variables: { ...Object.fromEntries(own), ...variables, CHECKRIDE_HOME: home.root } });
+}

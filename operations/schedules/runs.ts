@@ -1,0 +1,147 @@
+// The worker's side of a scheduled run: it reads tonight's plan, starts the job, and records how it ended.
+import { foldEvents } from '../../blackbox/summaries.js';
+import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { JOB_FORMAT, TERMINATED } from '../../domain/job.js';
+import { changedFrom } from '../../domain/schedule/history.js';
+import type { Begun, Run, RunRequest, Schedule, ScheduleActivities } from '../../domain/schedule/schedule.js';
+import { clip, plural } from '../../domain/text.js';
+import type { Home } from '../../host/home.js';
+import { ScheduleBook } from '../../host/schedule-book.js';
+import { SecretStore } from '../../host/secret-store.js';
+import type { JobClient } from '../../temporal/job-client.js';
+import { newJobId } from '../jobs/dispatch.js';
+import type { Prepared } from '../jobs/prepare.js';
+import { announce, refreshWebhooks } from './news.js';
+import { prepareUnattended, sessionOf } from './prepare.js';
+
+const LIST_MS = 15_000;
+
+export class ScheduledRuns {
+  private readonly beginning = new Map<string, Promise<Begun>>();
+
+  constructor(
+    private readonly home: Home,
+    private readonly client: JobClient,
+  ) {}
+
+  /** `signal` gives the one that fires when Temporal no longer wants the present attempt. */
+  activities(signal: () => AbortSignal): ScheduleActivities {
+    return {
+      // An attempt that timed out on a busy host is joined by the next.
+      beginRun: (request) => {
+        const { run } = request;
+        const begun = this.beginning.get(run) ?? this.begin(request).finally(() => this.beginning.delete(run));
+        this.beginning.set(run, begun);
+        return begun;
+      },
+      followRun: (request) => this.follow(request, signal()),
+      endInspection: ({ troubled, count, ...request }) => {
+        if (!troubled) return this.end(request, { status: 'CANCELLED', outcome: 'The inspector did not finish.' });
+        const jobs = plural(count, 'live job');
+        const findings = troubled.map(({ job_id, finding }) => `${job_id}: ${finding}`).join(' ');
+        return troubled.length === 0
+          ? this.end(request, { status: 'SUCCESS', outcome: `${jobs}, and none in trouble.` })
+          : this.end(request, { status: 'FAILED', outcome: `${troubled.length} of ${jobs} in trouble. ${findings}` });
+      },
+    };
+  }
+
+  private async begin(request: RunRequest & { due: string }): Promise<Begun> {
+    const { home, client } = this;
+    const book = new ScheduleBook(home, request.schedule);
+    const schedule = book.read();
+    if (!schedule) return { over: true };
+    // The job's id is on record before the job starts, so that a crash in between starts no second one.
+    const run: Run = book.run(request.run) ?? {
+      ...{ v: 1, id: request.run, due: request.due, status: 'IN_PROGRESS', outcome: '' },
+      ...{ started_at: new Date().toISOString(), job_id: schedule.plan && newJobId() },
+    };
+    book.record(run);
+    if (run.status === 'MISSED') return this.refuse(schedule, run, run.outcome);
+    refreshWebhooks(home, schedule);
+    if (!schedule.plan || run.job_id === undefined) return { inspect: await this.liveJobsOf(schedule.project) };
+    if (this.summaryOf(run.job_id).started ?? (await client.describe(run.job_id))) return { job: run.job_id };
+    let prepared: Prepared;
+    try {
+      prepared = await prepareUnattended(sessionOf(home, schedule), schedule.plan);
+    } catch (error) {
+      return this.refuse(schedule, run, `It could not start. ${messageOf(error)}`);
+    }
+    try {
+      await this.start(schedule, run.job_id, prepared);
+    } catch (error) {
+      if (!(error instanceof CheckrideError) || error.kind !== 'input') throw error;
+      SecretStore.ofJob(home, run.job_id).clear();
+      return this.refuse(schedule, run, `It could not start. ${error.message}`);
+    }
+    return { job: run.job_id };
+  }
+
+  private async start(
+    { name, caller }: Schedule,
+    id: string,
+    { project, plan, site, handoff }: Prepared,
+  ): Promise<void> {
+    const store = SecretStore.ofJob(this.home, id);
+    for (const [secret, value] of handoff) store.set(secret, value);
+    await this.client.start({
+      ...{ v: JOB_FORMAT, id, role: 'pilot', project, actor: caller.actor, schedule: name },
+      ...{ root: id, parent: null, forked_from: null, host: this.home.hostId, created_at: Date.now(), plan, site },
+    });
+  }
+
+  /** A plan that stays broken in the same way is news once. */
+  private async refuse(schedule: Schedule, begun: Run, reason: string): Promise<Begun> {
+    const book = new ScheduleBook(this.home, schedule.id);
+    const { v, id, due, ended_at = new Date().toISOString() } = begun;
+    const run: Run = { v, id, due, status: 'MISSED', outcome: clip(reason, 1000), missed: 1, ended_at };
+    book.record(run);
+    const last = book.runs().find((other) => other.id < id && !other.id.includes('missed'));
+    if (last?.outcome !== run.outcome) await announce(this.home, this.client.schedules, schedule, run);
+    return { over: true };
+  }
+
+  private async follow(request: RunRequest & { cancel?: boolean }, signal: AbortSignal): Promise<void> {
+    const book = new ScheduleBook(this.home, request.schedule);
+    for (let run = book.run(request.run); run?.job_id !== undefined; run = book.run(request.run)) {
+      const job = run.job_id;
+      if (request.cancel) {
+        const actor = 'the next run of its schedule';
+        await this.client.send({ type: 'control', id: `${request.run}/cancel`, job, actor, control: 'cancel' });
+      }
+      await this.client.awaitClose(job, signal);
+      const { ending = { ...TERMINATED, at: new Date().toISOString() }, started, unattended } = this.summaryOf(job);
+      if (unattended.retried_as === undefined) {
+        const flaky = (ending.status === 'SUCCESS' && started?.retry_of !== undefined) || undefined;
+        return this.end(request, { status: ending.status, outcome: ending.outcome, ended_at: ending.at, flaky });
+      }
+      book.record({ ...run, job_id: unattended.retried_as });
+    }
+  }
+
+  private async end(
+    request: RunRequest,
+    result: Pick<Run, 'status' | 'outcome' | 'ended_at' | 'flaky'>,
+  ): Promise<void> {
+    const book = new ScheduleBook(this.home, request.schedule);
+    const [schedule, run] = [book.read(), book.run(request.run)];
+    if (!schedule || !run) return;
+    if (run.ended_at === undefined) {
+      Object.assign(run, { ended_at: new Date().toISOString(), ...result, outcome: clip(result.outcome, 1000) });
+      run.changed_from = changedFrom(run, book.runs());
+      book.record(run);
+    }
+    await announce(this.home, this.client.schedules, schedule, run);
+  }
+
+  private async liveJobsOf(project: string): Promise<string[]> {
+    return (await this.client.listRunning(LIST_MS)).filter((job) => {
+      const { started } = this.summaryOf(job);
+      return started?.project === project && started.role !== 'direct';
+    });
+  }
+
+  private summaryOf(job: string): ReturnType<typeof foldEvents>['summary'] {
+    return foldEvents(this.home.jobFolder(job)).summary;
+  }
+}

@@ -1,0 +1,35 @@
+// What the service runs. A service manager gives it next to no environment, so the installer's is kept in the home.
+import { HOST_VARIABLES } from '../../domain/machine.js';
+import type { Home } from '../../host/home.js';
+import { SecretStore } from '../../host/secret-store.js';
+import { sleep } from '../../host/waiting.js';
+import { Session } from '../session.js';
+
+const LOOK_MS = 2000;
+const storeOf = (home: Home): SecretStore => SecretStore.ofOwner(home, 'service');
+
+/** Sealed, since a cluster's key may be among them. */
+export function keepVariables({ home, variables }: Session): void {
+  const isWanted = (name: string): boolean =>
+    /^(TEMPORAL_|CHECKRIDE_(?!CONFIG$)|XDG_(CACHE|DATA)_HOME$)/.test(name) ||
+    HOST_VARIABLES.some((known) => known === name.toUpperCase());
+  storeOf(home).set(
+    'environment',
+    JSON.stringify(Object.fromEntries(Object.entries(variables).filter(([name]) => isWanted(name)))),
+  );
+}
+
+export function forgetVariables(home: Home): void {
+  storeOf(home).clear();
+}
+
+/** Starts the engine, and brings it back whenever it dies. After a `down` it waits for an `up`. */
+export async function keepEngine(home: Home, say: (line: string) => void): Promise<never> {
+  const kept = JSON.parse(storeOf(home).get('environment') ?? '{}') as NodeJS.ProcessEnv;
+  const variables = { ...process.env, ...kept, CHECKRIDE_HOME: home.root };
+  const { engine } = new Session({ audience: 'person', actor: 'service', variables, say });
+  await engine.awaitWorker(Infinity);
+  await engine.close();
+  say(`The engine of ${home.root} is up.`);
+  for (; ; await sleep(LOOK_MS)) engine.revive();
+}
