@@ -4,6 +4,7 @@ import { cacheFolder } from '../../dist/host/cache.js';
 
 /** Keeps the developer's own plugins and settings from the program under test, and its files from their home. */
 export function keepHomeApart(project) {
+  for (const name of Object.keys(project.env)) if (/^(TF|PKR|PACKER)_/.test(name)) delete project.env[name];
   Object.assign(project.env, { HOME: project.folder, CHECKRIDE_CACHE: cacheFolder() });
 }
 
