@@ -9,7 +9,7 @@ import { VM_TRAITS } from './vm/traits.js';
 /** What a machine must have for an action. `machine` is any machine at all. */
 export type Need = 'machine' | 'shell' | 'driver';
 
-interface Traits<Of extends Action> {
+export interface Traits<Of extends Action> {
   /** The field that `kind: value` sets. */
   primary?: keyof Of & string;
   needs(action: Of): Need | undefined;
