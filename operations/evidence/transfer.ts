@@ -14,7 +14,7 @@ import { text } from '../../domain/fields.js';
 import { leaseKeysOf, scopeOf } from '../../domain/job.js';
 import { formatStatus, statusOf, statusSchema } from '../../domain/status.js';
 import { clip, formatBytes, oneLine, plural, printable } from '../../domain/text.js';
-import { makePrivateFolder, replaceFile, syncFolder } from '../../host/files.js';
+import { listIfPresent, makePrivateFolder, replaceFile, syncFolder } from '../../host/files.js';
 import { resolvePath } from '../../host/local-file.js';
 import { jobId } from '../jobs/status.js';
 import { JOB_ID } from '../jobs/watcher.js';
@@ -24,6 +24,7 @@ import { size } from './fields.js';
 import { writeOut } from './out-file.js';
 
 const PROBLEMS_SHOWN = 10;
+const ABANDONED_MS = 86_400_000;
 
 export const jobExport = defineOperation({
   name: 'export',
@@ -64,6 +65,7 @@ export const jobImport = defineOperation({
     const { bytes } = await unpack(path, options);
     // Reading the host's id is what makes a new home, and makes it private.
     void home.hostId;
+    removeAbandoned(home.path('importing'));
     const into = mkdtempSync(join(makePrivateFolder(home.path('importing')), 'archive-'));
     try {
       const { bavail, bsize } = statfsSync(into);
@@ -91,6 +93,14 @@ export const jobImport = defineOperation({
       ? `Job ${job_id} is already here.`
       : `Imported job ${job_id}${jobs.length > 1 ? ` with ${jobs.length - 1} more` : ''}. Open it with: checkride report ${job_id}`,
 });
+
+/** What an import that was killed left behind. */
+function removeAbandoned(folder: string): void {
+  for (const path of listIfPresent(folder).map((name) => join(folder, name))) {
+    const touched = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+    if (Date.now() - touched > ABANDONED_MS) rmSync(path, { recursive: true, force: true });
+  }
+}
 
 /** Says whether the job is new here, and throws if it must not come in. */
 async function admit(archive: string, folder: string, job: string, target: string): Promise<boolean> {
