@@ -157,10 +157,10 @@ class Teller {
 
   constructor(private readonly owner: Owner) {}
 
-  /** A reader elsewhere has no use for where the black box lay. */
+  /** A reader has no use for where the black box lay, nor for the name of a picture that is beside the text. */
   tidy(text: string): string {
     const inBlackBox = /(?<=^|[\s(])[^\s(]{1,300}[\\/]jobs[\\/]\d{8}-\d{6}-[\da-f]{8}[\\/]/g;
-    return text.replace(inBlackBox, '').replace(/ \(Frame: frames\S+\)/g, '');
+    return text.replace(inBlackBox, '').replace(/ \((Last f|F)rame: frames\S+\)|(?<=pixels) to frames\S+$/g, '');
   }
 
   take(event: JobEvent): void {

@@ -130,12 +130,11 @@ function stepBody(step: StoryStep): Markup {
 function shotsOf({ label }: StoryStep, views: Views | undefined, easel: Easel): Content {
   if (!views) return undefined;
   const { before, after, isUnchanged } = views;
-  const first = isUnchanged
-    ? html`<span class="shot blank same">no change</span>`
-    : easel.show(before, `Before ${label}`);
-  return html`<div class="shots">
-    ${first}${easel.show(after, isUnchanged ? `Before and after ${label}` : `After ${label}`)}
-  </div>`;
+  if (isUnchanged)
+    return html`<div class="shots same">
+      <span class="faint">no change</span>${easel.show(after, `Before and after ${label}`)}
+    </div>`;
+  return html`<div class="shots">${easel.show(before, `Before ${label}`)}${easel.show(after, `After ${label}`)}</div>`;
 }
 
 function unreachedOf({ unreached, status }: Story): Content {
@@ -172,8 +171,8 @@ function player({ machine, video, problem }: Screening, job: Story): Markup {
       src="${source}"
     ></video>
     <figcaption>
-      <b class="playing"></b>The screen of
-      ${machine}${isSqueezed && `: ${formatDuration(end - start)} in ${formatDuration(duration_ms)}, with the waiting squeezed`}.
+      <b class="playing"></b
+      >${machine}${isSqueezed && `: ${formatDuration(end - start)} in ${formatDuration(duration_ms)}, with the waiting squeezed`}
     </figcaption>
   </figure>`;
 }

@@ -1,15 +1,16 @@
 // The top of the page: all that someone with ten seconds needs.
 import { formatDuration } from '../../domain/duration.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
-import { clipStart } from '../../domain/text.js';
+import { clip, clipStart } from '../../domain/text.js';
 import type { Verification } from '../verify/index.js';
 import type { Gallery } from './gallery.js';
 import { html, type Content, type Markup } from './markup.js';
 import { anchorOf, chip, comparison, lines, outputOf, sign, type Easel } from './parts.js';
 import type { Story, StoryStep } from './story.js';
-import { capital, formatTime, standingOfClaim, tallyOf, verdictOf } from './words.js';
+import { capital, formatTime, standingOfClaim, stateOf, tallyOf, verdictOf } from './words.js';
 
 const PROBLEMS_SHOWN = 8;
+const COURSE_STEPS = 100;
 const LINES_SHOWN = 8;
 
 export function verdictSection(story: Story, gallery: Gallery, easel: Easel): Markup {
@@ -26,7 +27,7 @@ export function verdictSection(story: Story, gallery: Gallery, easel: Easel): Ma
     <div class="story">
       <h1>${sign(tone, '')}<span class="word">${word}</span> <span class="name">${status.name}</span></h1>
       <p class="outcome">${headlineOf(story)}</p>
-      ${turningPoint && causeOf(turningPoint, story)}
+      ${turningPoint && causeOf(turningPoint, story)}${courseOf(story)}
       <dl class="facts">
         ${facts.map(
           ([name, value]) =>
@@ -95,6 +96,37 @@ export function pilotSection(story: Story): Content {
       }
     </div>
   </section>`;
+}
+
+/** Each step as a part of one bar, as wide as it was long. */
+function courseOf({ steps, end }: Story): Content {
+  const lengthOf = (step: StoryStep): number => Math.max(1, (step.end ?? end) - step.start);
+  const own = steps.filter(({ by }) => by === undefined);
+  // The checks of a pilot's claim run inside its step, and have a part of their own.
+  const inside = (outer: StoryStep): StoryStep[] =>
+    own.filter(({ seq, start }) => seq > outer.seq && start < (outer.end ?? end));
+  if (own.length < 2 || own.length > COURSE_STEPS) return undefined;
+  const parts = own.map((step) => ({
+    step,
+    ms: Math.max(
+      1,
+      inside(step).reduce((left, each) => left - lengthOf(each), lengthOf(step)),
+    ),
+  }));
+  const longest = parts.reduce((most, part) => (part.ms > most.ms ? part : most));
+  const bar = parts.map(({ step, ms }) => {
+    const title = `${capital(step.label)}: ${step.title} (${formatDuration(ms)})`;
+    return html`<a
+      class="${stateOf(step)[0]}"
+      style="flex-grow: ${ms}"
+      href="#${anchorOf(step)}"
+      title="${title}"
+    ></a>`;
+  });
+  return html`<div class="course">
+    <nav aria-label="Steps, by their length">${bar}</nav>
+    <p class="faint">Each step by its time. The longest, ${formatDuration(longest.ms)}: ${clip(longest.step.title, 50)}</p>
+  </div>`;
 }
 
 /** The last few before any clean-up, latest first. */
