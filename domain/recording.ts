@@ -8,6 +8,12 @@ export function hasScreen({ driver }: MachineSpec): boolean {
   return driver?.kind === 'qemu' || driver?.kind === 'virtualbox';
 }
 
+/** What the hypervisor's own recorder writes to, and the machine's settings for it from before. */
+export interface OwnRecording {
+  file: string;
+  previous: Record<string, string | undefined>;
+}
+
 export interface Recording {
   v: 1;
   id: string;
@@ -19,8 +25,7 @@ export interface Recording {
   /** When it stops by itself. */
   until: string;
   stopped_at?: string;
-  /** The hypervisor's own recorder: its file, and the file that the machine's settings named before. */
-  own?: { file: string; previous?: string };
+  own?: OwnRecording;
   problem?: string;
 }
 

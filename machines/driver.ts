@@ -1,5 +1,6 @@
 // A driver is a set of small roles, and has those that its hypervisor can play.
 import type { HostEnvironment, MachineReport, PowerState, Snapshot, SnapshotNode } from '../domain/machine.js';
+import type { OwnRecording } from '../domain/recording.js';
 import type { Button } from '../domain/screen/actions.js';
 import type { Point, Size } from '../domain/screen/frame.js';
 import type { Key } from '../domain/screen/layouts.js';
@@ -77,9 +78,9 @@ export interface SerialPort {
 /** The hypervisor's own video recorder. */
 export interface VideoRecorder {
   /** Returns what `stop` needs to put the machine's settings back. */
-  start(file: string): Promise<{ file: string; previous?: string }>;
+  start(file: string): Promise<OwnRecording>;
   /** From any state, and also when it has stopped by itself. */
-  stop(started: { previous?: string }): Promise<void>;
+  stop(started: Pick<OwnRecording, 'previous'>): Promise<void>;
 }
 
 export interface Driver extends Partial<Stagecraft> {

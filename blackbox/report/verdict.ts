@@ -125,7 +125,9 @@ function courseOf({ steps, end }: Story): Content {
   });
   return html`<div class="course">
     <nav aria-label="Steps, by their length">${bar}</nav>
-    <p class="faint">Each step by its time. The longest, ${formatDuration(longest.ms)}: ${clip(longest.step.title, 50)}</p>
+    <p class="faint">
+      Each step by its time. The longest, ${formatDuration(longest.ms)}: ${clip(longest.step.title, 50)}
+    </p>
   </div>`;
 }
 

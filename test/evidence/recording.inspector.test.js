@@ -60,12 +60,14 @@ test('a video is whole across a boot, worker kills, a restore and a reboot, with
   ];
   const checks = [{ name: 'says nothing', run: `echo '${HOSTILE}'`, equals: '' }];
   job = await project.start({ machine: 'vm', steps, checks, finally: [{ stop: { force: true } }] });
-  await until('step 5', () => project.events(job, 'step.started').length === 5);
+  const { worker } = await project.up();
+  await until('step 5', () => project.events(job, 'step.started').length >= 5);
   await untilFilmed({ job_id: job }, 'green');
-  await killWorker();
+  process.kill(worker, 'SIGKILL');
   expect((await project.settled(job)).status).toBe('BLOCKED');
   await untilFilmed({ job_id: job }, 'blue');
   await project.call('job_control', { job_id: job, action: 'resume' });
+  await until('the resume', () => project.events(job, 'step.started').length > 7);
   expect((await project.settled(job)).outcome).toContain('1 of 1 check failed');
   // This one dies before it has encoded anything.
   await killWorker();
@@ -173,6 +175,7 @@ test('"record: false" films nothing', async () => {
 
 test('record films direct calls, outlives the worker, and stops by itself at its limit', async () => {
   const vm = { vm_name: 'vm' };
+  await show('red');
   await expect(tool('record', { ...vm, action: 'stop' })).rejects.toThrow('is not being recorded');
   await expect(tool('record', { ...vm, action: 'start', recorder: 'virtualbox' })).rejects.toThrow(
     'not a VirtualBox VM',

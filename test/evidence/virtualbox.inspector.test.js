@@ -2,21 +2,26 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { sleep } from '../../dist/host/waiting.js';
 import { Project, until } from '../support/project.js';
 import { virtualBoxGuest } from '../support/virtualbox.js';
 import { changesIn, colourOf, coloursOf, probe } from './webm.js';
 
 const vm = { vm_name: 'vm' };
-let guest, project;
+let guest, project, tools;
 
 const paint = (code) => ({ type: `printf '\\033[${code}m\\033[2J'\n`, settle: '0' });
-const tool = (name, input) => project.json(['call', name, JSON.stringify(input)]);
+const tool = async (name, input) => {
+  const { structuredContent, content } = await tools.callTool({ name, arguments: input });
+  return structuredContent ?? { error: content[0].text };
+};
 const settingsOf = async () => {
   const values = await guest.infoOf(guest.uuid);
-  return [values.get('recording_enabled'), values.get('rec_screen_dest_filename')];
+  return [...values].filter(([name]) => name.startsWith('rec'));
 };
 const untilShown = (colour, source = vm) =>
   until(`a ${colour} screen`, async () => {
+    await sleep(300);
     const [frame] = (await tool('vm_extract_frames', { ...source, times: new Date().toISOString() })).frames ?? [];
     return frame?.saved_to && (await colourOf(frame.saved_to)) === colour && frame.at;
   });
@@ -24,6 +29,7 @@ const untilShown = (colour, source = vm) =>
 beforeAll(async () => {
   guest = await virtualBoxGuest();
   project = new Project({ machines: { vm: { virtualbox: guest.uuid, disposable: true } } }, guest.variables);
+  tools = await project.connect(['--toolsets', 'record']);
 });
 afterAll(async () => {
   await project.dispose();
@@ -51,6 +57,7 @@ test("a job's video is whole across a worker kill and a restore", async () => {
 });
 
 test("VirtualBox's own recorder gives a video and frames, and its settings are put back", async () => {
+  await guest.manage('controlvm', guest.uuid, 'recording', 'videores', '640', '480');
   const before = await settingsOf();
   expect(await tool('record', { ...vm, action: 'start', recorder: 'virtualbox' })).toMatchObject({
     state: 'recording',
@@ -69,7 +76,8 @@ test("VirtualBox's own recorder gives a video and frames, and its settings are p
 
 test("when VirtualBox's file is broken and the VM is off, stop still gives a video and clears the setting", async () => {
   const before = await settingsOf();
-  const { recording_id } = await tool('record', { ...vm, action: 'start', recorder: 'virtualbox' });
+  const { recording_id, error } = await tool('record', { ...vm, action: 'start', recorder: 'virtualbox' });
+  expect(error).toBeUndefined();
   await untilShown('blue');
   await project.call('vm_stop', { ...vm, force: true });
   project.write(`state/recordings/${recording_id}/virtualbox-screen0.webm`, 'broken');

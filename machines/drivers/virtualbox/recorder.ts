@@ -11,11 +11,19 @@ const CALL = { timeoutMs: 15_000 };
 export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
   const control = (verb: string, ...words: string[]): Promise<string> =>
     patiently(() => vm.run(['controlvm', vm.uuid, 'recording', ...words], `${verb} the recorder of`, CALL));
+  const setUp = async ({ file, size }: Record<string, string | undefined>): Promise<void> => {
+    if (file) await control('set up', 'filename', file);
+    // The usage says WIDTHxHEIGHT, but only two words are taken.
+    if (size) await control('set up', 'videores', ...size.split('x'));
+  };
   const stop: VideoRecorder['stop'] = async ({ previous }) => {
     const { state, values } = await vm.settled();
     if (state !== 'running' && state !== 'paused') {
-      const file = previous === undefined ? [] : ['--recording-file', previous];
-      await patiently(() => vm.run(['modifyvm', vm.uuid, '--recording', 'off', ...file], 'stop the recorder of', CALL));
+      const { file, size } = previous;
+      const settings = [...(file ? ['--recording-file', file] : []), ...(size ? ['--recording-video-res', size] : [])];
+      await patiently(() =>
+        vm.run(['modifyvm', vm.uuid, '--recording', 'off', ...settings], 'stop the recorder of', CALL),
+      );
       return;
     }
     if (values.get('recording_enabled') === 'on') {
@@ -23,7 +31,7 @@ export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
       await control('stop', 'stop').catch(() => undefined);
       await control('stop', 'off');
     }
-    if (previous !== undefined) await control('reset', 'filename', previous);
+    await setUp(previous);
   };
   return {
     start: (file) =>
@@ -36,11 +44,9 @@ export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
             `VirtualBox's recorder is already on for ${vm.context.name}. Use Checkride's recorder, or run: VBoxManage controlvm ${vm.uuid} recording off`,
           );
         }
-        const previous = values.get('rec_screen_dest_filename');
+        const previous = { file: values.get('rec_screen_dest_filename'), size: values.get('rec_screen_video_res_xy') };
         try {
-          await control('set up', 'filename', file);
-          const [width, height] = /^(\d+),(\d+)/.exec(values.get('VideoMode') ?? '')?.slice(1) ?? [];
-          if (Number(width) > 0) await control('set up', 'videores', `${width}x${height}`);
+          await setUp({ file, size: /^[1-9]\d*,\d+/.exec(values.get('VideoMode') ?? '')?.[0].replace(',', 'x') });
           // Up to 7.0, `on` starts it and `start` is ignored. Later, `on` only enables it.
           await control('start', 'on');
           await control('start', 'start');
