@@ -17,6 +17,7 @@ import { filmJobs } from './screen/studio.js';
 import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
 import { createRetryActivities, type RetryActivities, type Starter } from './unattended/retry.js';
 import type { Messenger } from './watchdog/alarm-book.js';
+import { wakeWatchdogs } from './watchdog/wake.js';
 
 export type Activities = JobActivities &
   ChildActivities &
@@ -40,6 +41,7 @@ export function createActivities(
   const jobs = new JobRuntimes(home, pool, client);
   filmJobs(home, pool, jobs);
   const executions = new Executions(jobs);
+  void wakeWatchdogs(home, jobs, client);
   const activities: Record<keyof Activities, Activity> = {
     ...createJobActivities(home, jobs, executions),
     ...createLeaseActivities(home, jobs, executions, client),

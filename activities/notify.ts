@@ -5,6 +5,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { codeOf, isKind, messageOf } from '../domain/errors.js';
 import {
   bodyOf,
+  deliveryId,
   type Delivery,
   type JobDelivery,
   type Notification,
@@ -12,12 +13,15 @@ import {
   type ScheduleDelivery,
   type Webhook,
 } from '../domain/notification.js';
-import { renderTemplate } from '../domain/template.js';
+import { namesIn, renderTemplate } from '../domain/template.js';
 import type { Home } from '../host/home.js';
 import { ScheduleBook } from '../host/schedule-book.js';
+import { SecretStore } from '../host/secret-store.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
 
 export interface NotifyActivities {
+  /** A job forgets the secrets that it was handed when it ends, so a delivery keeps a copy of those that it needs. */
+  keepWebhookSecrets: (delivery: JobDelivery) => Promise<void>;
   /** Fails while another try could succeed. */
   deliver: (delivery: Delivery) => Promise<void>;
 }
@@ -34,21 +38,31 @@ export function createNotifyActivities(home: Home, jobs: JobRuntimes): NotifyAct
     return jobs.exists(delivery.job) ? jobs.use(delivery.job, (job) => deliverForJob(job, delivery)) : undefined;
   };
   return {
+    // On a full disk the job's own copy has to do.
+    keepWebhookSecrets: (delivery) =>
+      jobs.use(delivery.job, (job) => keepSecrets(job, delivery)).catch(() => undefined),
     deliver: async (delivery) => {
       const result = await attempt(delivery);
       if (result?.state === 'retrying')
         throw ApplicationFailure.create({ message: result.reason, nextRetryDelay: result.after_ms });
+      if ('job' in delivery) SecretStore.ofJob(home, deliveryId(delivery)).clear();
     },
   };
 }
 
-async function deliverForJob(
-  { recorder, secrets }: JobRuntime,
-  { notification, webhook }: JobDelivery,
-): Promise<Result> {
+function keepSecrets({ home, spec, secrets }: JobRuntime, delivery: JobDelivery): Promise<void> {
+  const handed = namesIn(delivery.webhook, 'secrets').filter((name) => spec.site.secrets[name]?.from === 'handoff');
+  for (const name of handed) SecretStore.ofJob(home, deliveryId(delivery)).set(name, secrets.reveal(name));
+  return Promise.resolve();
+}
+
+async function deliverForJob({ home, recorder, secrets }: JobRuntime, delivery: JobDelivery): Promise<Result> {
+  const { notification, webhook } = delivery;
+  const kept = SecretStore.ofJob(home, deliveryId(delivery));
   const idOf = (state: Result['state']): string => `notification/${notification.id}/${webhook.name}/${state}`;
   if (recorder.find(idOf('delivered'), 'notification')) return { state: 'delivered' };
-  const reveal = (template: string): string => renderTemplate(template, ({ name }) => secrets.reveal(name));
+  const reveal = (template: string): string =>
+    renderTemplate(template, ({ name }) => kept.get(name) ?? secrets.reveal(name));
   const result = await post(secrets.masker.deep(notification), webhook, reveal);
   // It may be telling of a full disk, and must not be sent again for want of room to say that it was sent.
   await recorder.commit(idOf(result.state), eventOf(notification, webhook, result)).catch(() => undefined);

@@ -15,6 +15,11 @@ export const EVENT_FORMAT = 1;
 
 export type Channel = 'stdout' | 'stderr';
 
+/** Relative to the black box. */
+export function outputPath(command: string, channel: Channel): string {
+  return `output/${command}.${channel}`;
+}
+
 export type CommandEnd =
   | { state: 'exited'; code: number }
   | { state: 'background' }

@@ -50,7 +50,13 @@ export interface JobDelivery {
   /** The job whose secrets the webhook names, and whose black box records the result. */
   job: string;
   webhook: Webhook;
+  number: number;
   notification: Notification;
+}
+
+/** `number` is the webhook's place in the settings. Its name is the user's text, which no id may hold. */
+export function deliveryId({ notification, number }: JobDelivery): string {
+  return `notify-${notification.id}-${number}`;
 }
 
 /** A schedule keeps its own webhooks, so this one is only named. */

@@ -1,6 +1,6 @@
 // A job's present state, folded from its events. It stays small however long the job is.
 import type { CheckResult } from './check.js';
-import type { BodyOf, Channel, JobEvent } from './event.js';
+import { outputPath, type BodyOf, type Channel, type JobEvent } from './event.js';
 import { foldRegister, type Entry } from './inspector/register.js';
 import { foldTrail, type Trail } from './inspector/trail.js';
 import type { JobEnding, Phase, StepOutcome } from './job.js';
@@ -70,9 +70,7 @@ export function emptySummary(): Summary {
   };
 }
 
-export function outputPath(command: string, channel: Channel): string {
-  return `output/${command}.${channel}`;
-}
+export { outputPath };
 
 export function fold(summary: Summary, event: JobEvent): void {
   foldRegister(summary.register, event, summary);

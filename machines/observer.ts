@@ -26,7 +26,7 @@ export function observerOf(machine: Machine): Observer | undefined {
   if (!hasScreen(machine.spec)) return undefined;
   return Object.freeze<Observer>({
     state: () => machine.state(),
-    look: (maxAgeMs) => Feed.of(machine).recent(machine, maxAgeMs),
+    look: async (maxAgeMs) => (hasScreen(machine.spec) ? Feed.of(machine).recent(machine, maxAgeMs) : undefined),
     read: (picture) => machine.read(picture, wholeOf(picture)),
     shoot: (picture) => new Eyes(machine).shoot(picture),
     async serial() {

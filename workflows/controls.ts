@@ -43,6 +43,8 @@ export class Controls {
 
   stop(reason: StopReason): void {
     this.state.stop ??= reason;
+    // The step that an alarm is about takes a while to stop, and the job is no longer blocked meanwhile.
+    if (this.state.alarms.length > 0) this.publish();
   }
 
   get isBlocked(): boolean {

@@ -3,7 +3,8 @@ import { ApplicationFailure, proxyActivities, startChild, workflowInfo } from '@
 import type { NotifyActivities } from '../activities/notify.js';
 import type { JobSpec } from '../domain/job.js';
 import { activityQueue, isSealed } from '../domain/messages.js';
-import type { Delivery, Notification } from '../domain/notification.js';
+import { deliveryId, type Delivery, type Notification } from '../domain/notification.js';
+import { activitiesOn } from './activities.js';
 
 export async function notify(delivery?: Delivery): Promise<void> {
   if (!isSealed(delivery) || !workflowInfo().workflowId.startsWith(`notify-${delivery.notification?.id}-`)) {
@@ -20,13 +21,11 @@ export async function notify(delivery?: Delivery): Promise<void> {
 
 /** Returns when Temporal has a delivery for each of the job's webhooks that wants this kind. */
 export async function announce({ id: job, host, site }: JobSpec, notification: Notification): Promise<void> {
-  const wanting = (site.webhooks ?? []).filter(({ events }) => events.includes(notification.kind));
-  const starts = wanting.map((webhook, index) =>
-    startChild(notify, {
-      workflowId: `notify-${notification.id}-${index + 1}`,
-      args: [{ host, job, webhook, notification }],
-      parentClosePolicy: 'ABANDON',
-    }),
-  );
+  const starts = (site.webhooks ?? []).map(async (webhook, index) => {
+    if (!webhook.events.includes(notification.kind)) return;
+    const delivery = { host, job, webhook, number: index + 1, notification };
+    await activitiesOn(host).keepWebhookSecrets(delivery);
+    await startChild(notify, { workflowId: deliveryId(delivery), args: [delivery], parentClosePolicy: 'ABANDON' });
+  });
   await Promise.allSettled(starts);
 }

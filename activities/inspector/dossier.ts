@@ -4,6 +4,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type Anthropic from '@anthropic-ai/sdk';
 import { readEvents } from '../../blackbox/events.js';
 import { readRange } from '../../blackbox/output.js';
+import { isInside } from '../../blackbox/paths.js';
 import { describeEntry } from '../../blackbox/transcript.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { JobEvent } from '../../domain/event.js';
@@ -58,7 +59,7 @@ export class Dossier {
 
   async view(seq: number): Promise<Anthropic.ImageBlockParam> {
     for await (const event of this.eventsFrom(seq)) {
-      if (event.seq !== seq || event.type !== 'frame') break;
+      if (event.seq !== seq || event.type !== 'frame' || !isInside(event.path)) break;
       if (!this.options.maySee(event.machine))
         throw new CheckrideError('input', `${event.machine} is closed to agents.`);
       this.shown.set(seq, undefined);
@@ -104,7 +105,8 @@ export class Dossier {
   private textOf(event: JobEvent): string | undefined {
     if (event.type === 'frame') return `frame of ${event.machine}${event.name ? `, "${event.name}"` : ''}`;
     if (event.type !== 'command.output') return describeEntry(event);
-    return readRange(this.folder, outputPath(event.command, event.channel), event.start, event.end).toString();
+    const path = outputPath(event.command, event.channel);
+    return isInside(path) ? readRange(this.folder, path, event.start, event.end).toString() : undefined;
   }
 
   private async *eventsFrom(first: number): AsyncGenerator<JobEvent> {

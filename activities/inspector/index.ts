@@ -1,6 +1,7 @@
 // The inspector's activities. They are built without the machine pool, the executions and the recorders, so there is
 // nothing in them that could act.
-import { inspect, type Sight, type Subject } from '../../blackbox/inspection.js';
+import type { Sight, Subject } from '../../blackbox/inspected-screen.js';
+import { inspect } from '../../blackbox/inspection.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import type { Inspection } from '../../domain/inspector/inspection.js';
 import type { JobRequest, Reply } from '../../domain/inspector/request.js';
@@ -8,9 +9,10 @@ import { API_KEY } from '../../domain/pilot/records.js';
 import type { MachineReads } from '../../domain/reads.js';
 import { statusOf, type JobDescription } from '../../domain/status.js';
 import type { Home } from '../../host/home.js';
+import { hostEnvironmentOf } from '../../host/programs.js';
 import { screenMasker } from '../../host/screen-masker.js';
 import { SecretStore } from '../../host/secret-store.js';
-import { readStoredText } from '../../machines/screen/stored.js';
+import { readStoredText, storePicture } from '../../machines/screen/stored.js';
 import { answerQuestion } from './question.js';
 
 export interface InspectorRoles extends Pick<MachineReads, 'screenshot'> {
@@ -37,7 +39,14 @@ export function createInspectorActivities(home: Home, roles: InspectorRoles): In
   const asking = new Map<string, Promise<Reply>>();
   const sight: Sight = {
     screenshot: (input) => roles.screenshot(input),
-    read: (file, { site }) => readStoredText(file, site.environment, home.path('machines')),
+    // The PATH of a job that was imported is another host's.
+    read: (file, { host, site }) =>
+      readStoredText(
+        file,
+        host === home.hostId ? site.environment : hostEnvironmentOf(process.env),
+        home.path('machines'),
+      ),
+    develop: (picture) => storePicture(picture, home.path('machines')),
     masker: (spec) => screenMasker(home, spec, () => undefined),
   };
 

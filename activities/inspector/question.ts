@@ -1,7 +1,8 @@
 // A model answers a free question from the evidence. Its tools search, read and view, and none of them acts.
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import { inspect, isClosed, type Sight, type Subject } from '../../blackbox/inspection.js';
+import { isClosed, type Sight, type Subject } from '../../blackbox/inspected-screen.js';
+import { inspect } from '../../blackbox/inspection.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Answer, Citation } from '../../domain/inspector/inspection.js';
@@ -39,9 +40,9 @@ const TOOLS = {
   read_events: z.object({ from: seq }).describe('Read the record from this event number on.'),
   view_frame: z.object({ event: seq }).describe('See the picture that a frame event names.'),
   answer: z
-    .object({ text: z.string().min(1), events: z.array(seq).max(20), live_screen: z.boolean().optional() })
+    .object({ text: z.string().min(1), events: z.array(seq).max(20), first_screen: z.boolean().optional() })
     .describe(
-      'Give your answer, with the numbers of the events and frames that it rests on, and whether it rests on the live screen.',
+      'Give your answer, with the numbers of the events and frames that it rests on, and whether it rests on the screen that you were first shown.',
     ),
 };
 
@@ -98,7 +99,7 @@ export async function answerQuestion(inquiry: Inquiry): Promise<Reply> {
 class Session {
   answer?: Pick<Answer, 'text' | 'citations'>;
   private readonly dossier: Dossier;
-  private live?: Citation;
+  private screen?: Citation;
 
   constructor(private readonly inquiry: Inquiry) {
     const { subject, request, question } = inquiry;
@@ -124,17 +125,9 @@ class Session {
     const blocks = [say(fromEngine(`Your question:\n${defuse(question.text)}\n\n${extent}\n${asData(facts)}`))];
     const image = screen && (await this.dossier.imageOf(screen.saved_to).catch(() => undefined));
     if (!screen || !image) return blocks;
-    const stored = screen.live
-      ? undefined
-      : summary.trail.frames.find(({ machine }) => machine === screen.machine)?.seq;
-    if (stored === undefined)
-      this.live = { text: `the screen of ${screen.machine} at ${screen.at}`, frame: screen.saved_to };
-    else this.dossier.mention([stored]);
-    return [
-      ...blocks,
-      say(fromEngine(stored === undefined ? 'The live screen:' : `The newest frame, event ${stored}:`)),
-      image,
-    ];
+    const text = `The ${screen.live ? 'live' : 'recorded'} screen of ${screen.machine} at ${screen.at}`;
+    this.screen = { text, frame: screen.saved_to };
+    return [...blocks, say(fromEngine(`${text}:`)), image];
   }
 
   async obey(uses: Anthropic.ToolUseBlock[]): Promise<Anthropic.ToolResultBlockParam[]> {
@@ -152,7 +145,7 @@ class Session {
   }
 
   private async run(name: string, input: unknown): Promise<Block> {
-    const { dossier, live } = this;
+    const { dossier, screen } = this;
     if (name === 'view_frame') return dossier.view(parse(TOOLS.view_frame, input, name).event);
     if (name === 'read_events') return say(asData(await dossier.read(parse(TOOLS.read_events, input, name).from)));
     if (name === 'search') {
@@ -160,10 +153,10 @@ class Session {
       return say(asData(await dossier.search(text, after)));
     }
     if (name !== 'answer') throw new Error(`There is no tool "${clip(name, 60)}". An inspector cannot act.`);
-    const { text, events, live_screen } = parse(TOOLS.answer, input, name);
+    const { text, events, first_screen } = parse(TOOLS.answer, input, name);
     this.answer = {
       text: clip(text, 4000),
-      citations: [...(await dossier.cite(events)), ...(live_screen && live ? [live] : [])],
+      citations: [...(await dossier.cite(events)), ...(first_screen && screen ? [screen] : [])],
     };
     return say('Taken.');
   }

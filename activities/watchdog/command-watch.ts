@@ -88,6 +88,8 @@ export class CommandWatch {
     const question = promptIn(tail);
     if (question !== undefined) return findings.prompt(open, question);
     if (idleMs < thresholds.stallMs) return undefined;
+    // Too weak a sign for an early alarm, but the likeliest reason for a stall.
+    if (/[:>] ?$/.test(tail.slice(-2))) return findings.prompt(open, lastLine(tail));
     const programs = [...new Set(vitals.processes.map(({ name }) => name))];
     return findings.idleCommand(open, formatDuration(pulse.idleMs), programs, lastLine(tail));
   }

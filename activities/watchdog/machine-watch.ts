@@ -68,7 +68,7 @@ export class MachineWatch {
   }
 
   /** Why a step has just failed, if the machine is the reason. */
-  async postMortem(op: string, wasRunning: boolean, asksShell: boolean): Promise<Finding | undefined> {
+  async postMortem(op: string, wasRunning: boolean, waitMs: number): Promise<Finding | undefined> {
     const { observer } = this;
     const place = { machine: this.name, op };
     const end = this.job.recorder.find(`${op}/command/ended`, 'command.ended')?.end.state;
@@ -80,8 +80,8 @@ export class MachineWatch {
     if (state !== undefined && state !== 'running' && state !== 'changing' && state !== 'unknown')
       return wasRunning ? findings.notRunning(place, state) : undefined;
     if (this.suspicion?.finding.op === op) return this.suspicion.finding;
-    const vitals =
-      asksShell && !isCut ? await new Pulse(probeOf(this.job, this.name), this.thresholds).take(0) : undefined;
+    if (end !== 'exited' && end !== 'unknown') return undefined;
+    const vitals = await new Pulse(probeOf(this.job, this.name), this.thresholds).take(0, waitMs);
     const mount = vitals && fullDiskOf(vitals);
     return mount === undefined ? undefined : findings.diskFull(place, mount);
   }
@@ -118,21 +118,31 @@ export class MachineWatch {
     const isWorthReading =
       pulses.length > 0 || situation.isAlarmed || (seen?.stillMs ?? 0) >= this.thresholds.confirmMs / 2;
     const crash = observer && (await this.lookout.crash(observer, place, isWorthReading));
-    // A healthy guest can show the same words, in a log or a test's output.
-    const isAlive = async (): Promise<boolean> =>
-      this.hasShell ? pulses.length === 0 && (await this.answers(now)) : seen?.hasMoved === true;
-    if (crash && !(await isAlive())) return { found: (this.lastCrash = crash), absent };
-    if (crash || isWorthReading) absent.push(...CRASHES);
+    if (crash) this.lastCrash = crash;
+    const life = crash && (await this.lifeBehind(now, pulses, seen));
+    if (life === 'dead') return { found: crash, absent };
+    if (life === 'unsure') return { absent };
+    if (pulses.length === 0 && (crash || isWorthReading)) absent.push(...CRASHES);
 
     const quietMs = seen?.quietMs ?? Infinity;
     if (pulses.length > 0) {
       const silentMs = Math.min(...pulses.map((pulse) => pulse.silentMs));
       const isHung = Math.min(silentMs, quietMs) >= Math.max(LEAST_SILENCE_MS, this.thresholds.stallMs);
-      return { found: isHung ? findings.unresponsive(place, formatDuration(silentMs)) : undefined, absent };
+      if (!isHung) return { absent };
+      const past = observer && (await this.lookout.pastCrash(observer, place));
+      return { found: past ?? findings.unresponsive(place, formatDuration(silentMs)), absent };
     }
     if (!seen || !situation.isAwaited) return { absent };
     const wait = await this.judgeWait(now, place, seen);
     return wait === 'working' ? { absent: [...absent, 'no_progress'] } : { found: wait, absent };
+  }
+
+  /** A healthy guest can show the words of a crash, in a log or a test's output. */
+  private async lifeBehind(now: number, pulses: Pulse[], seen?: Sighting): Promise<'alive' | 'dead' | 'unsure'> {
+    if (!this.hasShell || this.pulse.isRefused) return seen?.hasMoved ? 'alive' : 'dead';
+    if (pulses.length === 0 && (await this.answers(now))) return 'alive';
+    const asked = pulses.length === 0 ? [this.pulse] : pulses;
+    return asked.every(({ silentMs }) => silentMs >= LEAST_SILENCE_MS / 2) ? 'dead' : 'unsure';
   }
 
   private async judgeWait(now: number, place: Place, seen: Sighting): Promise<Finding | 'working' | undefined> {

@@ -25,7 +25,7 @@ export class Pulse {
   private readings: { at: number; vitals: Vitals }[] = [];
   private readonly programs = new Set<string>();
   private pending?: Promise<Vitals | false>;
-  private heardAt?: number;
+  private silentSince?: number;
 
   constructor(
     private readonly probe: Probe | undefined,
@@ -34,7 +34,14 @@ export class Pulse {
 
   /** For a sign of life that came another way, such as output. */
   beat(): void {
-    Object.assign(this, { idleMs: 0, ownIdleMs: 0, silentMs: 0, isWorking: true, readings: [], heardAt: undefined });
+    Object.assign(this, {
+      idleMs: 0,
+      ownIdleMs: 0,
+      silentMs: 0,
+      isWorking: true,
+      readings: [],
+      silentSince: undefined,
+    });
   }
 
   async take(now: number, waitMs = PROBE_MS.waited): Promise<Vitals | undefined> {
@@ -42,8 +49,8 @@ export class Pulse {
     const answer = await within(waitMs, this.pending);
     if (answer !== undefined) this.pending = undefined;
     this.vitals = answer || undefined;
-    this.heardAt = answer || this.isRefused ? now : (this.heardAt ?? now);
-    this.silentMs = now - this.heardAt;
+    this.silentSince = answer || this.isRefused ? undefined : (this.silentSince ?? now);
+    this.silentMs = now - (this.silentSince ?? now);
     this.isWorking = false;
     if (answer) this.weigh(answer, now);
     return this.vitals;

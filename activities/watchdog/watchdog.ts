@@ -18,7 +18,8 @@ import { Rounds, type Round } from './rounds.js';
 
 // The most that the clock advances between two rounds beyond their pause, so that a host which slept raises no alarm.
 const LATEST_MS = 10_000;
-const POST_MORTEM_MS = 5000;
+const POST_MORTEM_MS = 15_000;
+const FRAME_MS = 5000;
 const LOOPS = ['loop', 'oscillation'];
 
 export class Watchdog {
@@ -103,7 +104,7 @@ export class Watchdog {
     // Pilots and direct calls try things all the time, and an exit code is their answer.
     if (end === 'exited' && !isPlanned) return undefined;
     const wasRunning = this.summary.watch.running.includes(machine);
-    return within(POST_MORTEM_MS, this.rounds.machine(machine).postMortem(op, wasRunning, end !== undefined));
+    return within(POST_MORTEM_MS, this.rounds.machine(machine).postMortem(op, wasRunning, POST_MORTEM_MS));
   }
 
   private schedule(): void {
@@ -190,7 +191,7 @@ export class Watchdog {
     const shot =
       shooting &&
       (await within(
-        POST_MORTEM_MS,
+        FRAME_MS,
         shooting.catch(() => undefined),
       ));
     if (!this.isStopped) await this.book.raise(finding, stage, { known, shot });

@@ -43,11 +43,12 @@ export interface Progress {
 
 export interface ScreenView {
   machine: string;
-  /** False for the newest picture in the black box. */
+  /** False for a picture from the black box. */
   live: boolean;
   at: string;
   saved_to: string;
-  frame_id: string;
+  /** Absent for a picture from the recording. */
+  frame_id?: string;
   width: number;
   height: number;
   /** Each piece of text with its box, in the picture's pixels. */
@@ -55,7 +56,7 @@ export interface ScreenView {
 }
 
 export interface Citation {
-  /** Absent for the live screen. */
+  /** Absent for the screen that the model was first shown. */
   event?: number;
   text: string;
   frame?: string;
@@ -112,6 +113,7 @@ export function progressOf(
     ms >= 0 && `in ${formatDuration(ms)}`,
   ];
   const pilot = status.pilot && [status.pilot.intent, ...formatPilot(status.pilot)].filter((line) => line !== null);
+  const next = status.next.replace(/^To look: [^;]*; t/, 'T');
   const actions = trail.turns.flatMap((turn) => turn.actions);
   const open = issues
     .filter(({ resolved }) => !resolved)
@@ -125,7 +127,7 @@ export function progressOf(
       .map(({ title, status }) => `${status}: ${terse(title, tokens / 2)}`),
     open_issues: open.slice(0, most.issues).map((issue) => inBrief(issue, tokens)),
     issue_count: issues.length,
-    next: status.next.replaceAll(status.job_id, 'JOB'),
+    next: most.issues > 1 ? next : next.replaceAll(status.job_id, 'JOB'),
   }));
   return tries.find((each) => estimateTokens(JSON.stringify(each)) <= TOKENS.progress) ?? (tries.at(-1) as Inspection);
 }

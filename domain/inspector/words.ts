@@ -58,7 +58,7 @@ function issueLines(issue: Issue): string[] {
 
 function screenLines({ machine, live, at, saved_to, frame_id, width, height, text }: ScreenView): string[] {
   return [
-    `${machine}, ${live ? 'live' : `as last recorded at ${at}`}, ${width}x${height}, frame_id ${frame_id}`,
+    `${machine}, ${live ? 'live' : `as recorded at ${at}`}, ${width}x${height}${frame_id ? `, frame_id ${frame_id}` : ''}`,
     saved_to,
     ...text.map((piece) => `(${centreOf(piece).x}, ${centreOf(piece).y}) ${piece.text}`),
   ];

@@ -1,7 +1,7 @@
 // What the watchdog knows of a job, folded from its events, so that a new worker knows the same.
 import { isGoal } from '../action-kinds.js';
 import type { ActionKind } from '../action.js';
-import type { EventOf, JobEvent } from '../event.js';
+import { outputPath, type EventOf, type JobEvent } from '../event.js';
 import { clip } from '../text.js';
 import { subjectOf, type Alarm } from './alarms.js';
 import { digest, moveKindOf, MOVES_KEPT, resultOf, type MoveKind, type PilotMove } from './loops.js';
@@ -56,6 +56,10 @@ export function foldWatch(watch: WatchLog, event: JobEvent): void {
       return foldEnd(watch, event);
     case 'command.prepared':
       return seeRunning(watch, event.machine);
+    case 'command.output': {
+      const others = watch.steps[event.op]?.output?.filter((path) => !path.endsWith(event.channel)) ?? [];
+      return amend(watch, event.op, { output: [...others, outputPath(event.command, event.channel)] });
+    }
     case 'command.ended':
       return amend(watch, event.op, { output: [event.stdout.path ?? [], event.stderr.path ?? []].flat() });
     case 'frame':
@@ -90,7 +94,9 @@ function foldEnd(watch: WatchLog, { op, outcome, at }: EventOf<'step.ended'>): v
   const step = watch.steps[op];
   delete watch.steps[op];
   if (!step) return;
-  if (outcome.status === 'ok' && needsItRunning(step.kind)) seeRunning(watch, step.machine);
+  // A VM that was paused on purpose still shows its screen.
+  if (outcome.status === 'ok' && needsItRunning(step.kind) && step.kind !== 'screenshot')
+    seeRunning(watch, step.machine);
   if (step.move && outcome.status !== 'cancelled')
     addMove(watch, { ...step.move, title: clip(step.title, 60), result: resultOf(outcome), at: Date.parse(at) });
 }

@@ -1,11 +1,12 @@
 // The rules run in the caller's own process, so they need no worker and no Temporal. A question goes to the workflow.
 import { z } from 'zod';
-import { inspect, type Sight } from '../../blackbox/inspection.js';
+import type { Sight } from '../../blackbox/inspected-screen.js';
+import { inspect } from '../../blackbox/inspection.js';
 import { text } from '../../domain/fields.js';
 import { SIZES, type Inspection } from '../../domain/inspector/inspection.js';
 import { formatInspection } from '../../domain/inspector/words.js';
 import { screenMasker } from '../../host/screen-masker.js';
-import { readStoredText } from '../../machines/screen/stored.js';
+import { readStoredText, storePicture } from '../../machines/screen/stored.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { jobId } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
@@ -78,6 +79,7 @@ function sightOf({ session, deadline }: Call): Sight {
   return {
     screenshot: (input) => (engine.state === 'up' ? engine.read('screenshot', input, until()) : Promise.resolve({})),
     read: (file) => readStoredText(file, session.environment, home.path('machines')),
+    develop: (picture) => storePicture(picture, home.path('machines')),
     masker: (spec) =>
       screenMasker(home, spec, (name) => new ProjectSecrets(session, loadWorkspace(session)).valueOf(name)),
   };

@@ -39,7 +39,11 @@ export const FAULTS = [
     'an installer retries on a full disk',
     'disk_full',
     'BLOCKED',
-    [root('mount -t tmpfs -o size=1m small /opt; until head -c 2000000 /dev/zero > /opt/acme; do sleep 1; done')],
+    [
+      root(
+        'busybox mount -t tmpfs -o size=1m small /opt; until head -c 2000000 /dev/zero > /opt/acme; do sleep 1; done',
+      ),
+    ],
   ],
   [
     'a command fills the system disk and fails in silence',
@@ -47,7 +51,13 @@ export const FAULTS = [
     'FAILED',
     [{ run: "fallocate -l $(( $(df -Pk . | awk 'NR == 2 { print $4 }') - 100 ))K big; exit 1" }],
   ],
-  ['a read from a terminal', 'prompt', 'BLOCKED', [root('printf "Licence key: "; read key < /dev/tty2')]],
+  [
+    'a read from a terminal',
+    'prompt',
+    'BLOCKED',
+    [{ run: 'echo Licence key; sudo chmod 666 /dev/tty2; read key < /dev/tty2' }],
+  ],
+  ["root's read from a terminal", 'prompt', 'BLOCKED', [root('printf "Licence key: "; read key < /dev/tty2')]],
   ['a question that nobody answers', 'prompt', 'BLOCKED', [{ run: `printf 'Overwrite acme.conf? [y/N] '; ${HANG}` }]],
   [
     'a question asked for ever',

@@ -1,7 +1,7 @@
 // The watchdog's score on real guests. docs/watchdog.md states it.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { lastClaim } from '../../dist/host/claims.js';
 import { terminate } from '../../dist/host/processes.js';
 import { call, inOrder, startModel } from '../model/server.js';
@@ -53,65 +53,75 @@ function killQemuOf(job) {
   return terminate(lastClaim(join(project.home, 'machines', key, 'runs')).process, 0);
 }
 
-test.concurrent.for(FAULTS)('%s is named %s', ([, cause, status, steps, { killsQemu, pilot } = {}], { expect }) => {
-  if (pilot) model.expect(steps[0].pilot, pilot);
-  return onGuest(steps, async (job_id) => {
-    if (killsQemu) await project.untilOutput(job_id, '2-1', 'kill me').then(() => killQemuOf(job_id));
-    await project.settled(job_id);
-    const inspection = await project.call('job_inspect', { job_id, size: 'transcript' });
-    expect(inspection, inspection.finding).toMatchObject({ status, cause, issues: [{ cause }] });
-    if (pilot) expect(project.events(job_id, 'pilot.turn').length / (cause === 'loop' ? 1 : 2)).toBeLessThanOrEqual(10);
+describe('on guests made from the practice disk', () => {
+  test.concurrent.for(FAULTS)('%s is named %s', ([, cause, status, steps, { killsQemu, pilot } = {}], { expect }) => {
+    if (pilot) model.expect(steps[0].pilot, pilot);
+    return onGuest(steps, async (job_id) => {
+      if (killsQemu) await project.untilOutput(job_id, '2-1', 'kill me').then(() => killQemuOf(job_id));
+      // On a slow host a guest that reboots may block its job for a while before the step fails.
+      const hasEnded = () => project.events(job_id, 'job.ended').length > 0;
+      await (status === 'FAILED' ? until('the end', hasEnded, 170_000) : project.settled(job_id));
+      const inspection = await project.call('job_inspect', { job_id, size: 'transcript' });
+      expect(inspection, inspection.finding).toMatchObject({ status, cause, issues: [{ cause }] });
+      if (pilot)
+        expect(project.events(job_id, 'pilot.turn').length / (cause === 'loop' ? 1 : 2)).toBeLessThanOrEqual(10);
+    });
   });
-});
 
-test.concurrent.for(HEALTHY)('%s raises no alarm', ([, steps], { expect }) =>
-  onGuest(steps, async (job_id) => {
-    const { status, outcome } = await project.settled(job_id);
-    expect([status, project.events(job_id, 'watchdog.alarm')], outcome).toEqual(['SUCCESS', []]);
-  }),
-);
-
-test('the inspector reads a live screen and a dead job’s, with no secret, and shows a model the frames', async () => {
-  const show = String.raw`printf '\033[2J\033[5;11HInstall failed\033[7;1HKey %s' {{secrets.WORD}} > /dev/tty1`;
-  const steps = [
-    { restore: 'booted' },
-    { run: show },
-    { wait: { text: 'Install failed' } },
-    { screenshot: 'end' },
-    { confirm: 'Seen?' },
-  ];
-  const { job_id } = await project.fly({ machine: 'a', steps });
-  const look = (more) => project.call('job_inspect', { job_id, size: 'screenshot', ...more });
-  const seen = { text: 'Install failed', x: 80, y: 64 };
-  const live = await (
-    await project.connect()
-  ).callTool({ name: 'job_inspect', arguments: { job_id, size: 'screenshot' } });
-  expect(live.structuredContent.screen).toMatchObject({
-    live: true,
-    text: expect.arrayContaining([expect.objectContaining(seen)]),
-  });
-  expect([live.content[1].type, JSON.stringify(live.structuredContent).includes(SECRET)]).toEqual(['image', false]);
-  await project.call('job_control', { job_id, action: 'resume' });
-  await until('the end', () => project.events(job_id, 'job.ended').length > 0);
-
-  const [{ seq, path }] = project.events(job_id, 'frame');
-  const replies = inOrder(
-    [call('view_frame', { event: seq })],
-    [call('answer', { text: 'A failure.', events: [seq] })],
+  test.concurrent.for(HEALTHY)('%s raises no alarm', ([, steps], { expect }) =>
+    onGuest(steps, async (job_id) => {
+      const { status, outcome } = await project.settled(job_id);
+      expect([status, project.events(job_id, 'watchdog.alarm')], outcome).toEqual(['SUCCESS', []]);
+    }),
   );
-  const requests = model.expect('What was shown?', replies);
-  const { answer } = await look({ question: 'What was shown?' });
-  expect([answer.citations, requests.map(({ images }) => images.length), model.violations]).toMatchObject([
-    [{ event: seq, frame: join(project.home, 'jobs', job_id, path) }],
-    [1, 1],
-    [],
-  ]);
 
-  await project.cli(['down']);
-  const dead = await look();
-  expect(dead.screen).toMatchObject({ live: false, text: live.structuredContent.screen.text });
-  const unmaskable = await project.json(['inspect', job_id, '--size', 'screenshot'], { env: { WORD: undefined } });
-  expect(unmaskable).toMatchObject({ screen: { text: [] }, note: expect.stringContaining('the secret WORD') });
-  configure(await practiceVm(), 'off');
-  expect(await look()).toEqual(expect.not.objectContaining({ screen: expect.anything() }));
+  test('the inspector reads a live screen and a dead job’s, with no secret, and shows a model the frames', async () => {
+    const show = String.raw`printf '\033[2J\033[5;11HInstall failed\033[7;1HKey %s' {{secrets.WORD}} > /dev/tty1`;
+    const steps = [
+      { restore: 'booted' },
+      { run: show },
+      { wait: { text: 'Install failed' } },
+      { screenshot: 'end' },
+      { confirm: 'Seen?' },
+    ];
+    const { job_id } = await project.fly({ machine: 'a', steps });
+    const look = (more) => project.call('job_inspect', { job_id, size: 'screenshot', ...more });
+    const seen = { text: 'Install failed', x: 80, y: 64 };
+    const live = await (
+      await project.connect()
+    ).callTool({ name: 'job_inspect', arguments: { job_id, size: 'screenshot' } });
+    expect(live.structuredContent.screen).toMatchObject({
+      live: true,
+      text: expect.arrayContaining([expect.objectContaining(seen)]),
+    });
+    expect([live.content[1].type, JSON.stringify(live.structuredContent).includes(SECRET)]).toEqual(['image', false]);
+    await project.call('job_control', { job_id, action: 'resume' });
+    await until('the end', () => project.events(job_id, 'job.ended').length > 0);
+
+    const [{ seq, path }] = project.events(job_id, 'frame');
+    const replies = inOrder(
+      [call('view_frame', { event: seq })],
+      [call('answer', { text: 'A failure.', events: [seq] })],
+    );
+    const requests = model.expect('What was shown?', replies);
+    const { answer } = await look({ question: 'What was shown?' });
+    expect([answer.citations, requests.map(({ images }) => images.length), model.violations]).toMatchObject([
+      [{ event: seq, frame: join(project.home, 'jobs', job_id, path) }],
+      [1, 1],
+      [],
+    ]);
+
+    const wiped = { finally: [{ run: String.raw`printf '\033[2J' > /dev/tty1` }, { wait: { still: '1s' } }] };
+    const failed = await project.fly({ machine: 'a', steps: [...steps.slice(0, 3), { run: 'false' }], ...wiped });
+    const unrecorded = await project.fly({ machine: 'a', steps: steps.slice(0, 4), record: false });
+    await project.cli(['down']);
+    for (const job of [failed, unrecorded])
+      expect((await look({ job_id: job.job_id })).screen.text).toContainEqual(expect.objectContaining(seen));
+    const dead = await look();
+    expect(dead.screen).toMatchObject({ live: false, text: live.structuredContent.screen.text });
+    const unmaskable = await project.json(['inspect', job_id, '--size', 'screenshot'], { env: { WORD: undefined } });
+    expect(unmaskable).toMatchObject({ screen: { text: [] }, note: expect.stringContaining('the secret WORD') });
+    configure(await practiceVm(), 'off');
+    expect(await look()).toEqual(expect.not.objectContaining({ screen: expect.anything() }));
+  });
 });

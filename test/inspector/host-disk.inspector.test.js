@@ -85,3 +85,15 @@ test.each([
   const phases = project.events(job, 'job.phase').map(({ phase }) => phase);
   expect(phases.slice(0, 3)).toEqual(['running', 'blocked', 'running']);
 });
+
+test('a job that is held between two steps goes on under a new worker', async () => {
+  const job = await project.start({ steps: [{ wait: '2s' }, { wait: '0s' }] });
+  await until('its first step', () => project.events(job, 'step.started').length > 0);
+  fill('filler');
+  await until('that step to end', () => project.events(job, 'step.ended').length > 0 && receiver.about(job).length > 0);
+  await project.cli(['down']);
+  rmSync(join(project.home, 'filler'));
+  await project.up();
+  await until('the end', () => project.events(job, 'job.ended').length > 0);
+  expect((await project.status(job)).status).toBe('SUCCESS');
+});

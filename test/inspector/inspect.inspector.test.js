@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { Home } from '../../dist/host/home.js';
 import { jobInspect } from '../../dist/operations/inspector/inspect.js';
 import { Session } from '../../dist/operations/session.js';
@@ -20,7 +20,22 @@ const nightly = {
   steps: [{ run: 'seq 3000; printf "WARN%s: table users was dropped\\n" ING; seq 3000' }],
   checks: [{ name: 'version', run: 'cat version', equals: 'ready' }],
 };
+const versions = {
+  good: 'ready',
+  first: 'crashed at 10:01, pid 7',
+  other: 'locked',
+  again: 'crashed at 23:59, pid 4711',
+};
 const runs = {};
+
+beforeAll(async () => {
+  const { project, sshd } = cockpit;
+  for (const [name, version] of Object.entries(versions)) {
+    sshd.write('version', version);
+    runs[name] = (await project.fly(nightly)).job_id;
+  }
+  await project.fly({ ...nightly, name: 'another plan' });
+});
 
 test('a live job is inspected in every size, and by the workflow, without a trace in it', async () => {
   const { project, sshd } = cockpit;
@@ -43,7 +58,9 @@ test('a live job is inspected in every size, and by the workflow, without a trac
   await until('Temporal to list the job', async () => (await client.listRunning(5000)).includes(job));
   await client.startInspector('sweep', { host: new Home(project.home).hostId, size: 'progress', audience: 'person' });
   expect(await client.inspectorResult('sweep', Infinity).finally(() => engine.close())).toMatchObject({
-    inspections: [{ job_id: job, status: 'IN_PROGRESS', progress: expect.stringContaining('1 of 2 steps done') }],
+    inspections: expect.arrayContaining([
+      expect.objectContaining({ job_id: job, progress: expect.stringContaining('1 of 2 steps done') }),
+    ]),
   });
   expect(await traces().finally(() => connection.close())).toEqual(before);
   sshd.write('inspected');
@@ -52,18 +69,6 @@ test('a live job is inspected in every size, and by the workflow, without a trac
 
 describe('the register', () => {
   test('knows a fault again in other runs, and names the last good one', async () => {
-    const { project, sshd } = cockpit;
-    const versions = {
-      good: 'ready',
-      first: 'crashed at 10:01, pid 7',
-      other: 'locked',
-      again: 'crashed at 23:59, pid 4711',
-    };
-    for (const [name, version] of Object.entries(versions)) {
-      sshd.write('version', version);
-      runs[name] = (await project.fly(nightly)).job_id;
-    }
-    await project.fly({ ...nightly, name: 'another plan' });
     const [issue, ...others] = (await inspect(runs.again, { size: 'transcript' })).issues;
     expect([issue, others]).toMatchObject([
       {

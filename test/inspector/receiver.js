@@ -2,12 +2,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 
-/** It answers with the statuses in `answers` first, and then with 200. */
+/** It answers with the statuses in `answers` first, and then with `otherwise`. */
 export async function startReceiver() {
-  const receiver = { requests: [], answers: [] };
+  const receiver = { requests: [], answers: [], otherwise: 200 };
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await request.toArray()).toString();
-    const status = receiver.answers.shift() ?? 200;
+    const status = receiver.answers.shift() ?? receiver.otherwise;
     receiver.requests.push({ path: request.url, headers: request.headers, raw, body: JSON.parse(raw), status });
     response.writeHead(status, status === 302 ? { location: '/elsewhere' } : {}).end();
   });

@@ -1,10 +1,10 @@
 // What follows an alarm, on a machine that is real OpenSSH on loopback.
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { call, finish, run } from '../model/server.js';
+import { call, finish, inOrder, run } from '../model/server.js';
 import { useCockpit } from '../pilot/cockpit.js';
 import { describeRun } from '../pilot/history.js';
 import { until } from '../support/project.js';
@@ -137,6 +137,18 @@ describe('a command that is stuck', () => {
     expect([(await project.settled(job_id)).status, alarmsOf(job_id)]).toEqual(['SUCCESS', ['prompt blocked']]);
   });
 
+  test('is first left to the pilot that ran it, and a cancel ends the block at once', async () => {
+    const plan = { machine: 'box', watchdog: { ...WATCHDOG, grace: '1s' }, steps: [{ pilot: 'Wait it out' }] };
+    const replies = inOrder([run(asking('never'))], [call('await_command', { id: '1.1.1' })]);
+    const { job_id, status, requests } = await cockpit.fly('Wait it out', replies, { plan });
+    expect([status, alarmsOf(job_id)]).toEqual(['BLOCKED', ['prompt nudged', 'prompt blocked']]);
+    expect(requests[1].text).toMatch(/The watchdog has seen.*<data>\nA command waits on a prompt/s);
+    expect((await cockpit.control(job_id, 'cancel')).status).not.toBe('BLOCKED');
+    const { issues } = await cockpit.project.call('job_inspect', { job_id, size: 'transcript' });
+    expect(issues).toMatchObject([{ cause: 'prompt', evidence: { files: ['output/1.1.1-1.stdout'] } }]);
+    await cockpit.project.settled(job_id);
+  });
+
   test('in a child job is named in its parent', async () => {
     const { project } = cockpit;
     const steps = [
@@ -168,20 +180,24 @@ describe('a webhook', () => {
     cockpit.configure({}, { secrets: { HOOK: { file: 'hook.txt' } }, notify: { team: hook } });
   };
 
-  test('hears of a block, signed, under one id, through refusals and the death of the engine', async () => {
+  test('hears of a block, signed, under one id, through refusals, the job’s end and the death of the engine', async () => {
     const { project } = cockpit;
     configure({ url: `${receiver.url}/hooks/canary-path`, secret: '{{secrets.HOOK}}' });
-    receiver.answers.push(503, 429);
+    receiver.otherwise = 429;
+    receiver.answers.push(503);
     const { job_id, detail } = await project.fly(stuck('unheard'));
     await until('the first try', () => project.events(job_id, 'notification').length > 0);
     expect((await project.status(job_id)).issues).toContainEqual(expect.stringContaining('It answered 503'));
+    await cockpit.control(job_id, 'cancel');
+    await until('the end', () => project.events(job_id, 'job.ended').length > 0);
     const { worker, temporal } = await project.up();
     for (const pid of [worker, temporal]) process.kill(pid, 'SIGKILL');
+    receiver.otherwise = 200;
     await until('the delivery', () => project.events(job_id, 'notification').at(-1).state === 'delivered');
 
     const tries = receiver.about(job_id);
     const { headers, raw, body } = tries.at(-1);
-    expect(tries.map(({ status }) => status)).toEqual([503, 429, 200]);
+    expect(tries.map(({ status }) => status).filter((status) => status !== 429)).toEqual([503, 200]);
     expect(new Set(tries.flatMap((each) => [each.headers['webhook-id'], each.body.id])).size).toBe(1);
     const mac = execFileSync('openssl', ['dgst', '-sha256', '-binary', '-hmac', KEY.toString()], {
       input: `${headers['webhook-id']}.${headers['webhook-timestamp']}.${raw}`,
@@ -195,8 +211,7 @@ describe('a webhook', () => {
     expect(
       readFileSync(join(detail.black_box, 'job.json'), 'utf8') + JSON.stringify(project.events(job_id)),
     ).not.toContain('canary-path');
-    await cockpit.control(job_id, 'cancel');
-    await until('the end', () => project.events(job_id, 'job.ended').length > 0);
+    await until('its secrets to be forgotten', () => readdirSync(join(project.home, 'secrets/jobs')).length === 0);
   });
 
   test('hears of each question once, and one that redirects is given up', async () => {

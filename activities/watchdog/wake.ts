@@ -1,0 +1,23 @@
+// A job's watchdog starts with its first activity in a worker. One that an alarm holds, or that waits for an attached
+// pilot, may have no activity for hours.
+import { foldEvents } from '../../blackbox/summaries.js';
+import type { Home } from '../../host/home.js';
+import { pollUntil } from '../../host/waiting.js';
+import type { JobRuntimes } from '../job-runtime.js';
+
+const LIST_MS = 15_000;
+
+export async function wakeWatchdogs(
+  home: Home,
+  jobs: JobRuntimes,
+  client: { listRunning(waitMs: number): Promise<string[]> },
+): Promise<void> {
+  const list = (): Promise<string[] | undefined> => client.listRunning(LIST_MS).catch(() => undefined);
+  const running = await pollUntil(list, { firstPauseMs: 1000, longestPauseMs: LIST_MS });
+  await Promise.allSettled(
+    (running ?? []).map(async (job) => {
+      const { watch, pilot } = foldEvents(home.jobFolder(job)).summary;
+      if (watch.alarms.length > 0 || pilot.step?.flying) await jobs.use(job, () => Promise.resolve());
+    }),
+  );
+}
