@@ -8,7 +8,8 @@ export default defineConfig({
   test: {
     include: [lane === 'default' ? 'test/**/*.test.js' : `test/**/*.${lane}.test.js`],
     exclude: LANES.filter((other) => other !== lane).map((other) => `test/**/*.${other}.test.js`),
-    maxWorkers: 2,
+    // One more than CI has cores, because most tests wait for a timeout or a guest at times.
+    maxWorkers: 3,
     testTimeout: 180_000,
     hookTimeout: 300_000,
     expect: { requireAssertions: true },

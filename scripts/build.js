@@ -1,21 +1,16 @@
 // Compiles the source into dist/ and bundles the workflows, so that a worker starts without a bundler.
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import ts from 'typescript';
+import { root, sourceFiles } from './setup.js';
 
-const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
-const { include } = JSON.parse(readFileSync(join(root, 'tsconfig.json'), 'utf8'));
 const compilerOptions = { target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.ES2022, verbatimModuleSyntax: true };
 
 rmSync(dist, { recursive: true, force: true });
-for (const folder of include.filter((name) => existsSync(join(root, name)))) {
-  for (const entry of readdirSync(join(root, folder), { recursive: true, withFileTypes: true })) {
-    if (entry.isFile()) emit(join(entry.parentPath, entry.name));
-  }
-}
-if (existsSync(join(dist, 'workflows/index.js'))) await bundleWorkflows();
+for (const file of sourceFiles()) emit(file);
+await bundleWorkflows();
 
 // Types are checked by `npm run typecheck`; any other file (a guest script, a helper) ships as it is.
 function emit(source) {

@@ -1,7 +1,7 @@
 // Brings a clean clone to a built state. It imports only Node's own modules, because it runs before `npm ci`.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const root = join(import.meta.dirname, '..');
@@ -19,7 +19,28 @@ export function installAndBuild() {
     });
     writeFileSync(stamp, wanted);
   }
+  // A build empties dist/, which another lane may be using.
+  const built = join(root, 'dist', '.source-hash');
+  const source = hashOfSource(wanted);
+  if (existsSync(built) && readFileSync(built, 'utf8') === source) return;
   run(process.execPath, ['scripts/build.js']);
+  writeFileSync(built, source);
+}
+
+/** Every file that the build compiles or copies. */
+export function sourceFiles() {
+  const { include } = JSON.parse(readFileSync(join(root, 'tsconfig.json'), 'utf8'));
+  return include
+    .filter((folder) => existsSync(join(root, folder)))
+    .flatMap((folder) => readdirSync(join(root, folder), { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+}
+
+function hashOfSource(packages) {
+  const hash = createHash('sha256').update(packages);
+  for (const file of [...sourceFiles(), join(root, 'scripts/build.js')]) hash.update(file).update(readFileSync(file));
+  return hash.digest('hex');
 }
 
 /** Ends this process with the program's exit code unless that is 0. */
