@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Project, until } from '../support/project.js';
 import { startSshd } from '../support/sshd.js';
 import { findPowerShell, QUIET } from '../windows-host/powershell.js';
+import { addressTool } from './address-tool.js';
 import { fileTools, guestTools } from './file-tools.js';
 
 let sshd, project, call, display;
@@ -30,6 +31,8 @@ afterAll(async () => {
   await project.dispose();
   await sshd.stop();
 });
+
+addressTool((...args) => call(...args));
 
 fileTools(
   (...args) => call(...args),

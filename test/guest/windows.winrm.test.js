@@ -1,11 +1,14 @@
 import { beforeAll, expect, test } from 'vitest';
 import { LICENCE, windowsProject } from '../windows/fixture.js';
+import { addressTool } from './address-tool.js';
 import { fileTools, guestTools } from './file-tools.js';
 
 const win = windowsProject();
 let call;
 
 beforeAll(async () => void (call = await guestTools(win.project, 'win')));
+
+addressTool((...args) => call(...args));
 
 fileTools(
   (...args) => call(...args),

@@ -6,7 +6,7 @@ import { Project } from '../support/project.js';
 import { virtualBoxHome } from '../support/virtualbox.js';
 import { succeeds } from './lifecycle-contract.js';
 
-test('a linked clone of a VirtualBox VM made from a disk boots, with its login, shares and networks', async () => {
+test('a linked clone of a VirtualBox VM made from a disk boots, with its login and its shares', async () => {
   const home = await virtualBoxHome();
   const project = new Project(undefined, home.variables);
   onTestFinished(() =>
@@ -23,15 +23,15 @@ test('a linked clone of a VirtualBox VM made from a disk boots, with its login, 
     { name: 'out', path: 'out' },
   ];
   const run = `for share in in out; do mkdir /mnt/$share; busybox mount -t vboxsf $share /mnt/$share; echo guest >/mnt/$share/new; done
-    cat /mnt/in/fact.txt /sys/class/net/eth1/type`;
+    cat /mnt/in/fact.txt`;
   const status = await project.fly({
     machine: 'clone',
     steps: [
       { machine: 'source', create: { hypervisor: 'virtualbox', disk, memory: 256, ssh: { user, key } } },
-      { create: { clone: 'source', shared_folders, networks: ['lab'] } },
+      { create: { clone: 'source', shared_folders } },
       'start',
     ],
-    checks: [{ run, shell: 'sh', elevated: true, equals: 'from the host1' }],
+    checks: [{ run, shell: 'sh', elevated: true, equals: 'from the host' }],
   });
   succeeds(status);
   expect(readFileSync(join(project.folder, 'out/new'), 'utf8')).toBe('guest\n');

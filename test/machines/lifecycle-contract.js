@@ -44,28 +44,33 @@ export function lifecycleContract(hypervisor, fixture) {
   const names = async () => (await call('vm_list')).machines.map(({ name }) => name);
   const small = { hypervisor, memory: 32, image: 'small' };
 
-  test("ten linked clones cost under 5% of ten copies' disk", async () => {
-    const { home } = fixture.project;
+  const clone = (machine, linked) => ({
+    machine,
+    create: { clone: 'golden', snapshot: 'clean', linked, disposable: true },
+  });
+  const cost = async (steps) => {
+    const before = diskBytesIn(fixture.project.home);
+    succeeds(await fly({ steps }));
+    return diskBytesIn(fixture.project.home) - before;
+  };
+  let copy;
+
+  test('a machine is made from a disk, and a full clone holds all of its data', async () => {
     succeeds(await call('machine_create', { vm_name: 'golden', hypervisor, memory: 32, disk: 'data.qcow2' }));
     succeeds(await call('vm_snapshot', { vm_name: 'golden', name: 'clean' }));
-    const cost = async (steps) => {
-      const before = diskBytesIn(home);
-      succeeds(await fly({ steps }));
-      return diskBytesIn(home) - before;
-    };
-    const clone = (machine, linked) => ({
-      machine,
-      create: { clone: 'golden', snapshot: 'clean', linked, disposable: true },
-    });
-    const linked = await cost(Array.from({ length: 10 }, (_, index) => clone(`clone-${index}`, true)));
-    const copy = await cost([clone('copy', false)]);
-    console.log(`${hypervisor}: ten linked clones take ${linked} bytes, and one copy ${copy}.`);
+    copy = await cost([clone('copy', false)]);
     expect(copy).toBeGreaterThan(DATA_MIB * 2 ** 20);
+    await cost([clone('linked', true)]);
+  });
+
+  test("ten linked clones cost under 5% of ten copies' disk", async () => {
+    const linked = await cost(Array.from({ length: 10 }, (_, index) => clone(`clone-${index}`, true)));
+    console.log(`${hypervisor}: ten linked clones take ${linked} bytes, and one copy ${copy}.`);
     expect(linked / (10 * copy)).toBeLessThan(0.05);
     expect(await info('clone-9')).toMatchObject({ state: 'off', details: { memory_mib: 32 } });
     succeeds(
       await fly({
-        steps: Array.from({ length: 9 }, (_, index) => ({ machine: `clone-${index}`, delete: { permanent: true } })),
+        steps: Array.from({ length: 10 }, (_, index) => ({ machine: `clone-${index}`, delete: { permanent: true } })),
       }),
     );
   }, 400_000);
@@ -103,6 +108,8 @@ export function lifecycleContract(hypervisor, fixture) {
 
   test('while it runs, discs and forwards change and memory does not', async () => {
     const [vm_name, host] = ['copy', await freePort()];
+    // The lab's VirtualBox has no kernel driver, and cannot start a VM on an internal network.
+    succeeds(await call('machine_configure', { vm_name, remove: { networks: ['b'] } }));
     succeeds(await call('vm_start', { vm_name }));
     const file = join(fixture.project.folder, 'a, b.iso');
     await call('machine_media', { vm_name, action: 'insert', iso: 'a, b.iso' });
@@ -179,7 +186,7 @@ export function lifecycleContract(hypervisor, fixture) {
     await expect(info('golden')).rejects.toThrow(/It is in the trash/);
     expect((await call('machine_trash')).trash).toMatchObject([{ id: trash_id, name: 'golden', expires_at: null }]);
     await expect(call('machine_purge', { vm_name: 'golden' })).rejects.toThrow(/cannot be undone/);
-    succeeds(await fly({ machine: 'clone-9', steps: ['start', { delete: { permanent: true } }] }));
+    succeeds(await fly({ machine: 'linked', steps: ['start', { delete: { permanent: true } }] }));
     succeeds(await call('machine_recover', { vm_name: 'golden' }));
     expect(await info('golden')).toMatchObject({ state: 'off', snapshots: before.snapshots, details: before.details });
     expect((await call('machine_trash')).trash).toEqual([]);

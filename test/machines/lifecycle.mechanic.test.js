@@ -25,7 +25,8 @@ const write = async (vm_name, pattern, place = '1M 4k') =>
 const fixture = {
   running: () => processesIn(join(project.home, 'machines')),
   boots: async (name) =>
-    readFileSync(join(dirname((await detailsOf(name)).overlay), 'firmware.log'), 'latin1').split('BUILD:').length,
+    readFileSync(join(dirname((await detailsOf(name)).overlay), 'firmware.log'), 'latin1').split('No bootable device')
+      .length,
   async inspectUefi(machine) {
     const booted = { wait: { serial: 'BdsDxe' }, timeout: '2m' };
     const steps = [

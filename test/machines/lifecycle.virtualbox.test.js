@@ -16,7 +16,7 @@ const fixture = {
     Number(/\d+/.exec(await home.manage('guestproperty', 'get', name, '/VirtualBox/VMInfo/ResetCounter')) ?? 0),
   async inspectUefi(vm_name) {
     const { media } = await project.call('machine_media', { vm_name });
-    await home.manage('mediumio', '--dvd', media[1].file, 'cat', '--output', at('answers.iso'));
+    await home.manage('clonemedium', 'dvd', media[1].file, at('answers.iso'), '--format', 'RAW');
     expect(readFileSync(at('answers.iso')).toString('latin1', 32_808, 32_814).toLowerCase()).toBe('cidata');
     await execa('xorriso', ['-osirrox', 'on', '-indev', at('answers.iso'), '-extract', '/user-data', at('extracted')]);
     expect(readFileSync(at('extracted'), 'utf8')).toBe('note');

@@ -14,7 +14,7 @@ import { CARD, configureVirtualBox, sharesOf } from './configure.js';
 import { copyDisk } from './disks.js';
 import { addForward, LOGIN_RULE, removeForwards } from './forwards.js';
 import { attach, drivesOf, load } from './media.js';
-import { OWN_PREFIX } from './names.js';
+import { baseFolderOf, OWN_PREFIX } from './names.js';
 import { settingsOf, unchangedSnapshotInSettings } from './settings-file.js';
 import { virtualBoxSnapshots } from './snapshots.js';
 import { VirtualBoxVm } from './vm.js';
@@ -23,10 +23,6 @@ const SATA = 'SATA';
 const CLONE_BASE = 'base for linked clones';
 /** Only the step's own timeout bounds these. */
 const unbounded = (signal: AbortSignal): { timeoutMs: number; signal: AbortSignal } => ({ timeoutMs: 0, signal });
-
-export function baseFolderOf({ folder }: DriverContext): string {
-  return join(folder, 'virtualbox');
-}
 
 export function draftPrefixOf({ folder }: DriverContext): string {
   return `${OWN_PREFIX.draft}${basename(folder).slice(0, 8)}-`;

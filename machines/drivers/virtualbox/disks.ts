@@ -1,4 +1,5 @@
 import { open } from 'node:fs/promises';
+import { isAbsolute } from 'node:path';
 import type { Call } from './vboxmanage.js';
 import type { VirtualBoxVm } from './vm.js';
 
@@ -11,14 +12,23 @@ export async function copyDisk(vm: VirtualBoxVm, from: string, to: string, limit
   const copy = (...args: string[]): Promise<string> => vm.run(args, `copy ${from} for`, limit);
   // VirtualBox takes a raw image for a floppy, or for nothing.
   if (await isRaw(from)) return void (await copy('convertfromraw', from, to));
-  const listing = await vm.run(['list', 'hdds'], 'list the disks for');
-  const wasRegistered = listing.split(/\r?\n/).some((line) => line.endsWith(` ${from}`));
+  const wasRegistered = (await registeredDisks(vm)).includes(from);
   try {
     await copy('clonemedium', 'disk', from, to, '--format', 'VDI', '--variant', 'Standard');
   } finally {
-    for (const disk of wasRegistered ? [to] : [to, from])
-      await vm.run(['closemedium', 'disk', disk], 'let go of a disk of').catch(() => undefined);
+    for (const disk of wasRegistered ? [to] : [to, from]) await closeDisk(vm, disk);
   }
+}
+
+/** The listing's labels are translated, so this takes every value that is a path. */
+export async function registeredDisks(vm: VirtualBoxVm): Promise<string[]> {
+  const listing = await vm.change(['list', 'hdds'], 'list the disks for');
+  return [...listing.matchAll(/^[^:\n]*: +(.*)/gm)].map(([, value = '']) => value).filter((value) => isAbsolute(value));
+}
+
+/** One that is in use stays registered, which does no harm. */
+export async function closeDisk(vm: VirtualBoxVm, path: string): Promise<void> {
+  await vm.run(['closemedium', 'disk', path], 'let go of a disk of').catch(() => undefined);
 }
 
 async function isRaw(path: string): Promise<boolean> {

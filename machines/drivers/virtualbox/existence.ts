@@ -1,11 +1,12 @@
 // A VM in the trash stays registered under another name, because its linked clones need its disks.
 import { rm } from 'node:fs/promises';
-import { dirname, join, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
 import { listIfPresent } from '../../../host/files.js';
 import type { Existence, TrashBin } from '../../stagecraft.js';
-import { baseFolderOf, createVm, draftPrefixOf } from './create.js';
-import { OWN_PREFIX } from './names.js';
+import { createVm, draftPrefixOf } from './create.js';
+import { closeDisk, registeredDisks } from './disks.js';
+import { baseFolderOf, OWN_PREFIX, wasMadeHere } from './names.js';
 import { parseVmList } from './output.js';
 import { endProcess } from './power.js';
 import { hasLinkedClonesInSettings, settingsOf } from './settings-file.js';
@@ -50,7 +51,7 @@ export function virtualBoxExistence(vm: VirtualBoxVm, name: string): Existence {
 }
 
 async function isOurs(vm: VirtualBoxVm): Promise<boolean> {
-  return (await vm.look()).values.get('CfgFile')?.startsWith(baseFolderOf(vm.context) + sep) ?? false;
+  return wasMadeHere(await vm.look(), vm.context);
 }
 
 async function unregister(vm: VirtualBoxVm): Promise<void> {
@@ -76,4 +77,7 @@ async function removeDrafts(vm: VirtualBoxVm): Promise<void> {
   }
   for (const name of listIfPresent(baseFolderOf(context)).filter(isDraft))
     await rm(join(baseFolderOf(context), name), { recursive: true, force: true });
+  // A disk that was copied and never attached is in no VM.
+  const drafts = join(baseFolderOf(context), draftPrefixOf(context));
+  for (const disk of await registeredDisks(vm)) if (disk.startsWith(drafts)) await closeDisk(vm, disk);
 }

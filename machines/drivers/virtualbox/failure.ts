@@ -2,7 +2,7 @@
 import { CheckrideError } from '../../../domain/errors.js';
 import { clip } from '../../../domain/text.js';
 
-const KERNEL_DRIVER = /VERR_VM_DRIVER_|\(rc=-1908\)|\bvboxdrv\b/;
+const KERNEL_DRIVER = /VERR_VM_DRIVER_|VERR_SUP_DRIVERLESS|\(rc=-1908\)|\bvboxdrv\b/;
 const HOST_FAULTS: [RegExp, string][] = [
   [
     /VERR_VMX_IN_VMX_ROOT_MODE|VERR_SVM_IN_USE|VERR_SVM_HOST_SVME_NOT_ENABLED/,

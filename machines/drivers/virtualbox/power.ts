@@ -1,8 +1,9 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, messageOf } from '../../../domain/errors.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { Power } from '../../driver.js';
 import type { Execution } from '../../stagecraft.js';
 import { claimPorts } from './forwards.js';
+import { wasMadeHere } from './names.js';
 import { patiently } from './vboxmanage.js';
 import { LONG_CALL_MS, type Sighting, type VirtualBoxVm } from './vm.js';
 
@@ -39,7 +40,13 @@ export async function bringToRunning(vm: VirtualBoxVm): Promise<void> {
   if (before === 'running') return;
   if (before === 'crashed') await endProcess(vm);
   const start = () => vm.run(['startvm', vm.uuid, '--type', 'headless'], 'start', { timeoutMs: LONG_CALL_MS });
-  await whenIn(vm, ['off', 'saved'], start);
+  await whenIn(vm, ['off', 'saved'], start).catch(async (error: unknown) => {
+    // As with QEMU's `accel: auto`, software is better than nothing. Only a VM of our own making is changed for it.
+    if (!messageOf(error).includes('VERR_SUP_DRIVERLESS') || !wasMadeHere(seen, vm.context)) throw error;
+    await endProcess(vm);
+    await vm.change(['modifyvm', vm.uuid, '--vm-execution-engine', 'interpreter'], 'configure');
+    await whenIn(vm, ['off'], start);
+  });
   await whenIn(vm, ['paused'], () => vm.run(['controlvm', vm.uuid, 'resume'], 'resume'));
   const { state, values } = await vm.settled();
   if (state === 'running') return;
