@@ -109,8 +109,12 @@ export class Camera {
     if (this.feed.isChanging || !this.subject.isOurs()) return;
     const machine = this.subject.machine();
     const at = Date.now();
-    const state = this.isKnownToRun ? 'running' : await machine.state();
-    if (SHOWING.includes(state)) await this.feed.capture(machine);
+    const capture = (): Promise<boolean> => this.feed.capture(machine).then(() => true);
+    // Asking for the state costs VirtualBox more than a picture does, so it is done only when in doubt.
+    if (this.isKnownToRun && (await capture().catch(() => false))) return;
+    this.isKnownToRun = false;
+    const state = await machine.state();
+    if (SHOWING.includes(state)) await capture();
     else if (state !== 'changing') this.see({ at }, false);
   }
 

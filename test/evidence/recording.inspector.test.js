@@ -4,14 +4,16 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, sy
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readStills } from '../../dist/blackbox/video/reel.js';
+import { freePort } from '../../dist/host/ports.js';
 import { findProgram } from '../../dist/host/programs.js';
+import { openGuestSession } from '../support/guest-session.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { Project, until } from '../support/project.js';
 import { inBrowser } from './browser.js';
 import { changesIn, colourOf, coloursOf, paint, probe } from './webm.js';
 
 const HOSTILE = '</samp><script>alert(1)</script><img src="http://127.0.0.1:9/" onerror=alert(2)>';
-let project, tools, job;
+let project, tools, login, job;
 
 const inBox = (id, path) => join(project.home, 'jobs', id, path);
 const untilVideo = (id) =>
@@ -38,36 +40,34 @@ const untilFilmed = (input, colour) =>
 
 beforeAll(async () => {
   const { disk, key, user } = await practiceVm();
-  project = new Project({ machines: { vm: { qemu: { disk, memory: 256, network: 'isolated' }, ssh: { user, key } } } });
+  login = { port: await freePort(), user, key };
+  project = new Project({ machines: { vm: { qemu: { disk, memory: 256, network: 'isolated' }, ssh: login } } });
   tools = await project.connect(['--toolsets', 'record,evidence']);
 });
 afterAll(() => project.dispose());
 
 test('a video is whole across a boot, worker kills, a restore and a reboot, with its steps as chapters', async () => {
+  // On a busy host the camera skips a quick step, but it always has the pictures that a step takes.
+  const seen = (name) => ({ name, wait: { still: '300ms' } });
   const steps = [
-    'start',
-    { wait: { text: 'vagrant@practice' } },
-    { name: 'red', run: paint('red') },
-    { snapshot: 'red' },
-    // The guest goes on by itself while there is no worker.
-    { name: 'green; #1 = \\', run: `${paint('green')}; sleep 4; ${paint('blue')}` },
-    { confirm: 'Go on?' },
-    { restore: 'red' },
-    { name: 'magenta', run: `sleep 1; ${paint('magenta')}` },
-    'reboot',
-    { wait: { text: 'vagrant@practice' } },
-    { name: 'cyan', run: paint('cyan') },
+    ...[{ start: { wait: false } }, { screenshot: 'firmware' }, 'start', { wait: { text: 'vagrant@practice' } }],
+    ...[{ run: paint('red') }, seen('red'), { snapshot: 'red' }],
+    { name: 'green; #1 = \\', run: `${paint('green')}; until [ -e go ]; do sleep 0.2; done; ${paint('blue')}` },
+    ...[{ confirm: 'Go on?' }, { restore: 'red' }, seen('restored')],
+    ...[{ name: 'paint', run: paint('magenta') }, seen('magenta')],
+    ...['reboot', { wait: { text: 'vagrant@practice' } }, { run: paint('cyan') }, seen('cyan')],
   ];
   const checks = [{ name: 'says nothing', run: `echo '${HOSTILE}'`, equals: '' }];
   job = await project.start({ machine: 'vm', steps, checks, finally: [{ stop: { force: true } }] });
-  const { worker } = await project.up();
-  await until('step 5', () => project.events(job, 'step.started').length >= 5);
+  await until('the long step', () => project.events(job, 'step.started').length === 8, 300_000);
+  const session = await openGuestSession(login);
   await untilFilmed({ job_id: job }, 'green');
-  process.kill(worker, 'SIGKILL');
+  await killWorker();
+  await session.run('touch go').finally(() => session.close());
   expect((await project.settled(job)).status).toBe('BLOCKED');
   await untilFilmed({ job_id: job }, 'blue');
   await project.call('job_control', { job_id: job, action: 'resume' });
-  await until('the resume', () => project.events(job, 'step.started').length > 7);
+  await until('the resume', () => project.events(job, 'step.started').length > 10);
   expect((await project.settled(job)).outcome).toContain('1 of 1 check failed');
   // This one dies before it has encoded anything.
   await killWorker();
@@ -83,10 +83,13 @@ test('a video is whole across a boot, worker kills, a restore and a reboot, with
   expect(video.chapters.map(({ title }) => title.replace(/^.*?: /, '').trim())).toEqual(
     started.map(({ title }) => title),
   );
-  const lastColourOf = (index) => colours[Math.floor(video.chapters[index].end * 10) - 2];
-  expect([2, 7, 10].map(lastColourOf)).toEqual(['red', 'magenta', 'cyan']);
-  const { started_at, ended_at } = await project.status(job);
-  expect(video.seconds * 1000).toBeLessThan((Date.parse(ended_at) - Date.parse(started_at)) * 0.8);
+  const chapter = (name) => video.chapters.find(({ title }) => title.endsWith(`: ${name}`));
+  const named = ['red', 'restored', 'magenta', 'cyan'].map((name) => colours[Math.floor(chapter(name).end * 10) - 2]);
+  expect(named).toEqual(['red', 'red', 'magenta', 'cyan']);
+  // The long step lasted as long as a dead worker takes to be replaced.
+  expect((video.chapters[7].end - video.chapters[7].start) * 1000).toBeLessThan(
+    project.events(job, 'step.ended')[7].ms,
+  );
 
   const map = JSON.parse(readFileSync(inBox(job, 'video/vm.json'), 'utf8'));
   expect(map.chapters.map(({ seq, start_ms }) => [seq, start_ms / 1000])).toEqual(
@@ -95,12 +98,9 @@ test('a video is whole across a boot, worker kills, a restore and a reboot, with
   expect(map.marks).toContainEqual({ ms: map.chapters[7].start_ms, at: started[7].at });
   expect(await tool('job_verify', { job_id: job })).toMatchObject({ ok: true, sealed: true, notes: [] });
 
-  expect(await coloursAt({ job_id: job, steps: [3, 'magenta'], video_times: video.chapters[10].end - 0.1 })).toEqual([
-    'cyan',
-    'red',
-    'magenta',
-  ]);
-  expect(await coloursAt({ job_id: job, steps: 8, when: 'before' })).toEqual(['red']);
+  const wanted = { video_times: chapter('cyan').end - 0.1, steps: [6, 'magenta'] };
+  expect(await coloursAt({ job_id: job, ...wanted })).toEqual(['cyan', 'red', 'magenta']);
+  expect(await coloursAt({ job_id: job, steps: 'paint', when: 'before' })).toEqual(['red']);
 }, 400_000);
 
 test("its report opens offline in Chromium, plays in step with the timeline, and shows a guest's text as text", async () => {
@@ -108,13 +108,14 @@ test("its report opens offline in Chromium, plays in step with the timeline, and
   await inBrowser(path, async (page, mishaps) => {
     expect(await page.locator('h1').innerText()).toMatch(/^Failed/);
     expect(await page.locator('#verdict .actual').innerText()).toBe(HOSTILE);
-    const row = page.locator('.step', { has: page.getByRole('heading', { name: 'magenta' }) });
-    const shots = await row.locator('img').evaluateAll((images) => images.map(({ src }) => src.split(',')[1]));
-    expect(await Promise.all(shots.map((data) => colourOf(Buffer.from(data, 'base64'))))).toEqual(['red', 'magenta']);
-    await row.getByRole('button', { name: 'Play' }).click();
-    await page.locator('.step.now', { hasText: 'reboot' }).waitFor();
+    const row = page.locator('.step', { has: page.getByRole('heading', { name: 'cyan', exact: true }) });
     await row.locator('.shot').last().click();
-    expect(await page.locator('dialog[open]').innerText()).toContain('After step 8');
+    expect(await page.locator('dialog[open]').innerText()).toMatch(/after step 17/i);
+    const source = await page.locator('dialog img').getAttribute('src');
+    expect(await colourOf(Buffer.from(source.split(',')[1], 'base64'))).toBe('cyan');
+    await page.keyboard.press('Escape');
+    await row.getByRole('button', { name: 'Play' }).click();
+    await page.locator('.step.now', { hasText: 'stop by force' }).waitFor();
     expect(await page.evaluate(() => [...document.images].filter(({ naturalWidth }) => !naturalWidth).length)).toBe(0);
     expect(mishaps).toEqual([]);
   });
@@ -133,7 +134,7 @@ test('a broken or missing encoder fails no job and holds up none, and the video 
     chmodSync(project.write(`fake${index}/ffmpeg`, `#!/bin/sh\n${script}\n`), 0o755);
     return `${join(project.folder, `fake${index}`)}${delimiter}${process.env.PATH}`;
   });
-  project.write('plan.yaml', { machine: 'vm', steps: [{ run: paint('green') }] });
+  project.write('plan.yaml', { machine: 'vm', steps: [{ run: paint('green') }, { wait: { still: '300ms' } }] });
   let last;
   for (const [PATH, reason] of [[hanging], [without, 'ffmpeg was not found'], [failing, 'Unknown encoder']]) {
     const env = { PATH };
@@ -187,10 +188,11 @@ test('record films direct calls, outlives the worker, and stops by itself at its
   await untilFilmed(vm, 'green');
   await killWorker();
   await show('blue');
+  await untilFilmed(vm, 'blue');
   const stopped = await tool('record', { ...vm, action: 'stop' });
   expect(changesIn(await coloursOf(stopped.path))).toEqual(['red', 'green', 'blue']);
   expect((await probe(stopped.path)).chapters).toHaveLength(2);
-  expect(await coloursAt({ recording_id, times: 0, steps: [1, 2] })).toEqual(['red', 'green', 'blue']);
+  expect(await coloursAt({ recording_id, times: 0, steps: 2, when: 'before' })).toEqual(['red', 'green']);
   expect(await tool('record', { ...vm, action: 'stop' })).toEqual(stopped);
 
   const short = await tool('record', { ...vm, action: 'start', limit: '1s' });
