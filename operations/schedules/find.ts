@@ -1,11 +1,14 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { CheckrideError, isKind } from '../../domain/errors.js';
 import type { Schedule } from '../../domain/schedule/schedule.js';
 import { suggestion } from '../../domain/spelling.js';
+import type { Home } from '../../host/home.js';
 import { ScheduleBook } from '../../host/schedule-book.js';
 import { Inventory } from '../machines/inventory.js';
 import type { Session } from '../session.js';
 import { loadWorkspace } from '../workspace.js';
+import { sessionOf } from './prepare.js';
 
 export const scheduleName = z
   .string()
@@ -14,9 +17,24 @@ export const scheduleName = z
     'is not a valid name. Use up to 100 letters, digits, spaces, "_", "." and "-".',
   );
 
+/** The project's own, and then, for a person, those that no project could reach any more. */
 export function schedulesOf(session: Session): Schedule[] {
   const { project } = loadWorkspace(session);
-  return ScheduleBook.all(session.home).filter((schedule) => schedule.project === project);
+  const all = ScheduleBook.all(session.home);
+  const strays =
+    session.audience === 'person' ? all.filter((each) => each.project !== project && isStray(session.home, each)) : [];
+  return [...all.filter((schedule) => schedule.project === project), ...strays];
+}
+
+/** Its settings file is gone, or now names another project. */
+export function isStray(home: Home, schedule: Schedule): boolean {
+  const { config, cwd } = schedule.caller;
+  try {
+    return !existsSync(config ?? cwd) || loadWorkspace(sessionOf(home, schedule)).project !== schedule.project;
+  } catch (error) {
+    if (isKind(error, 'input')) return false;
+    throw error;
+  }
 }
 
 export function findSchedule(session: Session, name: string): Schedule {

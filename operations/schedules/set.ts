@@ -11,12 +11,14 @@ import { ScheduleBook } from '../../host/schedule-book.js';
 import type { ScheduleClient, ScheduleState } from '../../temporal/schedule-client.js';
 import { retriesField, varValue } from '../jobs/start.js';
 import { defineOperation } from '../operation.js';
+import { hasService } from '../service/keeper.js';
 import { loadWorkspace } from '../workspace.js';
 import { requireRightsOver, scheduleName, schedulesOf } from './find.js';
 import { keepEnvironment, prepareUnattended, secretVariables, webhooksOf } from './prepare.js';
 import { formatSchedule, viewOf } from './view.js';
 
 const MOST_SCHEDULES = 200;
+const NO_SERVICE = 'To keep it running after a reboot of this host, run: checkride service install';
 const OF_A_PLAN = ['vm_name', 'vars', 'prove', 'retries'] as const;
 
 const wholeSeconds = (least: number): z.ZodType<string> =>
@@ -64,7 +66,7 @@ export const scheduleSet = defineOperation({
     const client = (await session.engine.connect(deadline)).schedules;
 
     return holding(home.path('run', 'schedules'), async () => {
-      const others = schedulesOf(session);
+      const others = schedulesOf(session).filter((other) => other.project === project);
       const former = others.find((other) => other.name === name);
       if (former) await requireRightsOver(session, former);
       else if (others.length >= MOST_SCHEDULES)
@@ -93,10 +95,11 @@ export const scheduleSet = defineOperation({
       if (kept.length > 0)
         view.notes.push(`It keeps a sealed copy of ${kept.join(', ')}. Set the schedule again when that changes.`);
       view.notes.push(...clockChangeNotes(timing, state.next, Date.now()));
-      return { ...view, replaced: former !== undefined };
+      return { ...view, replaced: former !== undefined, service_installed: hasService(session) };
     });
   },
-  format: (view) => `${view.replaced ? 'Replaced' : 'Added'} ${formatSchedule(view)}`,
+  format: (view) =>
+    `${view.replaced ? 'Replaced' : 'Added'} ${formatSchedule(view)}${view.service_installed ? '' : `\n${NO_SERVICE}`}`,
 });
 
 async function putToTemporal(client: ScheduleClient, schedule: Schedule): Promise<ScheduleState> {

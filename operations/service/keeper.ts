@@ -19,6 +19,10 @@ export function keepVariables({ home, variables }: Session): void {
   );
 }
 
+export function hasService({ home }: Session): boolean {
+  return storeOf(home).names().length > 0;
+}
+
 export function forgetVariables(home: Home): void {
   storeOf(home).clear();
 }

@@ -9,13 +9,14 @@ import { practiceVm } from '../support/practice-vm.js';
 import { Project, until } from '../support/project.js';
 import { having, killEngine, newsOf, pauseAndSettle, untilRuns } from './support.js';
 
-let project, receiver;
+let project, receiver, pids;
 
 beforeAll(async () => {
   const { disk, key, user } = await practiceVm();
   receiver = await startReceiver();
   const vm = { qemu: { disk, memory: 192, network: 'isolated' }, ssh: { user, key } };
   project = new Project({ machines: { vm }, notify: { team: { url: receiver.url } } });
+  pids = await project.up();
 });
 afterAll(async () => {
   await project.dispose();
@@ -23,12 +24,12 @@ afterAll(async () => {
 });
 
 async function rebootHost() {
-  await killEngine(await project.up());
+  await killEngine(pids);
   const machine = readdirSync(join(project.home, 'machines')).find((key) =>
     existsSync(join(project.home, 'machines', key, 'runs')),
   );
   await terminate(lastClaim(join(project.home, 'machines', machine, 'runs')).process, 0);
-  await project.up();
+  pids = await project.up();
 }
 
 test('after a host reboot a job says so, goes back to its last snapshot and carries on', async () => {
@@ -40,7 +41,7 @@ test('after a host reboot a job says so, goes back to its last snapshot and carr
       { snapshot: 'halfway' },
       { run: 'echo two >> tally; sync' },
       { check: { name: 'two', run: 'grep two tally' } },
-      { run: 'echo three >> tally; sync; echo installing; sleep 5' },
+      { run: 'echo three >> tally; sync; echo installing; sleep 8' },
     ],
     checks: [{ name: 'each once', run: 'xargs < tally', equals: 'one two three' }],
   });
@@ -65,10 +66,10 @@ test('a schedule fires across an engine restart, and tells once that the verdict
   const plan_path = project.write('nightly.yaml', { ...plan, checks: [{ run: 'test "$(wc -l < runs)" -le 1' }] });
   await project.call('schedule_set', { name: 'nightly', plan_path, every: '8s', overlap: 'queue_all' });
   const [first] = await untilRuns(project, 'nightly', 'a success', having('SUCCESS'));
-  await killEngine(await project.up());
+  await killEngine(pids);
   const missedAt = Math.ceil(Date.now() / 8000) * 8000;
   await until('a due time with no engine', () => Date.now() > missedAt);
-  await project.up();
+  pids = await project.up();
   await untilRuns(
     project,
     'nightly',
@@ -89,7 +90,7 @@ test('a schedule fires across an engine restart, and tells once that the verdict
 }, 300_000);
 
 test('with no snapshot since it began, a job that lost its machine fails as the infrastructure, and is run again', async () => {
-  const steps = [{ restore: 'halfway' }, { run: 'echo installing; sleep 5' }];
+  const steps = [{ restore: 'halfway' }, { run: 'echo installing; sleep 8' }];
   const job_id = await project.start({ machine: 'vm', record: false, retries: 1, steps });
   await project.untilOutput(job_id, '2-1', 'installing');
   await rebootHost();

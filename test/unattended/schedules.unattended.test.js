@@ -54,11 +54,8 @@ test('across a killed engine, each due time that its policy keeps runs once, and
   await project.up();
   await until('the missed run', () => newsOf(receiver, 'impatient', 'missed').some(({ status }) => status === 200));
   const impatient = await pauseAndSettle(project, 'impatient');
-  await control('every-one', 'pause');
-  const pausedAt = Date.now();
-  const runs = await untilRuns(project, 'every-one', 'the backlog', (all) => {
-    return all.every(({ ended_at }) => ended_at) && Date.parse(all.at(-1).due) > Math.min(backAt, pausedAt - 7000);
-  });
+  await untilRuns(project, 'every-one', 'the backlog', (all) => Date.parse(all.at(-1).due) > backAt - 6000);
+  const runs = await pauseAndSettle(project, 'every-one');
 
   const due = runs.map((run) => Date.parse(run.due));
   expect(due).toEqual(due.map((_, index) => due[0] + index * 6000));
@@ -219,6 +216,13 @@ describe.concurrent('a schedule', () => {
 
     project.write('other/checkride.yaml', { machines: {} });
     expect((await project.json(['schedule', 'list'], { cwd: join(project.folder, 'other') })).schedules).toEqual([]);
+    const there = { cwd: join(project.folder, 'other') };
+    await project.json(['schedule', 'add', 'stray', '--inspect', '--cron', YEARLY], there);
+    expect((await project.json(['schedule', 'remove', 'stray'])).error.message).toContain(
+      `The project in ${there.cwd} has one`,
+    );
+    rmSync(there.cwd, { recursive: true });
+    expect(await project.json(['schedule', 'remove', 'stray'])).toMatchObject({ state: 'removed' });
     await expect(set('persons', { ...plan, machine: 'guarded' })).rejects.toThrow(/agents/);
     expect((await project.json(['schedule', 'add', 'persons', 'persons.yaml', '--cron', YEARLY])).exitCode).toBe(0);
     for (const action of ['trigger', 'pause', 'remove'])
