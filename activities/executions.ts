@@ -4,6 +4,7 @@ import { formatDuration } from '../domain/duration.js';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
 import type { BodyOf } from '../domain/event.js';
 import type { StepOutcome, StepRequest, StopReason } from '../domain/job.js';
+import { isDrift } from '../domain/replay/healing.js';
 import { clip } from '../domain/text.js';
 import { isOutOfSpace } from '../host/free-space.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
@@ -104,6 +105,7 @@ async function execute(job: JobRuntime, request: StepRequest, stop: AbortControl
     summary: clip(masker.text(outcome.summary), 2000),
     data: masker.deep(outcome.data),
     check: masker.deep(outcome.check),
+    drift: isDrift(step, outcome, fault) || undefined,
   };
   await recorder.commit(`${op}/ended`, {
     type: 'step.ended',

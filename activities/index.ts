@@ -13,6 +13,7 @@ import { JobRuntimes } from './job-runtime.js';
 import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
 import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
+import { createReplayActivities, type ReplayActivities } from './replay/index.js';
 import { filmJobs } from './screen/studio.js';
 import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
 import { createRetryActivities, type RetryActivities, type Starter } from './unattended/retry.js';
@@ -23,6 +24,7 @@ export type Activities = JobActivities &
   ChildActivities &
   LeaseActivities &
   PilotActivities &
+  ReplayActivities &
   PreflightActivities &
   NotifyActivities &
   RetryActivities &
@@ -55,6 +57,7 @@ export function createActivities(
       listRunning: (waitMs) => client.listRunning(waitMs),
     }),
     ...createPreflightActivities(jobs),
+    ...createReplayActivities(jobs),
     ...createPilotActivities(jobs, executions),
   };
   return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));

@@ -33,6 +33,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
           schedule: spec.schedule,
           retry_of: spec.parent === null ? spec.retry_of : undefined,
           parent: spec.parent ?? undefined,
+          forked_from: spec.forked_from ?? undefined,
         });
         const budget = spec.site.pilot?.budget;
         if (budget) recorder.append('job/budget', { type: 'pilot.budget', budget, actor: 'settings' });

@@ -49,6 +49,7 @@ function casesOf(folder: string, status: Pick<JobStatus, 'name' | 'status'>): Ca
   const byPath = new Map<string, Case[]>();
   for (const event of readEvents(folder)) {
     if (event.type === 'step.ended' && event.by === undefined) byPath.set(event.path, [caseOf(event, status)]);
+    if (event.type === 'step.healed') for (const each of byPath.get(event.path) ?? []) each.problem = undefined;
     if (event.type !== 'child.ended') continue;
     const child = { name: `${status.name}.${event.name}`, status: event.status };
     byPath.set(event.child, casesOf(siblingFolder(folder, event.child), child));

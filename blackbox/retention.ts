@@ -9,6 +9,7 @@ import type { Summary } from '../domain/summary.js';
 import { Fence } from '../host/fence.js';
 import { ifPresent, listIfPresent, makePrivateFolder, readJson } from '../host/files.js';
 import type { Home } from '../host/home.js';
+import { noteOrphans } from './orphans.js';
 import { filesIn } from './paths.js';
 import { noteRemoval } from './removed.js';
 import { readSpec } from './spec.js';
@@ -124,6 +125,7 @@ function ageMark(family: Member[]): number {
 /** The rename makes it all go at once, so that nobody finds half a black box. */
 function discard(home: Home, { id, folder, job }: Member): void {
   if (!existsSync(folder)) return;
+  if (job) noteOrphans(home, job.spec);
   if (job && job.spec.role !== 'direct') noteRemoval(home, id, job.summary);
   ifPresent(() => renameSync(folder, join(makePrivateFolder(home.path('trash')), randomUUID())));
 }

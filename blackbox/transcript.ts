@@ -68,6 +68,8 @@ function wordsOf(entry: LogEntry): string | undefined {
       return `${stepLabel(entry.path)}: ${entry.title}${entry.call && entry.intent ? ` (${entry.intent})` : ''}`;
     case 'step.ended':
       return `  ${STATUS_WORDS[entry.outcome.status]} (${formatDuration(entry.ms)}) ${entry.outcome.summary}`;
+    case 'step.healed':
+      return `${stepLabel(entry.path)} is healed${entry.edit ? `, and ${entry.edit.file} can be mended at line ${entry.edit.line}` : ''}`;
     case 'watchdog.alarm':
       return `watchdog (${entry.stage}): ${oneLine(nameAlarm(entry))}`;
     case 'watchdog.cleared':

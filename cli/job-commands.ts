@@ -37,6 +37,7 @@ interface RunOptions extends PlanOptions {
   budget?: object;
   prove?: boolean;
   retries?: string;
+  heal?: boolean;
 }
 
 const JUNIT = ['--junit <file>', 'write the result as JUnit XML'] as const;
@@ -74,6 +75,8 @@ export function addJobCommands(program: Command): void {
     .addOption(budgetOption())
     .option('--prove', 'try the checks before the steps too, and flag those that already pass')
     .option('--retries <count>', 'run the whole again this often, after faults of the infrastructure only')
+    .option('--heal', 'have the model repair a step whose screen has changed')
+    .option('--no-heal', 'do not, whatever the plan says')
     .option('--detach', 'print the job id and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
     .option(...JUNIT)
@@ -138,7 +141,7 @@ function planInput(plan: string | undefined, options: PlanOptions): object {
 
 async function run(invocation: Invocation, plan: string | undefined, options: RunOptions): Promise<void> {
   const { key, goal, check: checks, file: files, follows, budget, role, folder, defines, creates } = options;
-  const { prove, retries } = options;
+  const { prove, retries, heal } = options;
   if ((plan === undefined) === (goal === undefined))
     throw new CheckrideError(
       'input',
@@ -165,6 +168,7 @@ async function run(invocation: Invocation, plan: string | undefined, options: Ru
       creates,
       prove,
       retries,
+      heal,
     },
     invocation.call,
   );
@@ -180,7 +184,7 @@ async function wait(invocation: Invocation, job: string, junit: string | undefin
   await follow(invocation, watcher, watcher.cursor, junit);
 }
 
-async function follow(
+export async function follow(
   invocation: Invocation,
   watcher: JobWatcher,
   cursor: Cursor,

@@ -7,6 +7,7 @@ import { BAD_INPUT, reportError } from './invocation.js';
 import { addJobCommands } from './job-commands.js';
 import { addScheduleCommands } from './schedule-commands.js';
 import { addServiceCommands } from './service-commands.js';
+import { addReplayCommands } from './replay-commands.js';
 import { addSetupCommands } from './setup-commands.js';
 import { addToolCommands } from './tool-commands.js';
 
@@ -24,6 +25,7 @@ addInspectCommand(program);
 addEvidenceCommands(program);
 addScheduleCommands(program);
 addServiceCommands(program);
+addReplayCommands(program);
 addToolCommands(program);
 
 // A reader that has seen enough, such as `head`, is not an error.

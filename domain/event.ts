@@ -9,6 +9,7 @@ import type { Frame } from './screen/frame.js';
 import type { PilotEvent } from './pilot/records.js';
 import type { Step } from './plan/plan.js';
 import type { UnattendedEvent } from './unattended/records.js';
+import type { HealingEvent } from './replay/healing.js';
 import type { WatchdogEvent } from './watchdog/alarms.js';
 
 export const EVENT_FORMAT = 1;
@@ -30,6 +31,7 @@ export type CommandEnd =
 
 export type EventBody =
   | PilotEvent
+  | HealingEvent
   | WatchdogEvent
   | ChildEvent
   | NotificationEvent
@@ -46,6 +48,7 @@ export type EventBody =
       schedule?: string;
       retry_of?: string[];
       parent?: string;
+      forked_from?: string;
     }
   | { type: 'job.phase'; phase: Phase; blocked_by?: string }
   | { type: 'job.control'; control: Control; actor: string }

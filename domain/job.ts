@@ -4,6 +4,7 @@ import type { GoldenImage, HostEnvironment, MachineSpec } from './machine.js';
 import type { Webhook } from './notification.js';
 import type { PilotSite } from './pilot/records.js';
 import type { Crew, Plan, Step } from './plan/plan.js';
+import type { Rewind } from './rewind/automatic.js';
 import { clip } from './text.js';
 
 export const JOB_FORMAT = 1;
@@ -60,6 +61,8 @@ export interface JobSpec {
   root: string;
   parent: string | null;
   forked_from: string | null;
+  /** Only for a job that goes on from a checkpoint of `forked_from`. */
+  rewind?: Rewind;
   /** The schedule that started it. Retention keeps each schedule's last good run. */
   schedule?: string;
   /** The earlier attempts at this run, which the infrastructure failed. */
@@ -87,6 +90,8 @@ export interface StepOutcome {
   summary: string;
   saved?: Record<string, string>;
   check?: CheckResult;
+  /** It failed because the screen is not what it was written for. */
+  drift?: true;
   /** What a tool returns to its caller, such as an exit code and the end of the output. */
   data?: Record<string, unknown>;
 }

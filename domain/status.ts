@@ -1,6 +1,7 @@
 // A job's status: what its black box says, corrected by what Temporal and the engine's records say.
 import { z } from 'zod';
 import { formatDuration } from './duration.js';
+import { findingsOf, type Finding } from './inspector/findings.js';
 import { TERMINATED, type JobEnding, type JobMemo, type Phase } from './job.js';
 import { formatChildren, type ChildStatus } from './mission/status.js';
 import { formatPilot, pilotStatusOf, type PilotStatus } from './pilot/status.js';
@@ -36,6 +37,9 @@ export const statusSchema = z.object({
   steps_done: z.number(),
   steering: z.array(z.object({ id: z.string(), text: z.string(), state: z.string(), answer: z.string().optional() })),
   pilot: z.custom<PilotStatus>().optional(),
+  findings: z.custom<Finding[]>().optional(),
+  healed: z.array(z.string()).optional(),
+  forked_from: z.string().optional(),
   parent: z.string().optional(),
   children: z.custom<ChildStatus[]>().optional(),
   taken_over_by: z.string().optional(),
@@ -45,7 +49,7 @@ export const statusSchema = z.object({
   flaky: z.boolean().optional(),
   started_at: z.string().nullable(),
   ended_at: z.string().nullable(),
-  detail: z.object({ black_box: z.string(), output: z.string().optional() }),
+  detail: z.object({ black_box: z.string(), output: z.string().optional(), diff: z.string().optional() }),
   next: z.string(),
 });
 
@@ -89,6 +93,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     summary.checks.length > CHECKS_SHOWN
       ? summary.checks.toSorted((a, b) => Number(a.passed) - Number(b.passed))
       : summary.checks;
+  const findings = findingsOf(summary.register);
   const status: JobStatus = {
     job_id: facts.job,
     name: summary.started?.name ?? description?.memo?.name ?? '',
@@ -107,6 +112,9 @@ export function statusOf(facts: StatusFacts): JobStatus {
     steps_done: summary.steps_done,
     steering: summary.steering,
     pilot: pilotStatusOf(summary.pilot, facts.now),
+    findings: findings.length > 0 ? findings : undefined,
+    healed: summary.healed?.steps,
+    forked_from: summary.started?.forked_from,
     parent: summary.started?.parent,
     proof: summary.unattended.proof,
     retry_of: summary.started?.retry_of,
@@ -131,11 +139,19 @@ export function formatStatus(status: JobStatus): string {
   const rows: [string, string[]][] = [
     ['JOB_ID', [status.job_id]],
     ['STATUS', [state]],
-    ['SCOPE', [status.scope, ...(status.parent ? [`A child of job ${status.parent}.`] : [])]],
+    [
+      'SCOPE',
+      [
+        status.scope,
+        ...(status.parent ? [`A child of job ${status.parent}.`] : []),
+        ...(status.forked_from ? [`Rewound from job ${status.forked_from}.`] : []),
+      ],
+    ],
     [
       'OUTCOME',
       [
         status.outcome,
+        ...(status.findings ? [`Found: ${status.findings.join(', ')}.`] : []),
         ...formatChildren(status.children),
         ...status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`),
         ...(status.pilot ? formatPilot(status.pilot) : []),
@@ -184,6 +200,8 @@ function nextOf({ job_id, status, phase }: JobStatus, facts: StatusFacts): strin
   const { audience, engine, summary } = facts;
   const control = (verb: string): string =>
     audience === 'person' ? `checkride ${verb} ${job_id}` : `job_control {action: "${verb}"}`;
+  if (status === 'SUCCESS' && facts.detail.diff)
+    return `Review the diff that healing proposes for the plan: ${facts.detail.diff}`;
   if (status === 'SUCCESS') return 'Nothing to do.';
   const { retried_as } = summary.unattended;
   if (retried_as !== undefined)

@@ -8,6 +8,7 @@ import { foldChild, type ChildEntry } from './mission/children.js';
 import { describeDelivery } from './notification.js';
 import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
+import { isHealing } from './replay/healing.js';
 import { clip } from './text.js';
 import { foldUnattended, type UnattendedLog } from './unattended/records.js';
 import { nameAlarm } from './watchdog/alarms.js';
@@ -51,6 +52,8 @@ export interface Summary {
   trail: Trail;
   unattended: UnattendedLog;
   children?: ChildEntry[];
+  /** The steps that a model has healed, and whether a diff of the plan came of it. */
+  healed?: { steps: string[]; has_diff: boolean };
 }
 
 export function emptySummary(): Summary {
@@ -102,6 +105,12 @@ export function fold(summary: Summary, event: JobEvent): void {
     case 'step.ended':
       foldOutcome(summary, event);
       break;
+    case 'step.healed':
+      summary.healed = { steps: [...(summary.healed?.steps ?? []), event.path], has_diff: event.diff !== '' };
+      summary.issues = summary.issues.map((issue) =>
+        issue.startsWith(`${stepLabel(event.path)} (`) ? `Healed: ${issue}` : issue,
+      );
+      break;
     case 'note':
       if (summary.current && summary.current.op === event.op) summary.current.note = event.text;
       if (event.issue) keep(summary.issues, event.text, KEPT.issues);
@@ -148,7 +157,7 @@ function foldOutcome(summary: Summary, { path, title, outcome, by }: BodyOf<'ste
   const { step } = summary.pilot;
   summary.current = step?.flying ? { op: step.op, path: step.path, title: step.title, since: step.since } : undefined;
   // A pilot tries things. Those that fail are its own to deal with, and are no issues of the job.
-  if (by !== undefined) return;
+  if (by !== undefined || (isHealing(path) && outcome.status === 'ok')) return;
   if (outcome.check && step?.flying) forgetJudgement(summary, path, outcome.check.name);
   summary.last = { path, title, outcome };
   if (outcome.status === 'ok' || outcome.status === 'failed') summary.steps_done++;

@@ -49,6 +49,19 @@ export interface FlightState {
   /** The highest execution of any step so far, and what that was when the job last went back. Steps count on from there. */
   highest?: number;
   spent?: number;
+  /** How the step that is being healed failed, and the paths of those that were. */
+  healing?: { summary: string; was_sent: boolean };
+  healed?: string[];
+  checkpoints?: CheckpointState;
+}
+
+export interface CheckpointState {
+  count: number;
+  /** The snapshots of each that still exists, oldest first. */
+  kept: { machine: string; name: string }[][];
+  /** When the last was taken, and whether the machines are still as it has them. */
+  at: number;
+  is_current: boolean;
 }
 
 export interface SortieState {

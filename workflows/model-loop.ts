@@ -5,6 +5,7 @@ import type { StepOutcome } from '../domain/job.js';
 import { isSealed } from '../domain/messages.js';
 import type { Move } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
+import { checkpointIfDue, outdateCheckpoint } from './checkpoints.js';
 import { unless } from './interrupt.js';
 import type { Sortie } from './sortie.js';
 import { nobodyAsked } from './verdict.js';
@@ -14,6 +15,7 @@ export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | un
   const { flight, state, isHalted } = sortie;
   for (;;) {
     await flight.renewIfDue();
+    if (state.batch.length === 0 && !flight.state.healing) await checkpointIfDue(flight);
     await flight.controls.proceed();
     // Steering that has reached the workflow is in the black box before the next activity looks there.
     await flight.logbook.drain();
@@ -25,6 +27,7 @@ export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | un
     if (!isSealed(move)) return { status: 'failed', summary: "A result was not sealed with this home's keys." };
 
     state.batch = move.batch ?? [];
+    if (move.acts) outdateCheckpoint(flight);
     if (move.asks !== undefined) {
       const outcome = await awaitWord(sortie, move.asks, prompts);
       if (outcome) return outcome;

@@ -24,14 +24,17 @@ import type { Section, Step } from '../domain/plan/plan.js';
 import { namesIn } from '../domain/template.js';
 import { activitiesOn } from './activities.js';
 import { Background } from './background.js';
+import { checkpointIfDue, passStep } from './checkpoints.js';
 import { Children } from './children.js';
 import { Controls } from './controls.js';
 import type { Flight } from './flight.js';
 import { serveCalls } from './hands.js';
+import { heal, healIfDrifted } from './healing.js';
 import { unless } from './interrupt.js';
 import { initialState, type FlightState, type JobResult, type PilotInput } from './flight-state.js';
 import { Logbook } from './logbook.js';
 import { passPreflight } from './preflight.js';
+import { inheritance, takeUp } from './rewind.js';
 import { Sortie } from './sortie.js';
 import { conclude, goBackIfDue, proveIfDue } from './unattended.js';
 import { checksFailed, failed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
@@ -67,7 +70,7 @@ class PlanFlight implements Flight {
   constructor({ spec, state, loan }: PilotInput) {
     this.spec = spec;
     this.isFirstRun = state === undefined;
-    this.state = { ...initialState(), ...loan, ...state };
+    this.state = { ...initialState(), ...inheritance(spec), ...loan, ...state };
     this.activities = activitiesOn(spec.host);
     this.logbook = new Logbook(spec.id, this.state, this.activities.record);
     this.controls = new Controls(spec, this.state, this.logbook, this.isFirstRun);
@@ -82,6 +85,7 @@ class PlanFlight implements Flight {
     else controls.stop('deadline');
 
     if (this.isFirstRun) await this.activities.openJob(spec);
+    if (this.isFirstRun && spec.rewind) await takeUp(this);
     void this.logbook.pump();
     const isSettingOut = this.isFirstRun && spec.parent === null;
     const grounded = isSettingOut ? ((await this.takeMachines()) ?? (await passPreflight(this))) : undefined;
@@ -139,7 +143,9 @@ class PlanFlight implements Flight {
       if (isDue(step)) {
         await this.renewIfDue();
         await proveIfDue(this);
+        if (!state.sortie && !state.children) await checkpointIfDue(this, step);
         const outcome = await goBackIfDue(this, step, await this.flyStep(step));
+        passStep(this, step);
         if (outcome === 'went back') return section === 'steps' ? this.flySection(section, next, isDue) : undefined;
         if (outcome?.status !== 'ok') {
           const stop = outcome?.status === 'failed' ? undefined : state.stop;
@@ -155,6 +161,7 @@ class PlanFlight implements Flight {
   /** Executes a step, and again when a person says so. Returns nothing if the job was stopped before it began. */
   private async flyStep(step: Step): Promise<StepOutcome | undefined> {
     const { spec, state, controls } = this;
+    if (state.healing) return heal(this, step, state.healing);
     let confirmed_by: string | undefined;
     const first = state.judged?.paths.includes(step.path) ? state.judged.execution : (state.spent ?? 0) + 1;
     for (let execution = first; ; execution++) {
@@ -169,7 +176,7 @@ class PlanFlight implements Flight {
         confirmed_by,
       });
       const isQuestion = outcome.status === 'needs_confirmation';
-      if (!isQuestion && outcome.status !== 'unknown') return this.keepSaved(outcome);
+      if (!isQuestion && outcome.status !== 'unknown') return healIfDrifted(this, step, this.keepSaved(outcome));
       if (spec.plan.on_blocked === 'fail') return nobodyAsked(outcome.summary);
       const advice = 'Look at the machine, then resume to go on to the next step, or retry to run this one again.';
       const decision = await controls.awaitDecision(

@@ -21,6 +21,7 @@ export class Sortie {
   constructor(
     readonly flight: Flight,
     readonly step: Step,
+    private readonly judges = judgesOf(flight.spec.plan, step),
   ) {
     this.site = flight.spec.site.pilot as PilotSite;
     this.state = flight.state.sortie ??= this.begin();
@@ -95,7 +96,7 @@ export class Sortie {
   /** When the plan reaches these checks it asks for the same executions, and so gets the recorded results. */
   private async judge(): Promise<string[]> {
     const { flight, state } = this;
-    const checks = judgesOf(flight.spec.plan, this.step);
+    const checks = this.judges;
     const failures: string[] = [];
     for (const check of checks) {
       await flight.controls.proceed();

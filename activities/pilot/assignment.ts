@@ -12,16 +12,18 @@ import { MECHANIC_TOOLS } from '../../domain/mechanic/tools.js';
 import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
 import { SYSTEM_PROMPT } from '../../domain/pilot/instructions.js';
 import { MODEL, type Order, type Picture, type PilotSite } from '../../domain/pilot/records.js';
-import { parse, withoutNulls, type Intention } from '../../domain/pilot/tool.js';
+import { parse, withoutNulls, type Intention, type PilotTool } from '../../domain/pilot/tool.js';
 import { OWN_TOOLS } from '../../domain/pilot/tools.js';
 import { unfitness } from '../../domain/plan/fitness.js';
 import { titleOf } from '../../domain/plan/freeze.js';
 import { judgesOf, type Step } from '../../domain/plan/plan.js';
+import { isHealing, stepAt } from '../../domain/replay/healing.js';
 import { suggestion } from '../../domain/spelling.js';
 import { formatReference, namesIn, renderTemplate } from '../../domain/template.js';
 import { sha256 } from '../../host/files.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { admit, type Grant } from './admission.js';
+import { describeAilment, HEALER_TOOLS, requireOnScreen } from './healer.js';
 import { describeStage } from './stage.js';
 import { toolsOf } from './side-cars.js';
 
@@ -41,6 +43,7 @@ export class Assignment {
   private readonly files: Map<string, string>;
   /** Only for a mechanic. */
   private readonly grant?: Grant;
+  private readonly isHealer: boolean;
 
   constructor(
     readonly job: JobRuntime,
@@ -48,10 +51,11 @@ export class Assignment {
     private readonly saved: Record<string, string>,
   ) {
     const { plan, site } = job.spec;
-    const step = plan.steps.find((each) => each.path === path);
+    const step = stepAt(plan, path);
     if (!step || !isGoal(step.action) || !site.pilot) throw new Error(`Step ${path} is not a goal.`);
     [this.step, this.action, this.site] = [step, step.action, site.pilot];
-    this.machines = Object.values(site.machines);
+    this.isHealer = isHealing(path);
+    this.machines = Object.values(site.machines).filter(({ name }) => !this.isHealer || name === step.machine);
     if (this.action.kind === 'mechanic')
       this.grant = { goal: this.action, folder: step.folders?.[0] ?? '', machines: site.machines };
     const { secrets = this.site.secrets, files } =
@@ -72,13 +76,15 @@ export class Assignment {
           ['Your machine', [machine(this.job.machineSpec(this.step.machine))]],
           ['Other machines of the job', others.map(machine)],
         ];
+    const judges = this.isHealer ? [] : judgesOf(this.job.spec.plan, this.step);
     const facts: [string, string[]][] = [
       ...place,
       ['Host files that you may upload', [...this.files.keys()]],
       ['Secrets that you may use', this.secrets.map((name) => `{{secrets.${name}}}`)],
-      ['Checks that will judge your work', judgesOf(this.job.spec.plan, this.step).map(({ title }) => title)],
+      ['Checks that will judge your work', judges.map(({ title }) => title)],
     ];
     const lines = facts.flatMap(([label, items]) => (items.length > 0 ? `${label}: ${items.join('; ')}` : []));
+    if (this.isHealer) lines.unshift(`${this.render(describeAilment(this.job, this.step.path))}\n`);
     return this.job.secrets.masker.text([`Your goal:\n${this.render(this.action.goal)}\n`, ...lines].join('\n'));
   }
 
@@ -92,11 +98,11 @@ export class Assignment {
       const { $schema, ...rest } = schema;
       box.tools.push({ name, description, input_schema: { ...rest, type: 'object' } });
     };
-    for (const { name, description, input, needs } of this.grant ? MECHANIC_TOOLS : OWN_TOOLS) {
+    for (const { name, description, input, needs } of this.tools) {
       if (needs === undefined || this.machines.some((machine) => machine[needs]))
         add(name, description, z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' }));
     }
-    for (const server of this.grant ? [] : Object.keys(this.site.servers)) {
+    for (const server of this.grant || this.isHealer ? [] : Object.keys(this.site.servers)) {
       for (const tool of await toolsOf(this.job, server)) {
         const name = toolName(`${server}__${tool.name}`);
         box.side_cars[name] = { server, call: tool.name };
@@ -120,6 +126,7 @@ export class Assignment {
       );
     const machine = needOf(asked) && this.machineFor(asked, intention.machine);
     const action = this.grant ? admit(asked, machine, this.grant) : asked;
+    if (this.isHealer) requireOnScreen(action);
     const step: Step = {
       ...place,
       title: titleOf(action, this.job.spec.plan.vars),
@@ -139,7 +146,7 @@ export class Assignment {
   ): Intention {
     const sideCar = Object.hasOwn(box.side_cars, name) ? box.side_cars[name] : undefined;
     if (sideCar) return { type: 'act', action: { kind: 'tool', ...sideCar, input: JSON.stringify(input) } };
-    const offered = this.grant ? MECHANIC_TOOLS : toolset_name ? COMPUTER_MEMBERS : OWN_TOOLS;
+    const offered = toolset_name && !this.grant ? COMPUTER_MEMBERS : this.tools;
     const tool = offered.find((each) => each.name === name);
     if (tool) return tool.read(input, { files: this.files, screen });
     throw new CheckrideError('input', `There is no tool "${name}".`);
@@ -153,6 +160,10 @@ export class Assignment {
       : `"${name}" is not one of this job's machines. ${suggestion(name, names)}`;
     if (problem !== undefined) throw new CheckrideError('input', problem);
     return machine?.name ?? name;
+  }
+
+  private get tools(): PilotTool[] {
+    return this.grant ? MECHANIC_TOOLS : this.isHealer ? HEALER_TOOLS : OWN_TOOLS;
   }
 
   private get onlyMachine(): string {

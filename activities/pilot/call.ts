@@ -8,6 +8,7 @@ import type { CallRequest, Move } from '../../domain/pilot/moves.js';
 import { callPath, MODEL, type ToolCall } from '../../domain/pilot/records.js';
 import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
 import type { Step } from '../../domain/plan/plan.js';
+import { stepAt } from '../../domain/replay/healing.js';
 import { parseFrameId, regionInFrame } from '../../domain/screen/frame.js';
 import { outputPath } from '../../domain/summary.js';
 import { clip, plural, printable } from '../../domain/text.js';
@@ -180,7 +181,7 @@ export class CallMaker {
   }
 
   private pointerIn(frameId: string | undefined): string {
-    const pilot = this.job.spec.plan.steps.find(({ path }) => path === this.request.path);
+    const pilot = stepAt(this.job.spec.plan, this.request.path);
     const pointer = lastPointer(this.job.machine(pilot?.machine));
     if (!pointer) return 'Not known: the pointer has not been moved yet.';
     const { x, y } = frameId ? regionInFrame({ ...pointer, width: 1, height: 1 }, parseFrameId(frameId)) : pointer;

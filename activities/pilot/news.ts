@@ -18,6 +18,11 @@ export interface News {
   read: string[];
 }
 
+/** Where results are looked up: the job's own events, or those before the checkpoint that it goes on from. */
+export interface Journal {
+  recorder: Pick<JobRuntime['recorder'], 'find'>;
+}
+
 // The API documents these words for a computer action that an earlier failure kept from running.
 const AFTER_COMPUTER_FAILURE = 'Not executed: an earlier computer action in this turn failed.';
 const AFTER_FAILURE = 'Not executed: an earlier call in this turn failed.';
@@ -47,7 +52,12 @@ export async function opening(assignment: Assignment, last?: EventOf<'pilot.turn
 }
 
 /** The answer to the model's last reply. */
-export async function sequel({ job, step, site }: Assignment, last: EventOf<'pilot.turn'>): Promise<News> {
+export async function sequel(
+  assignment: Assignment,
+  last: EventOf<'pilot.turn'>,
+  journal: Journal = assignment.job,
+): Promise<News> {
+  const { job, step, site } = assignment;
   if (last.reception === 'discarded') return { parts: [textPart(fromEngine(CUT_OFF))], read: [] };
   if (last.calls.length === 0)
     return { parts: last.stop_reason === 'pause_turn' ? [] : [textPart(fromEngine(GO_ON))], read: [] };
@@ -59,10 +69,10 @@ export async function sequel({ job, step, site }: Assignment, last: EventOf<'pil
     // A claim that the model made in plain words has no call to answer.
     if (call.id === '') continue;
     const path = callPath(last.path, last.turn, index);
-    const outcome = outcomeOf(job, path);
+    const outcome = outcomeOf(journal, path);
     const { text, error }: ReturnType<typeof answerTo> = outcome
       ? { text: describeOutcome(outcome), error: outcome.status !== 'ok' }
-      : answerTo(job, call, path, hasFailed);
+      : answerTo(journal, call, path, hasFailed);
     hasFailed ||= error === true && text !== DROPPED;
     const content = [textPart(defuse(text))];
     if (outcome && call.type === 'step') {
@@ -109,17 +119,12 @@ export function addInbox(job: JobRuntime, news: News): void {
 }
 
 /** That of the last execution: a call that asked a question is made again once it is confirmed. */
-export function outcomeOf(job: JobRuntime, path: string, execution = 1): StepOutcome | undefined {
+export function outcomeOf(job: Journal, path: string, execution = 1): StepOutcome | undefined {
   const outcome = job.recorder.find(`${operationId(path, execution)}/ended`, 'step.ended')?.outcome;
   return (outcome?.status === 'needs_confirmation' && outcomeOf(job, path, execution + 1)) || outcome;
 }
 
-function answerTo(
-  job: JobRuntime,
-  call: ToolCall,
-  path: string,
-  hasFailed: boolean,
-): { text: string; error?: boolean } {
+function answerTo(job: Journal, call: ToolCall, path: string, hasFailed: boolean): { text: string; error?: boolean } {
   if (hasFailed) return { text: call.toolset ? AFTER_COMPUTER_FAILURE : AFTER_FAILURE, error: true };
   if (call.type === 'answer') return call;
   return job.recorder.find(`${path}/result`, 'pilot.result') ?? { text: DROPPED, error: true };

@@ -100,7 +100,7 @@ export function screensIn(parts: (Part | Result)[]): Picture[] {
   return picturesIn(parts).filter(({ frame_id }) => frame_id !== undefined);
 }
 
-function picturesIn(parts: (Part | Result)[]): Picture[] {
+export function picturesIn(parts: (Part | Result)[]): Picture[] {
   return parts
     .flatMap((part) => (part.type === 'tool_result' ? part.content : [part]))
     .flatMap((part) => (part.type === 'picture' ? [part] : []))

@@ -8,8 +8,10 @@ import { HAND_OVER } from '../../domain/pilot/instructions.js';
 import { spendAt } from '../../domain/pilot/log.js';
 import type { Move, TurnRequest } from '../../domain/pilot/moves.js';
 import { API_KEY, MODEL, PICTURES_KEPT } from '../../domain/pilot/records.js';
+import { mayChangeMachines } from '../../domain/rewind/automatic.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { Assignment } from './assignment.js';
+import { inheritConversation, type Inheritance } from './inheritance.js';
 import { callModel, type ModelFault } from './model.js';
 import { addEndings, addInbox, opening, sequel } from './news.js';
 import { readReply } from './reply.js';
@@ -42,8 +44,9 @@ export async function takeTurn(job: JobRuntime, request: TurnRequest, signal: Ab
   try {
     const assignment = new Assignment(job, request.path, request.saved);
     const goesOn = log.segment?.step === request.path && !log.segment.closed;
-    let result = await converse(assignment, request.turn, goesOn, signal);
-    if ('kind' in result && result.kind === 'rejected' && goesOn) {
+    const inherited = log.segment ? undefined : await inheritConversation(assignment);
+    let result = await converse(assignment, request.turn, goesOn, signal, inherited);
+    if ('kind' in result && result.kind === 'rejected' && (goesOn || inherited)) {
       const id = `turn/${request.turn}/rejected`;
       const wasResumed = job.recorder.find(id, 'note') !== undefined;
       await job.recorder.commit(id, { type: 'note', text: `${result.reason} The pilot needs a new segment.` });
@@ -64,6 +67,7 @@ async function converse(
   turn: number,
   goesOn: boolean,
   signal: AbortSignal,
+  inherited?: Inheritance,
 ): Promise<Turn | ModelFault> {
   const { job, site, step } = assignment;
   const { folder, summary } = job.recorder;
@@ -72,8 +76,11 @@ async function converse(
   const segment =
     last && mark
       ? Segment.open(folder, mark)
-      : Segment.begin(folder, (mark?.number ?? 0) + 1, step.path, await assignment.toolbox());
-  const news = last ? await sequel(assignment, last) : await opening(assignment, findTurn(job, turn - 1));
+      : Segment.begin(folder, (mark?.number ?? 0) + 1, step.path, inherited?.toolbox ?? (await assignment.toolbox()));
+  for (const line of inherited?.lines ?? []) segment.add(line);
+  const news = last
+    ? await sequel(assignment, last)
+    : (inherited?.news ?? (await opening(assignment, findTurn(job, turn - 1))));
   addEndings(job, news);
   const size = segment.measure(news.parts);
   const isFull =
@@ -89,7 +96,9 @@ async function converse(
   const answer = await callModel(site, job.secrets.apiKey(API_KEY), segment.request(site), signal);
   if (answer.fault) return answer.fault;
   const { content, model, stop_reason, usage: used } = answer.reply;
-  const pictures = [...(last ? summary.pilot.pictures : []), ...screensIn(news.parts)].slice(-PICTURES_KEPT);
+  const pictures = [...((last ?? inherited) ? summary.pilot.pictures : []), ...screensIn(news.parts)].slice(
+    -PICTURES_KEPT,
+  );
   const screen = pictures.at(-1);
   const reading = readReply(answer.reply, {
     assignment,
@@ -156,7 +165,8 @@ async function conclude(job: JobRuntime, { turn, read, reception, reply, calls, 
   }
   const refused = calls.findIndex((call) => call.type === 'answer' && call.error);
   const sound = refused < 0 ? calls : calls.slice(0, refused);
-  return { turn, batch: sound.flatMap(({ type }, index) => (type === 'answer' ? [] : index)) };
+  const acts = sound.some((call) => call.type === 'step' && mayChangeMachines(call.step.action));
+  return { turn, acts, batch: sound.flatMap(({ type }, index) => (type === 'answer' ? [] : index)) };
 }
 
 async function endure(job: JobRuntime, fault: ModelFault, { turn, failures }: TurnRequest): Promise<Move> {

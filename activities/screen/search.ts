@@ -1,6 +1,6 @@
 // Looks for a text or a reference image in one picture after another.
 import type { Condition } from '../../domain/screen/fields.js';
-import { centreOf, offset, type Region } from '../../domain/screen/frame.js';
+import { offset, type Region } from '../../domain/screen/frame.js';
 import { maskedText } from '../../domain/screen/reading.js';
 import { findText, type Label, type Match } from '../../domain/screen/text-match.js';
 import { CheckrideError } from '../../domain/errors.js';
@@ -81,9 +81,4 @@ export class Search {
       alone: true,
     }));
   }
-}
-
-export function describeMatch(match: Match): string {
-  const { x, y } = centreOf(match);
-  return `at ${x},${y} (${match.context})`;
 }

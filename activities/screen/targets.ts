@@ -1,17 +1,16 @@
 // From what a step aims at to one pixel of the screen.
 import { CheckrideError } from '../../domain/errors.js';
+import { choose } from '../../domain/screen/choice.js';
 import type { Target } from '../../domain/screen/fields.js';
 import { centreOf, type Point } from '../../domain/screen/frame.js';
-import type { Match } from '../../domain/screen/text-match.js';
 import { describeTarget } from '../../domain/screen/traits.js';
 import { lastPointer, type Spot } from '../../machines/screen/hands.js';
 import type { Picture } from '../../machines/screen/picture.js';
 import type { StepContext } from '../step-context.js';
 import { COVERED_MS, reporting } from './conditions.js';
 import { Lookout } from './lookout.js';
-import { describeMatch, Search } from './search.js';
+import { Search } from './search.js';
 
-const CANDIDATES_SHOWN = 10;
 /** A page that is still being drawn or moved shows its buttons in the wrong place, or only one of two. */
 const STEADY_MS = 100;
 
@@ -69,26 +68,4 @@ function finder(lookout: Lookout, target: Target): (picture: Picture) => Promise
     if (takenAt - steady.since < STEADY_MS || (await search.uncover())) return undefined;
     return centreOf(choose(matches, target, landmarks));
   };
-}
-
-function choose(matches: Match[], target: Target, landmarks?: Match[]): Match {
-  const distance = (match: Match): number => Math.min(...(landmarks ?? []).map((landmark) => gap(match, landmark)));
-  const ranked = landmarks ? matches.toSorted((a, b) => distance(a) - distance(b)) : matches;
-  const [first, second] = ranked;
-  const isNearest = landmarks && first && (!second || distance(first) < distance(second));
-  // A button's label wins over the same word in a sentence.
-  const labels = matches.length === 1 ? matches : matches.filter((match) => match.alone);
-  const chosen = target.nth ? ranked[target.nth - 1] : isNearest ? first : labels.length === 1 ? labels[0] : undefined;
-  if (chosen) return chosen;
-  const listed = ranked.slice(0, CANDIDATES_SHOWN).map((match, at) => `${at + 1}: ${describeMatch(match)}`);
-  throw new CheckrideError(
-    'machine',
-    `${describeTarget(target)} is ambiguous: it is on screen ${matches.length} times. ${listed.join('; ')}. Choose one with "nth", "near" or "region".`,
-  );
-}
-
-/** Forms are laid out in rows, so a step down counts for more than a step across. */
-function gap(a: Match, b: Match): number {
-  const across = Math.max(0, a.x - b.x - b.width, b.x - a.x - a.width);
-  return Math.round(Math.hypot(across, 4 * (centreOf(a).y - centreOf(b).y)));
 }

@@ -8,6 +8,7 @@ import { clip } from '../../domain/text.js';
 import { Hands, lastPointer, type Spot } from '../../machines/screen/hands.js';
 import { serialLog } from '../../machines/screen/serial.js';
 import { aftermath, type Sent } from '../screen/aftermath.js';
+import { recordApproach } from '../screen/approach.js';
 import { lastFrame } from '../screen/frames.js';
 import { motionOf, type Motion } from '../screen/gestures.js';
 import { locate } from '../screen/targets.js';
@@ -45,6 +46,8 @@ async function send(context: StepContext, action: InputAction, motions: Motion[]
       if (spot) await pointer.requireAbsolute();
       if (words.length === 0) {
         sent.display = spot?.display ?? 0;
+        if (context.request.step.by !== undefined)
+          await recordApproach(context, hands, sent.display, motion.targets[0]?.x === undefined ? undefined : spot);
         sent.before = await screen.capture(sent.display);
         sent.cursor = action.until?.serial === undefined ? undefined : (await serialLog(machine)).end;
         await context.intend('input', { display: sent.display, cursor: sent.cursor });

@@ -14,7 +14,7 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
   const name = context.render(action.name);
   const namesakes = (await snapshots.list()).filter((each) => each.name === name);
   if (!context.intended('snapshot')) {
-    if (namesakes.length > 0 && !action.replace) {
+    if (!action.replace && !namesakes.every((each) => isInherited(context, each))) {
       throw new CheckrideError(
         'machine',
         `${machine.name} already has a snapshot "${name}". Choose another name, or add "replace: true".`,
@@ -108,8 +108,15 @@ export function pickSnapshot(snapshots: Snapshot[], nameOrId: string, machine: s
 
 /** A job may do as it likes with its own snapshots. */
 function guard(context: StepContext, touched: Snapshot[], consequence: string): StepOutcome | undefined {
-  const areOwn = touched.every((each) => context.job.familyHas(ownershipId(context, each)));
+  const areOwn = touched.every(
+    (each) => isInherited(context, each) || context.job.familyHas(ownershipId(context, each)),
+  );
   return areOwn ? undefined : guardDestruction(context, consequence);
+}
+
+/** A job that was rewound repeats steps of its ancestors, and so takes their snapshots for its own. */
+function isInherited({ job }: StepContext, { id }: Snapshot): boolean {
+  return job.spec.rewind?.snapshots.includes(id) === true;
 }
 
 function ownershipId(context: StepContext, { id }: Snapshot): string {

@@ -103,7 +103,7 @@ function issueCard(issue: StoryIssue): Markup {
   ];
   return html`<article class="issue ${resolved ? 'quiet' : 'bad'}">
     <h3>
-      <span class="tag">${issue.class}</span> ${chip(within)}${title}
+      <span class="tag">${issue.drift ? 'drift' : issue.class}</span> ${chip(within)}${title}
       <small
         >${told && html`<a href="#${anchorOf(told)}">${stepLabel(told.path)}</a>`}${count > 1 && ` · ${count} times`}${resolved && ' · resolved'}</small
       >

@@ -5,6 +5,7 @@ import { describeHistory } from '../../domain/inspector/issues.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
 import { clip, clipStart, plural, printable } from '../../domain/text.js';
 import type { Verification } from '../verify/index.js';
+import { describeRepairs, findingLines, healedStories } from './drift.js';
 import type { Story, StoryCheck, StoryStep } from './story.js';
 import { capital, formatTime, standingOfClaim, stateOf, tallyOf, verdictOf, type Tone } from './words.js';
 
@@ -23,11 +24,13 @@ export function markdownReport(story: Story, verification: Verification): string
     `## ${MARKS[tone]} ${word}: ${code(status.scope)}`,
     altered.length > 0 && `**This evidence has been altered, so nothing below can be trusted.**\n\n${listOf(altered)}`,
     fenced(status.blocked_by ?? status.outcome),
+    ...findingLines(story).map(([finding, meaning]) => `**${finding}.** ${meaning}`),
     `${code(status.status)} · ${formatDuration(Math.max(0, end - start))} · started ${formatTime(start)} by ${code(spec.actor)} · job ${code(spec.id)}`,
     story.checks.length > 0 && `### Checks: ${tallyOf(story)}\n\n${listOf(checksOf(story))}`,
     turningPoint &&
       output &&
       `### Output of ${named(turningPoint.job.within, turningPoint.label)}\n\n${fenced(clipStart(output, 3000))}`,
+    ...healedStories(story).slice(0, 1).map(healingOf),
     headed('Child jobs', childrenOf(story)),
     headed('Issues', issuesOf(story)),
     ...[story, ...story.descendants]
@@ -53,9 +56,14 @@ function checksOf({ checks }: Story): string[] {
 function issuesOf({ issues }: Story): string[] {
   return issues.map(
     (issue) =>
-      `- ${code(issue.class)}${issue.resolved ? ', resolved' : ''}: ${named(issue.within, issue.title)}\n  - expected: ${code(issue.expected)}\n` +
+      `- ${code(issue.drift ? 'drift' : issue.class)}${issue.resolved ? ', resolved' : ''}: ${named(issue.within, issue.title)}\n  - expected: ${code(issue.expected)}\n` +
       `  - observed: ${code(issue.observed)}\n  - history: ${code(describeHistory(issue))}`,
   );
+}
+
+function healingOf(story: Story): string {
+  const diff = story.repairs.at(-1)?.diff.trimEnd();
+  return ['### Healing', describeRepairs(story), ...(diff ? [fenced(clip(diff, 3000), 'diff')] : [])].join('\n\n');
 }
 
 function childrenOf({ descendants }: Story): string[] {
@@ -114,7 +122,7 @@ function code(text: string | undefined): string {
   return line === '' ? 'nothing' : `${ticks}${pad}${line}${pad}${ticks}`;
 }
 
-function fenced(text: string): string {
+function fenced(text: string, language = 'text'): string {
   const clean = printable(text);
-  return `${ticksFor(clean, 3)}text\n${clean}\n${ticksFor(clean, 3)}`;
+  return `${ticksFor(clean, 3)}${language}\n${clean}\n${ticksFor(clean, 3)}`;
 }

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { plural } from '../../domain/text.js';
 import { packageVersion } from '../../host/version.js';
 import type { Verification } from '../verify/index.js';
+import { healingSection } from './drift.js';
 import { checksSection, childrenSection, issuesSection, steeringSection } from './findings.js';
 import { Gallery } from './gallery.js';
 import { html, trusted, type Markup } from './markup.js';
@@ -43,7 +44,7 @@ export async function htmlReport(
         <main>
           <p class="masthead"><b>Checkride</b><span>${status.status}</span><code>${status.job_id}</code></p>
           ${alteredNotice(story, verification)}${verdictSection(story, gallery, easel)}${stories.map(pilotSection)}
-          ${checksSection(story)}${childrenSection(story)}${issuesSection(story)}${steeringSection(story)}
+          ${healingSection(story)}${checksSection(story)}${childrenSection(story)}${issuesSection(story)}${steeringSection(story)}
           ${timelineSection(story, { screenings: await screenings, gallery, easel })}${footerOf(story, verification)}
         </main>
         <dialog>

@@ -78,6 +78,7 @@ export interface Story extends Owner {
   /** The plan's steps that were never reached. */
   unreached: Step[];
   models: string[];
+  repairs: EventOf<'step.healed'>[];
   /** Every job below it, each after its parent. The next three include theirs. */
   descendants: Story[];
   checks: StoryCheck[];
@@ -125,7 +126,7 @@ export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story
     return { ...issue, within, observed: teller.tidy(issue.observed), told: latest.get(issue.step?.path ?? '') };
   });
   return {
-    ...{ ...owner, steps, timeline: teller.timeline, models: [...teller.models] },
+    ...{ ...owner, steps, timeline: teller.timeline, models: [...teller.models], repairs: teller.repairs },
     status: { ...status, outcome: teller.tidy(status.outcome) },
     start: Date.parse(status.started_at ?? '') || spec.created_at,
     end: status.ended_at ? Date.parse(status.ended_at) : status.phase === 'finished' ? teller.last : Date.now(),
@@ -136,7 +137,13 @@ export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story
     steering: [...teller.steering.values(), ...children.flatMap(({ steering }) => steering)].sort(
       (a, b) => a.at - b.at,
     ),
-    turningPoint: status.status === 'SUCCESS' ? undefined : turningPointOf([...latest.values()], children),
+    turningPoint:
+      status.status === 'SUCCESS'
+        ? undefined
+        : turningPointOf(
+            [...latest.values()].filter(({ path }) => !summary.healed?.steps.includes(path)),
+            children,
+          ),
   };
 }
 
@@ -152,6 +159,7 @@ class Teller {
   readonly timeline: Story['timeline'] = [];
   readonly steps = new Map<string, StoryStep>();
   readonly steering = new Map<string, Steering>();
+  readonly repairs: Story['repairs'] = [];
   readonly models = new Set<string>();
   last = 0;
 
@@ -193,6 +201,9 @@ class Teller {
       case 'pilot.turn':
         this.models.add(event.model);
         return remark('plain', event.reflection ?? event.notes, `Turn ${event.turn}`);
+      case 'step.healed':
+        this.repairs.push(event);
+        return remark('plain', describeEntry(event));
       case 'pilot.claim':
         return remark('claim', event.text, event.achieved ? 'The pilot claims' : 'The pilot gives up');
       case 'pilot.sent_back':

@@ -3,6 +3,7 @@ import { formatDuration } from '../../domain/duration.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
 import { clip, clipStart } from '../../domain/text.js';
 import type { Verification } from '../verify/index.js';
+import { findingsNotice } from './drift.js';
 import type { Gallery } from './gallery.js';
 import { html, type Content, type Markup } from './markup.js';
 import { anchorOf, chip, comparison, lines, outputOf, sign, type Easel } from './parts.js';
@@ -27,7 +28,7 @@ export function verdictSection(story: Story, gallery: Gallery, easel: Easel): Ma
     <div class="story">
       <h1>${sign(tone, '')}<span class="word">${word}</span> <span class="name">${status.name}</span></h1>
       <p class="outcome">${headlineOf(story)}</p>
-      ${turningPoint && causeOf(turningPoint, story)}${courseOf(story)}
+      ${findingsNotice(story)}${turningPoint && causeOf(turningPoint, story)}${courseOf(story)}
       <dl class="facts">
         ${facts.map(
           ([name, value]) =>

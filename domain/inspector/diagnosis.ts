@@ -63,7 +63,7 @@ export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenSte
   const expected = codes === undefined ? 'The step succeeds.' : `Exit code ${codes}.`;
   if (status === 'unknown')
     return { ...verdict('infrastructure', 'unknown_outcome', 'An outcome is unknown'), expected, observed };
-  return { ...(outside ?? matching(STEP_FAULTS) ?? byFault(fault, step)), expected, observed };
+  return { ...(outside ?? matching(STEP_FAULTS) ?? byFault(fault, step)), expected, observed, drift: outcome.drift };
 }
 
 function byFault(fault: BodyOf<'step.ended'>['fault'], step: OpenStep | undefined): Verdict {

@@ -16,6 +16,8 @@ export interface Diagnosis {
   title: string;
   expected: string;
   observed: string;
+  /** A step found another screen than it was written for. */
+  drift?: true;
 }
 
 export interface Evidence {

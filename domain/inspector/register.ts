@@ -2,6 +2,7 @@
 import type { EventOf, JobEvent } from '../event.js';
 import { TERMINATED } from '../job.js';
 import type { PilotLog } from '../pilot/log.js';
+import { isHealing } from '../replay/healing.js';
 import { CAUSES, OF_A_STEP, type Cause } from '../watchdog/alarms.js';
 import type { OpenStep, WatchLog } from '../watchdog/log.js';
 import { diagnose, tidy } from './diagnosis.js';
@@ -27,6 +28,9 @@ export function foldRegister(register: Entry[], event: JobEvent, before: Before)
   switch (event.type) {
     case 'step.ended':
       return event.by === undefined ? foldOutcome(register, event, before) : undefined;
+    case 'step.healed':
+      for (const entry of register) entry.resolved ||= entry.drift === true && entry.step?.path === event.path;
+      return;
     case 'watchdog.alarm':
       return foldAlarm(register, event, steps[event.op ?? '']);
     case 'watchdog.cleared':
@@ -37,6 +41,7 @@ export function foldRegister(register: Entry[], event: JobEvent, before: Before)
     case 'signal.dropped':
       return enter(register, event, ofNote(`A message was dropped: ${event.reason}`));
     case 'pilot.sent_back':
+      if (isHealing(before.pilot.step?.path ?? '')) return;
       return enter(register, event, falseClaim(before.pilot), steps[before.pilot.step?.op ?? '']);
     case 'child.ended':
       return foldChild(register, event);
@@ -98,7 +103,11 @@ function foldEnding(register: Entry[], event: EventOf<'job.ended'>, { pilot }: B
       ? (['plan', 'deadline', 'The deadline passed'] as const)
       : (['infrastructure', 'engine', 'The job could not go on'] as const);
     enter(register, event, { class: owner, cause, title, expected, observed });
-  } else if (pilot.claim?.achieved && open.some(({ cause }) => cause === 'check_failed')) {
+  } else if (
+    pilot.claim?.achieved &&
+    !isHealing(pilot.step?.path ?? '') &&
+    open.some(({ cause }) => cause === 'check_failed')
+  ) {
     enter(register, event, falseClaim(pilot), pilot.step);
   }
 }

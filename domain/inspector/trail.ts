@@ -2,6 +2,7 @@
 import type { EventOf, JobEvent } from '../event.js';
 import type { StepStatus } from '../job.js';
 import { stepLabel } from '../plan/plan.js';
+import { ENGINE } from '../replay/healing.js';
 import { clip, clipStart, oneLine, printable } from '../text.js';
 import { nameAlarm } from '../watchdog/alarms.js';
 
@@ -73,7 +74,7 @@ export function foldTrail(trail: Trail, event: JobEvent): void {
 }
 
 function foldStart(trail: Trail, { seq, at, op, path, title, by, call, intent }: EventOf<'step.started'>): void {
-  const isModels = by !== undefined && call === undefined;
+  const isModels = by !== undefined && by !== ENGINE && call === undefined;
   if (!isModels) begin(trail, { seq, at, label: stepLabel(path), intent: intent && line(intent) });
   const actions = trail.turns.at(-1)?.actions ?? [];
   if (actions.push({ op, title, status: 'running' }) > KEPT.actions) actions.shift();

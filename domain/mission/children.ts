@@ -45,6 +45,7 @@ export function childSpec(parent: JobSpec, step: Step, branch: Branch, id: strin
   return {
     ...parent,
     ...{ id, role, parent: parent.id, forked_from: null, created_at: now, expires_at: undefined, schedule: undefined },
+    rewind: undefined,
     plan: { ...parent.plan, fail_fast: undefined, ...own, deadline_ms, vars: { ...parent.plan.vars, ...vars } },
     site: { ...parent.site, machines: Object.fromEntries(machines) },
   };

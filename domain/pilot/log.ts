@@ -2,6 +2,7 @@
 import { isGoal } from '../action-kinds.js';
 import type { EventOf, JobEvent } from '../event.js';
 import type { StepStatus } from '../job.js';
+import { ENGINE } from '../replay/healing.js';
 import { clip } from '../text.js';
 import { explainAlarm } from '../watchdog/alarms.js';
 import { DEFAULT_BUDGET, tokensOf, type Budget, type Spend } from './budget.js';
@@ -109,6 +110,8 @@ export function foldPilot(log: PilotLog, event: JobEvent): void {
       applyEdit(log.todo, event.edit);
       if (event.actor !== (log.flown_by ?? MODEL)) notify(log, { id: event.id, kind: 'todo', actor: event.actor });
       return;
+    case 'pilot.inherited':
+      return void Object.assign(log, structuredClone(event.log));
     case 'pilot.attached':
       return void (log.flown_by = event.actor);
     case 'pilot.claim':
@@ -131,7 +134,7 @@ function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
     Object.assign(log, { claim: undefined, failures: undefined, left_running: [], flown_by: undefined });
     setClock(log, event, true);
   }
-  if (by === undefined || path.startsWith('before.')) return;
+  if (by === undefined || by === ENGINE || path.startsWith('before.')) return;
   log.intent = intent ?? log.intent;
   if (event.call && log.step?.attached) for (const heard of log.heard) heard.answered = true;
   log.deeds.push({ path, title, by, intent: intent && clip(intent, 200), status: 'running' });

@@ -33,6 +33,8 @@ export interface Move {
   /** This turn is on the record. */
   turn?: number;
   batch?: number[];
+  /** Some of them may change a machine. */
+  acts?: boolean;
   /** A command that goes on in the background. */
   left?: StepRequest;
   claim?: Claim;

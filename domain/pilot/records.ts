@@ -1,6 +1,7 @@
 // What a pilot adds to a job's spec and to its black box.
 import type { Step } from '../plan/plan.js';
 import type { Budget, Usage } from './budget.js';
+import type { PilotLog } from './log.js';
 import type { PilotSettings } from './schemas.js';
 import type { TodoEdit } from './todo.js';
 
@@ -100,6 +101,8 @@ export type PilotEvent =
   /** The result of a call that is not a step, or of a step that was left running. */
   | { type: 'pilot.result'; path: string; text: string; error?: boolean }
   | { type: 'pilot.todo'; edit: TodoEdit; actor: string }
+  /** What the pilot knew at the checkpoint from which this job goes on. */
+  | { type: 'pilot.inherited'; job: string; log: Pick<PilotLog, 'todo' | 'deeds' | 'heard' | 'notes' | 'pictures'> }
   | { type: 'pilot.attached'; actor: string }
   | ({ type: 'pilot.claim'; attempt: number } & Claim)
   /** The checks failed after a claim, and the pilot gets to go on. */

@@ -11,6 +11,8 @@ import { stringsIn } from '../template.js';
 import { formatBytes } from '../text.js';
 import { PREFLIGHT_MODES } from '../preflight.js';
 import { MOST_RETRIES } from '../unattended/retry.js';
+import type { PlanSource } from '../replay/healing.js';
+import { checkpointsSchema } from '../rewind/settings.js';
 import { watchdogSchema } from '../watchdog/settings.js';
 import {
   bodyOf,
@@ -81,6 +83,8 @@ const headerSchema = z.strictObject({
   after_host_reboot: z.enum(['go_back', 'fail']).optional(),
   preflight: z.enum(PREFLIGHT_MODES).optional(),
   watchdog: watchdogSchema.optional(),
+  heal: flag.optional(),
+  checkpoints: checkpointsSchema.optional(),
   matrix: z.unknown().optional(),
   ...paceFields,
   ...sectionFields,
@@ -94,6 +98,7 @@ export interface Draft extends Record<Section, DraftStep[]> {
   /** Names that unreadable steps meant to save, so that one slip is not reported again at each use. */
   savedByBrokenSteps: string[];
   problems: Problem[];
+  sources?: PlanSource[];
 }
 
 /** What the caller says about the whole. `machine` takes the place of the plan's own default. */
@@ -164,6 +169,7 @@ class DraftReader {
   readFile(source: Source, outer: Scope): Header {
     const { file, document } = source;
     this.draft.problems.push(...document.problems);
+    (this.draft.sources ??= []).push({ name: file.name, text: file.text });
     const bareList = Array.isArray(document.value) ? (document.value as unknown[]) : undefined;
     const header = bareList ? {} : this.readHeader(document, document.value);
     for (const [name, value] of Object.entries(header.vars ?? {})) {

@@ -2,6 +2,8 @@
 import { defaultTimeout, detailOf } from '../action-traits.js';
 import type { Action } from '../action.js';
 import { milliseconds } from '../duration.js';
+import type { PlanSource } from '../replay/healing.js';
+import { policyOf } from '../rewind/settings.js';
 import { formatReference, renderTemplate } from '../template.js';
 import { clip, oneLine } from '../text.js';
 import type { Draft, DraftBranch, DraftStep } from './draft.js';
@@ -9,6 +11,7 @@ import { DEFAULT_DEADLINE, type Branch, type Plan, type Section, type Step } fro
 
 // Clean-up runs even after the deadline, so nothing else would bound it.
 const CLEAN_UP_TIMEOUT_MS = 30 * 60_000;
+const SOURCE_LENGTH = 256 * 1024;
 
 export interface Freezing {
   name: string;
@@ -28,6 +31,8 @@ export function freezePlan(draft: Draft, freezing: Freezing): Plan {
     timeout_ms:
       step.timeout === undefined ? (defaultTimeout(step.action) ?? fallbackTimeout) : milliseconds(step.timeout),
     when: step.when,
+    intent: step.intent,
+    place: draft.header.heal ? step.place : undefined,
     folders: freezing.foldersOf(step),
     branches: step.branches?.map(freezeBranch),
   });
@@ -57,9 +62,18 @@ export function freezePlan(draft: Draft, freezing: Freezing): Plan {
     after_host_reboot: draft.header.after_host_reboot,
     preflight: draft.header.preflight,
     watchdog: draft.header.watchdog,
+    heal: draft.header.heal ? { sources: sourcesOf(draft) } : undefined,
+    checkpoints: policyOf(draft.header.checkpoints),
     fail_fast: draft.header.fail_fast,
     ...sectionsOf(draft),
   };
+}
+
+/** They travel with the job, so a file that is too large goes without a diff. */
+function sourcesOf({ sources = [] }: Draft): PlanSource[] {
+  let room = SOURCE_LENGTH;
+  const distinct = new Map(sources.map((source) => [source.name, source]));
+  return [...distinct.values()].filter(({ text }) => text.length <= room && (room -= text.length) >= 0);
 }
 
 export function titleOf(action: Action, vars: Record<string, string> = {}): string {

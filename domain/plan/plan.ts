@@ -1,5 +1,8 @@
 import type { Action } from '../action.js';
+import type { Place } from '../document.js';
 import type { PreflightMode } from '../preflight.js';
+import type { PlanSource } from '../replay/healing.js';
+import type { CheckpointPolicy } from '../rewind/automatic.js';
 import type { WatchdogSettings } from '../watchdog/settings.js';
 
 export const PLAN_LIMITS = {
@@ -32,10 +35,13 @@ export interface Step {
   folders?: string[];
   /** Who has already confirmed what this step would destroy. */
   confirmed_by?: string;
-  /** For a step that is not in the plan: the pilot or person who called for it, what for, and the call's id. */
-  by?: string;
+  /** What it is for, in words. */
   intent?: string;
+  /** For a step that is not in the plan: the pilot or person who called for it, and the call's id. */
+  by?: string;
   call?: string;
+  /** Where it is written, in a plan that heals. */
+  place?: Partial<Place>;
   /** For a `jobs` step: one for each child job. */
   branches?: Branch[];
 }
@@ -69,6 +75,9 @@ export interface Plan extends Record<Section, Step[]> {
   after_host_reboot?: 'go_back' | 'fail';
   preflight?: PreflightMode;
   watchdog?: WatchdogSettings;
+  /** Present if a model is to heal its steps. */
+  heal?: { sources: PlanSource[] };
+  checkpoints?: CheckpointPolicy;
 }
 
 /** The steps that the job itself runs. */
@@ -100,6 +109,8 @@ export function stepLabel(path: string): string {
   if (path.startsWith('before.')) return `${stepLabel(path.slice('before.'.length))}, before the steps`;
   if (path.startsWith('back.')) return `going back to ${stepLabel(path.slice('back.'.length))}`;
   if (path.startsWith('manual.')) return `manual step ${path.slice('manual.'.length)}`;
+  if (path.startsWith('checkpoint.')) return `checkpoint ${path.split('.')[1]}`;
+  if (path.startsWith('rewind.')) return `rewind step ${path.slice('rewind.'.length)}`;
   if (path.startsWith('checks.')) return `check ${path.slice('checks.'.length)}`;
   return path.startsWith('finally.') ? `clean-up step ${path.slice('finally.'.length)}` : `step ${path}`;
 }

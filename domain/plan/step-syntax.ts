@@ -12,6 +12,7 @@ import { clip } from '../text.js';
 
 export const optionsSchema = z.object({
   name: text.max(200).optional(),
+  intent: text.max(500).optional(),
   machine: text.optional(),
   timeout: timeLimit.optional(),
   when: z.enum(['always', 'failed', 'succeeded']).optional(),

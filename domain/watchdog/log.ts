@@ -2,6 +2,7 @@
 import { isGoal } from '../action-kinds.js';
 import type { ActionKind } from '../action.js';
 import { outputPath, type EventOf, type JobEvent } from '../event.js';
+import { ENGINE } from '../replay/healing.js';
 import { clip } from '../text.js';
 import { subjectOf, type Alarm } from './alarms.js';
 import { digest, moveKindOf, MOVES_KEPT, resultOf, type MoveKind, type PilotMove } from './loops.js';
@@ -83,7 +84,7 @@ export function foldWatch(watch: WatchLog, event: JobEvent): void {
 }
 
 function foldStart(watch: WatchLog, { op, path, title, action, machine, by }: EventOf<'step.started'>): void {
-  const isPilots = by !== undefined && !path.startsWith('manual.');
+  const isPilots = by !== undefined && by !== ENGINE && !path.startsWith('manual.');
   const move = isPilots ? { kind: moveKindOf(action), action: digest(JSON.stringify([action, machine])) } : undefined;
   watch.steps[op] = { path, title, kind: action.kind, machine, move };
   if (isGoal(action)) watch.moves = [];

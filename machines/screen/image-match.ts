@@ -28,7 +28,12 @@ const TURN_MS = 20;
 export async function loadReference(path: string, mask: Region[] = []): Promise<Reference> {
   if (statSync(path).size > LARGEST_FILE)
     throw new CheckrideError('input', `${path} is past the limit of 32 MiB for a reference image. Crop it.`);
-  const { width, height, data: rgba } = await decode(readFileSync(path), path, true);
+  return referenceOf(readFileSync(path), path, mask);
+}
+
+/** `path` is how a refusal calls it. */
+export async function referenceOf(file: Buffer, path: string, mask: Region[] = []): Promise<Reference> {
+  const { width, height, data: rgba } = await decode(file, path, true);
   const counted: number[] = [];
   for (let index = 0; index < width * height; index++) {
     const point = { x: index % width, y: Math.floor(index / width) };

@@ -9,6 +9,7 @@ import { formatBytes, printable } from '../../domain/text.js';
 import { readJson, replaceFile } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { defineOperation } from '../operation.js';
+import { sweepCheckpoints } from '../replay/sweep.js';
 import type { Session } from '../session.js';
 import { age, size } from './fields.js';
 
@@ -73,7 +74,17 @@ export const pruneNow = defineOperation({
 });
 
 /** `undefined` when there is no limit. */
-export async function enforce({ home, engine }: Session, given?: Limits, dryRun = false): Promise<Pruning | undefined> {
+export async function enforce(session: Session, given?: Limits, dryRun = false): Promise<Pruning | undefined> {
+  const pruning = await pruneTo(session, given, dryRun);
+  if (!dryRun) await sweepCheckpoints(session);
+  return pruning;
+}
+
+async function pruneTo(
+  { home, engine }: Session,
+  given: Limits | undefined,
+  dryRun: boolean,
+): Promise<Pruning | undefined> {
   const limits = given ?? readPolicy(home);
   if ((limits.max_age_ms ?? limits.max_bytes) === undefined) return undefined;
   // A job's workflow still has a moment's work after its last event. Without an answer, its events alone decide.

@@ -14,6 +14,7 @@ export interface Dispatch {
   key?: string;
   /** How long the job may wait for its machine. */
   queueMs?: number;
+  fork?: Pick<JobSpec, 'forked_from' | 'rewind'>;
 }
 
 interface KeyRecord {
@@ -28,7 +29,7 @@ interface KeyRecord {
 export async function dispatch(
   { session, deadline }: Call,
   prepared: Prepared,
-  { role, key, queueMs }: Dispatch,
+  { role, key, queueMs, fork }: Dispatch,
 ): Promise<string> {
   const { home } = session;
   const { project, plan, site, handoff } = prepared;
@@ -48,7 +49,7 @@ export async function dispatch(
   const store = SecretStore.ofJob(home, id);
   for (const [name, value] of handoff) store.set(name, value);
   const created_at = Date.now();
-  const lineage = { root: id, parent: null, forked_from: null };
+  const lineage = { root: id, parent: null, forked_from: null, ...fork };
   const expires_at = queueMs === undefined ? undefined : created_at + queueMs;
   const spec: JobSpec = {
     v: JOB_FORMAT,

@@ -37,6 +37,8 @@ export interface PlanRequest {
   role?: Crew;
   /** For a plan that does not say. */
   on_blocked?: Plan['on_blocked'];
+  /** In place of the plan's own `heal`. */
+  heal?: boolean;
 }
 
 export interface Prepared {
@@ -65,6 +67,7 @@ export async function preparePlan(session: Session, request: PlanRequest): Promi
       ? { name: 'plan', identity: '', folder: session.cwd, text }
       : open(request.plan_path, session.cwd);
   const draft = readDraft(file, open, { machine: request.vm_name, vars: request.vars, role: request.role });
+  draft.header.heal = request.heal ?? draft.header.heal;
   if (draft.problems.length === 0 && draft.steps.length + draft.checks.length === 0) {
     draft.problems.push({
       file: file.name,

@@ -47,6 +47,7 @@ export const jobStart = defineOperation({
       defines: oneOrMany(text).optional().describe('The machines that this Vagrantfile is to define'),
       creates: oneOrMany(text).optional().describe('New VMs that a mechanic may make without Vagrant'),
       budget: budgetSchema.optional(),
+      heal: flag.optional().describe("Have the model repair a plan's step whose screen has changed"),
       role: z.enum(['pilot', 'mechanic']).optional().describe('A mechanic builds machines; a pilot works inside them'),
       prove: flag.optional().describe('Try the checks before the steps too, and flag those that already pass'),
       retries: retriesField,

@@ -7,6 +7,7 @@ import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents, type Folded } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { withChildren } from '../../domain/mission/status.js';
+import { DIFF_FILE } from '../../domain/replay/healing.js';
 import { nearest } from '../../domain/spelling.js';
 import { isSettled, statusOf, type JobStatus, type StatusFacts } from '../../domain/status.js';
 import type { Summary } from '../../domain/summary.js';
@@ -54,7 +55,11 @@ export class JobWatcher {
     // Read again, so that a job which ended in the meantime is not taken for one that was terminated.
     const { summary } = this;
     if (description === null && !summary.started) throw noSuchJob(session, this.job);
-    const detail = { black_box: this.folder, ...(summary.output && { output: join(this.folder, summary.output) }) };
+    const detail = {
+      black_box: this.folder,
+      ...(summary.output && { output: join(this.folder, summary.output) }),
+      ...(summary.healed?.has_diff && { diff: join(this.folder, DIFF_FILE) }),
+    };
     const engine = summary.ending ? 'up' : session.engine.state;
     const waiting_for = summary.phase === 'queued' ? this.obstacle() : undefined;
     const own = statusOf({

@@ -29,7 +29,8 @@ export const NO_PRICES = 'A budget in "usd" needs "prices" under "pilot" in chec
 export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite | undefined {
   const { session, workspace, secrets, draft } = facts;
   const steps = allSteps(draft).filter(({ action }) => isGoal(action) || action.kind === 'tool');
-  if (steps.length === 0) return undefined;
+  const { heal } = draft.header;
+  if (steps.length === 0 && !heal) return undefined;
   const { pilot: settings, machines, host_commands } = workspace.settings;
   const report = (place: Partial<Problem> | undefined, message: string | undefined): void =>
     void (message && problems.push({ ...place, message }));
@@ -40,7 +41,9 @@ export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite 
   const flown = steps.find(({ action }) => action.kind === 'mechanic' || (action.kind === 'pilot' && !action.attached));
   const base_url = baseUrlOf(session, workspace);
   if (flown) report(flown.place, keyProblem(facts));
-  if (flown && !pilotSettings.shape.base_url.safeParse(base_url).success)
+  const healerProblem = heal && !flown ? keyProblem(facts) : undefined;
+  report({}, healerProblem && `Healing is on. ${healerProblem.replace(/ With no key.*/, ' Or switch healing off.')}`);
+  if ((flown ?? heal) && !pilotSettings.shape.base_url.safeParse(base_url).success)
     report({}, '$ANTHROPIC_BASE_URL is not an http:// or https:// address. Correct it, or unset it.');
   const asked = { ...readBudget(settings.budget), ...readBudget(draft.header.budget), ...readBudget(facts.budget) };
   if (asked.usd !== undefined && !settings.prices) report({}, NO_PRICES);

@@ -1,0 +1,129 @@
+// A replay of the graphical installer and a rewind, each against the same work on the guest with no engine.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { findText } from '../dist/domain/screen/text-match.js';
+import { hostEnvironmentOf } from '../dist/host/programs.js';
+import { decode } from '../dist/machines/screen/picture.js';
+import { TextReader } from '../dist/machines/screen/reader.js';
+import { startModel } from '../test/model/server.js';
+import { LICENCE, practiceProject, WIZARD_GOAL } from '../test/pilot/goals.js';
+import { EXPLORE, explorer, STAGE, writeBuilds } from '../test/replay/wizard.js';
+import { bareGuest } from './support/bare-guest.js';
+import { limitRow, percentile, ratioRow, timed } from './support/rows.js';
+
+const ROUNDS = 3;
+const median = (samples) => percentile(samples, 0.5);
+
+export default async function replayBench() {
+  const model = await startModel();
+  const project = await practiceProject({ base_url: model.url, screenshot_width: 800 }, model.key);
+  try {
+    writeBuilds(project);
+    await project.offer('jobs,vm,evidence');
+    succeeded(await project.fly(STAGE));
+    model.expect(WIZARD_GOAL, explorer());
+    const explored = succeeded(await project.fly({ ...EXPLORE, budget: { turns: 30 } }));
+    await project.call('job_replay', { job_id: explored.job_id, out: 'nightly.yaml' });
+    return await measure(project, 'nightly.yaml');
+  } finally {
+    await project.dispose();
+    model.stop();
+  }
+}
+
+export async function measure(project, plan_path) {
+  const source = succeeded(await project.fly({ machine: 'practice', steps: [{ restore: 'clean' }, { run: 'true' }] }));
+  const [{ outcome }] = project.events(source.job_id, 'step.ended');
+  const times = { replay: [], rewind: [], bareReplay: [], bareRewind: [] };
+  let job;
+  const replay = async () => (job = succeeded(await project.fly(undefined, { plan_path })));
+  // The worker remembers what it has read, so after this run none needs OCR.
+  await replay();
+  for (let round = 0; round < ROUNDS; round++) {
+    times.replay.push(await timed(replay));
+    times.rewind.push(await timeRewind(project, source));
+  }
+  await project.cli(['down']);
+
+  const { script, ocrMs } = await scriptOf(project, job);
+  const guest = bareGuest(project.home, job.job_id);
+  try {
+    for (let round = 0; round < ROUNDS; round++) {
+      times.bareReplay.push(await timed(() => perform(guest, script)));
+      times.bareRewind.push(await timed(() => guest.restore(outcome.data.snapshot.id).then(() => guest.run('true'))));
+    }
+  } finally {
+    await guest.close();
+  }
+  const whole = median(times.replay);
+  return [
+    ratioRow('A replay, against the same work on the guest with no engine', times.replay, times.bareReplay),
+    limitRow(
+      'Share of a replay that is not that work, OCR apart',
+      (100 * (whole - median(times.bareReplay))) / whole,
+      20,
+      '%',
+    ),
+    {
+      measure: "OCR's share of a replay, in a worker that has read none of its screens",
+      result: `${Math.round((100 * ocrMs) / (whole + ocrMs))} %`,
+    },
+    ratioRow(
+      'A rewind until its first command, against a bare restore, login and command',
+      times.rewind,
+      times.bareRewind,
+      { atMost: 2 },
+    ),
+  ];
+}
+
+function succeeded(job) {
+  if (job.status !== 'SUCCESS') throw new Error(job.outcome);
+  return job;
+}
+
+async function timeRewind(project, source) {
+  const began = Date.now();
+  const { job_id } = await project.call('job_rewind', { job_id: source.job_id, to: '2' });
+  succeeded(await project.settled(job_id));
+  return Date.parse(project.events(job_id, 'step.ended').find(({ path }) => path === '2').at) - began;
+}
+
+/** Each step of the job, with the pixels that ended its wait. Finding those also times the OCR of its screens. */
+async function scriptOf(project, { job_id }) {
+  const reader = new TextReader(join(project.home, 'machines'));
+  const ended = new Map(project.events(job_id, 'step.ended').map(({ op, outcome }) => [op, outcome.data ?? {}]));
+  const script = [];
+  let ocrMs = 0;
+  for (const { op, action } of project.events(job_id, 'step.started')) {
+    const data = ended.get(op);
+    const { data: rgb, ...size } = data.saved_to ? await decode(readFileSync(data.saved_to), op) : {};
+    const picture = rgb && { ...size, rgb };
+    let labels;
+    if (picture)
+      ocrMs += await timed(async () => (labels = await reader.read(picture, hostEnvironmentOf(process.env))));
+    const text = action.kind === 'wait' ? action.text : action.kind === 'type' ? undefined : action.until?.text;
+    script.push({ action, data, picture, region: text && findText(labels, text)[0] });
+  }
+  reader.close();
+  return { script, ocrMs };
+}
+
+async function perform(guest, script) {
+  for (const { action, data, picture, region } of script) {
+    const before = action.until && !region && (await guest.look());
+    const acts = {
+      restore: () => guest.restore(data.snapshot.id),
+      upload: () => guest.run(`cat >${action.to}`, readFileSync(data.from)),
+      run: () => guest.run(`setsid ${action.command} >/dev/null 2>&1 </dev/null &`),
+      click: () => guest.click(data.pointer, picture),
+      type: () => guest.type(action.text.replace('{{secrets.LICENCE}}', LICENCE)),
+      keys: () => guest.press(action.keys),
+      check: () => (action.run ? guest.run(action.run) : guest.look()),
+      wait: () => undefined,
+    };
+    await acts[action.kind]();
+    if (region) await guest.awaitPixels(picture, region);
+    else if (before) await guest.awaitChange(before);
+  }
+}

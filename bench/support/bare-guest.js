@@ -1,0 +1,74 @@
+// A job's work on its guest with no engine: the driver's own calls and one SSH connection. It knows every place and
+// every pixel beforehand, and records nothing, so its time is the guest's.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import ssh2 from 'ssh2';
+import { chordsOfText, parseKeys } from '../../dist/domain/screen/keys.js';
+import { sleep } from '../../dist/host/waiting.js';
+import { MachinePool } from '../../dist/machines/pool.js';
+import { Hands } from '../../dist/machines/screen/hands.js';
+import { hasChanged } from '../../dist/machines/screen/motion.js';
+import { crop, isSame } from '../../dist/machines/screen/picture.js';
+import { tap } from '../../dist/machines/screen/typist.js';
+
+const LOOK_MS = 20;
+const PATIENCE_MS = 120_000;
+
+/** The engine must be down, because QEMU serves one client at a time. */
+export function bareGuest(home, job) {
+  const { site } = JSON.parse(readFileSync(join(home, 'jobs', job, 'job.json'), 'utf8'));
+  const [spec] = Object.values(site.machines);
+  const pool = new MachinePool(join(home, 'machines'));
+  const machine = pool.get(spec, site.environment);
+  const { driver } = machine;
+  const hands = new Hands(machine, new AbortController().signal, () => undefined);
+  let connection;
+
+  async function connect() {
+    const login = { host: '127.0.0.1', port: await driver.forwardedPort(22), username: spec.shell.user };
+    return new Promise((resolve) => {
+      const client = new ssh2.Client().on('ready', () => resolve(client)).on('error', () => resolve());
+      client.connect({ ...login, privateKey: readFileSync(spec.shell.key) });
+    });
+  }
+
+  async function poll(probe) {
+    for (const began = Date.now(); Date.now() - began < PATIENCE_MS; await sleep(LOOK_MS)) {
+      const answer = await probe();
+      if (answer) return answer;
+    }
+    throw new Error('The guest did not do what it did in the replay.');
+  }
+
+  const look = () => poll(() => driver.screen.capture(0));
+  return {
+    look,
+    async restore(id) {
+      connection?.destroy();
+      await driver.snapshots.restore(id);
+      connection = await poll(connect);
+    },
+    run: (command, input = '') =>
+      new Promise((resolve, reject) =>
+        connection.exec(command, (error, channel) => {
+          if (error) return reject(error);
+          channel.on('close', (code) => (code === 0 ? resolve() : reject(new Error(`${command} exited with ${code}`))));
+          channel.resume().end(input);
+        }),
+      ),
+    async click({ x, y }, { width, height }) {
+      const spot = { x, y, display: 0, screen: { width, height } };
+      await hands.move(spot);
+      await hands.click(spot, 'left', 1, 100);
+    },
+    type: (text) => hands.strike(chordsOfText(text, 'us').map((chords) => chords.flatMap(tap))),
+    press: (keys) => hands.strike(parseKeys(keys, 'us').map(tap)),
+    awaitChange: (before) => poll(async () => hasChanged(before, await look())),
+    awaitPixels: (wanted, region) =>
+      poll(async () => {
+        const seen = await look();
+        return seen.width === wanted.width && isSame(crop(seen, region), crop(wanted, region));
+      }),
+    close: () => (connection?.destroy(), pool.close()),
+  };
+}

@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { JobWatcher } from '../operations/jobs/watcher.js';
+import { jobReplay } from '../operations/replay/replay.js';
+import { describeRewind, jobRewind } from '../operations/replay/rewind.js';
+import { Invocation } from './invocation.js';
+import { follow } from './job-commands.js';
+
+interface RewindOptions {
+  to: string;
+  steer?: string;
+  yes?: boolean;
+  detach?: boolean;
+}
+
+export function addReplayCommands(program: Command): void {
+  program
+    .command('replay <job>')
+    .description(jobReplay.description)
+    .option('--out <plan>', 'the plan file to write; by default replay-JOB.yaml')
+    .action((job_id: string, options: object, command: Command) =>
+      new Invocation(command).run(jobReplay, { job_id, ...options }),
+    );
+  program
+    .command('rewind <job>')
+    .description('Start a new job from a checkpoint of one that has ended, and follow it.')
+    .requiredOption('--to <step>', "a step's number or name, or a snapshot's name")
+    .option('--steer <text>', 'what the pilot is to do differently')
+    .option('--yes', 'discard the present state of VMs that are not disposable')
+    .option('--detach', 'print the job id and return at once')
+    .action(async (job_id: string, { to, steer, yes, detach }: RewindOptions, command: Command) => {
+      const invocation = new Invocation(command);
+      const started = await jobRewind.invoke({ job_id, to, steer, confirm: yes }, invocation.call);
+      if (detach) return invocation.print(started);
+      if (!invocation.json) console.error(`Job ${started.value.job_id}. ${describeRewind(started.value)}`);
+      await follow(invocation, new JobWatcher(invocation.call, started.value.job_id), {}, undefined);
+    });
+}

@@ -1,0 +1,152 @@
+// A finished job's whole plan again, with recorded steps in the place of each goal.
+import { existsSync } from 'node:fs';
+import { isAbsolute, relative, resolve } from 'node:path';
+import { isGoal } from '../../domain/action-kinds.js';
+import { defaultTimeout } from '../../domain/action-traits.js';
+import type { Action } from '../../domain/action.js';
+import { formatDuration, milliseconds } from '../../domain/duration.js';
+import { titleOf } from '../../domain/plan/freeze.js';
+import { DEFAULT_DEADLINE, ownSteps, type Plan, type Step } from '../../domain/plan/plan.js';
+import { compileDeeds, watchesScreen, type Compiled, type Compiling } from '../../domain/replay/compile.js';
+import { passagesIn, type Passage } from '../../domain/replay/deeds.js';
+import { compileRepair } from '../../domain/replay/passage.js';
+import { writePlan, type Entry } from '../../domain/replay/writing.js';
+import type { Moment } from '../../domain/rewind/checkpoints.js';
+import { imagesIn } from '../../domain/screen/actions.js';
+import { namesIn, parseTemplate } from '../../domain/template.js';
+import { clip } from '../../domain/text.js';
+import { discsIn } from '../../domain/vm/traits.js';
+
+export interface Replay extends Pick<Compiled, 'dropped'> {
+  text: string;
+  steps: number;
+  review: string[];
+}
+
+interface Setting {
+  job: string;
+  plan: Plan;
+  history: Moment[];
+  /** Where the new plan will lie, and where the caller stands. */
+  folder: string;
+  cwd: string;
+  /** How the plan names the folder of its own files. */
+  attached: string;
+  toolsFor(step: Step): Compiling;
+}
+
+const DROPPED_SHOWN = 20;
+const CLEAN_UP_MS = 30 * 60_000;
+const MAKE_THEIR_STATE: readonly string[] = ['restore', 'create', 'vagrant', 'opentofu'];
+
+export async function replayOf(setting: Setting): Promise<Replay> {
+  const { plan, history } = setting;
+  const paths = new HostPaths(setting);
+  const passages = passagesIn(history, plan.steps);
+  const steps: Entry[] = [];
+  const dropped: Replay['dropped'] = [];
+  for (const step of plan.steps) {
+    const passage = passages.get(step.path) as Passage;
+    const own = entryOf(step, plan);
+    if (!isGoal(step.action) && !passage.isHealed) steps.push(paths.moved(own, step));
+    const tools = setting.toolsFor(step);
+    const last = steps.at(-1);
+    const compiled = await (passage.isHealed
+      ? compileRepair(step, passage, tools)
+      : compileDeeds(passage.deeds, tools, last !== undefined && watchesScreen(last.action)));
+    const [first] = compiled.entries;
+    if (first && !passage.isHealed)
+      first.comment = isGoal(step.action) ? `The goal: ${clip(step.action.goal, 400)}` : 'Done by hand:';
+    const inherited = (entry: Entry): Entry =>
+      entry.inherits ? { ...entry, name: own.name, timeout: own.timeout } : entry;
+    steps.push(...compiled.entries.map((entry) => paths.moved(inherited(entry), step)));
+    dropped.push(...compiled.dropped);
+  }
+  const sections = {
+    steps,
+    checks: plan.checks.map((step) => paths.moved(entryOf(step, plan), step)),
+    finally: plan.finally.map((step) => paths.moved(entryOf(step, plan, CLEAN_UP_MS), step)),
+  };
+  const all = ownSteps(sections);
+  const machine = all.find((entry) => entry.machine !== undefined)?.machine;
+  for (const entry of all) if (entry.machine === machine) entry.machine = undefined;
+
+  const hasOwnState = plan.steps.some(({ action }) => MAKE_THEIR_STATE.includes(action.kind));
+  const isEphemeral = history[0]?.spec.site.machines[machine ?? '']?.ephemeral !== undefined;
+  const warnings = [
+    !hasOwnState &&
+      !isEphemeral &&
+      'It takes the machine as the job found it. To run it again and again, begin it with a "restore" step.',
+    !all.some(({ action }) => action.kind === 'check') && 'It has no checks, so a run of it verifies nothing.',
+  ].filter((warning) => typeof warning === 'string');
+  const preface = [
+    `Compiled from job ${setting.job}. It needs no model; with "heal: true", one repairs a step whose screen has changed.`,
+    ...warnings.map((warning) => `Review: ${warning}`),
+    ...dropped.slice(0, DROPPED_SHOWN).map(({ path, title, reason }) => `Left out ${path} (${title}): ${reason}.`),
+    ...(dropped.length > DROPPED_SHOWN ? [`Left out ${dropped.length - DROPPED_SHOWN} more.`] : []),
+  ];
+  const used = namesIn(
+    all.map(({ action }) => action),
+    'vars',
+  );
+  const { every_ms, keep } = plan.checkpoints ?? {};
+  const header = {
+    name: plan.name,
+    machine,
+    vars: used.length === 0 ? undefined : Object.fromEntries(used.map((name) => [name, paths.vars[name]])),
+    deadline: plan.deadline_ms === milliseconds(DEFAULT_DEADLINE) ? undefined : exactly(plan.deadline_ms),
+    on_blocked: plan.on_blocked === 'wait' ? undefined : plan.on_blocked,
+    ...{ fail_fast: plan.fail_fast, record: plan.record, preflight: plan.preflight, watchdog: plan.watchdog },
+    ...{ prove: plan.prove, retries: plan.retries, after_host_reboot: plan.after_host_reboot },
+    checkpoints: every_ms === undefined ? undefined : { every: exactly(every_ms), keep },
+  };
+  const review = steps.flatMap((entry, at) => (entry.review ? `Step ${at + 1}: ${entry.review}` : []));
+  return { text: writePlan(preface, header, sections), steps: steps.length, dropped, review: [...warnings, ...review] };
+}
+
+function entryOf(
+  { action, title, intent, machine, timeout_ms, when }: Step,
+  { vars }: Plan,
+  fallbackMs?: number,
+): Entry {
+  const isUsual = timeout_ms === undefined || timeout_ms === (defaultTimeout(action) ?? fallbackMs);
+  const name = title === titleOf(action, vars) ? undefined : title;
+  return { action, name, intent, machine, when, timeout: isUsual ? undefined : exactly(timeout_ms) };
+}
+
+const exactly = (ms: number): string => (milliseconds(formatDuration(ms)) === ms ? formatDuration(ms) : `${ms}ms`);
+
+/** A host path is relative to the file in which it is written, so it changes with the file's place. */
+class HostPaths {
+  readonly vars: Record<string, string>;
+
+  constructor(private readonly setting: Setting) {
+    this.vars = { ...setting.plan.vars };
+  }
+
+  moved(entry: Entry, { folders = [this.setting.cwd] }: Step): Entry {
+    const { action, uploaded } = entry;
+    const written = action.kind === 'upload' ? [action.from] : [...imagesIn(action), ...discsIn(action)];
+    const move = (key: string, value: unknown): unknown => {
+      const isPath = typeof value === 'string' && written.includes(value) && key !== 'to' && key !== 'text';
+      // A glob stays one, so that it finds tonight's build.
+      return isPath ? this.move(uploaded !== undefined && !/[*?[]/.test(value) ? uploaded : value, folders) : value;
+    };
+    return written.length === 0 ? entry : { ...entry, action: JSON.parse(JSON.stringify(action), move) as Action };
+  }
+
+  private move(path: string, folders: string[]): string {
+    const { plan, folder, attached } = this.setting;
+    const [first] = parseTemplate(path);
+    if (typeof first === 'object') {
+      const value = first.namespace === 'vars' ? plan.vars[first.name] : undefined;
+      if (value) this.vars[first.name] = this.move(value, folders);
+      return path;
+    }
+    if (path.startsWith('~') || path.startsWith(`${attached}/`)) return path;
+    const home = folders.find((each) => existsSync(resolve(each, path))) ?? folders[0] ?? folder;
+    const way = relative(folder, resolve(home, path)).replaceAll('\\', '/');
+    if (isAbsolute(way) || (isAbsolute(path) && way.startsWith('../../'))) return resolve(home, path);
+    return `${way.startsWith('../') ? '' : './'}${way}${/[/\\]$/.test(path) ? '/' : ''}`;
+  }
+}

@@ -1,0 +1,116 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { basename, dirname, extname, join } from 'node:path';
+import { z } from 'zod';
+import { historyOf } from '../../blackbox/history.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { text } from '../../domain/fields.js';
+import { INTERNAL_KINDS } from '../../domain/mission/actions.js';
+import { readDraft } from '../../domain/plan/draft.js';
+import { countChecks } from '../../domain/plan/plan.js';
+import { Attachments, compilingOf } from '../../domain/replay/passage.js';
+import type { Moment } from '../../domain/rewind/checkpoints.js';
+import { plural, printable } from '../../domain/text.js';
+import { confine } from '../../host/confined.js';
+import { resolvePath } from '../../host/local-file.js';
+import { FrameHindsight } from '../../machines/screen/hindsight.js';
+import { TextReader } from '../../machines/screen/reader.js';
+import { openBox, patienceOf, type Box } from '../evidence/box.js';
+import { writeOut } from '../evidence/out-file.js';
+import { ProjectSecrets } from '../jobs/project-secrets.js';
+import { jobId } from '../jobs/status.js';
+import { defineOperation } from '../operation.js';
+import type { Session } from '../session.js';
+import { loadWorkspace, openUserFile } from '../workspace.js';
+import { replayOf } from './plan-of.js';
+
+const TEXT_SHOWN = 20_000;
+
+export const jobReplay = defineOperation({
+  name: 'job_replay',
+  toolset: 'evidence',
+  effect: 'act',
+  description: "Compile a successful job into a plan that repeats its pilot's work with no model and no API key.",
+  input: z.strictObject({
+    job_id: jobId,
+    out: text.optional().describe('A new .yaml file in the project; by default replay-JOB.yaml'),
+  }),
+  handle: async ({ job_id, out = `replay-${job_id}.yaml` }, call) => {
+    const { session } = call;
+    const box = await openBox(call, job_id);
+    const history = historyOf(box.folder, box.spec);
+    requireCompilable(box, history);
+    const { plan } = (history[0] as Moment).spec;
+    const path = destinationOf(session, out);
+    const beside = filesFolderOf(path);
+    const attached = `./${basename(beside)}`;
+    const attachments = new Attachments(attached);
+    const reader = new TextReader(session.home.path('machines'));
+    const patience = patienceOf(call);
+    const hindsight = new FrameHindsight((picture) => {
+      if (!patience?.aborted) return reader.read(picture, session.environment);
+      throw new CheckrideError(
+        'host',
+        `The job has more screens than one call can read. Run: checkride replay ${job_id}`,
+      );
+    });
+    const { masker } = new ProjectSecrets(session, loadWorkspace(session));
+    const toolsFor = compilingOf(plan, history, { hindsight, masker, attachments });
+    const setting = { job: job_id, plan, history, folder: dirname(path), cwd: session.cwd, attached, toolsFor };
+    const { text: written, review, ...counts } = await replayOf(setting).finally(() => reader.close());
+
+    // A pilot may have been handed a secret's value, and written it out.
+    const content = masker.text(written);
+    if (content !== written)
+      review.push("A secret's value stood in a step. Write {{secrets.NAME}} where it is masked.");
+    const files = [...attachments.files.keys()].map((name) => join(beside, name));
+    for (const [name, bytes] of attachments.files)
+      await writeOut(join(beside, name), (file) => writeFileSync(file, bytes));
+    await writeOut(path, (file) => writeFileSync(file, content));
+    const open = (file: string, folder: string): ReturnType<typeof openUserFile> =>
+      openUserFile(file, folder, session.cwd);
+    review.push(
+      ...readDraft(open(path, session.cwd), open).problems.map(({ line, message }) => `Line ${line}: ${message}`),
+    );
+    const plan_text = content.length <= TEXT_SHOWN ? content : undefined;
+    return { job_id, path, files, ...counts, checks: countChecks(plan), review, plan: plan_text };
+  },
+  format: ({ path, files, steps, checks, dropped, review }) => {
+    const beside = files.length === 0 ? '' : `, with ${plural(files.length, 'file')} in ${dirname(files[0] ?? '')}`;
+    const left =
+      dropped.length === 0
+        ? ''
+        : ` ${plural(dropped.length, 'action')} led nowhere and ${dropped.length === 1 ? 'was' : 'were'} left out.`;
+    const head = `Wrote ${path}: ${plural(steps, 'step')} and ${plural(checks, 'check')}${beside}.${left}`;
+    return printable([head, ...review.map((line) => `Review: ${line}`)].join('\n'));
+  },
+});
+
+function requireCompilable({ status }: Box, history: Moment[]): void {
+  const refuse = (why: string): never => {
+    throw new CheckrideError('input', `Job ${status.job_id} ${why}`);
+  };
+  if (status.status !== 'SUCCESS') refuse(`is ${status.status}, and only a job that succeeded can become a plan.`);
+  const children = history.flatMap(({ event }) => (event.type === 'child.started' ? event.child : []));
+  if (children.length > 0)
+    refuse(
+      `is a mission. Compile each child that had a goal, and include its plan in the mission's: ${children.slice(0, 10).join(', ')}.`,
+    );
+  if (history.some(({ event }) => event.type === 'step.started' && INTERNAL_KINDS.includes(event.action.kind)))
+    refuse('worked on a Vagrantfile, which no plan can do. That file is still there: write "vagrant: up" for it.');
+}
+
+const filesFolderOf = (path: string): string =>
+  join(dirname(path), `${basename(path, extname(path)).replace(/[^\w.-]/g, '_')}.files`);
+
+/** An agent gets only a new file in the project, because it could otherwise overwrite any of the host's. */
+function destinationOf(session: Session, out: string): string {
+  const wanted = resolvePath(out, session.cwd);
+  if (session.audience === 'person') return wanted;
+  const path = confine(wanted, loadWorkspace(session).folder);
+  if (!/\.ya?ml$/i.test(path) || /^checkride\.ya?ml$/i.test(basename(path)))
+    throw new CheckrideError('input', `${out} is no name for a plan. Give "out" one such as nightly.yaml.`);
+  const taken = [path, filesFolderOf(path)].find(existsSync);
+  if (taken !== undefined)
+    throw new CheckrideError('input', `${taken} exists, and is left as it is. Give "out" a new name.`);
+  return path;
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { historyOf } from '../../blackbox/history.js';
+import { isGoal } from '../../domain/action-kinds.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { flag, text } from '../../domain/fields.js';
+import type { MachineSpec } from '../../domain/machine.js';
+import { stepLabel, type Step } from '../../domain/plan/plan.js';
+import { hasSnapshots, REWIND_PREFIX } from '../../domain/rewind/automatic.js';
+import { checkpointFor, snapshotsTakenIn, type Checkpoint } from '../../domain/rewind/checkpoints.js';
+import { formatStatus } from '../../domain/status.js';
+import { printable } from '../../domain/text.js';
+import { openBox, type Box } from '../evidence/box.js';
+import { dispatch } from '../jobs/dispatch.js';
+import { ProjectSecrets } from '../jobs/project-secrets.js';
+import { jobId } from '../jobs/status.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import { defineOperation } from '../operation.js';
+import type { Session } from '../session.js';
+import { loadWorkspace } from '../workspace.js';
+import { prepareFrozen } from './frozen.js';
+
+const RESTORE_MS = 30 * 60_000;
+
+export const jobRewind = defineOperation({
+  name: 'job_rewind',
+  toolset: 'evidence',
+  effect: 'destroy',
+  description:
+    'Start a new job from a checkpoint of one that has ended: its VMs are restored, its pilot knows what it knew then, and the steps before are not run again.',
+  input: z.strictObject({
+    job_id: jobId,
+    to: z
+      .preprocess((step) => (typeof step === 'number' ? String(step) : step), text)
+      .describe("A step's number or name, or a snapshot's name"),
+    steer: text.max(10_000).optional().describe('What the pilot is to do differently'),
+    confirm: flag.optional().describe('Discard the present state of VMs that are not disposable'),
+  }),
+  handle: async ({ job_id, to, steer, confirm }, call) => {
+    const { session } = call;
+    const workspace = loadWorkspace(session);
+    const box = await openBox(call, job_id);
+    const { spec } = box;
+    requireRewindable(session, box, workspace.project);
+    const history = historyOf(box.folder, spec);
+    const checkpoint = checkpointFor(history, to);
+    const { events, saved, turn, steps } = checkpoint;
+    if (steer !== undefined && !steps.some(({ action }) => isGoal(action)))
+      throw new CheckrideError(
+        'input',
+        'No pilot flies after that checkpoint, so there is nobody to steer. Leave the steering out.',
+      );
+
+    const plan = { ...spec.plan, prove: undefined, steps: [...restoresOf(checkpoint, session.actor), ...steps] };
+    const prepared = await prepareFrozen(session, spec, plan, Object.keys(saved));
+    const restored = Object.keys(checkpoint.snapshots);
+    for (const name of restored)
+      requireRestorable(session, spec.site.machines[name], prepared.site.machines[name], confirm);
+    const taken = snapshotsTakenIn(history.map(({ event }) => event)).map(({ id }) => id);
+    const rewind = {
+      ...{ events, saved, turn, snapshots: [...new Set([...(spec.rewind?.snapshots ?? []), ...taken])] },
+      steer: steer && new ProjectSecrets(session, workspace).masker.text(steer),
+    };
+    const role = spec.role === 'mechanic' ? 'mechanic' : 'pilot';
+    const job = await dispatch(call, prepared, { role, fork: { forked_from: job_id, rewind } });
+    return {
+      ...(await new JobWatcher(call, job).status()),
+      forked_from: job_id,
+      checkpoint: checkpoint.path,
+      goes_on_at: (steps[0] ?? plan.checks[0] ?? plan.finally[0])?.path ?? null,
+      restored,
+      not_restored: Object.values(spec.site.machines).flatMap((machine) => (hasSnapshots(machine) ? [] : machine.name)),
+    };
+  },
+  format: (result) => `${describeRewind(result)}\n${formatStatus(result)}`,
+});
+
+export function describeRewind(rewound: {
+  checkpoint: string;
+  goes_on_at: string | null;
+  restored: string[];
+  not_restored: string[];
+}): string {
+  const { checkpoint, goes_on_at, restored, not_restored } = rewound;
+  const then = goes_on_at === null ? '' : `, and goes on at ${stepLabel(goes_on_at)}`;
+  const left =
+    not_restored.length === 0 ? '' : ` These have no snapshots, and stay as they are: ${not_restored.join(', ')}.`;
+  return printable(`The new job restores ${restored.join(', ')} to ${stepLabel(checkpoint)}${then}.${left}`);
+}
+
+function restoresOf({ snapshots }: Checkpoint, actor: string): Step[] {
+  return Object.entries(snapshots).map(([machine, { id, name }], at) => ({
+    ...{ path: `${REWIND_PREFIX}${at + 1}`, title: `restore ${name}`, action: { kind: 'restore', name: id } },
+    ...{ machine, timeout_ms: RESTORE_MS, confirmed_by: actor },
+  }));
+}
+
+function requireRewindable({ home }: Session, { spec, status }: Box, project: string): void {
+  const problems: [boolean, string][] = [
+    [status.phase !== 'finished', 'has not ended, and still holds its machines. Cancel it first.'],
+    [spec.parent !== null, `is a child, whose machines were only lent to it. Rewind job ${spec.root}.`],
+    [spec.host !== home.hostId, 'ran on another host, where its snapshots are. Rewind it there.'],
+    [spec.project !== project, `belongs to the project ${spec.project}. Rewind it from there.`],
+  ];
+  const [, problem] = problems.find(([holds]) => holds) ?? [];
+  if (problem !== undefined) throw new CheckrideError('input', `Job ${spec.id} ${problem}`);
+}
+
+/** The machine may have done other work since, so its job's right to its own snapshots has lapsed. */
+function requireRestorable({ audience }: Session, then?: MachineSpec, now?: MachineSpec, confirm = false): void {
+  const how = audience === 'person' ? 'add --yes' : 'call again with "confirm": true';
+  const problems: [boolean | undefined, string][] = [
+    [now?.key !== then?.key, 'is no longer the machine that the job had. Put its entry in checkride.yaml back.'],
+    [now?.ephemeral !== undefined, 'is ephemeral, so each job gets a new one, with no snapshots. Run the plan again.'],
+    [now?.protected, 'is protected, so it is never restored. Only a person can lift that, in checkride.yaml.'],
+    [
+      !now?.disposable && !confirm,
+      `is not marked "disposable", and a rewind discards its present state. To go ahead, ${how}.`,
+    ],
+  ];
+  const [, problem] = problems.find(([holds]) => holds) ?? [];
+  if (problem !== undefined) throw new CheckrideError('input', `${then?.name} ${problem}`);
+}

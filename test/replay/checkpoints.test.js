@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest';
+import { checkpointFor, checkpointsIn } from '../../dist/domain/rewind/checkpoints.js';
+import { historyOf, planOf } from './history.js';
+
+const TWO_MACHINES = `
+- { run: a, machine: app, save: early }
+- { snapshot: lonely, machine: app }
+- { run: b, machine: db }
+- { snapshot: both, machine: db }
+- { run: c, machine: db, save: late, name: migrate }
+- { snapshot: later, machine: app }
+- { run: d, machine: app }
+`;
+
+test('a checkpoint needs a snapshot of every VM that is still as the VM is', () => {
+  const [only, ...others] = checkpointsIn(historyOf(TWO_MACHINES, ['app', 'db']));
+  expect(others).toEqual([]);
+  expect(only).toMatchObject({ path: '4', snapshots: { app: { name: 'lonely' }, db: { name: 'both' } } });
+  expect([only.saved, only.steps.map(({ path }) => path)]).toEqual([{ early: 'from 1' }, ['5', '6', '7']]);
+});
+
+test.each(['4', '5', 'step 7', 'both', 'migrate'])('"%s" leads to the last checkpoint that is not past it', (to) => {
+  expect(checkpointFor(historyOf(TWO_MACHINES, ['app', 'db']), to).path).toBe('4');
+});
+
+test.each([
+  [TWO_MACHINES, '3', 'no checkpoint before step 3. It can be rewound to: 4.'],
+  [TWO_MACHINES, '44', 'ran no step "44". It can be rewound to: 4.'],
+  ['[{ run: a, machine: app }]', '1', 'Add "checkpoints: true"'],
+])('a place that cannot be gone back to is refused with the choices', (plan, to, message) => {
+  expect(() => checkpointFor(historyOf(plan, ['app', 'db']), to)).toThrow(message);
+});
+
+test('a snapshot that was deleted or replaced is no checkpoint', () => {
+  const plan =
+    '{ machine: app, steps: [snapshot: a, snapshot: b, delete_snapshot: a, snapshot: { name: b, replace: true }] }';
+  expect(checkpointsIn(historyOf(plan, ['app'])).map(({ path }) => path)).toEqual(['4']);
+});
+
+test.each([
+  ['true', { every_ms: 0, keep: 10 }],
+  ['false', undefined],
+  ['20m', { every_ms: 1_200_000, keep: 10 }],
+  ['{ keep: 3 }', { every_ms: 0, keep: 3 }],
+])('checkpoints: %s', (written, policy) => {
+  expect(planOf(`{ checkpoints: ${written}, steps: [start] }`).checkpoints).toEqual(policy);
+});

@@ -1,0 +1,151 @@
+// The compiler on deeds that are written by hand, with screens that are drawn here and read by the real OCR.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import sharp from 'sharp';
+import { afterAll, expect, test } from 'vitest';
+import { Masker } from '../../dist/domain/masker.js';
+import { onlyReads } from '../../dist/domain/replay/commands.js';
+import { compileDeeds } from '../../dist/domain/replay/compile.js';
+import { Attachments, compilingOf } from '../../dist/domain/replay/passage.js';
+import { writtenStep } from '../../dist/domain/replay/writing.js';
+import { hostEnvironmentOf } from '../../dist/host/programs.js';
+import { FrameHindsight } from '../../dist/machines/screen/hindsight.js';
+import { TextReader } from '../../dist/machines/screen/reader.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'checkride-compile-'));
+const reader = new TextReader(folder);
+afterAll(() => {
+  reader.close();
+  rmSync(folder, { recursive: true, force: true });
+});
+
+let drawn = 0;
+async function screen(...parts) {
+  const path = `${++drawn}.png`;
+  const svg = `<svg width="480" height="250" font-family="DejaVu Sans" font-size="15"><rect width="480" height="250" fill="#eee"/>${parts.join('')}</svg>`;
+  writeFileSync(join(folder, path), await sharp(Buffer.from(svg)).png().toBuffer());
+  return { folder, path, at: 0 };
+}
+const text = (x, y, words) => `<text x="${x}" y="${y}">${words}</text>`;
+const button = (x, y, words) =>
+  `<rect x="${x}" y="${y}" width="120" height="32" fill="#ddd" stroke="#555"/>${text(x + 30, y + 21, words)}`;
+
+const run = (command, exit_code = 0, stderr = '') => ({
+  action: { kind: 'run', command },
+  outcome: { status: exit_code === 0 ? 'ok' : 'failed', data: { exit_code, stderr } },
+});
+const onSnapshot = (kind) => ({
+  action: { kind, name: 's' },
+  outcome: { status: 'ok', data: { snapshot: { id: '1' } } },
+});
+const input = (action, before, after) => ({
+  action,
+  before,
+  after,
+  outcome: { status: 'ok', data: { sent: true, changed: before.path !== after.path } },
+});
+const click = (x, y, before, after) => input({ kind: 'click', x, y }, before, { ...after, pointer: { x, y } });
+
+async function compile(deeds, vars = {}) {
+  const hindsight = new FrameHindsight((picture) => reader.read(picture, hostEnvironmentOf(process.env)));
+  const means = { hindsight, masker: new Masker([['WORD', 'swordfish']]), attachments: new Attachments('./files') };
+  const goal = Object.keys(vars).map((name) => `{{vars.${name}}}`);
+  const timed = deeds.map((deed, at) => ({ path: `1.${at}`, title: '', start: at * 10, end: at * 10 + 5, ...deed }));
+  const { entries } = await compileDeeds(timed, compilingOf({ vars }, [], means)({ action: { goal } }), true);
+  return entries.map(({ review, timeout, ...entry }) => ({ ...writtenStep(entry), ...(review && { review: true }) }));
+}
+
+test.each(['ls -l /opt', 'cat a 2>/dev/null | grep b', 'test -e a && echo yes'])('%s only reads', (command) => {
+  expect(onlyReads(command)).toBe(true);
+});
+
+test.each(['echo a >b', 'ls; rm a', 'cat $(rm a)', 'ls & rm a', 'ls\nrm a', 'cat a | sh', 'echo `rm a`', 'A=b ls'])(
+  '%j may change something',
+  (command) => {
+    expect(onlyReads(command)).toBe(false);
+  },
+);
+
+test('commands go only where that is safe', async () => {
+  const steps = await compile([
+    run('ls'),
+    run('acme', 127, 'sh: 1: acme: not found'),
+    run('./setup', 127, './setup: 9: unzip: not found'),
+    ...[onSnapshot('snapshot'), run('rm -r data'), { ...run('migrate'), machine: 'db' }, onSnapshot('restore')],
+    ...[run('test -e up', 1), { action: { kind: 'wait', for: '5s' }, outcome: { status: 'ok' } }, run('test -e up')],
+    { ...run('serve'), end: 1000 },
+    run('stop-serving'),
+  ]);
+  expect(steps).toEqual([
+    { run: './setup', ok: [0, 127], review: true },
+    { run: 'migrate', machine: 'db' },
+    { wait: '5s' },
+    { wait: { run: 'test -e up' } },
+    { run: 'serve', background: true, review: true },
+    { run: 'stop-serving' },
+  ]);
+});
+
+test("a goal's variables become references again, and written files become uploads", async () => {
+  const write = {
+    action: { kind: 'guest', file_write: { path: '/etc/a.conf', base64: btoa('a') } },
+    outcome: { status: 'ok' },
+  };
+  expect(await compile([run('get acme-2.1 2.1 2.1.7 12.1 "a b"'), write], { version: '2.1', words: 'a b' })).toEqual([
+    { run: 'get acme-2.1 {{vars.version}} 2.1.7 12.1 "a b"' },
+    { upload: { from: './files/1-a.conf', to: '/etc/a.conf' } },
+  ]);
+});
+
+test('a click is anchored to its label, to a landmark among twins, or to an image, and is flagged if it cannot be', async () => {
+  const icon = '<circle cx="400" cy="200" r="9" fill="#c00"/>';
+  const list = await screen(
+    text(20, 41, 'Printer'),
+    button(150, 20, 'Remove'),
+    text(20, 101, 'Scanner'),
+    button(150, 80, 'Remove'),
+    icon,
+  );
+  const empty = await screen();
+  expect(
+    await compile([click(158, 96, list, list), click(400, 200, list, empty), click(240, 120, empty, list)]),
+  ).toMatchObject([
+    { click: { text: 'Remove', near: 'Scanner' }, until: { still: '250ms' } },
+    { click: { image: expect.stringMatching(/^\.\/files\/1-.*png$/) }, until: { absent: 'Printer' } },
+    { click: { x: 240, y: 120 }, until: 'Printer', review: true },
+  ]);
+});
+
+test('a dialog that was cancelled goes, and one that was confirmed stays', async () => {
+  const main = await screen(button(20, 20, 'Options'));
+  const dialog = await screen(
+    text(200, 110, 'Reset all settings'),
+    button(180, 200, 'Apply'),
+    button(330, 200, 'Cancel'),
+  );
+  const open = click(80, 36, main, dialog);
+  expect(await compile([open, click(385, 216, dialog, main)])).toEqual([]);
+  expect(await compile([open, click(232, 216, dialog, main)])).toEqual([
+    { click: 'Options', until: 'Reset all settings' },
+    { click: 'Apply', until: 'Options' },
+  ]);
+});
+
+test('no guard holds a secret, whether the masker knows it or not', async () => {
+  const [asks, shows] = [await screen(), await screen(text(20, 40, 'marmalade'))];
+  const sums = await screen(
+    text(20, 80, 'Password swordfish'),
+    text(20, 120, 'Phrase marmalade'),
+    text(20, 160, 'All done'),
+  );
+  expect(
+    await compile([
+      input({ kind: 'type', text: '{{secrets.PHRASE}}' }, asks, shows),
+      input({ kind: 'keys', keys: 'enter' }, shows, sums),
+    ]),
+  ).toEqual([
+    { type: '{{secrets.PHRASE}}', until: { change: true } },
+    { keys: 'enter', until: 'All done' },
+  ]);
+});

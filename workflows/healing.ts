@@ -1,0 +1,42 @@
+// A step whose screen has drifted is handed to the model, and the plan then goes on with the next.
+import { operationId, type StepOutcome } from '../domain/job.js';
+import type { Step } from '../domain/plan/plan.js';
+import { healingStep, HEALS_A_JOB, proofOf } from '../domain/replay/healing.js';
+import type { Flight } from './flight.js';
+import { Sortie } from './sortie.js';
+
+/** Returns `outcome` itself unless it is drift, and the plan wants that healed. */
+export async function healIfDrifted(flight: Flight, step: Step, outcome: StepOutcome): Promise<StepOutcome> {
+  const { spec, state } = flight;
+  if (!outcome.drift || !spec.plan.heal || state.section !== 'steps' || state.stop) return outcome;
+  const { summary, data } = outcome;
+  const { healed = [] } = state;
+  if (healed.length >= HEALS_A_JOB || healed.includes(step.path))
+    return {
+      ...outcome,
+      summary: `${summary} A job heals at most ${HEALS_A_JOB} steps, each once. Record the plan afresh.`,
+    };
+  state.healing = { summary, was_sent: data?.sent === true };
+  return heal(flight, step, state.healing);
+}
+
+export async function heal(
+  flight: Flight,
+  step: Step,
+  { summary, was_sent }: NonNullable<Flight['state']['healing']>,
+): Promise<StepOutcome> {
+  const { spec, state, activities } = flight;
+  const proof = proofOf(step, was_sent);
+  const sortie = new Sortie(flight, healingStep(step), proof ? [proof] : []);
+  let outcome = await sortie.fly();
+  state.healing = undefined;
+  // The execution that judged the last claim, so its result is on the record.
+  if (proof && outcome.status === 'ok')
+    outcome = await flight.execute({ ...flight.requestFor(proof), op: operationId(proof.path, sortie.state.attempt) });
+  if (outcome.status === 'cancelled') return outcome;
+  if (outcome.status !== 'ok')
+    return { status: 'failed', summary: `Healing failed. ${outcome.summary} Before it: ${summary}` };
+  (state.healed ??= []).push(step.path);
+  await activities.proposeRepair({ job: spec.id, path: step.path });
+  return { status: 'ok', summary: 'Healed.' };
+}
