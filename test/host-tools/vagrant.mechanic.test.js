@@ -2,11 +2,14 @@
 import { copyFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Project, until } from '../support/project.js';
 import { makeKey, startSshd } from '../support/sshd.js';
 import { LOGIN, startWindowsHost } from '../windows-host/index.js';
 import { argumentsWith, filesWith, killWorker, linesOf, reattachments, toolsOf } from './support.js';
+
+// Each test starts Vagrant a dozen times, which takes long on a busy host.
+vi.setConfig({ testTimeout: 600_000 });
 
 const fixture = {};
 const call = toolsOf(fixture);
