@@ -58,12 +58,13 @@ describe('in the middle of a command', () => {
   test('down leaves the VM and the command running, and the job goes on after up', async () => {
     const job = await project.start({
       machine: 'vm',
-      steps: [{ run: 'echo once >>down; echo begun; sleep 2; echo ended' }],
+      steps: [{ run: 'echo once >>down; echo begun; until [ -e /tmp/up ]; do sleep 1; done; echo ended' }],
     });
     await project.untilOutput(job, '1-1', 'begun');
     await project.cli(['down']);
     expect(await project.json(['status', job])).toMatchObject({ status: 'IN_PROGRESS', phase: 'waiting_for_worker' });
     await project.up();
+    await project.call('vm_run', { vm_name: 'plain', command: 'touch /tmp/up' });
 
     expect((await project.settled(job)).status).toBe('SUCCESS');
     expect(project.output(job, '1-1')).toBe('begun\nended\n');

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { sha256 } from '../../dist/host/files.js';
 import { createShell } from '../../dist/machines/shells/index.js';
+import { openConnection } from '../../dist/machines/shells/ssh/connection.js';
 import { forgetHostKey } from '../../dist/machines/shells/ssh/host-key.js';
 import { until } from '../support/project.js';
 import { startProxy } from '../support/proxy.js';
@@ -153,6 +154,14 @@ describe('logging in', () => {
     writeFileSync(key, `\ufeff${readFileSync(key, 'utf8').replaceAll('\n', '\r\n')}`);
     expect((await run(open({ key, passphrase: 'open sesame' }), 'echo in')).stdout).toBe('in\n');
     await expect(open({ key }).system.bootId(signal)).rejects.toThrow(/"passphrase"/);
+  });
+
+  test('a stall of this process is not taken for a silent server', async () => {
+    const target = { ...sshd.ssh, host: '127.0.0.1', port: async () => sshd.port, machine: 'box', folder };
+    const opening = openConnection(target, 200, signal);
+    await new Promise(setImmediate);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);
+    await expect(opening.then((client) => client.end())).resolves.toBeDefined();
   });
 
   test('a wrong key, a public key and a closed port are told apart', async () => {

@@ -34,7 +34,10 @@ export async function openConnection(target: SshTarget, bannerMs: number, signal
     };
     const unreachable = (cause: string): void =>
       fail(new CheckrideError('unreachable', `SSH to ${place} failed: ${cause}.`));
-    const bannerTimer = setTimeout(() => socket.bytesRead === 0 && unreachable('nothing answered'), bannerMs);
+    // Timers run before sockets are read, so after a stall of this process the banner may be waiting unread.
+    const giveUpIfSilent = (): unknown =>
+      setTimeout(() => socket.bytesRead === 0 && unreachable('nothing answered'), 100);
+    const bannerTimer = setTimeout(giveUpIfSilent, bannerMs);
     socket.once('close', () => clearTimeout(bannerTimer));
     client.on('ready', () => resolve(client));
     client.on('close', () => unreachable('the connection was closed'));
