@@ -1,10 +1,10 @@
 // What recording and the watchdog cost a job on a QEMU guest, and what an idle screen stores.
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesIn } from '../dist/blackbox/paths.js';
 import { qemuScreen } from '../test/screen/guests.js';
-import { until } from '../test/support/project.js';
 import { limitRow, ratioRow, timed } from './support/rows.js';
+import { untilEncoded } from './support/screen.js';
 
 const OFF = { record: false, watchdog: false };
 const repeat = (count, stepOf) => Array.from({ length: count }, (_, index) => stepOf(index));
@@ -92,6 +92,3 @@ async function fly(project, plan) {
   if (status !== 'SUCCESS') throw new Error(outcome);
   return job_id;
 }
-
-const untilEncoded = (project, job) =>
-  until('the video', () => existsSync(join(project.home, 'jobs', job, 'video/vm.webm')));

@@ -5,7 +5,7 @@ import { QmpClient } from '../dist/machines/drivers/qemu/qmp.js';
 import { qemuScreen } from '../test/screen/guests.js';
 import { DEFAULTS, runOsAutoinst, TUNED } from './support/os-autoinst.js';
 import { ratioRow, timed } from './support/rows.js';
-import { PAYLOAD, timeOurTyping, timeScreenshots } from './support/screen.js';
+import { PAYLOAD, prepare, timeOurTyping, timeScreenshots } from './support/screen.js';
 
 const FACTORS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
 const AREA = [0, 0, 40, 16];
@@ -26,6 +26,7 @@ export default async function screenBench() {
     for (const tuning of [DEFAULTS, TUNED]) {
       await takeTurn();
       await takeTurn();
+      await prepare(screen, { type: 'clear\n' });
       peer.push(await runOsAutoinst(screen.project.folder, tuning, work));
     }
     await takeTurn();
@@ -58,7 +59,7 @@ async function photograph(screen) {
 
 /** From the call of `job_start` until `job_status` says SUCCESS. */
 async function rounds(screen, sightOf) {
-  await screen.fly({ type: 'clear\n' });
+  await prepare(screen, { type: 'clear\n' });
   return timed(() => screen.fly(...FACTORS.map((factor) => ({ type: command(factor), until: sightOf(factor) }))));
 }
 

@@ -1,16 +1,27 @@
 // What the two screen benchmarks share. Both use a guest at its console.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { mixedText } from '../../test/screen/guests.js';
+import { until } from '../../test/support/project.js';
 import { timed } from './rows.js';
 
 // `keyboardputstring` types a backtick as an apostrophe, so there is none.
 export const PAYLOAD = `${mixedText(601).replace(/[\n`]/g, ' ').slice(0, 600)}\n`;
 let trials = 0;
 
+export const untilEncoded = (project, job) =>
+  until('the video', () => existsSync(join(project.home, 'jobs', job, 'video/vm.webm')));
+
+/** Runs a step that is not timed, and waits for its video, whose encoder would slow what is timed next. */
+export async function prepare(screen, step) {
+  await untilEncoded(screen.project, (await screen.fly(step)).job_id);
+}
+
 /** `type(marker)` sends the payload and returns the time until the guest, which has it all, prints the marker. */
 export async function timeTyping(screen, type) {
   const marker = `END${++trials}X`;
   await screen.inside('rm -f typed; [ -w /dev/ttyS0 ] || sudo chmod 666 /dev/ttyS0');
-  await screen.fly({ type: `clear;head -1 >typed;echo ${marker} >/dev/ttyS0\n`, settle: '500ms' });
+  await prepare(screen, { type: `clear;head -1 >typed;echo ${marker} >/dev/ttyS0\n`, settle: '500ms' });
   const ms = await type(marker);
   const typed = await screen.inside('cat typed');
   if (typed !== PAYLOAD.trim()) throw new Error(`The text did not arrive exactly:\n${PAYLOAD}${typed}`);

@@ -26,9 +26,7 @@ export class TextReader {
   /** The labels in `region`, in the screen's coordinates. */
   async read(picture: Picture, environment: HostEnvironment, region: Region = wholeOf(picture)): Promise<Label[]> {
     const { exact, rest } = readConsole(picture, region);
-    const boxes = rest
-      ? findTextBoxes(crop(rest, region)).map((box) => pad(offset(box, region.x, region.y), picture))
-      : [];
+    const boxes = rest ? findTextBoxes(rest).map((box) => pad(offset(box, region.x, rest.y), picture)) : [];
     const pieces = await this.recognise(
       boxes.map((box) => crop(picture, box)),
       environment,
@@ -64,24 +62,27 @@ export class TextReader {
   }
 }
 
-/** `rest` is the picture without its console rows, if it has anything else. */
-function readConsole(picture: Picture, region: Region): { exact: Label[]; rest?: Picture } {
+/** `rest` is the part of the region, from the row `y` down, that has anything but console text, with that blanked out. */
+function readConsole(picture: Picture, region: Region): { exact: Label[]; rest?: Picture & { y: number } } {
   const exact: Label[] = [];
-  const rowBytes = picture.width * 3;
-  const read: [start: number, end: number][] = [];
-  let hasMore = false;
-  for (let y = region.y - (region.y % CELL_HEIGHT); y < region.y + region.height; y += CELL_HEIGHT) {
-    const band = picture.rgb.subarray(y * rowBytes, (y + CELL_HEIGHT) * rowBytes);
+  const [read, unread]: [number[], number[]] = [[], []];
+  const bottom = region.y + region.height;
+  for (let y = region.y - (region.y % CELL_HEIGHT); y < bottom; y += CELL_HEIGHT) {
+    const band = picture.rgb.subarray(y * picture.width * 3, (y + CELL_HEIGHT) * picture.width * 3);
     if (band.subarray(3).equals(band.subarray(0, -3))) continue;
     const labels = y + CELL_HEIGHT <= picture.height ? readConsoleRow(picture, y) : undefined;
-    if (labels) read.push([y * rowBytes, y * rowBytes + band.length]);
+    (labels ? read : unread).push(y);
     exact.push(...(labels ?? []));
-    hasMore ||= !labels;
   }
-  if (!hasMore) return { exact };
-  const rgb = read.length === 0 ? picture.rgb : Buffer.from(picture.rgb);
-  for (const [start, end] of read) rgb.fill(0, start, end);
-  return { exact, rest: { ...picture, rgb } };
+  if (unread.length === 0) return { exact };
+  // On a console this is often only the cursor's row. The margin keeps the lines of a frame that lie on its edge.
+  const top = Math.max(region.y, Math.min(...unread) - CELL_HEIGHT);
+  const height = Math.min(bottom, Math.max(...unread) + 2 * CELL_HEIGHT) - top;
+  const rest = crop(picture, { ...region, y: top, height });
+  const rgb = read.length === 0 ? rest.rgb : Buffer.from(rest.rgb);
+  const startOf = (y: number): number => Math.min(height, Math.max(0, y - top)) * rest.width * 3;
+  for (const y of read) rgb.fill(0, startOf(y), startOf(y + CELL_HEIGHT));
+  return { exact, rest: { width: rest.width, height, rgb, y: top } };
 }
 
 function pad(box: Region, { width, height }: Picture): Region {

@@ -23,11 +23,21 @@ export function findTextBoxes(picture: Picture): Region[] {
 }
 
 /** The contrast of each pixel with the one on its right. */
-function uprightEdges({ rgb, width, height }: Picture): Uint8Array {
+function uprightEdges(picture: Picture): Uint8Array {
+  const { rgb, width, height } = picture;
   const edges = new Uint8Array(width * height);
-  for (let y = 0; y < height; y++)
-    for (let at = y * width, end = at + width - 1; at < end; at++) edges[at] = contrast(rgb, at * 3, rgb, at * 3 + 3);
+  for (let y = 0; y < height; y++) {
+    if (repeatsRowAbove(picture, y)) edges.copyWithin(y * width, (y - 1) * width, y * width);
+    else
+      for (let at = y * width, end = at + width - 1; at < end; at++) edges[at] = contrast(rgb, at * 3, rgb, at * 3 + 3);
+  }
   return edges;
+}
+
+/** Most rows of most screens do, and this costs far less than a look at each pixel. */
+function repeatsRowAbove({ rgb, width }: Picture, y: number): boolean {
+  const [start, bytes] = [y * width * 3, width * 3];
+  return y > 0 && rgb.compare(rgb, start - bytes, start, start, start + bytes) === 0;
 }
 
 /** A border is an upright line that is too long for a letter, or that runs from one level line to another. */
@@ -52,9 +62,11 @@ function eraseBorders(edges: Uint8Array, picture: Picture): void {
   }
 }
 
-function levelLines({ rgb, width, height }: Picture): Uint8Array {
+function levelLines(picture: Picture): Uint8Array {
+  const { rgb, width, height } = picture;
   const rules = new Uint8Array(width * height);
   for (let y = 1; y < height; y++) {
+    if (repeatsRowAbove(picture, y)) continue;
     for (let x = 0, start = 0; x <= width; x++) {
       const at = (y * width + x) * 3;
       const goesOn =

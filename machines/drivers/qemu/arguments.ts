@@ -8,6 +8,7 @@ import { TPM_SOCKET } from './tpm.js';
 import { UEFI_VARIABLES } from './uefi.js';
 
 export const QMP_SOCKET = 'qmp.sock';
+export const VNC_SOCKET = 'vnc.sock';
 export const SERIAL_LOG = 'serial.log';
 export const FIRMWARE_LOG = 'firmware.log';
 export const SSH_PORT = 22;
@@ -50,6 +51,7 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
     ['-device', 'isa-debugcon,iobase=0x402,chardev=firmware'],
     hardware.audio ? SOUND : [],
     ['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
+    ['-vnc', `unix:${VNC_SOCKET},key-delay-ms=0,lock-key-sync=off`],
     // These come last, so that the devices above keep their addresses and the disk is where memory is saved.
     extrasOf(hardware),
     snapshotTag === undefined ? [] : ['-loadvm', snapshotTag],

@@ -1,16 +1,15 @@
 // A client for QEMU's machine protocol: one JSON value a line, over a unix socket.
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
-import { connect, type Socket } from 'node:net';
-import { basename, dirname, join } from 'node:path';
+import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { CheckrideError, codeOf } from '../../../domain/errors.js';
 import { within } from '../../../host/waiting.js';
+import { connectAnywhere } from './unix-socket.js';
 
 const CALL_TIMEOUT_MS = 20_000;
 /** QEMU serves one client at a time, so a connection that is not in use makes way for other processes. */
 const IDLE_MS = 1000;
-/** macOS allows 104 bytes, and Linux 108. */
-const LONGEST_SOCKET_PATH = 100;
+
+export type Ask = <Result>(command: string, args?: object) => Promise<Result>;
 
 interface Reply {
   id?: number;
@@ -111,19 +110,5 @@ class Connection {
       return;
     }
     if (reply.id !== undefined) this.waiting.get(reply.id)?.(reply);
-  }
-}
-
-/** A path too long for a socket address is reached through a link in a private folder. */
-function connectAnywhere(path: string): Socket {
-  if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return connect(path);
-  // Not the user's temporary folder, which can be too long as well.
-  const shortcut = mkdtempSync('/tmp/checkride-');
-  try {
-    symlinkSync(dirname(path), join(shortcut, 'to'));
-    // The system call is made before this returns.
-    return connect(join(shortcut, 'to', basename(path)));
-  } finally {
-    rmSync(shortcut, { recursive: true });
   }
 }

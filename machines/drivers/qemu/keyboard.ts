@@ -1,0 +1,46 @@
+// The keyboard of a QEMU machine: where keys go in, and when the guest has room for more.
+import { join } from 'node:path';
+import { isKind } from '../../../domain/errors.js';
+import type { Keyboard } from '../../driver.js';
+import { notRunning } from '../console-rules.js';
+import { VNC_SOCKET } from './arguments.js';
+import type { QemuMachine } from './machine.js';
+import type { Ask } from './qmp.js';
+import { keyNumber, VncKeys } from './vnc-keys.js';
+
+/** The PS/2 keyboard's queue, in bytes. QEMU drops what does not fit, and says nothing. */
+const QUEUE_BYTES = 16;
+/** A guest that never rests gets this long to hand each queueful on to its programs. */
+const BUSY_GUEST_MS = 20;
+
+export function keyboardOf({ context }: QemuMachine, ask: Ask): Keyboard {
+  const monitor = (line: string): Promise<string> => ask('human-monitor-command', { 'command-line': line });
+  const vnc = new VncKeys(join(context.folder, VNC_SOCKET), context.name);
+  let last = { sentAt: 0, takenAt: 0 };
+  return {
+    capacity: QUEUE_BYTES,
+    async isReady() {
+      // Bit 0 of the controller's status says that a byte waits for the guest. Reading the status changes nothing.
+      if (Number(/= (0x[\da-f]+)/.exec(await monitor('i /b 0x64'))?.[1]) & 1) return false;
+      last.takenAt ||= performance.now();
+      // The guest's kernel has the keys, but its own queues are short too. Once it halts, its programs have read them.
+      // One that was slow to take them is short of processor time, and gets longer.
+      const patience = BUSY_GUEST_MS + 2 * Math.min(100, last.takenAt - last.sentAt);
+      return performance.now() - last.takenAt > patience || !(await monitor('info registers -a')).includes('HLT=0');
+    },
+    async send(events) {
+      const wasSent = await vnc.trySend(events);
+      const rest = (wasSent ? [] : events).map(({ key, down }) => ({
+        type: 'key',
+        data: { down, key: { type: 'number', data: keyNumber(key) } },
+      }));
+      // Even with no events: a paused machine drops VNC's keys in silence, and refuses this.
+      await ask('input-send-event', { events: rest }).catch((error: unknown) => {
+        throw isKind(error, 'machine') && /VM not running/.test(error.message)
+          ? notRunning(context.name, 'paused')
+          : error;
+      });
+      last = { sentAt: performance.now(), takenAt: 0 };
+    },
+  };
+}
