@@ -8,13 +8,19 @@ import { EngineRecords } from '../host/engine-records.js';
 import type { Home } from '../host/home.js';
 import { LOOPBACK } from '../host/ports.js';
 import { isAlive, killGroupOf, terminate, type ProcessId } from '../host/processes.js';
-import { pollUntil, within } from '../host/waiting.js';
+import { pollUntil, sleep, within } from '../host/waiting.js';
 import { ensureTemporalCli } from '../temporal/cli-program.js';
 import type { JobClient } from '../temporal/job-client.js';
 import { clusterTarget, embeddedTarget, usesCluster, type TemporalTarget } from '../temporal/target.js';
 
 const START_MS = 90_000;
 const RESPAWN_MS = 3000;
+const REASK_MS = 500;
+
+interface Reply<Name extends ReadName> {
+  value: ReadOutput<Name>;
+  error?: { kind: ErrorKind; message: string };
+}
 
 export class Engine {
   readonly records: EngineRecords;
@@ -102,22 +108,28 @@ export class Engine {
   }
 
   async read<Name extends ReadName>(name: Name, input: ReadInput<Name>, deadline: number): Promise<ReadOutput<Name>> {
-    if (!this.records.isWorkerUp()) await this.awaitWorker(deadline);
-    const signal = AbortSignal.timeout(Math.max(1, Math.min(deadline - Date.now(), START_MS)));
-    const request = {
-      method: 'POST',
-      headers: { authorization: `Bearer ${this.records.token}` },
-      body: JSON.stringify(input),
-      signal,
+    const ask = async (): Promise<Reply<Name>> => {
+      if (!this.records.isWorkerUp()) await this.awaitWorker(deadline);
+      const response = await fetch(`${this.address}/reads/${name}`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${this.records.token}` },
+        body: JSON.stringify(input),
+        signal: AbortSignal.timeout(Math.max(1, Math.min(deadline - Date.now(), START_MS))),
+      });
+      return (await response.json()) as Reply<Name>;
     };
-    const reply = (await fetch(`${this.address}/reads/${name}`, request)
-      .then((response) => response.json())
+    // The worker may have just died, or have closed the kept connection as it was being used.
+    const askAgain = (error: unknown): Promise<Reply<Name>> =>
+      error instanceof TypeError ? sleep(REASK_MS).then(ask) : Promise.reject(error as Error);
+    const reply = await ask()
+      .catch(askAgain)
       .catch((error: unknown) => {
+        if (error instanceof CheckrideError) throw error;
         throw new CheckrideError(
           'host',
           `The worker did not answer (${messageOf(error)}). Try again, or run: checkride doctor`,
         );
-      })) as { value: ReadOutput<Name>; error?: { kind: ErrorKind; message: string } };
+      });
     if (reply.error) throw new CheckrideError(reply.error.kind, reply.error.message);
     return reply.value;
   }

@@ -13,7 +13,7 @@ debugsAGuest(
 );
 
 it('captures packets, and leaves the setting off', async () => {
-  await screen.inside('while sleep 1; do sudo busybox arping -c1 10.0.2.2; done >/dev/null 2>&1 &');
+  await screen.inside('sudo -b busybox arping -c 600 10.0.2.2 >/dev/null 2>&1');
   const { traffic, files } = await until('a packet', async () => {
     const captured = await debugTool(screen, 'debug_network', { for: '8s' });
     expect(captured).toMatchObject({ status: 'SUCCESS' });

@@ -72,6 +72,14 @@ describe('in the middle of a command', () => {
   });
 });
 
+test('a read that the worker dies under is answered by the next one', async () => {
+  const { worker } = await project.up();
+  await project.call('vm_info', { vm_name: 'vm' });
+  process.kill(worker, 'SIGSTOP');
+  setTimeout(() => kill(worker), 1000);
+  expect(await project.call('vm_info', { vm_name: 'vm' })).toMatchObject({ state: 'running' });
+});
+
 describe('stopping a command', () => {
   const tree = 'sleep 901 & timeout 999 sleep 902 & sudo sleep 903 & sleep 1; echo up; wait';
   const survivors = () => guest('pgrep -c -f "^sleep 90[123]"');

@@ -113,6 +113,6 @@ describe('what only VirtualBox does', () => {
     expect(project.events(job, 'step.ended')).toEqual([]);
     succeeds(await project.settled(job));
     expect((await home.manage('list', 'vms')).match(/twice|draft/g)).toEqual(['twice']);
-    expect(await home.manage('list', 'hdds')).not.toContain('draft');
+    expect(await home.manage('list', 'hdds')).not.toContain('/virtualbox/checkride-draft-');
   });
 });

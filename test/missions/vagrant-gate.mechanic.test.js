@@ -85,7 +85,7 @@ test('a Vagrantfile that the settings do not name waits too, and a resume confir
     { mechanic: 'Look at it', folder: 'stray', defines: 'web' },
     { vagrant: 'up', machine: 'web' },
   ];
-  const { job_id, blocked_by } = await project.fly({ steps });
+  const { job_id, blocked_by } = await project.fly({ steps, preflight: 'off' });
   expect(blocked_by).toContain('is not named in checkride.yaml');
   project.write('stray/Vagrantfile', vagrantfile('swapped in'));
   await project.cli(['resume', job_id]);
