@@ -57,6 +57,12 @@ describe('at the console', () => {
     expect(records.filter((name) => readFileSync(join(jobs, name), 'utf8').includes('canary'))).toEqual([]);
   });
 
+  it('does not call keys sent that a paused machine dropped', async () => {
+    const steps = ['pause', { type: 'lost' }];
+    const { status, outcome } = await project.fly({ machine: 'vm', steps, finally: ['resume'] });
+    expect([status, outcome]).toEqual(['FAILED', expect.stringContaining('is paused')]);
+  });
+
   it('goes on after interrupted input if its `until` holds, without sending it again', async () => {
     const { worker } = await project.up();
     const input = [{ type: 'clear; echo once >>count; echo $((6*7))\n' }, { pause: '1m' }];
