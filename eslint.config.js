@@ -6,7 +6,10 @@ import typescript from 'typescript-eslint';
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
+  {
+    languageOptions: { globals: globals.node },
+    rules: { eqeqeq: 'error', 'no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
   {
     files: ['**/*.ts'],
     // The type-aware rules are what catch an activity call that nobody awaits.
