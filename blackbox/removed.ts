@@ -17,13 +17,17 @@ export function noteRemoval(home: Home, job: string, summary: Summary): void {
   // What a guest printed goes with the black box, except where the verdict quotes it.
   const verdicts = checks.map(({ name, passed }) => ({ name, passed, expected: '', actual: '' }));
   const kept = { name, status, phase, scope, outcome, verified, steps_done, started_at, ended_at, checks: verdicts };
-  replaceFile(fileOf(home, job), JSON.stringify({ v: 1, removed_at, ...kept }));
+  replaceFile(fileOf(home, job), JSON.stringify({ v: 1, removed_at, project: summary.started?.project, ...kept }));
+}
+
+export function projectOfRemoved(home: Home, job: string): string | undefined {
+  return readJson<{ project?: string }>(fileOf(home, job))?.project;
 }
 
 export function statusOfRemoved(home: Home, job: string): JobStatus | undefined {
-  const found = readJson<JobStatus & { v: 1; removed_at: string }>(fileOf(home, job));
+  const found = readJson<JobStatus & { v: 1; removed_at: string; project?: string }>(fileOf(home, job));
   if (!found) return undefined;
-  const { v, removed_at, ...kept } = found;
+  const { v, removed_at, project, ...kept } = found;
   return {
     ...kept,
     ...{ job_id: job, issues: [], blocked_by: null, step: null, steering: [] },

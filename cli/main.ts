@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { CheckrideError } from '../domain/errors.js';
 import { packageVersion } from '../host/version.js';
+import { addAccessCommands } from './access-commands.js';
 import { addInspectCommand } from './inspect-command.js';
 import { addEvidenceCommands } from './evidence-commands.js';
 import { BAD_INPUT, reportError } from './invocation.js';
@@ -27,6 +28,7 @@ addScheduleCommands(program);
 addServiceCommands(program);
 addReplayCommands(program);
 addToolCommands(program);
+addAccessCommands(program);
 
 // A reader that has seen enough, such as `head`, is not an error.
 process.stdout.on('error', () => process.exit());

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { refusal } from '../domain/errors.js';
 import { checkAgainst } from '../domain/schema-problems.js';
+import { admit } from './access/admission.js';
 import type { Session } from './session.js';
 
 /** `read` changes nothing, `act` changes a machine or a job, and `destroy` can lose what was there. */
@@ -22,6 +23,8 @@ export const TOOLSETS = [
 ] as const;
 export type Toolset = (typeof TOOLSETS)[number];
 export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
+
+export type Scope = 'project' | 'host';
 
 /** How a call went when it did not throw, which gives the command line its exit code. */
 export type Standing = 'ok' | 'failed' | 'blocked';
@@ -45,6 +48,8 @@ interface Definition<Input, Output> {
   name: string;
   /** Without one it is for people only, and no MCP server offers it. */
   toolset?: Toolset;
+  /** A token reaches only an operation that stays within one project. By default a tool does, and no other. */
+  scope?: Scope;
   effect: Effect;
   description: string;
   input: z.ZodType<Input>;
@@ -66,6 +71,7 @@ export interface Operation<Output = object> extends Pick<
   Definition<unknown, Output>,
   'name' | 'toolset' | 'effect' | 'description' | 'input'
 > {
+  scope: Scope;
   invoke(input: unknown, call: Call): Promise<Result<Output>>;
 }
 
@@ -75,10 +81,11 @@ export const TOOL_CALL_MS = 45_000;
 export function defineOperation<Input, Output extends object>(
   definition: Definition<Input, Output>,
 ): Operation<Output> {
-  const { name, toolset, effect, description, input } = definition;
+  const { name, toolset, effect, description, input, scope = toolset ? 'project' : 'host' } = definition;
   return {
-    ...{ name, toolset, effect, description, input },
+    ...{ name, toolset, scope, effect, description, input },
     async invoke(given, call) {
+      await admit({ name, toolset, effect, scope }, given, call);
       const checked = checkAgainst(input, given ?? {}, name);
       if (checked.problems)
         throw refusal(

@@ -12,6 +12,7 @@ const storeOf = (session: Session): SecretStore => SecretStore.ofProject(session
 
 export const secretSet = defineOperation({
   name: 'secret_set',
+  scope: 'project',
   effect: 'act',
   description: 'Store a secret for this project. The value is read from standard input, or asked for.',
   input: z.strictObject({ name: identifier, value: z.string() }),
@@ -33,6 +34,7 @@ export const secretSet = defineOperation({
 
 export const secretList = defineOperation({
   name: 'secret_list',
+  scope: 'project',
   effect: 'read',
   description: "List the names of this project's stored secrets.",
   input: z.strictObject({}),
@@ -42,6 +44,7 @@ export const secretList = defineOperation({
 
 export const secretRemove = defineOperation({
   name: 'secret_remove',
+  scope: 'project',
   effect: 'destroy',
   description: 'Remove a stored secret.',
   input: z.strictObject({ name: identifier }),

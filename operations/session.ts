@@ -1,3 +1,4 @@
+import type { Grant } from '../domain/access.js';
 import type { HostEnvironment } from '../domain/machine.js';
 import type { Audience } from '../domain/status.js';
 import { Home } from '../host/home.js';
@@ -9,6 +10,8 @@ export interface SessionOptions {
   audience: Audience;
   /** Who the record says asked. */
   actor: string;
+  /** What its token allows. The host's own user needs none. */
+  grant?: Grant;
   /** The settings file, in place of the one found from the working folder. */
   config?: string;
   cwd?: string;
@@ -21,6 +24,7 @@ export interface SessionOptions {
 export class Session {
   actor: string;
   readonly audience: Audience;
+  readonly grant?: Grant;
   readonly cwd: string;
   readonly config?: string;
   readonly variables: NodeJS.ProcessEnv;
@@ -30,6 +34,7 @@ export class Session {
   constructor({
     audience,
     actor,
+    grant,
     config,
     cwd = process.cwd(),
     variables = process.env,
@@ -37,6 +42,7 @@ export class Session {
   }: SessionOptions) {
     this.audience = audience;
     this.actor = actor;
+    this.grant = grant;
     this.cwd = cwd;
     this.config = config ?? (variables.CHECKRIDE_CONFIG || undefined);
     this.variables = variables;

@@ -10,6 +10,7 @@ import { filmingOf, listRecordings, readRecording } from '../../blackbox/video/r
 import { stillAt } from '../../blackbox/video/reel.js';
 import { stillOf, wasSeen, type StepSpan } from '../../blackbox/video/steps.js';
 import type { Filming } from '../../blackbox/video/video.js';
+import { AccessDenied } from '../../domain/access.js';
 import { formatDuration, parseDuration } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { oneOrMany, text } from '../../domain/fields.js';
@@ -122,6 +123,8 @@ async function sourceOf(
       : `There is no recording "${clip(recording_id ?? '', 60)}"`;
     throw new CheckrideError('input', `${missing}. Make one with "record", or give the job_id of a job.`);
   }
+  if (session.grant && (await resolveMachine(session, recording.machine.name, 'read')).key !== recording.machine.key)
+    throw new AccessDenied('forbidden', `Recording ${recording.id} is not of a machine of this project.`);
   refuseIfClosed(session, `Recording ${recording.id}`, [recording.machine]);
   const { started_at, stopped_at } = recording;
   const own = stopped_at && !(await flawOfOwn(call, recording)) ? recording.own?.file : undefined;

@@ -22,6 +22,8 @@ export async function putQuestion(
   text: string,
 ): Promise<Reply> {
   const { session, deadline } = call;
+  if (session.grant?.access === 'read')
+    return { note: "A question spends the project's API key, so it needs a token that may write." };
   const workspace = loadWorkspace(session);
   const secrets = new ProjectSecrets(session, workspace);
   const problem = keyProblem({ session, workspace, secrets });

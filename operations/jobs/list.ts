@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { flag, integer } from '../../domain/fields.js';
 import { JOB_STATES, type JobStatus } from '../../domain/status.js';
 import { listIfPresent } from '../../host/files.js';
+import { isJobInReach } from '../access/reach.js';
 import { defineOperation, TOOL_CALL_MS } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';
@@ -42,7 +43,9 @@ export async function listJobs(session: Session, filter: z.infer<typeof input>):
   const rows: JobRow[] = [];
   for (const id of ids.sort().reverse()) {
     if (rows.length >= filter.limit) break;
-    const watcher = new JobWatcher({ session, deadline: Date.now() + TOOL_CALL_MS }, id);
+    const call = { session, deadline: Date.now() + TOOL_CALL_MS };
+    if (!(await isJobInReach(call, id))) continue;
+    const watcher = new JobWatcher(call, id);
     const { started } = watcher.summary;
     if (started ? started.role === 'direct' && !filter.direct : !running.includes(id)) continue;
     if (started?.parent !== undefined && !filter.children) continue;

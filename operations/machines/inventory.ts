@@ -1,5 +1,6 @@
 // From what a user calls a machine to the machine: the settings' entries first, then what jobs have made, then
 // VirtualBox's own list.
+import { AccessDenied } from '../../domain/access.js';
 import { CheckrideError, type Problem } from '../../domain/errors.js';
 import type { DriverSpec, MachineSpec } from '../../domain/machine.js';
 import type { MachineEntry } from '../../domain/settings.js';
@@ -42,6 +43,11 @@ export class Inventory {
     return new HostToolMachines(this.session, this.workspace);
   }
 
+  /** A VirtualBox VM that the project neither names nor made may be another project's, so no token reaches it. */
+  private get reachesStrays(): boolean {
+    return !this.session.grant;
+  }
+
   private get entries(): [string, MachineEntry][] {
     const entries = Object.entries(this.workspace.settings.machines);
     return entries.filter(([, entry]) => this.session.audience === 'person' || entry.agents !== 'off');
@@ -60,7 +66,9 @@ export class Inventory {
   async names(): Promise<string[]> {
     const made = this.listings.map(({ spec }) => spec);
     const isMade = (vm: ListedMachine): boolean => made.some(({ key }) => key === keyOf(this.identityOfVm(vm.name)));
-    const strays = (await this.vms().catch(() => [])).filter((vm) => this.entriesOf(vm).length === 0 && !isMade(vm));
+    const strays = (this.reachesStrays ? await this.vms().catch(() => []) : []).filter(
+      (vm) => this.entriesOf(vm).length === 0 && !isMade(vm),
+    );
     return [
       ...this.entries.map(([name]) => name),
       ...made.filter(({ agents }) => this.session.audience === 'person' || agents !== 'off').map(({ name }) => name),
@@ -118,7 +126,9 @@ export class Inventory {
     if (spec) return spec;
     const known = [
       ...this.entries.map(([name]) => name),
-      ...[...this.listings.map(({ spec }) => spec), ...(await this.vms())].map(({ name }) => name),
+      ...[...this.listings.map(({ spec }) => spec), ...(this.reachesStrays ? await this.vms() : [])].map(
+        ({ name }) => name,
+      ),
     ];
     const hint =
       this.trashHint(typed) ||
@@ -150,6 +160,11 @@ export class Inventory {
     const made = this.listings.find(({ spec }) => spec.key === keyOf(this.identityOfVm(vm.name)));
     const [entry] = this.entriesOf(vm);
     if (made && !entry) return this.unseal(made);
+    if (!entry && !this.reachesStrays && !this.expectedVms.includes(vm))
+      throw new AccessDenied(
+        'forbidden',
+        `"${clip(typed, 100)}" is not a machine of this project. vm_list shows them.`,
+      );
     return this.specOf(...(entry ?? [vm.name, { virtualbox: vm.uuid, agents: 'full' }]));
   }
 

@@ -10,6 +10,7 @@ import { parse } from '../../domain/pilot/tool.js';
 import type { Step } from '../../domain/plan/plan.js';
 import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
+import { admit } from '../access/admission.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { post } from '../jobs/steer.js';
 import { JobWatcher } from '../jobs/watcher.js';
@@ -33,9 +34,13 @@ export function attachable(tool: Operation): Operation {
       const { job_id, intent } = parse(attachment, given, tool.name);
       const own = Object.fromEntries(Object.entries(given).filter(([key]) => !(key in advertised)));
       if (job_id === undefined) return tool.invoke(own, call);
+      await admit(tool, { job_id }, call);
       const watcher = new JobWatcher(call, job_id);
       await watcher.status();
       const [vm_name, ...others] = Object.keys(readSpec(watcher.folder)?.site.machines ?? {});
+      const aimed = others.length > 0 ? own : { vm_name, ...own };
+      // One who may only read adds no step to the job, and takes no steering from its pilot.
+      if (call.session.grant?.access === 'read') return tool.invoke(aimed, call);
       const { step, taken_over_by } = watcher.summary.pilot;
       // Anyone may look at any job's machine. Only a job that is flown from outside records the look as a step.
       const isStep =
@@ -47,13 +52,11 @@ export function attachable(tool: Operation): Operation {
         deadline: call.deadline - RECEIPT_MS,
         attachment: isStep ? { job: job_id, intent } : undefined,
       };
-      const result = await tool
-        .invoke(others.length > 0 ? own : { vm_name, ...own }, attached)
-        .catch(async (error: unknown) => {
-          if (!(error instanceof CheckrideError)) throw error;
-          const lines = [error.message, ...formatSteering(await takeSteering(call, watcher))];
-          throw new CheckrideError(error.kind, lines.join('\n'), error.problems);
-        });
+      const result = await tool.invoke(aimed, attached).catch(async (error: unknown) => {
+        if (!(error instanceof CheckrideError)) throw error;
+        const lines = [error.message, ...formatSteering(await takeSteering(call, watcher))];
+        throw new CheckrideError(error.kind, lines.join('\n'), error.problems);
+      });
       const steering = await takeSteering(call, watcher);
       const text = [result.text, ...formatSteering(steering).map(printable)].join('\n');
       return { ...result, value: { ...result.value, steering }, text };

@@ -22,7 +22,9 @@ export function schedulesOf(session: Session): Schedule[] {
   const { project } = loadWorkspace(session);
   const all = ScheduleBook.all(session.home);
   const strays =
-    session.audience === 'person' ? all.filter((each) => each.project !== project && isStray(session.home, each)) : [];
+    session.audience === 'person' && !session.grant
+      ? all.filter((each) => each.project !== project && isStray(session.home, each))
+      : [];
   return [...all.filter((schedule) => schedule.project === project), ...strays];
 }
 
@@ -41,7 +43,7 @@ export function findSchedule(session: Session, name: string): Schedule {
   const schedules = schedulesOf(session);
   const found = schedules.find((schedule) => schedule.name === name);
   if (found) return found;
-  const elsewhere = ScheduleBook.all(session.home).find((schedule) => schedule.name === name);
+  const elsewhere = (session.grant ? [] : ScheduleBook.all(session.home)).find((schedule) => schedule.name === name);
   const hint = elsewhere
     ? `The project in ${elsewhere.caller.cwd} has one.`
     : suggestion(

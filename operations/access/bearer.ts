@@ -1,0 +1,46 @@
+// From a bearer token to the session in which its calls run.
+import { dirname } from 'node:path';
+import { AccessDenied } from '../../domain/access.js';
+import { Home } from '../../host/home.js';
+import { stateOfToken, TokenStore, type TokenRecord } from '../../host/token-store.js';
+import { Session, type SessionOptions } from '../session.js';
+
+export interface BearerOptions extends Pick<SessionOptions, 'variables' | 'say'> {
+  /** The face that was reached, such as `dashboard`. The actor becomes `dashboard:NAME`, after the token. */
+  face: string;
+  /** For a face that only agents use: a person's token then has no more than an agent's rights. */
+  asAgent?: boolean;
+}
+
+/**
+ * The session stands in the token's project, and every operation holds it to its grant. Close its `engine` when done.
+ * Throws `AccessDenied` for a token that is missing, unknown, revoked or expired.
+ */
+export function sessionOfToken(token: string | undefined, { face, asAgent, ...options }: BearerOptions): Session {
+  const { id, name, project, config, access, audience } = authenticate(
+    Home.of(options.variables ?? process.env),
+    token,
+  );
+  return new Session({
+    ...options,
+    ...{ audience: asAgent ? 'agent' : audience, actor: `${face}:${name}`, config, cwd: dirname(config) },
+    grant: { token: id, project, access },
+  });
+}
+
+/** It reads one small file, so a face can ask on every request, and now and then during a stream. */
+export function authenticate(home: Home, token: string | undefined): TokenRecord {
+  if (!token) throw unauthenticated('A token is needed, as "Authorization: Bearer TOKEN".');
+  return requireActive(new TokenStore(home).find(token));
+}
+
+export function requireActive(record: TokenRecord | undefined): TokenRecord {
+  if (!record) throw unauthenticated('This token was not issued here.');
+  const state = stateOfToken(record);
+  if (state !== 'active') throw unauthenticated(`The token "${record.name}" is ${state}.`);
+  return record;
+}
+
+function unauthenticated(why: string): AccessDenied {
+  return new AccessDenied('unauthenticated', `${why} A person makes one on the host: checkride token create NAME`);
+}
