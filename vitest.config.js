@@ -1,7 +1,18 @@
 import { defineConfig } from 'vitest/config';
 
 // A file named *.LANE.test.js belongs to that lane; scripts/test.js picks one.
-const LANES = ['virtualbox', 'soak', 'winrm', 'windows', 'live', 'vagrant', 'mechanic', 'inspector', 'unattended'];
+const LANES = [
+  'virtualbox',
+  'soak',
+  'winrm',
+  'windows',
+  'live',
+  'vagrant',
+  'mechanic',
+  'inspector',
+  'unattended',
+  'dashboard',
+];
 const lane = process.env.CHECKRIDE_TEST_LANE ?? 'default';
 
 export default defineConfig({

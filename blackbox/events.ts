@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
 import { EVENT_FORMAT, type JobEvent } from '../domain/event.js';
@@ -37,6 +37,31 @@ export function* readLines(file: string, offset = 0): Generator<StoredLine> {
         start += cut + 1;
         yield { bytes: pending.subarray(0, cut), end: start };
         pending = pending.subarray(cut + 1);
+      }
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The whole lines that end at or before `offset`, last first. */
+export function* readLinesBackward(file: string, offset = Infinity): Generator<StoredLine> {
+  const descriptor = ifPresent(() => openSync(file, 'r'));
+  if (descriptor === undefined) return;
+  try {
+    let pending = Buffer.alloc(0);
+    for (let start = Math.min(offset, fstatSync(descriptor).size); start > 0;) {
+      const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, start));
+      start -= chunk.length;
+      readSync(descriptor, chunk, 0, chunk.length, start);
+      pending = Buffer.concat([chunk, pending]);
+      for (let cut = pending.lastIndexOf(0x0a); cut >= 0;) {
+        const before = cut === 0 ? -1 : pending.lastIndexOf(0x0a, cut - 1);
+        // The line may begin in a chunk that is still to be read.
+        if (before < 0 && start > 0) break;
+        yield { bytes: pending.subarray(before + 1, cut), end: start + cut + 1 };
+        pending = pending.subarray(0, before + 1);
+        cut = before;
       }
     }
   } finally {

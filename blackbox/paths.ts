@@ -1,11 +1,21 @@
-import { readdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import { ifPresent } from '../host/files.js';
 
 /** Whether a path that an event or an archive gives stays inside the black box, on any host. */
 export function isInside(path: unknown): path is string {
   const isPlain = (part: string): boolean => part !== '' && !/^\.+$|[\\:\p{Cc}]/u.test(part);
   return typeof path === 'string' && path.length <= 1000 && path.split('/').every(isPlain);
+}
+
+/** The plain file at `path` in a black box, unless there is none or a link leads out of the folder. */
+export function fileInside(folder: string, path: string): string | undefined {
+  try {
+    const real = isInside(path) ? realpathSync(join(folder, path)) : '';
+    return real.startsWith(realpathSync(folder) + sep) && statSync(real).isFile() ? real : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Every plain file under a folder, relative to it and with forward slashes. */

@@ -3,6 +3,7 @@ import { CheckrideError } from '../domain/errors.js';
 import { packageVersion } from '../host/version.js';
 import { addAccessCommands } from './access-commands.js';
 import { addInspectCommand } from './inspect-command.js';
+import { addDashboardCommand } from './dashboard-command.js';
 import { addEvidenceCommands } from './evidence-commands.js';
 import { BAD_INPUT, reportError } from './invocation.js';
 import { addJobCommands } from './job-commands.js';
@@ -21,6 +22,7 @@ const program = new Command('checkride')
   .configureOutput({ outputError: () => undefined })
   .exitOverride();
 addSetupCommands(program);
+addDashboardCommand(program);
 addJobCommands(program);
 addInspectCommand(program);
 addEvidenceCommands(program);

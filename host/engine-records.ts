@@ -1,8 +1,8 @@
 // What the engine's processes write about themselves, so that any command can find them.
-import { randomBytes } from 'node:crypto';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { rmSync, statSync } from 'node:fs';
 import { lastClaim, type Claim } from './claims.js';
-import { readIfPresent, readJson, replaceFile } from './files.js';
+import { readIfPresent, readJson, replaceFile, sha256 } from './files.js';
 import type { Home } from './home.js';
 import { isAlive, type ProcessId } from './processes.js';
 
@@ -62,6 +62,10 @@ export class EngineRecords {
   /** Authenticates callers of the worker's endpoint. */
   get token(): string {
     return this.home.readOrCreate('token', () => randomBytes(24).toString('base64url'));
+  }
+
+  isOwnToken(offered = ''): boolean {
+    return timingSafeEqual(Buffer.from(sha256(offered)), Buffer.from(sha256(this.token)));
   }
 
   supervisor(): SupervisorClaim | undefined {

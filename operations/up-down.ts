@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { dashboardAddress } from './dashboard/projects.js';
 import { defineOperation } from './operation.js';
 
 export const engineUp = defineOperation({
@@ -6,18 +7,19 @@ export const engineUp = defineOperation({
   effect: 'act',
   description: 'Start the engine in the background, if it is not running.',
   input: z.strictObject({}),
-  handle: async (_, { session: { engine, home }, deadline }) => {
+  handle: async (_, { session, deadline }) => {
+    const { engine, home } = session;
     await engine.awaitWorker(deadline);
     const { options, namespace } = (await engine.connect(deadline)).target;
     return {
       pids: engine.pids,
-      dashboard: `${engine.address}/?token=${engine.records.token}`,
+      dashboard: dashboardAddress(session),
       temporal: { address: options.address, namespace },
       home: home.root,
     };
   },
   format: ({ dashboard, temporal, home }) =>
-    `The engine is up.\nJobs:     ${dashboard}\nTemporal: ${temporal.address}\nHome:     ${home}`,
+    `The engine is up.\nDashboard: ${dashboard}\nTemporal:  ${temporal.address}\nHome:      ${home}`,
 });
 
 export const engineDown = defineOperation({

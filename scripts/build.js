@@ -1,16 +1,18 @@
-// Compiles the source into dist/ and bundles the workflows, so that a worker starts without a bundler.
+// Compiles the source into dist/ and bundles the workflows and the dashboard's page, so that nothing needs a bundler later.
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import ts from 'typescript';
+import { build } from 'vite';
 import { root, sourceFiles } from './setup.js';
 
 const dist = join(root, 'dist');
+const web = join(root, 'dashboard', 'web');
 const compilerOptions = { target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.ES2022, verbatimModuleSyntax: true };
 
 rmSync(dist, { recursive: true, force: true });
-for (const file of sourceFiles()) emit(file);
-await bundleWorkflows();
+for (const file of sourceFiles()) if (!file.startsWith(web + sep)) emit(file);
+await Promise.all([bundleWorkflows(), bundleDashboard()]);
 
 // Types are checked by `npm run typecheck`; any other file (a guest script, a helper) ships as it is.
 function emit(source) {
@@ -28,4 +30,19 @@ async function bundleWorkflows() {
     logger: new DefaultLogger('ERROR'),
   });
   writeFileSync(join(dist, 'workflow-bundle.js'), code);
+}
+
+async function bundleDashboard() {
+  await build({
+    ...{ root: web, configFile: false, envDir: false, logLevel: 'error' },
+    // The shell's NODE_ENV must not decide which React is shipped.
+    define: { 'process.env.NODE_ENV': '"production"' },
+    oxc: { jsx: { development: false } },
+    build: {
+      outDir: join(dist, 'dashboard', 'web'),
+      license: { fileName: 'licenses.md' },
+      assetsInlineLimit: 0,
+      reportCompressedSize: false,
+    },
+  });
 }

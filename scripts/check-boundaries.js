@@ -31,7 +31,7 @@ export function violations(root) {
     .flatMap((folder) =>
       readdirSync(join(root, folder), { recursive: true }).map((name) => `${folder}/${name.replaceAll('\\', '/')}`),
     )
-    .filter((file) => file.endsWith('.ts'));
+    .filter((file) => /\.tsx?$/.test(file));
   const imports = new Map(files.map((file) => [file, importsOf(root, file)]));
   return [
     ...files.flatMap((file) => imports.get(file).flatMap((found) => judge(file, found))),

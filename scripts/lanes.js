@@ -24,6 +24,10 @@ const LANES = {
     await LANES.default(say);
     await ensureSystemPackages(['systemd'], say);
   },
+  async dashboard(say) {
+    await LANES.default(say);
+    await ensureSystemPackages(['ffmpeg', 'chromium'], say);
+  },
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);

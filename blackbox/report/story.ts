@@ -7,10 +7,10 @@ import { allSteps, ownSteps, stepLabel, type Step } from '../../domain/plan/plan
 import { statusOf, type JobStatus } from '../../domain/status.js';
 import { emptySummary, fold } from '../../domain/summary.js';
 import { clipStart } from '../../domain/text.js';
-import { nameAlarm } from '../../domain/watchdog/alarms.js';
 import { readEvents } from '../events.js';
+import { showsWholeScreen } from '../frames.js';
 import { issuesOf } from '../issues.js';
-import { describeEntry } from '../transcript.js';
+import { remarkOf, tidy, type Words } from '../remarks.js';
 import { spansOf, type StepSpan } from '../video/steps.js';
 
 /** One job of the report. `within` is a child's name, after those of its parents below the top. */
@@ -41,12 +41,9 @@ export interface StoryStep extends StepSpan {
   notes: string[];
 }
 
-export interface Remark {
+export interface Remark extends Words {
   kind: 'remark';
   start: number;
-  tone: 'steering' | 'claim' | 'alarm' | 'plain';
-  lead?: string;
-  text: string;
 }
 
 export interface StoryCheck extends Partial<CheckResult> {
@@ -123,11 +120,11 @@ export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story
   // A child tells its own issues, with their evidence.
   const own = issuesOf(folder, summary).filter(({ child }) => !children.some(({ spec: its }) => its.id === child));
   const issues = own.map((issue) => {
-    return { ...issue, within, observed: teller.tidy(issue.observed), told: latest.get(issue.step?.path ?? '') };
+    return { ...issue, within, observed: tidy(issue.observed), told: latest.get(issue.step?.path ?? '') };
   });
   return {
     ...{ ...owner, steps, timeline: teller.timeline, models: [...teller.models], repairs: teller.repairs },
-    status: { ...status, outcome: teller.tidy(status.outcome) },
+    status: { ...status, outcome: tidy(status.outcome) },
     start: Date.parse(status.started_at ?? '') || spec.created_at,
     end: status.ended_at ? Date.parse(status.ended_at) : status.phase === 'finished' ? teller.last : Date.now(),
     unreached: planned.filter(({ path }) => !latest.has(path)),
@@ -165,16 +162,8 @@ class Teller {
 
   constructor(private readonly owner: Owner) {}
 
-  /** A reader has no use for where the black box lay, nor for the name of a picture that is beside the text. */
-  tidy(text: string): string {
-    const inBlackBox = /(?<=^|[\s(])[^\s(]{1,300}[\\/]jobs[\\/]\d{8}-\d{6}-[\da-f]{8}[\\/]/g;
-    return text.replace(inBlackBox, '').replace(/ \((Last f|F)rame: frames\S+\)|(?<=pixels) to frames\S+$/g, '');
-  }
-
   take(event: JobEvent): void {
     const start = (this.last = Date.parse(event.at));
-    const remark = (tone: Remark['tone'], text: string | undefined, lead?: string): void =>
-      void (text && this.timeline.push({ kind: 'remark', start, tone, lead, text: text.trim() }));
     const step = 'op' in event ? this.steps.get(event.op ?? '') : undefined;
     switch (event.type) {
       case 'step.started':
@@ -182,48 +171,29 @@ class Teller {
       case 'step.ended':
         return step && this.finish(step, event);
       case 'frame':
-        if (event.name === 'alarm') return;
-        // An id with a region in it is of a part of the screen, unless the region is all of it.
-        if (step && /^\w+-0-(\d+x\d+)(-0\.0\.\1-.*)?$/.test(event.frame_id)) step.frame = event.path;
+        if (step && showsWholeScreen(event)) step.frame = event.path;
         return;
       case 'note':
-        if (!step) return remark('plain', event.text);
-        return void (step.notes.push(event.text) > NOTES_KEPT && step.notes.shift());
+        if (step) return void (step.notes.push(event.text) > NOTES_KEPT && step.notes.shift());
+        break;
       case 'steering': {
         const known = this.steering.get(event.message);
         const { actor, text, state } = event;
         if (known) Object.assign(known, { state }, state === 'answered' && { answer: text });
         else this.steering.set(event.message, { at: start, actor, text, state });
-        return known && state !== 'answered'
-          ? undefined
-          : remark('steering', text, known ? `${actor} answers` : `${actor} steers`);
+        break;
       }
       case 'pilot.turn':
         this.models.add(event.model);
-        return remark('plain', event.reflection ?? event.notes, `Turn ${event.turn}`);
+        break;
       case 'step.healed':
         this.repairs.push(event);
-        return remark('plain', describeEntry(event));
-      case 'pilot.claim':
-        return remark('claim', event.text, event.achieved ? 'The pilot claims' : 'The pilot gives up');
-      case 'pilot.sent_back':
-        return remark('alarm', `The checks disagree. Attempts left: ${event.attempts_left}.`, 'The pilot is sent back');
-      case 'child.ended':
-        return remark(event.status === 'SUCCESS' ? 'plain' : 'alarm', this.tidy(event.outcome), event.name);
-      case 'watchdog.alarm':
-        return remark('alarm', nameAlarm(event), 'Watchdog');
-      case 'job.phase':
-        return event.phase === 'blocked'
-          ? remark('alarm', event.blocked_by, 'Blocked')
-          : remark('plain', describeEntry(event));
-      case 'job.started':
-      case 'job.ended':
-      case 'command.output':
-      case 'child.started':
-        return;
+        break;
       default:
-        return remark('plain', describeEntry(event));
+        break;
     }
+    const words = remarkOf(event);
+    if (words) this.timeline.push({ kind: 'remark', start, ...words });
   }
 
   private begin({ op, path, title, seq, at, by, intent, action }: EventOf<'step.started'>): void {
@@ -251,7 +221,7 @@ class Teller {
     Object.assign(step, {
       status,
       check,
-      summary: this.tidy(summary),
+      summary: tidy(summary),
       stdout: tail(data?.stdout),
       stderr: tail(data?.stderr),
     });

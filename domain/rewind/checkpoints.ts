@@ -111,7 +111,7 @@ export function checkpointFor(history: Moment[], to: string): Checkpoint {
 }
 
 /** What to give as `to` for it. An automatic one is known by the step that followed it. */
-function targetOf({ path, events, snapshots }: Checkpoint, history: Moment[]): string {
+export function targetOf({ path, events, snapshots }: Checkpoint, history: Moment[]): string {
   if (!path.startsWith(CHECKPOINT_PREFIX)) return path;
   const starts = history.slice(events).flatMap(({ event }) => (event.type === 'step.started' ? event.path : []));
   return starts.find((each) => !each.startsWith(CHECKPOINT_PREFIX)) ?? Object.values(snapshots)[0]?.name ?? path;

@@ -38,3 +38,12 @@ export function changedFrom(run: Run, runs: Run[]): Run['changed_from'] {
   if (!hasVerdict(run) || (last && last.id > run.id)) return undefined;
   return (last?.status ?? 'SUCCESS') === run.status ? undefined : (last?.status ?? null);
 }
+
+/** The first of the latest unbroken row of failures, and the success before it. */
+export function latestBreak(runs: Run[]): { first_bad: Run; last_good?: Run; mended: boolean } | undefined {
+  const judged = runs.filter(hasVerdict);
+  const newest = judged.findIndex(({ status }) => status === 'FAILED');
+  const good = judged.findIndex(({ status }, index) => index > newest && status === 'SUCCESS');
+  const first_bad = newest < 0 ? undefined : judged.at(good < 0 ? -1 : good - 1);
+  return first_bad && { first_bad, last_good: judged[good], mended: newest > 0 };
+}

@@ -6,6 +6,7 @@ import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job.js';
 import { createFile, readJson, replaceFile, sha256 } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { SecretStore } from '../../host/secret-store.js';
+import { noteProject } from '../dashboard/projects.js';
 import type { Call } from '../operation.js';
 import type { Prepared } from './prepare.js';
 
@@ -72,6 +73,7 @@ export async function dispatch(
     );
   });
   if (key !== undefined) markStarted(keyFile(home, project, key));
+  noteProject(session, project);
   return id;
 }
 

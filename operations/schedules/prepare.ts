@@ -62,8 +62,13 @@ export function keepEnvironment(book: ScheduleBook, session: Session, prepared: 
 /** The caller who set the schedule, as far as it can be had again. */
 export function sessionOf(home: Home, { id, caller }: Schedule): Session {
   const { variables = {}, isWhole = false } = new ScheduleBook(home, id).unseal('environment') ?? {};
+  return new Session({ ...caller, variables: restoredVariables(home, variables, isWhole) });
+}
+
+/** What was kept of a caller's variables, over those of this process that were not the caller's to decide. */
+export function restoredVariables(home: Home, kept: NodeJS.ProcessEnv, isWhole = false): NodeJS.ProcessEnv {
   const isCallers = (name: string): boolean =>
     /^(ANTHROPIC_|CHECKRIDE_CONFIG)/.test(name) || HOST_VARIABLES.some((known) => known === name.toUpperCase());
   const own = Object.entries(isWhole ? {} : process.env).filter(([name]) => !isCallers(name));
-  return new Session({ ...caller, variables: { ...Object.fromEntries(own), ...variables, CHECKRIDE_HOME: home.root } });
+  return { ...Object.fromEntries(own), ...kept, CHECKRIDE_HOME: home.root };
 }

@@ -1,0 +1,91 @@
+// A person's keys and clicks on their way to a VM. They go in order and at most once; what gathers while one batch is
+// under way makes the next.
+import type { Point } from '../../../domain/screen/frame.js';
+
+type Button = 'left' | 'middle' | 'right';
+interface Held {
+  button?: Button;
+  modifiers?: string;
+}
+
+export type Gesture =
+  | { type: string }
+  | { keys: string }
+  | { click: Point & Held & { count: number } }
+  | { drag: Held & { from: Point; to: Point } }
+  | { scroll: Point & { direction: string; amount: number } };
+
+// A click waits for its double.
+const GATHER_MS = { click: 250, other: 30 };
+const MOST = { gestures: 200, notches: 30, clickGap: 4 };
+const UNSENT_KEYS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|NumLock|Dead|Process|Unidentified)$/;
+const NAMES: Record<string, string> = { ' ': 'space', '+': 'plus', '-': 'minus' };
+
+export class InputQueue {
+  private waiting: Gesture[] = [];
+  private timer?: number;
+  private isSending = false;
+
+  /** `send` says whether the batch arrived. */
+  constructor(private readonly send: (batch: Gesture[]) => Promise<boolean>) {}
+
+  add(gesture: Gesture): void {
+    const last = this.waiting.at(-1);
+    const joined = last && join(last, gesture);
+    if (joined) this.waiting.pop();
+    this.waiting.push(joined ?? gesture);
+    if ('click' in gesture) clearTimeout(this.timer);
+    if ('click' in gesture || this.timer === undefined)
+      this.flushIn('click' in gesture ? GATHER_MS.click : GATHER_MS.other);
+  }
+
+  private flushIn(ms: number): void {
+    this.timer = window.setTimeout(() => {
+      this.timer = undefined;
+      void this.flush();
+    }, ms);
+  }
+
+  private async flush(): Promise<void> {
+    if (this.isSending || this.waiting.length === 0) return;
+    this.isSending = true;
+    // What follows a batch that failed would land on a screen that the person did not expect.
+    if (!(await this.send(this.waiting.splice(0, MOST.gestures)))) this.waiting = [];
+    this.isSending = false;
+    if (this.timer === undefined) await this.flush();
+  }
+}
+
+export function gestureOfKey(
+  event: Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>,
+  isAltGr: boolean,
+): Gesture | undefined {
+  const { key, ctrlKey, altKey, metaKey } = event;
+  if (UNSENT_KEYS.test(key)) return undefined;
+  if ([...key].length === 1 && (isAltGr || !(ctrlKey || altKey || metaKey))) return { type: key };
+  return { keys: [modifiersOf(event), NAMES[key] ?? key.toLowerCase()].filter(Boolean).join('+') };
+}
+
+export function modifiersOf({
+  ctrlKey,
+  altKey,
+  shiftKey,
+  metaKey,
+}: Pick<KeyboardEvent, 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>): string | undefined {
+  const held = Object.entries({ ctrl: ctrlKey, alt: altKey, shift: shiftKey, win: metaKey }).filter(
+    ([, isHeld]) => isHeld,
+  );
+  return held.map(([name]) => name).join('+') || undefined;
+}
+
+function join(last: Gesture, next: Gesture): Gesture | undefined {
+  // Two braces in one text could be read as a reference, and typed text is only ever text.
+  if ('type' in last && 'type' in next) return last.type.endsWith('{') ? undefined : { type: last.type + next.type };
+  if ('scroll' in last && 'scroll' in next && last.scroll.direction === next.scroll.direction)
+    return { scroll: { ...next.scroll, amount: Math.min(MOST.notches, last.scroll.amount + next.scroll.amount) } };
+  if (!('click' in last && 'click' in next)) return undefined;
+  const { x, y, button, count } = last.click;
+  const isRepeat =
+    button === next.click.button && count < 3 && Math.hypot(x - next.click.x, y - next.click.y) <= MOST.clickGap;
+  return isRepeat ? { click: { ...last.click, count: count + 1 } } : undefined;
+}

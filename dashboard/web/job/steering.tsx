@@ -1,0 +1,72 @@
+import { Check, SendHorizontal } from 'lucide-react';
+import { use, useState, type ReactNode } from 'react';
+import type { JobView } from '../../../domain/dashboard/views.js';
+import { STEERING_LIMIT } from '../../../domain/messages.js';
+import { SeatContext, useActor } from '../engine/hooks.js';
+import { Failure, Notice } from '../parts/notices.js';
+import { Panel } from './panels.js';
+
+const STATES = ['sent', 'delivered', 'answered'];
+
+export function Steering({ view: { job_id, steering, phase } }: { view: JobView }): ReactNode {
+  const canSend = use(SeatContext).mayWrite && phase !== 'finished';
+  const { act, isBusy, error } = useActor();
+  const [message, setMessage] = useState('');
+  const [passedTo, setPassedTo] = useState<string[]>();
+  if (!canSend && steering.length === 0) return undefined;
+  const send = async (): Promise<void> => {
+    const sent = !isBusy && message.trim() !== '' && (await act('job_steer', { job_id, message }));
+    if (!sent) return;
+    setMessage((typed) => (typed === message ? '' : typed));
+    setPassedTo(sent.children);
+  };
+  return (
+    <Panel title="Steering">
+      <ol className="talk" aria-live="polite">
+        {steering.map(({ id, text, state, answer }) => (
+          <li key={id}>
+            <p className="said">{text}</p>
+            <p className="receipt" role="img" aria-label={state}>
+              {STATES.map((stage, at) => (
+                <span key={stage} className={at <= STATES.indexOf(state) ? 'reached' : ''}>
+                  {at <= STATES.indexOf(state) && <Check />} {stage}
+                </span>
+              ))}
+            </p>
+            {answer && <p className="answer">{answer}</p>}
+          </li>
+        ))}
+      </ol>
+      {passedTo && (
+        <Notice tone="quiet">Sent to the child jobs that have a pilot. Their pages show the answers.</Notice>
+      )}
+      {canSend && (
+        <form
+          className="composer"
+          onSubmit={(event) => {
+            event.preventDefault();
+            void send();
+          }}
+        >
+          <textarea
+            aria-label="Message to the job"
+            placeholder="Tell the pilot something"
+            rows={2}
+            maxLength={STEERING_LIMIT}
+            value={message}
+            onChange={({ target }) => setMessage(target.value)}
+            onKeyDown={(event) => {
+              if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+              event.preventDefault();
+              void send();
+            }}
+          />
+          <button className="primary" aria-label="Send" aria-disabled={isBusy}>
+            <SendHorizontal />
+          </button>
+        </form>
+      )}
+      <Failure error={error} />
+    </Panel>
+  );
+}

@@ -1,0 +1,112 @@
+import { Download, Link } from 'lucide-react';
+import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+import type { StepEntry } from '../../../domain/dashboard/timeline.js';
+import { formatDuration } from '../../../domain/duration.js';
+import { messageOf } from '../../../domain/errors.js';
+import { outputPath, type Channel } from '../../../domain/event.js';
+import { formatBytes } from '../../../domain/text.js';
+import { fetchFile } from '../engine/calls.js';
+import { useRead } from '../engine/hooks.js';
+import { Badge, STEPS } from '../parts/badges.js';
+import { Failure } from '../parts/notices.js';
+import { Elapsed, fullTime } from '../parts/time.js';
+import { stepLink } from '../route.js';
+
+const CHANNELS: Record<Channel, string> = { stdout: 'Output', stderr: 'Errors' };
+
+export function StepDetail({ job, step }: { job: string; step: StepEntry }): ReactNode {
+  const { id, label, title, status, at, ms, by, machine, intent, summary, check, note, output } = step;
+  const facts = {
+    Intent: intent,
+    Action: title,
+    Outcome: summary,
+    Expected: check?.expected,
+    Actual: check?.actual,
+    Note: note,
+  };
+  return (
+    <section className="step-detail card" aria-label="Step">
+      <header className="line">
+        <h2>
+          <a href={stepLink(job, id)}>
+            {label} <Link />
+          </a>
+        </h2>
+        <span className="faint cut grow" title={fullTime(at)}>
+          {ms === undefined ? <Elapsed from={at} /> : formatDuration(ms)}
+          {machine && ` on ${machine}`}
+          {by && `, by ${by}`}
+        </span>
+        <Badge look={STEPS[status]} />
+      </header>
+      <dl>
+        {Object.entries(facts).map(
+          ([name, words]) =>
+            words && (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd className={['Action', 'Expected', 'Actual'].includes(name) ? 'mono' : ''}>{words}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+      {(['stdout', 'stderr'] as const).map(
+        (channel) =>
+          output?.[channel] !== undefined && (
+            <Output
+              key={`${output.command} ${channel}`}
+              job={job}
+              name={CHANNELS[channel]}
+              path={outputPath(output.command, channel)}
+              end={output[channel]}
+            />
+          ),
+      )}
+    </section>
+  );
+}
+
+function Output({ job, name, path, end }: { job: string; name: string; path: string; end: number }): ReactNode {
+  // One read at a time, or output that grows faster than it is read would never show.
+  const [asked, setAsked] = useState(end);
+  const { value, error, isStale } = useRead('job_output', { job_id: job, path, end: asked });
+  useEffect(() => void (isStale || setAsked(end)), [end, isStale]);
+  const [failure, setFailure] = useState<string>();
+  const pane = useRef<HTMLPreElement>(null);
+  const isAtEnd = useRef(true);
+  useLayoutEffect(() => void (isAtEnd.current && pane.current?.scrollTo(0, pane.current.scrollHeight)), [value]);
+  const save = async (): Promise<void> => {
+    const href = await fetchFile(job, path);
+    Object.assign(document.createElement('a'), { href, download: `${job}-${path.split('/').at(-1)}.txt` }).click();
+    URL.revokeObjectURL(href);
+  };
+  return (
+    <div className="output">
+      <div className="line">
+        <span className="grow">
+          {name} · {value?.skipped_bytes ? 'the end of ' : ''}
+          {formatBytes(end)}
+        </span>
+        <button
+          className="bare small"
+          aria-label={`Download ${name.toLowerCase()}`}
+          onClick={() => void save().catch((why: unknown) => setFailure(messageOf(why)))}
+        >
+          <Download />
+        </button>
+      </div>
+      <Failure error={error ?? failure} />
+      <pre
+        ref={pane}
+        role="group"
+        aria-label={name}
+        tabIndex={0}
+        onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) =>
+          (isAtEnd.current = scrollHeight - scrollTop - clientHeight < 20)
+        }
+      >
+        {value?.text}
+      </pre>
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+// How each state looks. It always has a shape or a word beside its colour.
+import {
+  Ban,
+  CircleCheck,
+  CircleHelp,
+  CirclePause,
+  CircleX,
+  Clock,
+  Hand,
+  LoaderCircle,
+  TriangleAlert,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { StepEntry } from '../../../domain/dashboard/timeline.js';
+import type { Need } from '../../../domain/dashboard/views.js';
+import type { Phase } from '../../../domain/job.js';
+import type { Run } from '../../../domain/schedule/schedule.js';
+
+export type Tone = 'good' | 'bad' | 'wary' | 'busy' | 'quiet' | 'pilot';
+export type Look = readonly [words: string, tone: Tone, Icon: LucideIcon];
+
+export const STATES: Record<Run['status'], Look> = {
+  SUCCESS: ['Passed', 'good', CircleCheck],
+  FAILED: ['Failed', 'bad', CircleX],
+  CANCELLED: ['Cancelled', 'quiet', Ban],
+  BLOCKED: ['Blocked', 'wary', TriangleAlert],
+  IN_PROGRESS: ['Running', 'busy', LoaderCircle],
+  MISSED: ['Missed', 'wary', Clock],
+};
+const PHASES: Partial<Record<Phase, Look>> = {
+  queued: ['Queued', 'quiet', Clock],
+  pausing: ['Pausing', 'busy', CirclePause],
+  paused: ['Paused', 'quiet', CirclePause],
+  cleaning_up: ['Cleaning up', 'busy', LoaderCircle],
+  waiting_for_worker: ['Waiting for the engine', 'wary', Clock],
+  waiting_for_model: ['Waiting for the model', 'wary', Clock],
+};
+export const NEEDS: Record<Need, Look> = {
+  gate: ['Asks for confirmation', 'wary', CircleHelp],
+  question: ['The pilot needs you', 'wary', CircleHelp],
+  stall: ['Stalled', 'wary', TriangleAlert],
+  unknown: ['Needs a decision', 'wary', TriangleAlert],
+  blocked: STATES.BLOCKED,
+  taken_over: ['Taken over', 'pilot', Hand],
+};
+export const STEPS: Record<StepEntry['status'], Look> = {
+  ok: ['Done', 'good', CircleCheck],
+  failed: STATES.FAILED,
+  unknown: ['Outcome unknown', 'wary', TriangleAlert],
+  needs_confirmation: ['Asked', 'wary', CircleHelp],
+  cancelled: ['Stopped', 'quiet', Ban],
+  running: STATES.IN_PROGRESS,
+};
+
+export function lookOf({
+  status,
+  phase,
+  need,
+  verified,
+}: {
+  status: Run['status'];
+  phase?: Phase;
+  need?: Need;
+  verified?: boolean;
+}): Look {
+  if (need === 'taken_over') return NEEDS.taken_over;
+  if (status === 'SUCCESS' && verified === false) return ['Done', 'good', CircleCheck];
+  return (status === 'IN_PROGRESS' && phase && PHASES[phase]) || STATES[status];
+}
+
+export function Badge({ look: [words, tone, Icon] }: { look: Look }): ReactNode {
+  return (
+    <span className={`badge ${tone}`}>
+      <Icon /> {words}
+    </span>
+  );
+}
+
+export function Sign({ look: [words, tone, Icon] }: { look: Look }): ReactNode {
+  return <Icon className={`sign ${tone}`} role="img" aria-label={words} />;
+}

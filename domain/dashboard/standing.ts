@@ -1,0 +1,30 @@
+// What a job needs from a person, and what it can be told.
+import type { Control } from '../messages.js';
+import { runningAmong } from '../mission/status.js';
+import { PREFLIGHT } from '../preflight.js';
+import type { JobStatus } from '../status.js';
+import type { Summary } from '../summary.js';
+import type { Need } from './views.js';
+
+export function needOf({ status, blocked_by, taken_over_by }: JobStatus, summary: Summary): Need | undefined {
+  if (status !== 'BLOCKED') return taken_over_by === undefined ? undefined : 'taken_over';
+  if (summary.watch.alarms.some(({ stage }) => stage === 'blocked')) return 'stall';
+  if (summary.pilot.step?.flying) return 'question';
+  const last = summary.last?.outcome.status;
+  if (last === 'unknown' || (!last && blocked_by?.startsWith(PREFLIGHT))) return 'unknown';
+  return last === 'needs_confirmation' ? 'gate' : 'blocked';
+}
+
+export function controlsOf(status: JobStatus, summary: Summary, hasScreen: boolean): (Control | 'rewind')[] {
+  if (status.phase === 'finished') return hasScreen && status.parent === undefined ? ['rewind'] : [];
+  if (status.taken_over_by !== undefined) return ['give_back', 'cancel'];
+  if (summary.phase === 'cleaning_up') return [];
+  const isHeld = status.status === 'BLOCKED' || summary.phase === 'paused' || summary.phase === 'pausing';
+  const canTakeOver = hasScreen && summary.phase !== 'queued' && runningAmong(status.children).length === 0;
+  return [
+    isHeld ? 'resume' : 'pause',
+    ...(needOf(status, summary) === 'unknown' ? (['retry'] as const) : []),
+    ...(canTakeOver ? (['takeover'] as const) : []),
+    'cancel',
+  ];
+}

@@ -1,0 +1,150 @@
+// What the dashboard's operations take and return. The page is compiled against this file, and so are they.
+import type { RecordedIssue } from '../inspector/issues.js';
+import type { JobState, Role } from '../job.js';
+import type { PowerState } from '../machine.js';
+import type { Control } from '../messages.js';
+import type { TodoEdit } from '../pilot/todo.js';
+import type { Tally } from '../schedule/history.js';
+import type { Run } from '../schedule/schedule.js';
+import type { Size } from '../screen/frame.js';
+import type { JobStatus } from '../status.js';
+import type { Offsets, Place, StepEntry, TimelinePage } from './timeline.js';
+
+/** Why a job waits for a person. */
+export type Need = 'gate' | 'question' | 'stall' | 'unknown' | 'blocked' | 'taken_over';
+
+export interface Viewer {
+  actor: string;
+  may_write: boolean;
+  /** The one that was opened last comes first. */
+  projects: { project: string; name: string }[];
+}
+
+export type JobRow = Pick<
+  JobStatus,
+  'job_id' | 'name' | 'status' | 'phase' | 'scope' | 'outcome' | 'verified' | 'started_at' | 'ended_at'
+> & { actor?: string; schedule?: string };
+
+export interface LiveJob extends JobRow, Pick<JobStatus, 'step' | 'steps_done' | 'blocked_by'> {
+  steps: number;
+  need?: Need;
+}
+
+export interface FleetMachine {
+  name: string;
+  kind: string;
+  state: PowerState | 'unknown';
+  has_screen: boolean;
+  problem?: string;
+  holder?: LiveJob;
+  queue: LiveJob[];
+}
+
+export interface Fleet {
+  /** Those that need a person come first. */
+  jobs: LiveJob[];
+  machines: FleetMachine[];
+  /** Why the settings could not be read. */
+  problem?: string;
+}
+
+export interface JobView extends JobStatus {
+  project?: string;
+  role?: Role;
+  actor?: string;
+  schedule?: string;
+  steps: number;
+  need?: Need;
+  /** What it can be told as it stands. */
+  controls: (Control | 'rewind')[];
+  takes_todo: boolean;
+  screens: { machine: string; is_live: boolean }[];
+  register: Omit<RecordedIssue, 'evidence'>[];
+}
+
+export interface Picture extends Size {
+  /** A `data:` address. */
+  uri: string;
+}
+
+export interface StepPicture {
+  picture?: Picture;
+  /** `dark`: the machine was off. `earlier`: the camera did not look just then, so this is what it last saw. */
+  caveat?: 'dark' | 'earlier';
+}
+
+export interface JobVideo {
+  path: string;
+  duration_ms: number;
+  chapters: { op: string; start_ms: number; end_ms: number }[];
+}
+
+export type BoardRun = Pick<Run, 'due' | 'status' | 'outcome' | 'job_id' | 'flaky'> & { duration_ms?: number };
+
+export interface BoardSchedule extends Tally {
+  name: string;
+  state: string;
+  when: string;
+  plan_path?: string;
+  next_run?: string;
+  notes: string[];
+  /** Newest first. */
+  runs: BoardRun[];
+  /** The latest turn from passing to failing. */
+  broke?: { last_good?: BoardRun; first_bad: BoardRun; mended: boolean };
+}
+
+export interface JobFilter {
+  search?: string;
+  status?: JobState;
+  direct?: boolean;
+  limit?: number;
+}
+
+type OfJob<Input = unknown> = { job_id: string } & Input;
+type Nothing = Record<string, never>;
+
+/** Every operation that a page may call, as `[input, output]`. */
+export interface DashboardCalls {
+  fleet: [Nothing, Fleet];
+  job_search: [JobFilter, { jobs: JobRow[]; more: boolean }];
+  job_view: [OfJob, JobView];
+  job_timeline: [OfJob<{ before?: Offsets; after?: Offsets; steps?: number }>, TimelinePage];
+  job_step: [OfJob<{ path?: string }>, { step?: StepEntry }];
+  job_picture: [OfJob<{ place: Place; when: 'before' | 'after'; width: number }>, StepPicture];
+  job_output: [OfJob<{ path: string; end: number }>, { text: string; skipped_bytes: number }];
+  job_video: [OfJob<{ machine: string }>, JobVideo];
+  job_checkpoints: [OfJob, { checkpoints: { to: string; label: string }[] }];
+  plan_list: [Nothing, { plans: string[]; machines: string[] }];
+  schedule_board: [Nothing, { schedules: BoardSchedule[] }];
+  job_start: [
+    { plan_path?: string; goal?: string; vm_name?: string; vars?: Record<string, string>; checks?: string[] },
+    JobStatus,
+  ];
+  job_steer: [OfJob<{ message: string }>, { children?: string[] }];
+  job_todo: [OfJob<TodoEdit>, { pending: boolean }];
+  job_control: [OfJob<{ action: Control }>, JobStatus];
+  job_rewind: [OfJob<{ to: string; steer?: string; confirm: boolean }>, JobStatus];
+  vm_input: [OfJob<{ vm_name: string; actions: object[]; settle: string }>, Pick<JobStatus, 'status' | 'outcome'>];
+  schedule_control: [{ name: string; action: 'pause' | 'resume' | 'trigger' }, { outcome: string }];
+}
+
+export type CallName = keyof DashboardCalls;
+export type CallInput<Name extends CallName> = DashboardCalls[Name][0];
+export type CallOutput<Name extends CallName> = DashboardCalls[Name][1];
+
+/** The reads that a page can keep up to date. */
+export const WATCHED = ['fleet', 'job_search', 'job_view', 'schedule_board'] as const;
+export type WatchedName = (typeof WATCHED)[number];
+
+export type Topic =
+  | { watch: WatchedName; input: object }
+  | { timeline: string }
+  | { screen: string; job_id?: string; size: 'small' | 'full' };
+
+/** One server-sent event. `topic` is an index into the topics that were asked for. */
+export interface Delivery<Value = unknown> {
+  topic: number;
+  value?: Value;
+  error?: string;
+}

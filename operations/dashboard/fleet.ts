@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { readSpec } from '../../blackbox/spec.js';
+import { needOf } from '../../domain/dashboard/standing.js';
+import type { Fleet, FleetMachine, LiveJob, Need } from '../../domain/dashboard/views.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { leaseKeysOf } from '../../domain/job.js';
+import { hasScreen } from '../../domain/recording.js';
+import { isJobInReach } from '../access/reach.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import { holderOf } from '../machines/direct.js';
+import { Inventory } from '../machines/inventory.js';
+import type { Call } from '../operation.js';
+import type { Session } from '../session.js';
+import { loadWorkspace } from '../workspace.js';
+import { rowOf, runningJobs } from './jobs.js';
+import { defineView } from './view.js';
+
+interface Flight {
+  job: LiveJob;
+  /** The machines that it holds or waits for. */
+  keys: string[];
+}
+
+type Surveyed = Omit<FleetMachine, 'holder' | 'queue'> & { key?: string; held_by?: string };
+
+const URGENCY: readonly (Need | undefined)[] = [
+  'gate',
+  'question',
+  'stall',
+  'unknown',
+  'blocked',
+  'taken_over',
+  undefined,
+];
+// Each state costs VirtualBox a process, so all who look within this time share one survey.
+const SURVEY_MS = 1500;
+const surveys = new WeakMap<Session, { endedAt: number; machines: Promise<Surveyed[]> }>();
+
+export const fleet = defineView({
+  name: 'fleet',
+  description: "The project's machines with their holders and queues, and the live jobs. What needs a person is first.",
+  input: z.strictObject({}),
+  handle: async (_, call): Promise<Fleet> => {
+    const flights = await flightsOf(call);
+    const jobs = flights.map(({ job }) => job);
+    try {
+      const machines = (await sharedSurvey(call)).map(({ key = '', held_by, ...machine }) => ({
+        ...machine,
+        holder: jobs.find(({ job_id }) => job_id === held_by),
+        queue: flights.flatMap(({ job, keys }) =>
+          keys.includes(key) && job.phase === 'queued' && job.job_id !== held_by ? job : [],
+        ),
+      }));
+      return { jobs: jobs.toSorted((a, b) => rankOf(a) - rankOf(b)), machines: machines.sort(byInterest) };
+    } catch (error) {
+      if (!(error instanceof CheckrideError)) throw error;
+      return { jobs: jobs.toSorted((a, b) => rankOf(a) - rankOf(b)), machines: [], problem: error.message };
+    }
+  },
+});
+
+/** Oldest first, which is the order in which they get a machine. A child is told by its mission. */
+async function flightsOf(call: Call): Promise<Flight[]> {
+  const flights: Flight[] = [];
+  for (const id of await runningJobs(call)) {
+    const watcher = new JobWatcher(call, id);
+    if (!(await isJobInReach(call, id)) || watcher.summary.started?.parent !== undefined) continue;
+    const status = await watcher.status();
+    if (status.phase === 'finished') continue;
+    const { summary } = watcher;
+    const { step, steps_done, blocked_by } = status;
+    const progress = { step, steps_done, blocked_by, steps: summary.started?.steps ?? 0 };
+    const spec = status.phase === 'queued' ? readSpec(watcher.folder) : undefined;
+    flights.push({
+      job: { ...rowOf(status, summary), ...progress, need: needOf(status, summary) },
+      keys: spec ? leaseKeysOf(spec) : [],
+    });
+  }
+  return flights.sort((a, b) => (a.job.started_at ?? '').localeCompare(b.job.started_at ?? ''));
+}
+
+function sharedSurvey(call: Call): Promise<Surveyed[]> {
+  const last = surveys.get(call.session);
+  if (last && Date.now() - last.endedAt < SURVEY_MS) return last.machines;
+  const next = { endedAt: Infinity, machines: survey(call).finally(() => (next.endedAt = Date.now())) };
+  surveys.set(call.session, next);
+  return next.machines;
+}
+
+async function survey({ session, deadline }: Call): Promise<Surveyed[]> {
+  const inventory = new Inventory(session, loadWorkspace(session));
+  // One machine that is broken must not hide the others.
+  const look = async (name: string): Promise<Surveyed> => {
+    let known: Surveyed = { name, kind: '', state: 'unknown', has_screen: false };
+    try {
+      const machine = await inventory.resolve(name, 'read');
+      const { key, driver, shell } = machine;
+      const kind = driver?.kind ?? shell?.kind ?? '';
+      known = {
+        ...known,
+        name: machine.name,
+        key,
+        kind,
+        has_screen: hasScreen(machine),
+        held_by: holderOf(session, machine)?.job,
+      };
+      if (!driver) return known;
+      return {
+        ...known,
+        state: await session.engine.read('state', { machine, environment: session.environment }, deadline),
+      };
+    } catch (error) {
+      if (!(error instanceof CheckrideError)) throw error;
+      return { ...known, problem: error.message };
+    }
+  };
+  return Promise.all((await inventory.names()).map(look));
+}
+
+function rankOf(job: LiveJob | undefined): number {
+  return job ? URGENCY.indexOf(job.need) : URGENCY.length;
+}
+
+function byInterest(a: FleetMachine, b: FleetMachine): number {
+  return rankOf(a.holder) - rankOf(b.holder) || Number(b.state === 'running') - Number(a.state === 'running');
+}

@@ -1,0 +1,128 @@
+// One job as its page shows it: how it stands, its timeline, and where it can be rewound to.
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { historyOf } from '../../blackbox/history.js';
+import { tidy } from '../../blackbox/remarks.js';
+import { readSpec } from '../../blackbox/spec.js';
+import { pageAfter, pageBefore } from '../../blackbox/timeline.js';
+import { isGoal } from '../../domain/action-kinds.js';
+import { controlsOf, needOf } from '../../domain/dashboard/standing.js';
+import { EMPTY_TIMELINE, withLater, type StepEntry, type TimelinePage } from '../../domain/dashboard/timeline.js';
+import type { CallOutput, JobView } from '../../domain/dashboard/views.js';
+import { integer, text } from '../../domain/fields.js';
+import type { JobSpec } from '../../domain/job.js';
+import { stepLabel } from '../../domain/plan/plan.js';
+import { hasScreen } from '../../domain/recording.js';
+import { checkpointsIn, targetOf } from '../../domain/rewind/checkpoints.js';
+import { Fence } from '../../host/fence.js';
+import { openBox, refuseIfClosed } from '../evidence/box.js';
+import { jobId } from '../jobs/status.js';
+import { JobWatcher } from '../jobs/watcher.js';
+import type { Call } from '../operation.js';
+import { defineView } from './view.js';
+
+export type Outline = Pick<JobSpec, 'project' | 'role' | 'actor' | 'root' | 'schedule' | 'site'> & { hasGoal: boolean };
+
+export const offsets = z.record(z.string(), integer(0, Number.MAX_SAFE_INTEGER));
+const OUTLINES_KEPT = 20;
+const outlines = new Map<string, Outline>();
+
+export const jobView = defineView({
+  name: 'job_view',
+  description: "A job's status, with what it needs, what it can be told, and its screens.",
+  input: z.strictObject({ job_id: jobId }),
+  handle: async ({ job_id }, call): Promise<JobView> => {
+    const watcher = new JobWatcher(call, job_id);
+    const status = await watcher.status();
+    const { summary } = watcher;
+    const { site, root, hasGoal = false, ...facts } = outlineOf(watcher.folder) ?? {};
+    const isLive = (key: string): boolean =>
+      status.phase !== 'finished' && new Fence(call.session.home.machineFolder(key)).read().holder === root;
+    const screens = Object.values(site?.machines ?? {})
+      .filter(hasScreen)
+      .map(({ name, key }) => ({ machine: name, is_live: isLive(key) }));
+    return {
+      ...{ ...status, ...facts, screens, outcome: tidy(status.outcome), issues: status.issues.map(tidy) },
+      blocked_by: status.blocked_by && tidy(status.blocked_by),
+      steps: summary.started?.steps ?? 0,
+      need: needOf(status, summary),
+      controls: controlsOf(status, summary, screens.length > 0),
+      takes_todo: hasGoal && status.phase !== 'finished',
+      register: summary.register.map(({ evidence, ...issue }) => ({ ...issue, observed: tidy(issue.observed) })),
+    };
+  },
+});
+
+export const jobTimeline = defineView({
+  name: 'job_timeline',
+  description: "The last steps of a job's timeline, those before an earlier page, or all that follows one.",
+  input: z.strictObject({
+    job_id: jobId,
+    before: offsets.optional(),
+    after: offsets.optional(),
+    steps: integer(1, 1000).default(60),
+  }),
+  handle: ({ job_id, before, after, steps }, call): TimelinePage => {
+    const folder = evidenceFolder(call, job_id);
+    return after ? pageAfter(folder, after) : pageBefore(folder, before, steps);
+  },
+});
+
+export const jobStep = defineView({
+  name: 'job_step',
+  description: 'The last execution of the step at a path. With no path, the step that went wrong first.',
+  input: z.strictObject({ job_id: jobId, path: text.optional() }),
+  handle: ({ job_id, path }, call): { step?: StepEntry } => {
+    const folder = evidenceFolder(call, job_id);
+    let timeline = EMPTY_TIMELINE;
+    for (let page = pageAfter(folder, {}); page.changes.length > 0; page = pageAfter(folder, page.cursor))
+      timeline = withLater(timeline, page.changes);
+    const own = timeline.entries.flatMap((entry) => (entry.kind === 'step' && entry.by === undefined ? entry : []));
+    const latest = [...new Map(own.map((step) => [step.path, step])).values()];
+    return { step: latest.find((step) => (path === undefined ? step.status !== 'ok' : step.path === path)) };
+  },
+});
+
+export const jobCheckpoints = defineView({
+  name: 'job_checkpoints',
+  description: 'Where a job can be rewound to, oldest first.',
+  input: z.strictObject({ job_id: jobId }),
+  handle: async ({ job_id }, call): Promise<CallOutput<'job_checkpoints'>> => {
+    const { folder, spec } = await openBox(call, job_id);
+    const history = historyOf(folder, spec);
+    const choices = checkpointsIn(history).map((checkpoint) => {
+      const [next] = checkpoint.steps;
+      const then = next ? `goes on at ${stepLabel(next.path)}: ${next.title}` : 'goes on with the checks';
+      return { to: targetOf(checkpoint, history), label: `After ${stepLabel(checkpoint.path)}; ${then}` };
+    });
+    return { checkpoints: [...new Map(choices.map((choice) => [choice.to, choice])).values()] };
+  },
+});
+
+/** Refuses an agent that may not see the job's machines. The folder need not exist yet. */
+export function evidenceFolder(call: Call, job: string): string {
+  const { folder } = new JobWatcher(call, job);
+  if (call.session.audience === 'agent')
+    refuseIfClosed(call.session, `Job ${job}`, Object.values(outlineOf(folder)?.site.machines ?? {}));
+  return folder;
+}
+
+/** A spec never changes and can be megabytes, so the little that a page needs of it is remembered. */
+export function outlineOf(folder: string): Outline | undefined {
+  const key = `${folder} ${statSync(join(folder, 'job.json'), { throwIfNoEntry: false })?.mtimeMs}`;
+  const spec = outlines.has(key) ? undefined : readSpec(folder);
+  if (!spec) return outlines.get(key);
+  const { project, role, actor, root, schedule, site, plan } = spec;
+  if (outlines.size >= OUTLINES_KEPT) outlines.clear();
+  outlines.set(key, {
+    project,
+    role,
+    actor,
+    root,
+    schedule,
+    site,
+    hasGoal: plan.steps.some(({ action }) => isGoal(action)),
+  });
+  return outlines.get(key);
+}

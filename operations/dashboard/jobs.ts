@@ -1,0 +1,90 @@
+// The list of jobs, searched. It runs in the worker, so a long search lets other work in, and remembers what it read.
+import { setImmediate } from 'node:timers/promises';
+import { z } from 'zod';
+import { tidy } from '../../blackbox/remarks.js';
+import type { JobRow } from '../../domain/dashboard/views.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { flag, integer } from '../../domain/fields.js';
+import { JOB_STATES, type JobStatus } from '../../domain/status.js';
+import type { Summary } from '../../domain/summary.js';
+import { clip } from '../../domain/text.js';
+import { listIfPresent } from '../../host/files.js';
+import { isJobInReach } from '../access/reach.js';
+import { JOB_ID, JobWatcher } from '../jobs/watcher.js';
+import type { Call } from '../operation.js';
+import type { Session } from '../session.js';
+import { defineView } from './view.js';
+
+interface Listed {
+  row: JobRow;
+  /** A direct call, or a mission's child. */
+  isMinor: boolean;
+  words: string;
+}
+
+const LIST_MS = 2000;
+const TURN_MS = 10;
+/** Of jobs that have ended, and so never change. `null` is one that the session may not know of. */
+const remembered = new WeakMap<Session, Map<string, Listed | null>>();
+
+export const jobSearch = defineView({
+  name: 'job_search',
+  description: 'Jobs, newest first, that have a status and every word of a search.',
+  input: z.strictObject({
+    search: z.string().max(200).default(''),
+    status: z.enum(JOB_STATES).optional(),
+    direct: flag.optional(),
+    limit: integer(1, 2000).default(50),
+  }),
+  handle: async ({ search, status, direct, limit }, call): Promise<{ jobs: JobRow[]; more: boolean }> => {
+    const wanted = search.toLowerCase().split(/\s+/).filter(Boolean);
+    const running = new Set(await runningJobs(call));
+    const ids = [...new Set([...listIfPresent(call.session.home.path('jobs')), ...running])].sort().reverse();
+    const jobs: JobRow[] = [];
+    let turnEnds = Date.now() + TURN_MS;
+    for (const id of ids) {
+      if (jobs.length > limit || call.signal?.aborted) break;
+      const listed = await listingOf(call, id, running.has(id));
+      const isShown =
+        listed && (direct === true || !listed.isMinor) && listed.row.status === (status ?? listed.row.status);
+      if (isShown && wanted.every((word) => listed.words.includes(word))) jobs.push(listed.row);
+      if (Date.now() > turnEnds) turnEnds = await setImmediate().then(() => Date.now() + TURN_MS);
+    }
+    const shown = jobs.slice(0, limit).sort((a, b) => (b.started_at ?? '').localeCompare(a.started_at ?? ''));
+    return { jobs: shown, more: jobs.length > limit };
+  },
+});
+
+export async function runningJobs({ session }: Call): Promise<string[]> {
+  const ids = (await (await session.engine.client())?.listRunning(LIST_MS).catch(() => [])) ?? [];
+  return ids.filter((id) => JOB_ID.test(id));
+}
+
+export function rowOf(status: JobStatus, { started }: Summary): JobRow {
+  const { job_id, name, phase, scope, verified, started_at, ended_at } = status;
+  const facts = { job_id, name, status: status.status, phase, scope, verified, started_at, ended_at };
+  const outcome = clip(tidy(status.blocked_by ?? status.outcome), 240);
+  return { ...facts, outcome, actor: started?.actor, schedule: started?.schedule };
+}
+
+async function listingOf(call: Call, id: string, isRunning: boolean): Promise<Listed | null> {
+  const known = remembered.get(call.session) ?? new Map<string, Listed | null>();
+  remembered.set(call.session, known);
+  const earlier = known.get(id);
+  if (earlier !== undefined || !JOB_ID.test(id)) return earlier ?? null;
+  try {
+    const watcher = new JobWatcher(call, id);
+    const { started, ending } = watcher.summary;
+    if (!started && !isRunning) return null;
+    const row = (await isJobInReach(call, id)) && rowOf(await watcher.status(), watcher.summary);
+    const isMinor = started?.role === 'direct' || started?.parent !== undefined;
+    const words = row && [id, row.scope, row.outcome, row.actor, row.schedule].join(' ').toLowerCase();
+    const listed = row && words ? { row, isMinor, words } : null;
+    if (ending) known.set(id, listed);
+    return listed;
+  } catch (error) {
+    // One black box that is damaged, or of a newer release, must not hide the others.
+    if (error instanceof CheckrideError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import type { BoardSchedule } from '../../domain/dashboard/views.js';
+import { latestBreak } from '../../domain/schedule/history.js';
+import { describeTiming } from '../../domain/schedule/timing.js';
+import { ScheduleBook } from '../../host/schedule-book.js';
+import { schedulesOf } from '../schedules/find.js';
+import { runViewOf, viewOf } from '../schedules/view.js';
+import { defineView } from './view.js';
+
+const RUNS_SHOWN = 60;
+
+export const scheduleBoard = defineView({
+  name: 'schedule_board',
+  description: "The project's schedules with their latest runs, and where each last began to fail.",
+  input: z.strictObject({}),
+  handle: async (_, { session, deadline }): Promise<{ schedules: BoardSchedule[] }> => {
+    const { home, engine } = session;
+    const schedules: BoardSchedule[] = [];
+    for (const schedule of schedulesOf(session)) {
+      const state = await (await engine.connect(deadline)).schedules.describe(schedule.id);
+      const { vars, ...view } = viewOf(home, schedule, state ?? null, 1);
+      const runs = new ScheduleBook(home, schedule.id).runs();
+      const broke = latestBreak(runs);
+      schedules.push({
+        ...view,
+        when: describeTiming(view),
+        next_run: view.next_runs[0],
+        runs: runs.slice(0, RUNS_SHOWN).map((run) => runViewOf(home, run)),
+        broke: broke && {
+          mended: broke.mended,
+          first_bad: runViewOf(home, broke.first_bad),
+          last_good: broke.last_good && runViewOf(home, broke.last_good),
+        },
+      });
+    }
+    return { schedules };
+  },
+});
