@@ -65,7 +65,7 @@ export function createDashboard(home: Home, watchScreen: WatchScreen): Hono {
     const name = context.req.param('name');
     if (!Object.hasOwn(DASHBOARD_CALLS, name))
       throw new CheckrideError('input', `The dashboard has no call "${clip(name, 60)}". Reload the page.`);
-    const input: unknown = await context.req.json().catch(refuseBody);
+    const input: unknown = await context.req.json().catch(() => refuseBody(context));
     return context.json((await DASHBOARD_CALLS[name as CallName].invoke(input, call)).value);
   });
   app.get('/api/jobs/:job_id/files/:path{.+}', async (context) => {
@@ -92,7 +92,9 @@ function statusOf(error: Error): ContentfulStatusCode {
   return error instanceof CheckrideError ? (error.kind === 'input' ? 400 : 409) : 500;
 }
 
-function refuseBody(): never {
+function refuseBody(context: Context): never {
+  // The rest of the body is not read, so the connection cannot carry another request.
+  context.header('Connection', 'close');
   throw new CheckrideError('input', 'A call takes one JSON object of at most 1 MiB.');
 }
 

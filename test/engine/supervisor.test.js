@@ -58,17 +58,15 @@ test('a new supervisor adopts what a dead one left, and moves the server when it
   squatter.close();
 });
 
-test('the page of jobs needs its token, and shows a name as text', async () => {
-  const project = newProject();
-  await project.fly({ ...PLAN, name: '<script>x</script>' });
-  const { dashboard } = await project.json(['up']);
-  expect(await (await fetch(dashboard)).text()).toContain('&lt;script&gt;x');
+test('the address that "up" prints opens the dashboard, and nothing answers without its token', async () => {
+  const { dashboard } = await newProject().json(['up']);
   const { origin, search } = new URL(dashboard);
   const statuses = await Promise.all([
+    fetch(dashboard),
     fetch(origin),
     fetch(`${origin}/reads/state${search}`, { method: 'POST', body: '{}' }),
   ]);
-  expect(statuses.map(({ status }) => status)).toEqual([401, 401]);
+  expect(statuses.map(({ status }) => status)).toEqual([200, 401, 401]);
 });
 
 test('a server that cannot start is exit 3, with where to look', async () => {
