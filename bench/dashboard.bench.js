@@ -27,7 +27,10 @@ export default async function dashboard() {
     await projects[1].cli(['down']);
     rows.push(...(await viewerRows(projects[0], addresses[0])));
     const status = readFileSync(`/proc/${(await projects[0].up()).worker}/status`, 'utf8');
-    return [...rows, limitRow("Worker's peak memory, after all of these", /VmHWM:\s+(\d+)/.exec(status)[1] / 1024, 350, 'MB')];
+    return [
+      ...rows,
+      limitRow("Worker's peak memory, after all of these", /VmHWM:\s+(\d+)/.exec(status)[1] / 1024, 350, 'MB'),
+    ];
   } finally {
     await browser.stop();
     for (const project of projects) await project.dispose();
@@ -43,25 +46,35 @@ async function latencyRow(browser, project, address) {
   await page.evaluate(() => {
     const { document, MutationObserver } = globalThis;
     const shown = (globalThis.shown = {});
-    const note = () => document.querySelectorAll('.timeline li').forEach(({ dataset }) => (shown[dataset.id] ??= Date.now()));
+    const note = () =>
+      document.querySelectorAll('.timeline li').forEach(({ dataset }) => (shown[dataset.id] ??= Date.now()));
     new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
   });
   await project.settled(job);
   await project.call('job_control', { job_id: job, action: 'resume' });
   const [baseline] = await Promise.all([plain.evaluate(roundTrips, ROUNDS.events), project.settled(job)]);
   const shown = await page.evaluate(() => globalThis.shown);
-  const ours = project.events(job, 'step.started').slice(-ROUNDS.events).map(({ op, at }) => shown[op] - Date.parse(at));
+  const ours = project
+    .events(job, 'step.started')
+    .slice(-ROUNDS.events)
+    .map(({ op, at }) => shown[op] - Date.parse(at));
   await browser.closePages();
   bare.stop();
   const limit = 2 * percentile(baseline, 0.5) + 100;
   const row = ratioRow("An event on the page, against a bare server-sent event's round trip", ours, baseline);
-  return { ...row, result: `${percentile(ours, 0.5)} ms`, goal: `≤ 2× + 100 ms = ${Math.round(limit)} ms`, holds: percentile(ours, 0.5) <= limit };
+  return {
+    ...row,
+    result: `${percentile(ours, 0.5)} ms`,
+    goal: `≤ 2× + 100 ms = ${Math.round(limit)} ms`,
+    holds: percentile(ours, 0.5) <= limit,
+  };
 }
 
 async function bareServer() {
   let stream;
   const server = createServer(({ url }, response) => {
-    if (url === '/events') return (stream = response.writeHead(200, { 'content-type': 'text/event-stream' })).flushHeaders();
+    if (url === '/events')
+      return (stream = response.writeHead(200, { 'content-type': 'text/event-stream' })).flushHeaders();
     if (url === '/ping') stream.write('data: pong\n\n');
     response.writeHead(200, { 'content-type': 'text/html' }).end();
   });
@@ -75,7 +88,10 @@ async function roundTrips(rounds) {
   const times = [];
   while (times.length < rounds) {
     const began = performance.now();
-    await Promise.all([new Promise((resolve) => (source.onmessage = resolve)).then(() => times.push(performance.now() - began)), fetch('/ping')]);
+    await Promise.all([
+      new Promise((resolve) => (source.onmessage = resolve)).then(() => times.push(performance.now() - began)),
+      fetch('/ping'),
+    ]);
     await new Promise((resolve) => setTimeout(resolve, 300));
   }
   return times;
@@ -94,15 +110,27 @@ async function sizeRows(browser, projects, addresses) {
   const page = await browser.open(addresses[0]);
   const open = async (side, route, selector) => {
     await page.goto('about:blank');
-    return timed(() => page.goto(`${addresses[side]}#${route}`).then(() => page.waitForFunction((rows) => globalThis.document.querySelector(rows), selector)));
+    return timed(() =>
+      page
+        .goto(`${addresses[side]}#${route}`)
+        .then(() => page.waitForFunction((rows) => globalThis.document.querySelector(rows), selector)),
+    );
   };
-  const [lists, jobs] = [[[], []], [[], []]];
+  const [lists, jobs] = [
+    [[], []],
+    [[], []],
+  ];
   for (let round = 0; round < ROUNDS.opens; round++) {
     for (const side of [0, 1]) lists[side].push(await open(side, '/jobs', '.job-table li'));
     for (const side of [0, 1]) jobs[side].push(await open(side, `/jobs/${longJobs[side][round]}`, '.timeline li'));
   }
   await browser.closePages();
-  const search = (side) => timed(() => apiOf(addresses[side]).call('job_search', { search: 'nowhere' }).then((reply) => reply.json()));
+  const search = (side) =>
+    timed(() =>
+      apiOf(addresses[side])
+        .call('job_search', { search: 'nowhere' })
+        .then((reply) => reply.json()),
+    );
   return [
     ratioRow('Opening the list with 10,000 jobs, against 100', ...lists, { atMost: 2 }),
     ratioRow('Opening a job of 10,000 steps, against 100', ...jobs, { atMost: 2 }),
@@ -135,7 +163,8 @@ function lengthen(project, job, count) {
   const plan = { ...spec.plan, steps: paths.map((path) => ({ ...spec.plan.steps[0], path })) };
   writeCopy(project, [['job.json', JSON.stringify({ ...spec, plan })]], long);
   const recorder = new Recorder(join(project.home, 'jobs', long), spec.host);
-  const append = ({ id, ...body }, more) => recorder.append(more ? `${more.op}/${body.type}` : id, { ...body, ...more });
+  const append = ({ id, ...body }, more) =>
+    recorder.append(more ? `${more.op}/${body.type}` : id, { ...body, ...more });
   append(events[0]);
   for (const path of paths) for (const event of events.filter(({ op }) => op)) append(event, { op: `${path}-1`, path });
   append(events.find(({ type }) => type === 'job.ended'));
@@ -149,16 +178,24 @@ async function viewerRows(project, address) {
   await project.fly({ machine: 'practice', record: false, steps: ['start', printing] });
   const [key] = readdirSync(join(project.home, 'machines')).filter((name) => /^[\da-f]{20}$/.test(name));
   const watchWith = async (count) => {
-    const streams = await Promise.all(Array.from({ length: count }, () => apiOf(address).listen([{ screen: 'practice', size: 'full' }])));
+    const streams = await Promise.all(
+      Array.from({ length: count }, () => apiOf(address).listen([{ screen: 'practice', size: 'full' }])),
+    );
     await sleep(2000);
     const captures = await countCaptures(project.home, key, () => sleep(WATCH_MS));
     for (const stream of streams) stream.close();
-    if (streams.some(({ events }) => events.length < captures / 2)) throw new Error('A viewer was not shown the pictures.');
+    if (streams.some(({ events }) => events.length < captures / 2))
+      throw new Error('A viewer was not shown the pictures.');
     return captures;
   };
   const [one, ten, none] = [await watchWith(1), await watchWith(10), await watchWith(0)];
   return [
-    { measure: 'Captures in 10 s for ten viewers, against one', result: `${ten} against ${one}`, goal: '≤ 1.1×', holds: one > 0 && ten <= 1.1 * one },
+    {
+      measure: 'Captures in 10 s for ten viewers, against one',
+      result: `${ten} against ${one}`,
+      goal: '≤ 1.1×',
+      holds: one > 0 && ten <= 1.1 * one,
+    },
     { measure: 'Captures in 10 s once they have left', result: String(none), goal: '0', holds: none === 0 },
   ];
 }

@@ -45,7 +45,7 @@ export function streamTopics(context: Context, sessionOf: () => Session, watchSc
     stream.onAbort(() => ended.abort());
     const deliver = (delivery: Delivery, id?: Offsets): Promise<void> =>
       stream.writeSSE({ data: JSON.stringify(delivery), id: id && JSON.stringify(id) });
-    const follow = (topic: Topic, index: number, signal: AbortSignal): Promise<never> => {
+    const follow = (topic: Topic, index: number, signal: AbortSignal): Promise<void> => {
       const follower = { session, signal, send: (value: object) => deliver({ topic: index, value }) };
       if ('watch' in topic) return followRead(topic.watch, topic.input, follower);
       if ('screen' in topic)
@@ -61,7 +61,7 @@ export function streamTopics(context: Context, sessionOf: () => Session, watchSc
         const attempt = new AbortController();
         const stop = (): void => attempt.abort();
         signal.addEventListener('abort', stop);
-        const error = await follow(topic, index, attempt.signal).catch(messageOf);
+        const error = await follow(topic, index, attempt.signal).then(() => undefined, messageOf);
         signal.removeEventListener('abort', stop);
         stop();
         await deliver({ topic: index, error });

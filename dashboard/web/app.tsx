@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useState, type ReactNode } from 'react';
 import type { Viewer } from '../../domain/dashboard/views.js';
-import { request } from './engine/calls.js';
+import { askViewer } from './engine/calls.js';
 import { SeatContext, useConnection } from './engine/hooks.js';
 import { live } from './engine/live.js';
 import { FleetPage } from './fleet/fleet-page.js';
@@ -15,13 +15,14 @@ import { TopBar } from './top-bar.js';
 
 const PROJECT = 'checkride.project';
 
-export function App(): ReactNode {
+export function App({ first }: { first?: Viewer }): ReactNode {
   const route = useRoute();
   const connection = useConnection();
-  const viewer = useViewer(connection.state === 'live');
-  const [chosen, setChosen] = useState(sessionStorage.getItem(PROJECT) ?? undefined);
+  const viewer = useViewer(first, connection.state === 'down');
+  // The page stays in its project, whichever is opened later.
+  const [chosen, setChosen] = useState(sessionStorage.getItem(PROJECT) ?? first?.projects[0]?.project);
   const project = (viewer?.projects.find((each) => each.project === chosen) ?? viewer?.projects[0])?.project;
-  useLayoutEffect(() => live.enter(chosen), [chosen]);
+  useLayoutEffect(() => live.enter(project), [project]);
   const choose = (next: string): void => {
     sessionStorage.setItem(PROJECT, next);
     setChosen(next);
@@ -30,7 +31,7 @@ export function App(): ReactNode {
   return (
     <SeatContext value={{ actor: viewer?.actor ?? '', mayWrite: viewer?.may_write ?? false, project }}>
       <TopBar section={route.parts[0] ?? ''} viewer={viewer} project={project} onProject={choose} />
-      <main key={chosen}>
+      <main key={project}>
         {connection.state === 'down' && (
           <Notice tone="wary" title="The engine is down">
             Run <code>checkride up</code>. This page then goes on where it stopped. VMs and their commands keep running.
@@ -55,14 +56,11 @@ function Page({ route: { parts, query } }: { route: Route }): ReactNode {
   );
 }
 
-/** Asked again whenever the engine comes back. A failure shows in the connection, which has the same token. */
-function useViewer(isLive: boolean): Viewer | undefined {
-  const [viewer, setViewer] = useState<Viewer>();
+/** Asked again when the engine comes back. */
+function useViewer(first: Viewer | undefined, isDown: boolean): Viewer | undefined {
+  const [viewer, setViewer] = useState(first);
   useEffect(() => {
-    if (!isLive) return;
-    request('viewer')
-      .then(async (response) => setViewer((await response.json()) as Viewer))
-      .catch(() => undefined);
-  }, [isLive]);
+    if (isDown) return () => void askViewer().then((next) => next && setViewer(next));
+  }, [isDown]);
   return viewer;
 }

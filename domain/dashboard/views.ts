@@ -1,5 +1,5 @@
 // What the dashboard's operations take and return. The page is compiled against this file, and so are they.
-import type { RecordedIssue } from '../inspector/issues.js';
+import type { Entry as RegisterEntry } from '../inspector/register.js';
 import type { JobState, Role } from '../job.js';
 import type { PowerState } from '../machine.js';
 import type { Control } from '../messages.js';
@@ -59,7 +59,7 @@ export interface JobView extends JobStatus {
   controls: (Control | 'rewind')[];
   takes_todo: boolean;
   screens: { machine: string; is_live: boolean }[];
-  register: Omit<RecordedIssue, 'evidence'>[];
+  register: Omit<RegisterEntry, 'evidence'>[];
 }
 
 export interface Picture extends Size {

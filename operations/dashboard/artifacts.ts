@@ -10,6 +10,7 @@ import type { JobVideo } from '../../domain/dashboard/views.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { integer, text } from '../../domain/fields.js';
 import { clip, printable } from '../../domain/text.js';
+import { Serial } from '../../host/waiting.js';
 import { openBox } from '../evidence/box.js';
 import { jobId } from '../jobs/status.js';
 import type { Call } from '../operation.js';
@@ -17,6 +18,8 @@ import { evidenceFolder } from './job.js';
 import { defineView } from './view.js';
 
 const OUTPUT_BYTES = 64 * 1024;
+// Of several viewers who ask for one video, the first makes it and the others find it made.
+const encoder = new Serial();
 const offset = integer(0, Number.MAX_SAFE_INTEGER);
 
 export const jobPicture = defineView({
@@ -55,7 +58,7 @@ export const jobVideo = defineView({
   handle: async ({ job_id, machine }, call): Promise<JobVideo> => {
     const { folder, spec } = await openBox(call, job_id);
     const filming = jobFilmings(folder, spec, call.session.environment).find((each) => each.machine === machine);
-    const video = filming && (await ensureVideo({ ...filming, signal: call.signal }));
+    const video = filming && (await encoder.run(() => ensureVideo({ ...filming, signal: call.signal })));
     if (!video)
       throw new CheckrideError(
         'input',

@@ -61,7 +61,7 @@ export async function followScreen(
   { size, ...input }: { vm_name: string; job_id?: string; size: ScreenSize },
   watchScreen: WatchScreen,
   follower: Follower<LiveScreen>,
-): Promise<never> {
+): Promise<void> {
   const { value: source } = await screenSource.invoke(input, callOf(follower));
   const ended = new AbortController();
   let [sending, waiting]: [Promise<void>, LiveScreen | undefined] = [Promise.resolve(), undefined];
@@ -74,15 +74,14 @@ export async function followScreen(
     waiting = undefined;
     if (screen) await follower.send(screen);
   };
-  const checking = async (): Promise<never> => {
-    for (;;) {
-      await sleep(SOURCE_MS, AbortSignal.any([follower.signal, ended.signal]));
+  const checking = async (): Promise<void> => {
+    while (!ended.signal.aborted) {
+      await sleep(SOURCE_MS, follower.signal);
       await screenSource.invoke(input, callOf(follower));
     }
   };
   try {
-    const [never] = await Promise.all([checking(), watchScreen(source, { size, show }, ended.signal)]);
-    return never;
+    await Promise.all([checking(), watchScreen(source, { size, show }, ended.signal)]);
   } finally {
     ended.abort();
   }

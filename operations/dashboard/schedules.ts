@@ -13,12 +13,14 @@ export const scheduleBoard = defineView({
   name: 'schedule_board',
   description: "The project's schedules with their latest runs, and where each last began to fail.",
   input: z.strictObject({}),
-  handle: async (_, { session, deadline }): Promise<{ schedules: BoardSchedule[] }> => {
+  handle: async (_, { session }): Promise<{ schedules: BoardSchedule[] }> => {
     const { home, engine } = session;
+    // Not `connect`, by which an open page would undo a `down` that is under way.
+    const client = await engine.client();
     const schedules: BoardSchedule[] = [];
     for (const schedule of schedulesOf(session)) {
-      const state = await (await engine.connect(deadline)).schedules.describe(schedule.id);
-      const { vars, ...view } = viewOf(home, schedule, state ?? null, 1);
+      const state = client && ((await client.schedules.describe(schedule.id)) ?? null);
+      const { vars, ...view } = viewOf(home, schedule, state, 1);
       const runs = new ScheduleBook(home, schedule.id).runs();
       const broke = latestBreak(runs);
       schedules.push({

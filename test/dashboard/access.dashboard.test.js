@@ -12,7 +12,8 @@ const fixture = useShellProject(() => ({ project: 'shop' }));
 const CALLS = Object.entries(DASHBOARD_CALLS);
 let project, address, owner, job_id;
 
-const bearer = async (name, ...flags) => apiOf(address, (await project.json(['token', 'create', name, ...flags])).token);
+const bearer = async (name, ...flags) =>
+  apiOf(address, (await project.json(['token', 'create', name, ...flags])).token);
 const statusesOf = async (requests) => new Set((await Promise.all(requests)).map(({ status }) => status));
 const outputOf = (job) => `/api/jobs/${job}/files/output/1-1.stdout`;
 
@@ -26,12 +27,16 @@ beforeAll(async () => {
 test.each(['', 'wrong'])('with the token "%s", every route but the assets is refused', async (token) => {
   const stranger = apiOf(address, token);
   const pages = ['/', `/?token=${token}`, '/api/viewer', '/api/live?topics=[]', outputOf(job_id)];
-  const requests = [...pages.map((path) => stranger.get(path)), ...CALLS.map(([name]) => stranger.call(name, { job_id }))];
+  const requests = [
+    ...pages.map((path) => stranger.get(path)),
+    ...CALLS.map(([name]) => stranger.call(name, { job_id })),
+  ];
   expect(await statusesOf(requests)).toEqual(new Set([401]));
 });
 
 test('another Host or Origin is refused, token or not', async () => {
-  const withHost = (host) => new Promise((resolve) => get(address, { headers: { host } }, (reply) => resolve(reply.resume().statusCode)));
+  const withHost = (host) =>
+    new Promise((resolve) => get(address, { headers: { host } }, (reply) => resolve(reply.resume().statusCode)));
   const { port, origin } = new URL(address);
   expect([await withHost(`rebound.example:${port}`), await withHost(`localhost:${port}`)]).toEqual([403, 200]);
   const origins = [origin, 'http://127.0.0.1:1', 'null'];
@@ -46,13 +51,24 @@ test('the page allows no inline code and no other origin, and a file is only eve
   const file = await owner.get(outputOf(job_id));
   expect([await file.text(), Object.fromEntries(file.headers)]).toMatchObject([
     '<b>hello</b>\n',
-    { 'content-type': 'application/octet-stream', 'content-disposition': 'attachment', 'x-content-type-options': 'nosniff' },
+    {
+      'content-type': 'application/octet-stream',
+      'content-disposition': 'attachment',
+      'x-content-type-options': 'nosniff',
+    },
   ]);
 });
 
 test("no path leaves the job's folder", async () => {
   symlinkSync(project.home, join(project.home, 'jobs', job_id, 'link'));
-  const paths = ['../../token', 'output/../../../token', '..\\..\\token', join(project.home, 'token'), 'link/token', 'output'];
+  const paths = [
+    '../../token',
+    'output/../../../token',
+    '..\\..\\token',
+    join(project.home, 'token'),
+    'link/token',
+    'output',
+  ];
   const requests = paths.flatMap((path) => [
     owner.get(`/api/jobs/${job_id}/files/${encodeURIComponent(path)}`),
     owner.call('job_output', { job_id, path, end: 20 }),
@@ -63,9 +79,19 @@ test("no path leaves the job's folder", async () => {
 
 test('a read-only token sees, and every call that acts refuses it', async () => {
   const reader = await bearer('reader', '--person');
-  expect(await statusesOf([reader.call('fleet'), reader.call('job_view', { job_id }), reader.get(outputOf(job_id))])).toEqual(new Set([200]));
+  expect(
+    await statusesOf([reader.call('fleet'), reader.call('job_view', { job_id }), reader.get(outputOf(job_id))]),
+  ).toEqual(new Set([200]));
   const acts = CALLS.filter(([, { effect }]) => effect !== 'read').map(([name]) => name);
-  expect(acts).toEqual(['job_start', 'job_steer', 'job_todo', 'job_control', 'job_rewind', 'vm_input', 'schedule_control']);
+  expect(acts).toEqual([
+    'job_start',
+    'job_steer',
+    'job_todo',
+    'job_control',
+    'job_rewind',
+    'vm_input',
+    'schedule_control',
+  ]);
   expect(await statusesOf(acts.map((name) => reader.call(name, { job_id })))).toEqual(new Set([403]));
   expect((await reader.get('/reads/state', { method: 'POST', body: '{}' })).status).toBe(401);
 });
@@ -75,10 +101,18 @@ test("another project's token learns nothing of this project's jobs and machines
   const other = await bearer('teller', '--write', '--person', '--config', config);
   const ofJob = CALLS.filter(([, { input }]) => input.shape?.job_id).map(([name]) => other.call(name, { job_id }));
   expect(ofJob.length).toBeGreaterThan(10);
-  for (const reply of await Promise.all([...ofJob, other.get(outputOf(job_id))])) expect(await reply.text()).toContain('There is no job');
+  for (const reply of await Promise.all([...ofJob, other.get(outputOf(job_id))]))
+    expect(await reply.text()).toContain('There is no job');
   expect(await (await other.call('job_search')).json()).toEqual({ jobs: [], more: false });
-  expect(await (await other.get('/api/calls/fleet?project=shop', { method: 'POST', body: '{}' })).json()).toEqual({ jobs: [], machines: [] });
-  const stream = await other.listen([{ timeline: job_id }, { screen: 'box', size: 'full' }, { screen: 'box', job_id, size: 'full' }]);
+  expect(await (await other.get('/api/calls/fleet?project=shop', { method: 'POST', body: '{}' })).json()).toEqual({
+    jobs: [],
+    machines: [],
+  });
+  const stream = await other.listen([
+    { timeline: job_id },
+    { screen: 'box', size: 'full' },
+    { screen: 'box', job_id, size: 'full' },
+  ]);
   await until('three refusals', () => stream.events.length >= 3);
   stream.close();
   expect(stream.events.filter(({ error }) => !error.startsWith('There is no'))).toEqual([]);
@@ -116,5 +150,7 @@ test('the browser is started with a ticket that works once, and never with the t
   const redeem = () => apiOf(address, '').get(`/api/tickets/${ticket}`, { method: 'POST' });
   expect([await (await redeem()).json(), others]).toEqual([{ token: new URL(address).searchParams.get('token') }, {}]);
   expect((await redeem()).status).toBe(401);
-  expect((await project.cli(['dashboard'], { env: { BROWSER: '/no/such/browser' } })).stdout).toContain('Open this address');
+  expect((await project.cli(['dashboard'], { env: { BROWSER: '/no/such/browser' } })).stdout).toContain(
+    'Open this address',
+  );
 });

@@ -47,9 +47,12 @@ export async function flawsOf(page) {
   for (const [look, { colorScheme, viewport }] of Object.entries(LOOKS).reverse()) {
     await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize(viewport)]);
     // Its own fetch of the style sheets would breach the page's policy.
-    const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'], preload: false }));
+    const { violations } = await page.evaluate(() =>
+      globalThis.axe.run({ resultTypes: ['violations'], preload: false }),
+    );
     for (const { id, impact, nodes } of violations)
-      if (['serious', 'critical'].includes(impact)) flaws.push(`${look}: ${id} at ${nodes[0].html.slice(0, 200)}. ${nodes[0].failureSummary}`);
+      if (['serious', 'critical'].includes(impact))
+        flaws.push(`${look}: ${id} at ${nodes[0].html.slice(0, 200)}. ${nodes[0].failureSummary}`);
     const width = await page.evaluate(() => globalThis.document.documentElement.scrollWidth);
     if (width > viewport.width) flaws.push(`${look}: the page is ${width} wide`);
   }

@@ -24,7 +24,13 @@ const PLAN = {
     { pilot: GOAL },
     { snapshot: 'installed' },
   ],
-  checks: [{ name: 'choices kept', run: "paste -s -d ' ' /etc/acme.conf", equals: 'project=Apollo {{x}} edition=Professional' }],
+  checks: [
+    {
+      name: 'choices kept',
+      run: "paste -s -d ' ' /etc/acme.conf",
+      equals: 'project=Apollo {{x}} edition=Professional',
+    },
+  ],
 };
 const thinking = gate();
 let model, project, browser, page, job, requests;
@@ -41,9 +47,17 @@ beforeAll(async () => {
   [model, browser] = await Promise.all([startModel(), startBrowser()]);
   project = await practiceProject({ base_url: model.url }, model.key);
   const replies = inOrder(
-    [call('declare', { intent: 'Accept the licence' }), call('todo', { add: ['Accept', 'Name it'] }), call('click_text', { text: 'I accept the terms' })],
+    [
+      call('declare', { intent: 'Accept the licence' }),
+      call('todo', { add: ['Accept', 'Name it'] }),
+      call('click_text', { text: 'I accept the terms' }),
+    ],
     thinking.after([call('declare', { intent: 'Turn the page' })]),
-    [call('declare', { intent: 'Go to the key', reply: 'I will ask for it.' }), call('click_text', { text: 'Next', until: 'Product key' }), call('ask_for_help', { question: 'What is the key?' })],
+    [
+      call('declare', { intent: 'Go to the key', reply: 'I will ask for it.' }),
+      call('click_text', { text: 'Next', until: 'Product key' }),
+      call('ask_for_help', { question: 'What is the key?' }),
+    ],
     [call('click_text', { text: 'Install', until: 'Setup is complete' }), finish()],
   );
   requests = model.expect(GOAL, replies);
@@ -81,10 +95,17 @@ test('the fleet and the job show the live screen, and a click is drawn where it 
   await page.getByRole('list', { name: 'Film strip' }).locator('[data-id="5-1"] a').click();
   const before = page.getByRole('img', { name: 'The screen before step 5' });
   const { find, width } = await untilShown(before, 'wizard installs');
-  const [frame, mark] = await Promise.all([before, region(page, 'Screen').getByRole('img', { name: /^Pointer/ })].map((each) => each.boundingBox()));
-  const drawn = [mark.x + mark.width / 2 - frame.x, mark.y + mark.height / 2 - frame.y].map((each) => (each * width) / frame.width);
+  const [frame, mark] = await Promise.all(
+    [before, region(page, 'Screen').getByRole('img', { name: /^Pointer/ })].map((each) => each.boundingBox()),
+  );
+  const drawn = [mark.x + mark.width / 2 - frame.x, mark.y + mark.height / 2 - frame.y].map(
+    (each) => (each * width) / frame.width,
+  );
   const { x, y } = project.events(job, 'step.ended').find(({ op }) => op === '5-1').outcome.data.pointer;
-  expect([Math.hypot(drawn[0] - x, drawn[1] - y) < 3, Math.abs(find('Cancel')[1] - drawn[1]) < 10]).toEqual([true, true]);
+  expect([Math.hypot(drawn[0] - x, drawn[1] - y) < 3, Math.abs(find('Cancel')[1] - drawn[1]) < 10]).toEqual([
+    true,
+    true,
+  ]);
   await press(page, 'Side by side');
   await untilShown(page.getByRole('img', { name: 'The screen after step 5' }), 'Licence agreement');
 });
@@ -108,7 +129,7 @@ test('steering is sent, delivered and answered, and the pilot hears of an edit t
   expect(requests[2].text).toMatch(/\[done\] Accept[^]*\[open\] Name it Apollo[^]*\[open\] Install/);
 });
 
-test("a person takes over, types and clicks in the guest, and gives it back", async () => {
+test('a person takes over, types and clicks in the guest, and gives it back', async () => {
   await seen(page, 'The pilot needs you');
   await press(page, 'Take over');
   const glass = page.getByRole('application');
@@ -117,20 +138,21 @@ test("a person takes over, types and clicks in the guest, and gives it back", as
   await page.keyboard.type('{{secrets.LICENCE}}\n');
   await press(page, 'Enter');
   const { find, width } = await untilShown(live(), 'Professional');
+  expect(await flawsOf(page)).toEqual([]);
   await glass.focus();
   await page.keyboard.type('Apollo {{x}}!');
   await page.keyboard.press('Backspace');
   const scale = (await glass.boundingBox()).width / width;
   const [x, y] = find('Professional').map((each) => each * scale);
   await glass.click({ position: { x, y } });
-  await seen(region(page, 'Timeline'), /Clicked.* \d+,\d+/);
-  await until('the last input', () => project.events(job, 'step.ended').some(({ by, outcome }) => by === 'dashboard' && outcome.data.pointer));
-  expect(await flawsOf(page)).toEqual([]);
+  // At once, for nothing that is still on its way may be lost.
   await press(page, 'Give back');
   await seen(page.locator('.job-heading'), 'Passed');
   await seen(region(page, 'Checks'), '1 of 1 passed');
   const manual = project.events(job, 'step.started').filter(({ by }) => by === 'dashboard');
-  expect(manual.flatMap(({ action }) => action.actions.map((each) => each.type?.text ?? '')).join('')).toBe('{{secrets.LICENCE}}Apollo {{x}}!');
+  expect(manual.flatMap(({ action }) => action.actions.map((each) => each.type?.text ?? '')).join('')).toBe(
+    '{{secrets.LICENCE}}Apollo {{x}}!',
+  );
   expect(await stepsOn(page)).toEqual(project.events(job, 'step.started').map(({ op }) => `${op} Done`));
 });
 
@@ -152,7 +174,11 @@ test('a screen is captured while it is watched, and not once its viewer has left
   await live().waitFor();
   expect(await countCaptures(project.home, key, () => sleep(3000))).toBeGreaterThan(0);
   await go(page, `/jobs/${job}`);
-  await until('two seconds with no capture', async () => (await countCaptures(project.home, key, () => sleep(2500))) === 0, 20_000);
+  await until(
+    'two seconds with no capture',
+    async () => (await countCaptures(project.home, key, () => sleep(2500))) === 0,
+    20_000,
+  );
 });
 
 test('the job is rewound to its checkpoint', async () => {

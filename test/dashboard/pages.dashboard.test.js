@@ -45,17 +45,29 @@ test('an empty home, broken settings and a wrong address each say what to do', a
   await seen(page.getByRole('alert'), 'Did you mean "machines"?');
   project.write('checkride.yaml', settings);
   await page.getByRole('heading', { name: 'box' }).waitFor();
-  const advice = { '/jobs': 'checkride run PLAN', '/schedules': 'checkride schedule add', '/jobs/nonsense': 'There is no job "nonsense"', '/%': 'no such page' };
+  const advice = {
+    '/jobs': 'checkride run PLAN',
+    '/schedules': 'checkride schedule add',
+    '/jobs/nonsense': 'There is no job "nonsense"',
+    '/%': 'no such page',
+  };
   for (const [route, words] of Object.entries(advice)) await go(page, route).then(() => seen(page, words));
 });
 
 test('a gate comes first in the fleet, with the queue behind it, and is confirmed by keyboard', async () => {
-  const asking = await project.start({ name: 'migrate', machine: 'box', steps: [{ confirm: `Migrate ${MARKUP}?` }, { run: 'true' }] });
+  const asking = await project.start({
+    name: 'migrate',
+    machine: 'box',
+    steps: [{ confirm: `Migrate ${MARKUP}?` }, { run: 'true' }],
+  });
   const queued = await project.start({ name: 'behind', machine: 'box', steps: [{ run: 'true' }] });
   const page = await open('/');
   await seen(page.getByRole('list', { name: 'Queue for box' }), 'behind');
   await seen(page.getByRole('region').first(), `Migrate ${MARKUP}?`);
-  expect([await page.getByRole('region').first().getAttribute('aria-label'), await flawsOf(page)]).toEqual(['Needs you', []]);
+  expect([await page.getByRole('region').first().getAttribute('aria-label'), await flawsOf(page)]).toEqual([
+    'Needs you',
+    [],
+  ]);
   const tabTo = async (words) => {
     await seen(page, words);
     for (let stops = 0; !(await page.locator(':focus').filter({ hasText: words }).count()); stops++) {
@@ -92,7 +104,9 @@ test('a plan is started, streams its output as text, and is paused, resumed and 
   writeFileSync(inGuest('one'), '');
   await Promise.all([seen(output, 'more'), seen(heading(page), 'Paused')]);
   const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download output')]);
-  expect(Buffer.concat(await (await download.createReadStream()).toArray()).toString()).toBe(`${MARKUP}\nwaiting\nmore\n`);
+  expect(Buffer.concat(await (await download.createReadStream()).toArray()).toString()).toBe(
+    `${MARKUP}\nwaiting\nmore\n`,
+  );
   await press(page, 'Resume');
   await seen(region(page, 'Step'), 'step 2');
   await press(page, 'Cancel');
@@ -157,7 +171,13 @@ test('all that a job did while the page was cut off arrives once, after a restar
 test('a link leads to any step of a long job, and the arrow keys walk on from it', async () => {
   const before = (recorder) => {
     for (let path = 2; path <= 1500; path++)
-      recorder.append(`${path}-1/started`, { type: 'step.started', op: `${path}-1`, path: `${path}`, title: `number ${path}`, action: {} });
+      recorder.append(`${path}-1/started`, {
+        type: 'step.started',
+        op: `${path}-1`,
+        path: `${path}`,
+        title: `number ${path}`,
+        action: {},
+      });
   };
   const { job_id } = await writeJob({ home: new Home(project.home) }, { before });
   const page = await open(`/jobs/${job_id}/steps/20-1`);
@@ -179,17 +199,39 @@ test('a schedule shows its runs, and its last good one beside its first bad one'
   for (const [count, health] of ['fine', 'fine', 'broken', 'worse'].entries()) {
     writeFileSync(inGuest('health'), health);
     await page.locator('button[aria-disabled=false]', { hasText: 'Run now' }).click();
-    await page.getByRole('link', { name: /^(Passed|Failed)/ }).nth(count).waitFor();
+    await page
+      .getByRole('link', { name: /^(Passed|Failed)/ })
+      .nth(count)
+      .waitFor();
   }
   rmSync(inGuest('health'));
   const jobs = (await project.call('schedule_list', { name: 'nightly' })).runs.map(({ job_id }) => job_id).reverse();
-  expect(await page.getByRole('list', { name: 'Runs' }).getByRole('link').allTextContents()).toEqual(['✓', '✓', '✕', '✕']);
+  expect(await page.getByRole('list', { name: 'Runs' }).getByRole('link').allTextContents()).toEqual([
+    '✓',
+    '✓',
+    '✕',
+    '✕',
+  ]);
   await seen(page.getByRole('article', { name: 'First bad run' }), 'broken');
   await seen(page.getByRole('article', { name: 'Last good run' }), 'At check 1');
-  const links = await Promise.all(['Last good run', 'First bad run'].map((name) => page.getByRole('link', { name }).getAttribute('href')));
+  const links = await Promise.all(
+    ['Last good run', 'First bad run'].map((name) => page.getByRole('link', { name }).getAttribute('href')),
+  );
   expect([links, await flawsOf(page)]).toEqual([jobs.slice(1, 3).map((job) => `#/jobs/${job}/steps/checks.1-1`), []]);
   await press(page, 'Pause');
   await seen(page, 'Resume');
+});
+
+test('a page stays in its project when another is opened, and can change to that one', async () => {
+  const page = await open('/');
+  await page.getByRole('heading', { name: 'box' }).waitFor();
+  const config = project.write('bank/checkride.yaml', { machines: { vault: { ssh: fixture.sshd.ssh } } });
+  await project.cli(['up', '--config', config]);
+  const later = await open('/');
+  await later.getByRole('heading', { name: 'vault' }).waitFor();
+  await later.getByLabel('Project').selectOption({ index: 1 });
+  await later.getByRole('heading', { name: 'box' }).waitFor();
+  expect(await page.locator('h3').allTextContents()).toEqual(['box']);
 });
 
 test('a read-only token signs in, sees no control, and is signed out when it is revoked', async () => {
@@ -200,7 +242,9 @@ test('a read-only token signs in, sees no control, and is signed out when it is 
   expect(await flawsOf(page)).toEqual([]);
   await press(page, 'Sign in');
   await Promise.all([seen(page, 'Read-only'), seen(page, 'Asks for confirmation')]);
-  expect(await page.locator('button, textarea, input').evaluateAll((all) => all.map((each) => each.ariaLabel))).toEqual(['Switch between light and dark']);
+  expect(await page.locator('button, textarea, input').evaluateAll((all) => all.map((each) => each.ariaLabel))).toEqual(
+    ['Switch between light and dark'],
+  );
   const background = () => page.evaluate(() => globalThis.getComputedStyle(globalThis.document.body).backgroundColor);
   const light = await background();
   await press(page, 'Switch between light and dark');

@@ -9,7 +9,8 @@ export function apiOf(address, token = new URL(address).searchParams.get('token'
     fetch(origin + path, { ...init, headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers } });
   return {
     get,
-    call: (name, input = {}, headers = {}) => get(`/api/calls/${name}`, { method: 'POST', body: JSON.stringify(input), headers }),
+    call: (name, input = {}, headers = {}) =>
+      get(`/api/calls/${name}`, { method: 'POST', body: JSON.stringify(input), headers }),
     /** `events` grows until `close` is called, or `ended` settles. */
     async listen(topics, headers) {
       const closing = new AbortController();
@@ -18,7 +19,10 @@ export function apiOf(address, token = new URL(address).searchParams.get('token'
       const events = [];
       const parser = createParser({ onEvent: ({ id, data }) => events.push({ id, ...JSON.parse(data) }) });
       const sink = new WritableStream({ write: (text) => parser.feed(text) });
-      const ended = body.pipeThrough(new TextDecoderStream()).pipeTo(sink).catch(() => undefined);
+      const ended = body
+        .pipeThrough(new TextDecoderStream())
+        .pipeTo(sink)
+        .catch(() => undefined);
       return { events, ended, close: () => closing.abort() };
     },
   };

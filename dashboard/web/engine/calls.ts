@@ -1,4 +1,4 @@
-import type { CallInput, CallName, CallOutput } from '../../../domain/dashboard/views.js';
+import type { CallInput, CallName, CallOutput, Viewer } from '../../../domain/dashboard/views.js';
 import { token } from './token.js';
 
 export class Refusal extends Error {
@@ -44,6 +44,14 @@ export async function call<Name extends CallName>(
     signal,
   });
   return (await response.json()) as CallOutput<Name>;
+}
+
+/** A failure shows in the live connection, which has the same token. */
+export function askViewer(): Promise<Viewer | undefined> {
+  return request('viewer').then(
+    (response) => response.json() as Promise<Viewer>,
+    () => undefined,
+  );
 }
 
 /** The address of a copy in the browser's memory, which the caller revokes. */

@@ -20,7 +20,8 @@ export function MachineCard({ machine }: { machine: FleetMachine }): ReactNode {
   const { name, holder } = machine;
   return (
     <li ref={card} className={`machine card ${holder?.need ? 'wanted' : ''}`}>
-      <a className="stage" href={`#/machines/${encodeURIComponent(name)}`} aria-label={`Watch ${name}`}>
+      <a className="stage" href={`#/machines/${encodeURIComponent(name)}`}>
+        <span className="unseen">Watch {name}</span>
         {isInView && <MachineScreen machine={machine} size="small" />}
       </a>
       <MachineFacts machine={machine} />

@@ -21,6 +21,13 @@ const MOST = { gestures: 200, notches: 30, clickGap: 4 };
 const UNSENT_KEYS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|NumLock|Dead|Process|Unidentified)$/;
 const NAMES: Record<string, string> = { ' ': 'space', '+': 'plus', '-': 'minus' };
 
+const busy = new Set<InputQueue>();
+
+/** Returns once all that was typed has been sent, so that giving a job back loses none of it. */
+export async function inputSent(): Promise<void> {
+  while (busy.size > 0) await new Promise((resolve) => setTimeout(resolve, GATHER_MS.other));
+}
+
 export class InputQueue {
   private waiting: Gesture[] = [];
   private timer?: number;
@@ -30,6 +37,7 @@ export class InputQueue {
   constructor(private readonly send: (batch: Gesture[]) => Promise<boolean>) {}
 
   add(gesture: Gesture): void {
+    busy.add(this);
     const last = this.waiting.at(-1);
     const joined = last && join(last, gesture);
     if (joined) this.waiting.pop();
@@ -47,7 +55,8 @@ export class InputQueue {
   }
 
   private async flush(): Promise<void> {
-    if (this.isSending || this.waiting.length === 0) return;
+    if (this.isSending) return;
+    if (this.waiting.length === 0) return void busy.delete(this);
     this.isSending = true;
     // What follows a batch that failed would land on a screen that the person did not expect.
     if (!(await this.send(this.waiting.splice(0, MOST.gestures)))) this.waiting = [];

@@ -7,6 +7,7 @@ import { Failure } from '../parts/notices.js';
 import { Ago, Elapsed } from '../parts/time.js';
 import { jobLink } from '../route.js';
 import { CancelDialog, RewindDialog } from './dialogs.js';
+import { inputSent } from './input-queue.js';
 
 type Order = JobView['controls'][number];
 
@@ -31,7 +32,9 @@ export function JobHeading({ view }: { view: JobView }): ReactNode {
   const button = (order: Order): ReactNode => {
     const [words, Icon] = order === 'resume' && need === 'gate' ? ['Confirm', Check] : BUTTONS[order];
     const give = (): void =>
-      order === 'cancel' || order === 'rewind' ? setAsking(order) : void act('job_control', { job_id, action: order });
+      order === 'cancel' || order === 'rewind'
+        ? setAsking(order)
+        : void inputSent().then(() => act('job_control', { job_id, action: order }));
     // Pause and resume are one button, which so keeps the focus.
     return (
       <button

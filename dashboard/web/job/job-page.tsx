@@ -20,7 +20,8 @@ const WINDOW = 160;
 export function JobPage({ job, stepId }: { job: string; stepId?: string }): ReactNode {
   const seat = use(SeatContext);
   const { value: view, error } = useWatched('job_view', { job_id: job });
-  const timeline = useTimeline(job, stepId);
+  const culprit = view?.status === 'FAILED' ? view.register.find(({ resolved }) => !resolved)?.op : undefined;
+  const timeline = useTimeline(job, stepId ?? culprit);
   const [focus, setFocus] = useState<string>();
   useEffect(() => setFocus(undefined), [stepId]);
   useTitle(view?.name || job);
@@ -29,7 +30,7 @@ export function JobPage({ job, stepId }: { job: string; stepId?: string }): Reac
   const { entries } = timeline;
   const steps = entries.filter(isStep);
   const chosen = steps.find(({ id }) => id === stepId);
-  const step = chosen ?? stepOfNote(view, steps);
+  const step = chosen ?? steps.find(({ id }) => id === culprit) ?? latestOf(view, steps);
   const centre = focus ?? step?.id;
   const from = Math.max(
     0,
@@ -67,7 +68,7 @@ export function JobPage({ job, stepId }: { job: string; stepId?: string }): Reac
             <Todo view={view} />
             <Children jobs={view.children} />
             <Checks view={view} />
-            <Issues view={view} steps={steps} />
+            <Issues view={view} />
             <Spend pilot={view.pilot} />
           </div>
         </div>
@@ -80,13 +81,7 @@ function isStep(entry: Entry): entry is StepEntry {
   return entry.kind === 'step';
 }
 
-/** With no step in the address: the one that failed a job, and otherwise the newest before any clean-up. */
-function stepOfNote({ status, phase, register }: JobView, steps: StepEntry[]): StepEntry | undefined {
-  if (phase !== 'finished') return steps.at(-1);
-  const path = status === 'FAILED' && register.find(({ resolved }) => !resolved)?.step?.path;
-  return (
-    steps.findLast((step) => step.path === path) ??
-    steps.findLast((step) => !step.path.startsWith('finally.')) ??
-    steps.at(-1)
-  );
+/** A finished job's clean-up often leaves the screen dark, so it opens on the step before that. */
+function latestOf({ phase }: JobView, steps: StepEntry[]): StepEntry | undefined {
+  return steps.findLast(({ path }) => phase !== 'finished' || !path.startsWith('finally.')) ?? steps.at(-1);
 }

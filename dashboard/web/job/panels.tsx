@@ -1,6 +1,5 @@
 // The parts of a job's page that only tell.
 import type { ReactNode } from 'react';
-import type { StepEntry } from '../../../domain/dashboard/timeline.js';
 import type { JobView } from '../../../domain/dashboard/views.js';
 import { formatDuration } from '../../../domain/duration.js';
 import type { ChildStatus } from '../../../domain/mission/status.js';
@@ -58,13 +57,7 @@ export function CheckList({ checks }: { checks: JobView['checks'] }): ReactNode 
   );
 }
 
-export function Issues({
-  view: { job_id, register, issues },
-  steps,
-}: {
-  view: JobView;
-  steps: StepEntry[];
-}): ReactNode {
+export function Issues({ view: { job_id, register, issues } }: { view: JobView }): ReactNode {
   // The status also words each failed step as an issue, and the register has those already.
   const isTold = (issue: string): boolean =>
     register.some(
@@ -77,8 +70,7 @@ export function Issues({
     <Panel title="Issues" tally={String(register.length + others.length)}>
       <ul className="issues">
         {register.map((issue, at) => {
-          const step = steps.findLast(({ path }) => path === issue.step?.path);
-          const link = issue.child ? jobLink(issue.child) : step && stepLink(job_id, step.id);
+          const link = issue.child ? jobLink(issue.child) : issue.op && stepLink(job_id, issue.op);
           return (
             <li key={at}>
               {link ? <a href={link}>{issue.title}</a> : <strong>{issue.title}</strong>}
