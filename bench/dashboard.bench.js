@@ -47,7 +47,7 @@ async function latencyRow(browser, project, address) {
     const { document, MutationObserver } = globalThis;
     const shown = (globalThis.shown = {});
     const note = () =>
-      document.querySelectorAll('.timeline li').forEach(({ dataset }) => (shown[dataset.id] ??= Date.now()));
+      document.querySelectorAll('.timeline .step').forEach(({ dataset }) => (shown[dataset.id] ??= Date.now()));
     new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
   });
   await project.settled(job);
@@ -122,7 +122,7 @@ async function sizeRows(browser, projects, addresses) {
   ];
   for (let round = 0; round < ROUNDS.opens; round++) {
     for (const side of [0, 1]) lists[side].push(await open(side, '/jobs', '.job-table li'));
-    for (const side of [0, 1]) jobs[side].push(await open(side, `/jobs/${longJobs[side][round]}`, '.timeline li'));
+    for (const side of [0, 1]) jobs[side].push(await open(side, `/jobs/${longJobs[side][round]}`, '.timeline .step'));
   }
   await browser.closePages();
   const search = (side) =>
@@ -156,7 +156,8 @@ function writeCopy({ home }, files, job) {
 
 /** The files of a real job of one step, with that step repeated in its plan and its events. */
 function lengthen(project, job, count) {
-  const events = project.events(job).map(({ v, stream, seq, prev, at, ...body }) => body);
+  const events = project.events(job);
+  for (const event of events) for (const key of ['seq', 'prev', 'at']) delete event[key];
   const spec = JSON.parse(readFileSync(join(project.home, 'jobs', job, 'job.json'), 'utf8'));
   const paths = Array.from({ length: count }, (_, at) => String(at + 1));
   const long = idOf(0, '20200103');

@@ -1,4 +1,5 @@
 // Reads a job's timeline from either end, so that opening a long job costs what a short one does.
+import type { Action } from '../domain/action.js';
 import type { Change, Offsets, Place, StepEntry, TimelinePage } from '../domain/dashboard/timeline.js';
 import type { JobEvent } from '../domain/event.js';
 import { stepLabel } from '../domain/plan/plan.js';
@@ -61,7 +62,7 @@ function changeOf(event: JobEvent, place: Place): Change | undefined {
   if (event.type === 'step.started') {
     const { op: id, at, path, title, machine, by, intent, action } = event;
     const facts = { id, place, at, path, title, machine, by, intent };
-    return { kind: 'step', ...facts, label: stepLabel(path), action: action.kind, status: 'running' };
+    return { kind: 'step', ...facts, label: stepLabel(path), command: commandOf(action), status: 'running' };
   }
   if (event.type === 'step.ended') {
     const { status, summary, check, data } = event.outcome;
@@ -74,6 +75,11 @@ function changeOf(event: JobEvent, place: Place): Change | undefined {
     return update(event.op, { output: { command: event.command, [event.channel]: event.end } });
   const words = remarkOf(event);
   return words && { kind: 'remark', id: event.id, at: event.at, ...words, text: clip(words.text, LONGEST_TEXT) };
+}
+
+function commandOf(action: Action): string | undefined {
+  const command = action.kind === 'run' ? action.command : action.kind === 'check' ? action.run : undefined;
+  return command && clip(command, LONGEST_TEXT);
 }
 
 /** Of a row of updates that only move the end of one output, the last says it all. */

@@ -1,10 +1,14 @@
-// What a job needs from a person, and what it can be told.
+// What a job needs from a person, what it can be told, and what it will do next.
 import type { Control } from '../messages.js';
 import { runningAmong } from '../mission/status.js';
 import { PREFLIGHT } from '../preflight.js';
 import type { JobStatus } from '../status.js';
 import type { Summary } from '../summary.js';
 import type { Need } from './views.js';
+
+export type Course = { path: string; title: string }[];
+
+const UPCOMING_SHOWN = 5;
 
 export function needOf({ status, blocked_by, taken_over_by }: JobStatus, summary: Summary): Need | undefined {
   if (status !== 'BLOCKED') return taken_over_by === undefined ? undefined : 'taken_over';
@@ -27,4 +31,11 @@ export function controlsOf(status: JobStatus, summary: Summary, hasScreen: boole
     ...(canTakeOver ? (['takeover'] as const) : []),
     'cancel',
   ];
+}
+
+/** Nothing while the job is off its course, as in a step of the engine's own. */
+export function upcomingOf(course: Course, { current, last }: Summary): string[] {
+  const place = current && !current.path.startsWith('manual.') ? current : last;
+  const at = course.findIndex(({ path }) => `${place?.path}.`.startsWith(`${path}.`));
+  return place && at < 0 ? [] : course.slice(at + 1, at + 1 + UPCOMING_SHOWN).map(({ title }) => title);
 }

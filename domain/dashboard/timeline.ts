@@ -22,7 +22,8 @@ export interface StepEntry {
   path: string;
   label: string;
   title: string;
-  action: string;
+  /** What it runs, which a step with a name does not show in its title. */
+  command?: string;
   machine?: string;
   /** The pilot or person who called for it, and what for. */
   by?: string;

@@ -58,6 +58,8 @@ export interface JobView extends JobStatus {
   /** What it can be told as it stands. */
   controls: (Control | 'rewind')[];
   takes_todo: boolean;
+  /** The titles of the plan's next few steps. */
+  upcoming: string[];
   screens: { machine: string; is_live: boolean }[];
   register: Omit<RegisterEntry, 'evidence'>[];
 }

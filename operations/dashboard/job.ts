@@ -7,12 +7,13 @@ import { tidy } from '../../blackbox/remarks.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { pageAfter, pageBefore } from '../../blackbox/timeline.js';
 import { isGoal } from '../../domain/action-kinds.js';
-import { controlsOf, needOf } from '../../domain/dashboard/standing.js';
+import { controlsOf, needOf, upcomingOf, type Course } from '../../domain/dashboard/standing.js';
 import { EMPTY_TIMELINE, withLater, type StepEntry, type TimelinePage } from '../../domain/dashboard/timeline.js';
 import type { CallOutput, JobView } from '../../domain/dashboard/views.js';
 import { integer, text } from '../../domain/fields.js';
+import type { Entry } from '../../domain/inspector/register.js';
 import type { JobSpec } from '../../domain/job.js';
-import { stepLabel } from '../../domain/plan/plan.js';
+import { ownSteps, stepLabel } from '../../domain/plan/plan.js';
 import { hasScreen } from '../../domain/recording.js';
 import { checkpointsIn, targetOf } from '../../domain/rewind/checkpoints.js';
 import { Fence } from '../../host/fence.js';
@@ -22,10 +23,13 @@ import { JobWatcher } from '../jobs/watcher.js';
 import type { Call } from '../operation.js';
 import { defineView } from './view.js';
 
-export type Outline = Pick<JobSpec, 'project' | 'role' | 'actor' | 'root' | 'schedule' | 'site'> & { hasGoal: boolean };
+export type Outline = Pick<JobSpec, 'project' | 'role' | 'actor' | 'root' | 'schedule' | 'site'> & {
+  hasGoal: boolean;
+  course: Course;
+};
 
 export const offsets = z.record(z.string(), integer(0, Number.MAX_SAFE_INTEGER));
-const OUTLINES_KEPT = 20;
+const OUTLINES_KEPT = 10;
 const outlines = new Map<string, Outline>();
 
 export const jobView = defineView({
@@ -36,7 +40,7 @@ export const jobView = defineView({
     const watcher = new JobWatcher(call, job_id);
     const status = await watcher.status();
     const { summary } = watcher;
-    const { site, root, hasGoal = false, ...facts } = outlineOf(watcher.folder) ?? {};
+    const { site, root, hasGoal = false, course = [], ...facts } = outlineOf(watcher.folder) ?? {};
     const isLive = (key: string): boolean =>
       status.phase !== 'finished' && new Fence(call.session.home.machineFolder(key)).read().holder === root;
     const screens = Object.values(site?.machines ?? {})
@@ -48,8 +52,9 @@ export const jobView = defineView({
       steps: summary.started?.steps ?? 0,
       need: needOf(status, summary),
       controls: controlsOf(status, summary, screens.length > 0),
+      upcoming: status.phase === 'finished' ? [] : upcomingOf(course, summary),
       takes_todo: hasGoal && status.phase !== 'finished',
-      register: summary.register.map(({ evidence, ...issue }) => ({ ...issue, observed: tidy(issue.observed) })),
+      register: summary.register.map(issueOf),
     };
   },
 });
@@ -100,6 +105,12 @@ export const jobCheckpoints = defineView({
   },
 });
 
+/** With the execution that it befell, which a failed step names only in its evidence. */
+function issueOf({ evidence, ...issue }: Entry): JobView['register'][number] {
+  const ended = issue.step && evidence.events.findLast(({ id }) => id.startsWith(`${issue.step?.path}-`));
+  return { ...issue, op: issue.op ?? ended?.id.split('/')[0], observed: tidy(issue.observed) };
+}
+
 /** Refuses an agent that may not see the job's machines. The folder need not exist yet. */
 export function evidenceFolder(call: Call, job: string): string {
   const { folder } = new JobWatcher(call, job);
@@ -123,6 +134,7 @@ export function outlineOf(folder: string): Outline | undefined {
     schedule,
     site,
     hasGoal: plan.steps.some(({ action }) => isGoal(action)),
+    course: ownSteps(plan).flatMap(({ path, title, when }) => (when ? [] : { path, title })),
   });
   return outlines.get(key);
 }

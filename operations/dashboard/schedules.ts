@@ -35,6 +35,7 @@ export const scheduleBoard = defineView({
         },
       });
     }
-    return { schedules };
+    const isBroken = ({ broke }: BoardSchedule): number => Number(broke?.mended === false);
+    return { schedules: schedules.sort((a, b) => isBroken(b) - isBroken(a)) };
   },
 });

@@ -159,12 +159,12 @@ test('a person takes over, types and clicks in the guest, and gives it back', as
 test('the video plays in step with the timeline, and the timeline seeks the video', async () => {
   await press(page, 'Video');
   const video = page.locator('video');
-  await region(page, 'Timeline').locator('[data-id="5-1"] a').click();
+  await region(page, 'Timeline').locator('[data-id="manual.1-1"] a').click();
   await until('the seek', () => video.evaluate(({ currentTime, readyState }) => currentTime > 0 && readyState > 1));
-  await untilShown({ getAttribute: async () => `,${(await video.screenshot()).toString('base64')}` }, 'Acme');
+  await untilShown({ getAttribute: async () => `,${(await video.screenshot()).toString('base64')}` }, 'receipt');
   const sought = await video.evaluate(({ currentTime }) => currentTime);
   await video.evaluate((player) => player.play());
-  await page.waitForURL(/steps\/manual\./);
+  await page.waitForURL(/steps\/6\.4\./);
   expect(await video.evaluate(({ currentTime, paused }) => !paused && currentTime)).toBeGreaterThan(sought);
 });
 

@@ -99,6 +99,7 @@ test('a plan is started, streams its output as text, and is paused, resumed and 
   const output = page.getByRole('group', { name: 'Output' });
   await seen(output, `${MARKUP}\nwaiting`);
   expect([await page.locator('h1').textContent(), await page.locator('img').count()]).toEqual([MARKUP, 0]);
+  await seen(page.getByRole('list', { name: 'Still to come' }), 'never');
   await press(page, 'Pause');
   await seen(heading(page), 'Pausing');
   writeFileSync(inGuest('one'), '');
@@ -124,7 +125,7 @@ test("a goal is started with its check, and the model's words stay text", async 
   await page.getByRole('option', { name: 'box' }).waitFor({ state: 'attached' });
   await press(page, 'Start');
   await Promise.all([seen(heading(page), 'Passed'), seen(region(page, 'Checks'), '1 of 1 passed')]);
-  await seen(region(page, 'Timeline'), `The pilot claims ${MARKUP}`);
+  await seen(region(page, 'Timeline'), `The pilot claims: ${MARKUP}`);
   expect(await region(page, 'Spend').innerText()).toMatch(/Turns\s+1 of 200/);
 });
 
@@ -136,6 +137,7 @@ test('a mission lists its children and issues, and jobs are found by words and b
   expect(await flawsOf(page)).toEqual([]);
   await region(page, 'Child jobs').getByRole('link', { name: 'bad' }).click();
   await seen(page.getByRole('group', { name: 'Errors' }), 'no disk');
+  expect(await region(page, 'Issues').getByRole('link').getAttribute('href')).toMatch(/steps\/1-1$/);
 
   await go(page, '/jobs');
   const names = () => page.getByRole('list', { name: 'Jobs' }).locator('strong').allTextContents();

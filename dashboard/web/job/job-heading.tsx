@@ -1,6 +1,7 @@
-import { Check, Hand, History, Pause, Play, RotateCw, Square, Undo2, type LucideIcon } from 'lucide-react';
+import { Check, Hand, History, Pause, Play, RotateCw, Undo2, X, type LucideIcon } from 'lucide-react';
 import { use, useState, type ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
+import { plural } from '../../../domain/text.js';
 import { SeatContext, useActor } from '../engine/hooks.js';
 import { Badge, lookOf, NEEDS } from '../parts/badges.js';
 import { Failure } from '../parts/notices.js';
@@ -17,13 +18,13 @@ const BUTTONS: Record<Order, [string, LucideIcon]> = {
   retry: ['Run it again', RotateCw],
   takeover: ['Take over', Hand],
   give_back: ['Give back', Undo2],
-  cancel: ['Cancel', Square],
+  cancel: ['Cancel', X],
   rewind: ['Rewind', History],
 };
 const ANSWERS: readonly Order[] = ['resume', 'retry', 'give_back'];
 
 export function JobHeading({ view }: { view: JobView }): ReactNode {
-  const { mayWrite } = use(SeatContext);
+  const { actor, mayWrite } = use(SeatContext);
   const { act, isBusy, error } = useActor();
   const [asking, setAsking] = useState<'cancel' | 'rewind'>();
   const { job_id, need, phase } = view;
@@ -62,11 +63,15 @@ export function JobHeading({ view }: { view: JobView }): ReactNode {
       </div>
       <Failure error={error} />
       {(need ?? (phase !== 'running' && phase !== 'cleaning_up')) && (
-        <div className={`notice standing ${tone}`} role="status">
+        <div className={`notice standing ${tone}`} role={need || phase === 'finished' ? 'status' : undefined}>
           <Icon />
           <div className="words">
             {need && <strong>{title}</strong>}
-            <p>{view.blocked_by ?? view.outcome}</p>
+            <p>
+              {need === 'taken_over'
+                ? `The job waits until ${view.taken_over_by === actor ? 'you give' : `${view.taken_over_by} gives`} it back.`
+                : (view.blocked_by ?? view.outcome)}
+            </p>
           </div>
           {controls.some(isAnswer) && <div className="buttons">{controls.filter(isAnswer).map(button)}</div>}
         </div>
@@ -101,7 +106,7 @@ function Particulars({ view }: { view: JobView }): ReactNode {
       )}
       {steps > 0 && (
         <li>
-          {Math.min(steps_done, steps)} of {steps} steps
+          {Math.min(steps_done, steps)} of {plural(steps, 'step')}
         </li>
       )}
       {Object.entries(kin).map(

@@ -59,6 +59,7 @@ export function JobPage({ job, stepId }: { job: string; stepId?: string }): Reac
           </div>
           <TimelineList
             {...{ job, entries: shown, current: step?.id, centre }}
+            upcoming={from + WINDOW < entries.length ? [] : view.upcoming}
             canFollow={chosen !== undefined && view.phase !== 'finished'}
             onEarlier={from > 0 || timeline.hasEarlier ? showEarlier : undefined}
             onLater={from + WINDOW < entries.length ? () => setFocus(shown.at(-1)?.id) : undefined}

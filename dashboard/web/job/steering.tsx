@@ -8,7 +8,7 @@ import { Panel } from './panels.js';
 
 const STATES = ['sent', 'delivered', 'answered'];
 
-export function Steering({ view: { job_id, steering, phase } }: { view: JobView }): ReactNode {
+export function Steering({ view: { job_id, steering, phase, takes_todo, children } }: { view: JobView }): ReactNode {
   const canSend = use(SeatContext).mayWrite && phase !== 'finished';
   const { act, isBusy, error } = useActor();
   const [message, setMessage] = useState('');
@@ -50,7 +50,7 @@ export function Steering({ view: { job_id, steering, phase } }: { view: JobView 
         >
           <textarea
             aria-label="Message to the job"
-            placeholder="Tell the pilot something"
+            placeholder={takes_todo || children ? 'Tell the pilot something' : 'Put a note on the record'}
             rows={2}
             maxLength={STEERING_LIMIT}
             value={message}

@@ -15,11 +15,12 @@ import { stepLink } from '../route.js';
 const CHANNELS: Record<Channel, string> = { stdout: 'Output', stderr: 'Errors' };
 
 export function StepDetail({ job, step }: { job: string; step: StepEntry }): ReactNode {
-  const { id, label, title, status, at, ms, by, machine, intent, summary, check, note, output } = step;
+  const { id, label, title, status, at, ms, by, machine, intent, summary, check, note, command, output } = step;
   const facts = {
     Intent: intent,
     Action: title,
-    Outcome: summary,
+    Command: command && !title.includes(command) ? command : undefined,
+    Outcome: check ? undefined : summary,
     Expected: check?.expected,
     Actual: check?.actual,
     Note: note,
@@ -45,7 +46,7 @@ export function StepDetail({ job, step }: { job: string; step: StepEntry }): Rea
             words && (
               <div key={name}>
                 <dt>{name}</dt>
-                <dd className={['Action', 'Expected', 'Actual'].includes(name) ? 'mono' : ''}>{words}</dd>
+                <dd className={['Command', 'Expected', 'Actual'].includes(name) ? 'mono' : ''}>{words}</dd>
               </div>
             ),
         )}

@@ -1,4 +1,4 @@
-import { ArrowDownToLine, Hand, MessageSquare, Sparkles, TriangleAlert } from 'lucide-react';
+import { ArrowDownToLine, CircleDashed, Hand, MessageSquare, Sparkles, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Entry, RemarkEntry, StepEntry } from '../../../domain/dashboard/timeline.js';
 import { formatDuration } from '../../../domain/duration.js';
@@ -13,6 +13,7 @@ interface Props {
   current?: string;
   /** The entry to keep in view. */
   centre?: string;
+  upcoming: string[];
   canFollow: boolean;
   onEarlier?: () => void;
   onLater?: () => void;
@@ -25,7 +26,16 @@ const REMARKS = {
   plain: ['quiet', undefined],
 } as const;
 
-export function TimelineList({ job, entries, current, centre, canFollow, onEarlier, onLater }: Props): ReactNode {
+export function TimelineList({
+  job,
+  entries,
+  current,
+  centre,
+  upcoming,
+  canFollow,
+  onEarlier,
+  onLater,
+}: Props): ReactNode {
   const list = useKeptInView<HTMLDivElement>(centre, entries[0]?.id);
   const steps = entries.filter((entry) => entry.kind === 'step');
   const tabStop = (steps.find(({ id }) => id === current) ?? steps[0])?.id;
@@ -63,6 +73,14 @@ export function TimelineList({ job, entries, current, centre, canFollow, onEarli
               <RemarkRow key={entry.id} remark={entry} />
             ),
           )}
+        </ol>
+        <ol aria-label="Still to come">
+          {upcoming.map((title, at) => (
+            <li key={at} className="remark quiet">
+              <CircleDashed className="sign" />
+              <p className="cut">{title}</p>
+            </li>
+          ))}
         </ol>
         {onLater && (
           <button className="more" onClick={onLater}>
@@ -106,7 +124,7 @@ const RemarkRow = memo(function RemarkRow({ remark: { id, tone, lead, text } }: 
     <li data-id={id} className={`remark ${colour}`}>
       {Icon ? <Icon className="sign" /> : <span />}
       <p>
-        {lead && <strong>{lead} </strong>}
+        {lead && <strong>{lead}: </strong>}
         {text}
       </p>
     </li>

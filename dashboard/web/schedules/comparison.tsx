@@ -49,7 +49,7 @@ function RunCard({
     <article className={`run ${STATES[status][1]}`} aria-label={title}>
       <header className="line">
         <h3>{job_id ? <a href={step ? stepLink(job_id, step.id) : jobLink(job_id)}>{title}</a> : title}</h3>
-        <span className="faint cut grow">{fullTime(due)}</span>
+        <span className="faint grow">{fullTime(due)}</span>
         <Badge look={STATES[status]} />
       </header>
       {job_id && step && view && view.screens.length > 0 && (

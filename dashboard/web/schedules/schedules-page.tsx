@@ -91,7 +91,7 @@ function ScheduleCard({ schedule }: { schedule: BoardSchedule }): ReactNode {
             ))}
           </ol>
           <p className="faint since">
-            Since <Ago at={oldest.due} />
+            The oldest was due <Ago at={oldest.due} />
           </p>
         </div>
       ) : (
