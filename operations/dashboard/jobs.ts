@@ -5,7 +5,7 @@ import { tidy } from '../../blackbox/remarks.js';
 import type { JobRow } from '../../domain/dashboard/views.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { flag, integer } from '../../domain/fields.js';
-import { JOB_STATES, type JobStatus } from '../../domain/status.js';
+import { JOB_STATES, statusOf, type JobStatus } from '../../domain/status.js';
 import type { Summary } from '../../domain/summary.js';
 import { clip } from '../../domain/text.js';
 import { listIfPresent } from '../../host/files.js';
@@ -74,9 +74,13 @@ async function listingOf(call: Call, id: string, isRunning: boolean): Promise<Li
   if (earlier !== undefined || !JOB_ID.test(id)) return earlier ?? null;
   try {
     const watcher = new JobWatcher(call, id);
-    const { started, ending } = watcher.summary;
+    const { summary } = watcher;
+    const { started, ending } = summary;
     if (!started && !isRunning) return null;
-    const row = (await isJobInReach(call, id)) && rowOf(await watcher.status(), watcher.summary);
+    // The summary of a job that has ended says it all, and a search cannot afford to read each job again.
+    const facts = { job: id, summary, detail: { black_box: watcher.folder }, now: 0 };
+    const ended = ending && statusOf({ ...facts, engine: 'up', audience: 'person' });
+    const row = (await isJobInReach(call, id)) && rowOf(ended ?? (await watcher.status()), summary);
     const isMinor = started?.role === 'direct' || started?.parent !== undefined;
     const words = row && [id, row.scope, row.outcome, row.actor, row.schedule].join(' ').toLowerCase();
     const listed = row && words ? { row, isMinor, words } : null;
