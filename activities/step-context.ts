@@ -4,6 +4,7 @@ import type { EventOf } from '../domain/event.js';
 import type { StepOutcome, StepRequest } from '../domain/job.js';
 import { formatReference, renderTemplate, type Reference } from '../domain/template.js';
 import { Fence } from '../host/fence.js';
+import { findOneFile } from '../host/local-file.js';
 import type { Machine } from '../machines/machine.js';
 import type { JobRuntime } from './job-runtime.js';
 
@@ -55,6 +56,11 @@ export class StepContext {
         `This job no longer holds ${this.machine.name}, so the step was not run. Start the job again.`,
       );
     }
+  }
+
+  /** The file on the host that a path or a glob in the step means. */
+  hostFile(template: string): string {
+    return findOneFile(this.render(template), this.request.step.folders ?? [], this.job.spec.site.allowed);
   }
 
   /** The intent that an earlier attempt recorded for `effect`, if it got that far. */

@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import '../dist/cli/main.js';
+await import(process.argv[2] === 'status' ? '../dist/status/main.js' : '../dist/cli/main.js');

@@ -19,3 +19,13 @@ export function readSpec(folder: string): JobSpec | undefined {
   }
   return spec;
 }
+
+/** Nothing for a damaged one, which is for `verify` to report. */
+export function specIfSound(folder: string): JobSpec | undefined {
+  try {
+    const spec = readSpec(folder);
+    return spec?.site.machines && spec;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { auditList } from '../operations/access/audit.js';
 import { tokenCreate, tokenList, tokenRevoke } from '../operations/access/tokens.js';
 import { Invocation } from './invocation.js';
 
@@ -27,4 +28,12 @@ export function addAccessCommands(program: Command): void {
     .command('revoke <name>')
     .description(tokenRevoke.description)
     .action((name: string, _: object, command: Command) => new Invocation(command).run(tokenRevoke, { name }));
+  program
+    .command('audit')
+    .description(auditList.description)
+    .option('--limit <count>', 'how many; 50 by default')
+    .option('--actor <text>', 'only callers whose name holds this')
+    .option('--project <name>', 'only this project')
+    .option('--job <job>', 'only what started or named this job')
+    .action((options: object, command: Command) => new Invocation(command).run(auditList, options));
 }

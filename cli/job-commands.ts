@@ -10,12 +10,14 @@ import { formatStatus } from '../domain/status.js';
 import { sleep } from '../host/waiting.js';
 import { jobList } from '../operations/jobs/list.js';
 import { jobStart, planValidate } from '../operations/jobs/start.js';
-import { jobStatus, standingOf } from '../operations/jobs/status.js';
+import { standingOf } from '../operations/jobs/status.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { Invocation } from './invocation.js';
-import { addPilotCommands, budgetOption, collect } from './pilot-commands.js';
+import { collect } from './options.js';
+import { addPilotCommands, budgetOption } from './pilot-commands.js';
 import { Progress } from './progress.js';
+import { addStatusCommand } from './status-command.js';
 
 interface PlanOptions {
   machine?: string;
@@ -91,14 +93,7 @@ export function addJobCommands(program: Command): void {
     .option('--direct', 'also list direct vm_* calls')
     .option('--children', "also list missions' child jobs")
     .action((options: object, command: Command) => new Invocation(command).run(jobList, options));
-  program
-    .command('status <job>')
-    .description(jobStatus.description)
-    .action(async (job_id: string, _: object, command: Command) => {
-      const invocation = new Invocation(command);
-      const result = await jobStatus.invoke({ job_id }, invocation.call);
-      invocation.print({ ...result, standing: standingOf(result.value) });
-    });
+  addStatusCommand(program);
   program
     .command('wait <job>')
     .description('Follow a job until it ends or is blocked.')

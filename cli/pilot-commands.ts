@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { jobTodo } from '../operations/pilot/todo.js';
 import { Invocation } from './invocation.js';
+import { collect } from './options.js';
 
 interface TodoOptions {
   add?: string[];
@@ -9,8 +10,6 @@ interface TodoOptions {
   open?: string[];
   remove?: string[];
 }
-
-export const collect = (value: string, known: string[] = []): string[] => [...known, value];
 
 export const budgetOption = (): Option =>
   new Option('--budget <limits>', "the pilot's budget, such as turns=400,time=8h; also tokens and usd").argParser(

@@ -1,26 +1,10 @@
 import type { Command } from 'commander';
 import { CheckrideError, messageOf } from '../domain/errors.js';
 import { findTool } from '../operations/index.js';
-import { DEFAULT_TOOLSETS, TOOL_CALL_MS } from '../operations/operation.js';
+import { TOOL_CALL_MS } from '../operations/operation.js';
 import { Invocation } from './invocation.js';
 
-interface McpOptions {
-  toolsets?: string[];
-  readOnly?: boolean;
-}
-
 export function addToolCommands(program: Command): void {
-  program
-    .command('mcp')
-    .description('Serve MCP on standard input and output.')
-    .option('--toolsets <list>', `comma-separated, or "all"; by default ${DEFAULT_TOOLSETS.join(',')}`, (list) =>
-      list.split(',').map((name) => name.trim()),
-    )
-    .option('--read-only', 'offer only the tools that change nothing')
-    .action(async (options: McpOptions, command: Command) => {
-      const { serveStdio } = await import('../mcp/server.js');
-      await serveStdio(new Invocation(command, 'agent').call.session, options);
-    });
   program
     .command('call <tool> [json]')
     .description('Call an MCP tool as an agent would, and print its structured result.')

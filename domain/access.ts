@@ -20,3 +20,20 @@ export class AccessDenied extends CheckrideError {
     super('input', message);
   }
 }
+
+/** The one machine that a server was started for. */
+export interface Pin {
+  name: string;
+  key: string;
+}
+
+/** The host paths that an agent or a token may name. All are real paths, with no link in them. */
+export interface AllowedPaths {
+  folders: string[];
+  /** The settings, and the keys and secrets that they name. */
+  withheld: string[];
+  /** The engine's home, which is closed even inside an allowed folder. */
+  home: string;
+  /** Whether downloads and screenshots in the home may be named, each by its exact path. */
+  evidence: boolean;
+}

@@ -1,3 +1,4 @@
+import type { AllowedPaths } from './access.js';
 import type { CheckResult } from './check.js';
 import type { HostToolSite } from './host-tools/specs.js';
 import type { GoldenImage, HostEnvironment, MachineSpec } from './machine.js';
@@ -48,6 +49,8 @@ export interface Site {
   /** Only for a plan with a `pilot`, `mechanic` or `tool` step. */
   pilot?: PilotSite;
   webhooks?: Webhook[];
+  /** Only for a job that an agent or a token started. */
+  allowed?: AllowedPaths;
 }
 
 /** All that is frozen when a job starts. */
@@ -74,6 +77,16 @@ export interface JobSpec {
   expires_at?: number;
   plan: Plan;
   site: Site;
+}
+
+/** What decides who may know of a job. */
+export interface JobOrigin {
+  project: string;
+  machines: Pick<MachineSpec, 'name' | 'key' | 'agents'>[];
+}
+
+export function originOf({ project, site }: JobSpec): JobOrigin {
+  return { project, machines: Object.values(site.machines).map(({ name, key, agents }) => ({ name, key, agents })) };
 }
 
 export interface OutputFile {

@@ -138,6 +138,8 @@ export const settingsSchema = z
   .strictObject({
     version: z.literal('1').optional(),
     project: identifier.optional(),
+    agents: z.enum(['full', 'read', 'off']).default('full'),
+    allowed_folders: z.preprocess((value) => [value ?? []].flat(), z.array(text)),
     machines: section(text.max(100), machine),
     secrets: section(identifier, secretSource),
     host_commands: section(identifier, hostCommand),

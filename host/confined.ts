@@ -1,7 +1,8 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { isAbsolute, relative, sep } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
 import { clip } from '../domain/text.js';
+import { resolveLinks } from './links.js';
 import { resolvePath } from './local-file.js';
 
 /**
@@ -9,7 +10,7 @@ import { resolvePath } from './local-file.js';
  * folder, or enters a hidden folder in it: tools keep their own code in those, as Vagrant does in `.vagrant.d`.
  */
 export function confine(path: string, folder: string): string {
-  const root = realpathSync(folder);
+  const root = realpathSync.native(folder);
   const real = resolveLinks(resolvePath(path, root));
   const inside = real === undefined ? '..' : relative(root, real);
   const parts = inside.split(sep);
@@ -21,15 +22,4 @@ export function confine(path: string, folder: string): string {
   if (parts.some((part) => part.startsWith('.')))
     throw new CheckrideError('input', `${clip(path, 200)} is hidden. Use a path in which no name begins with a dot.`);
   return real;
-}
-
-/** Nothing for a link that leads nowhere, or a path through a file. */
-function resolveLinks(path: string): string | undefined {
-  try {
-    if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync(path);
-  } catch {
-    return undefined;
-  }
-  const parent = resolveLinks(dirname(path));
-  return parent && join(parent, basename(path));
 }

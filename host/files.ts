@@ -23,7 +23,7 @@ export function makePrivateFolder(path: string): string {
 
 /** `sync: false` is for what can be worked out again after a power cut. */
 export function replaceFile(path: string, content: string | Buffer, { sync = true } = {}): void {
-  renameSync(writeBeside(path, content, sync), path);
+  renameOver(writeBeside(path, content, sync), path);
   if (sync) syncFolder(dirname(path));
 }
 
@@ -84,6 +84,19 @@ export function syncFolder(path: string): void {
     fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** Windows refuses while another process, such as a virus scanner or one of our readers, has the target open. */
+function renameOver(from: string, to: string): void {
+  for (let pauseMs = 5; ; pauseMs *= 2) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      const isBusy = process.platform === 'win32' && ['EPERM', 'EACCES', 'EBUSY'].includes(codeOf(error) ?? '');
+      if (!isBusy || pauseMs > 1000) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
+    }
   }
 }
 

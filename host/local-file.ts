@@ -2,23 +2,36 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
+import type { AllowedPaths } from '../domain/access.js';
 import { CheckrideError } from '../domain/errors.js';
+import { objectionTo } from './allowed-paths.js';
 
 /** A path as people write it in a file: relative to `folder`, or to their home with a leading `~`. */
 export function resolvePath(path: string, folder: string): string {
   return /^~([/\\]|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(folder, path);
 }
 
+/** Those of `folders` from which a path or a glob stays within what is allowed. It throws if there is none. */
+export function allowedOrigins(pattern: string, folders: string[], allowed: AllowedPaths | undefined): string[] {
+  const objections = folders.map((folder) => objectionTo(resolvePath(pattern, folder), allowed));
+  if (objections[0] && objections.every(Boolean)) throw objections[0];
+  return folders.filter((_, index) => !objections[index]);
+}
+
 /** The one file that a path or a glob means. Each folder is tried in turn. */
-export function findOneFile(pattern: string, folders: string[]): string {
-  for (const folder of folders) {
+export function findOneFile(pattern: string, folders: string[], allowed?: AllowedPaths): string {
+  // A glob must not search the evidence of other jobs.
+  const isAllowed = (match: string): boolean => !objectionTo(match, allowed && { ...allowed, evidence: false });
+  for (const folder of allowedOrigins(pattern, folders, allowed)) {
     const literal = statSync(resolvePath(pattern, folder), { throwIfNoEntry: false });
     if (literal?.isFile()) return resolvePath(pattern, folder);
     if (literal)
       throw new CheckrideError('input', `${pattern} is not a regular file. Pack a folder into an archive first.`);
     const expanded = pattern.startsWith('~') ? resolvePath(pattern, folder) : pattern;
     const glob = process.platform === 'win32' ? expanded.replaceAll('\\', '/') : expanded;
-    const [found, ...others] = globSync(glob, { cwd: folder, absolute: true, expandDirectories: false }).sort();
+    const [found, ...others] = globSync(glob, { cwd: folder, absolute: true, expandDirectories: false })
+      .filter(isAllowed)
+      .sort();
     if (found !== undefined && others.length === 0) return resolve(found);
     if (found !== undefined) {
       const some = [found, ...others].slice(0, 5).join(', ');

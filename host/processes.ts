@@ -15,6 +15,7 @@ export function identify(pid: number): ProcessId | undefined {
     const started = startTimeOf(pid);
     return started ? { pid, started } : undefined;
   } catch {
+    asked.delete(pid);
     return undefined;
   }
 }
@@ -57,6 +58,18 @@ function startTimeOf(pid: number): string | undefined {
     const isGone = fields[0] === 'Z' && fields[17] === '1';
     return isGone ? undefined : `${linuxBootId()}/${fields[19]}`;
   }
+  const known = asked.get(pid);
+  if (known && Date.now() - known.at < ASK_AGAIN_MS) return known.started;
+  const started = askForStartTime(pid);
+  asked.set(pid, { started, at: Date.now() });
+  return started;
+}
+
+// Asking starts a program, which takes Windows most of a second, and callers poll.
+const ASK_AGAIN_MS = 5000;
+const asked = new Map<number, { started: string; at: number }>();
+
+function askForStartTime(pid: number): string {
   const [program, ...args]: [string, ...string[]] =
     process.platform === 'win32'
       ? ['powershell', '-NoProfile', '-Command', `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]

@@ -17,7 +17,10 @@ export function findProgram(
 
 /** Where each tool's installer puts it. The kernel's tools are taken from PATH alone. */
 const TOOL_FOLDERS = {
-  vagrant: ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin'],
+  vagrant:
+    process.platform === 'win32'
+      ? ['C:\\Program Files\\Vagrant\\bin']
+      : ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin'],
   podman: ['/opt/podman/bin'],
   packer: [],
   tofu: [],
@@ -33,7 +36,11 @@ export function findHostTool(name: HostTool, environment: HostEnvironment): stri
 }
 
 export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment {
-  return Object.fromEntries(HOST_VARIABLES.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
+  // Windows spells it `Path`, and only `process.env` itself ignores the letter case there, not a copy of it.
+  const valueOf = (name: string): string | undefined =>
+    variables[name] ??
+    (process.platform === 'win32' ? Object.entries(variables).find(([key]) => key.toUpperCase() === name)?.[1] : '');
+  return Object.fromEntries(HOST_VARIABLES.flatMap((name) => (valueOf(name) ? [[name, valueOf(name)]] : [])));
 }
 
 /** This process's environment with the caller's variables in place of its own, also where the caller had none. */

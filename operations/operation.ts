@@ -1,28 +1,11 @@
 import type { z } from 'zod';
 import { refusal } from '../domain/errors.js';
 import { checkAgainst } from '../domain/schema-problems.js';
-import { admit } from './access/admission.js';
 import type { Session } from './session.js';
+import type { Toolset } from './toolsets.js';
 
 /** `read` changes nothing, `act` changes a machine or a job, and `destroy` can lose what was there. */
 export type Effect = 'read' | 'act' | 'destroy';
-
-export const TOOLSETS = [
-  'jobs',
-  'vm',
-  'machine',
-  'guest',
-  'evidence',
-  'record',
-  'vagrant',
-  'build',
-  'podman',
-  'ci',
-  'kvm',
-  'debug',
-] as const;
-export type Toolset = (typeof TOOLSETS)[number];
-export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
 
 export type Scope = 'project' | 'host';
 
@@ -75,6 +58,9 @@ export interface Operation<Output = object> extends Pick<
   invoke(input: unknown, call: Call): Promise<Result<Output>>;
 }
 
+/** What the access rules ask of an operation. */
+export type Traits = Pick<Operation, 'name' | 'toolset' | 'effect' | 'scope'>;
+
 /** Clients give up on a tool call at 60 s, and no call of ours outlasts 50. */
 export const TOOL_CALL_MS = 45_000;
 
@@ -82,19 +68,25 @@ export function defineOperation<Input, Output extends object>(
   definition: Definition<Input, Output>,
 ): Operation<Output> {
   const { name, toolset, effect, description, input, scope = toolset ? 'project' : 'host' } = definition;
+  const traits = { name, toolset, scope, effect };
+  const run = async (given: unknown, call: Call): Promise<Result<Output>> => {
+    const checked = checkAgainst(input, given ?? {}, name);
+    if (checked.problems)
+      throw refusal(
+        `The call of ${name}`,
+        checked.problems.map(({ message }) => ({ message })),
+      );
+    const value = await definition.handle(checked.value, call);
+    const images = definition.images?.(value, checked.value);
+    return { value, images, text: definition.format(value), standing: definition.standing?.(value) ?? 'ok' };
+  };
   return {
-    ...{ name, toolset, scope, effect, description, input },
+    ...{ ...traits, description, input },
     async invoke(given, call) {
-      await admit({ name, toolset, effect, scope }, given, call);
-      const checked = checkAgainst(input, given ?? {}, name);
-      if (checked.problems)
-        throw refusal(
-          `The call of ${name}`,
-          checked.problems.map(({ message }) => ({ message })),
-        );
-      const value = await definition.handle(checked.value, call);
-      const images = definition.images?.(value, checked.value);
-      return { value, images, text: definition.format(value), standing: definition.standing?.(value) ?? 'ok' };
+      // No rule binds the owner's reads, and `checkride status` starts faster without loading them.
+      if (effect === 'read' && call.session.isOwner) return run(given, call);
+      const { runAudited } = await import('./access/audited.js');
+      return runAudited(traits, given, call, () => run(given, call));
     },
   };
 }

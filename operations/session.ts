@@ -1,5 +1,5 @@
-import type { Grant } from '../domain/access.js';
-import type { HostEnvironment } from '../domain/machine.js';
+import type { Grant, Pin } from '../domain/access.js';
+import type { AgentAccess, HostEnvironment } from '../domain/machine.js';
 import type { Audience } from '../domain/status.js';
 import { Home } from '../host/home.js';
 import { hostEnvironmentOf } from '../host/programs.js';
@@ -12,6 +12,8 @@ export interface SessionOptions {
   actor: string;
   /** What its token allows. The host's own user needs none. */
   grant?: Grant;
+  /** The one machine that it may name. */
+  pin?: Pin;
   /** The settings file, in place of the one found from the working folder. */
   config?: string;
   cwd?: string;
@@ -23,6 +25,7 @@ export interface SessionOptions {
 /** A caller: who it is, where it stands, and its connection to the engine. */
 export class Session {
   actor: string;
+  pin?: Pin;
   readonly audience: Audience;
   readonly grant?: Grant;
   readonly cwd: string;
@@ -35,6 +38,7 @@ export class Session {
     audience,
     actor,
     grant,
+    pin,
     config,
     cwd = process.cwd(),
     variables = process.env,
@@ -43,11 +47,22 @@ export class Session {
     this.audience = audience;
     this.actor = actor;
     this.grant = grant;
+    this.pin = pin;
     this.cwd = cwd;
     this.config = config ?? (variables.CHECKRIDE_CONFIG || undefined);
     this.variables = variables;
     this.home = Home.of(variables);
     this.engine = new Engine(this.home, variables, say);
+  }
+
+  /** A person on the host, whom no access rule binds. */
+  get isOwner(): boolean {
+    return this.audience === 'person' && !this.grant && !this.pin;
+  }
+
+  /** Whether a list shows it a machine. */
+  sees(name: string, agents: AgentAccess): boolean {
+    return (this.audience === 'person' || agents !== 'off') && name === (this.pin?.name ?? name);
   }
 
   get environment(): HostEnvironment {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { DOCUMENT_LIMITS, readDocument, tooLarge, type SourceDocument } from '../domain/document.js';
 import { decodeText } from '../domain/encoding.js';
-import { CheckrideError, codeOf, messageOf, refusal } from '../domain/errors.js';
+import { CheckrideError, codeOf, isKind, messageOf, refusal } from '../domain/errors.js';
 import type { PlanFile } from '../domain/plan/draft.js';
 import { checkAgainst } from '../domain/schema-problems.js';
 import { settingsSchema, type Settings } from '../domain/settings.js';
@@ -22,7 +22,7 @@ export interface Workspace {
   locate?: SourceDocument['locate'];
 }
 
-const SETTINGS_NAMES = ['checkride.yaml', 'checkride.yml'];
+export const SETTINGS_NAMES = ['checkride.yaml', 'checkride.yml'];
 
 /** Read afresh for each call, so that a long-lived MCP server sees edits. */
 export function loadWorkspace(session: Session): Workspace {
@@ -53,6 +53,28 @@ export function loadWorkspace(session: Session): Workspace {
     folder: file.folder,
     locate: (at) => document.locate(at),
   };
+}
+
+const lastRead = new WeakMap<Session, { source: string; workspace: Workspace }>();
+
+/** For the checks that come before every call. It is parsed again only when the file has changed, so never alter it. */
+export function sharedWorkspace(session: Session): Workspace {
+  const path = session.config ?? findSettings(session.cwd);
+  const file = path === undefined ? undefined : openUserFile(path, session.cwd, session.cwd);
+  const source = `${file?.identity}\n${file?.text}`;
+  const known = lastRead.get(session);
+  const workspace = known?.source === source ? known.workspace : loadWorkspace(session);
+  lastRead.set(session, { source, workspace });
+  return workspace;
+}
+
+export function workspaceIfSound(session: Session): Workspace | undefined {
+  try {
+    return sharedWorkspace(session);
+  } catch (error) {
+    if (isKind(error, 'input')) return undefined;
+    throw error;
+  }
 }
 
 /** Reads a plan or settings file, which messages then name relative to `cwd` if it is inside it. */

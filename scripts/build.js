@@ -13,6 +13,7 @@ const compilerOptions = { target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.
 rmSync(dist, { recursive: true, force: true });
 for (const file of sourceFiles()) if (!file.startsWith(web + sep)) emit(file);
 await Promise.all([bundleWorkflows(), bundleDashboard()]);
+await (await import('./derived.js')).writeDerivedFiles(dist);
 
 // Types are checked by `npm run typecheck`; any other file (a guest script, a helper) ships as it is.
 function emit(source) {

@@ -19,6 +19,7 @@ const RULES = {
     banned: /^(@temporalio|@modelcontextprotocol|commander)/,
   },
   workers: { folders: [...BASE, 'machines', 'blackbox', 'activities', 'temporal', 'operations', 'dashboard'] },
+  library: { folders: [...BASE, 'operations'], banned: /^@temporalio/ },
   mcp: { folders: [...BASE, 'operations'], banned: /^@temporalio/ },
   dashboard: { folders: [...BASE, 'operations'], banned: /^@temporalio/ },
   demo: { folders: [...BASE, 'operations'], banned: /^@temporalio/ },

@@ -28,6 +28,10 @@ const LANES = {
     await LANES.default(say);
     await ensureSystemPackages(['ffmpeg', 'chromium'], say);
   },
+  async package(say) {
+    await ensureSystemPackages(['openssh-server', 'openssh-client', 'git', 'openssl'], say);
+    await (await import('../test/package/tools.js')).ensurePackageTools(say);
+  },
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);

@@ -37,9 +37,11 @@ export function sourceFiles() {
     .map((entry) => join(entry.parentPath, entry.name));
 }
 
+const BUILD_SCRIPTS = ['build', 'derived', 'status-bundle'].map((name) => join(root, 'scripts', `${name}.js`));
+
 function hashOfSource(packages) {
   const hash = createHash('sha256').update(packages);
-  for (const file of [...sourceFiles(), join(root, 'scripts/build.js')]) hash.update(file).update(readFileSync(file));
+  for (const file of [...sourceFiles(), ...BUILD_SCRIPTS]) hash.update(file).update(readFileSync(file));
   return hash.digest('hex');
 }
 

@@ -23,7 +23,8 @@ import {
 import type { JobDescription } from '../domain/status.js';
 import { formatBytes } from '../domain/text.js';
 import type { Home } from '../host/home.js';
-import { dataConverterFor, SealingCodec } from './codec.js';
+import { SealingCodec } from './codec.js';
+import { failureConverter } from './failure-converter.js';
 import { ScheduleClient } from './schedule-client.js';
 import type { TemporalTarget } from './target.js';
 
@@ -48,12 +49,10 @@ export class JobClient {
     readonly target: TemporalTarget,
   ) {
     const connection = Connection.lazy({ ...target.options, channelArgs: CHANNEL });
-    this.client = new Client({
-      connection,
-      namespace: target.namespace,
-      dataConverter: dataConverterFor(home.keyring),
-    });
     this.codec = new SealingCodec(home.keyring);
+    // Given whole, since a client that is given the converter's path takes long to load it.
+    const dataConverter = { payloadConverter: defaultPayloadConverter, failureConverter, payloadCodecs: [this.codec] };
+    this.client = new Client({ connection, namespace: target.namespace, dataConverter });
     this.schedules = new ScheduleClient(this.client, home.hostId, (purpose, request) => this.call(purpose, request));
   }
 
@@ -92,6 +91,17 @@ export class JobClient {
     const describe = async (): Promise<JobDescription> =>
       this.descriptionOf(await this.client.workflow.getHandle(job).describe());
     return this.call('look the job up', () => describe().catch(unlessNotFound), waitMs);
+  }
+
+  /** What the job was started with, for one that has no black box yet. */
+  specOf(job: string): Promise<JobSpec | undefined> {
+    const read = async (): Promise<JobSpec | undefined> => {
+      const { events } = await this.client.workflow.getHandle(job).fetchHistory();
+      const [sealed] = events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads ?? [];
+      const input = sealed && this.codec.open(sealed);
+      return input && defaultPayloadConverter.fromPayload<{ spec?: JobSpec }>(input).spec;
+    };
+    return this.call('look the job up', () => read().catch(unlessNotFound));
   }
 
   /** Says whether the job was still running to take it. */

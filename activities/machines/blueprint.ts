@@ -8,7 +8,6 @@ import { WINRM_PORTS } from '../../domain/settings.js';
 import { bytesOf, DISC_FILE_NAME } from '../../domain/vm/actions.js';
 import { formatBytes } from '../../domain/text.js';
 import { ensureImage } from '../../host/images.js';
-import { findOneFile } from '../../host/local-file.js';
 import { LOOPBACK } from '../../host/ports.js';
 import { absent } from '../../machines/drivers/existence-rules.js';
 import type { Blueprint, Origin } from '../../machines/stagecraft.js';
@@ -78,7 +77,7 @@ export async function cloneOf(
 }
 
 export function hostFile(template: string, context: StepContext): string {
-  return findOneFile(context.render(template), context.request.step.folders ?? []);
+  return context.hostFile(template);
 }
 
 function loginOf({ shell }: MachineSpec): Blueprint['login'] {

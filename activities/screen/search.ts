@@ -5,7 +5,6 @@ import { maskedText } from '../../domain/screen/reading.js';
 import { findText, type Label, type Match } from '../../domain/screen/text-match.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { clipStart, oneLine } from '../../domain/text.js';
-import { findOneFile } from '../../host/local-file.js';
 import { Hands, lastPointer } from '../../machines/screen/hands.js';
 import { DEFAULT_THRESHOLD, findImage, loadReference, type Reference } from '../../machines/screen/image-match.js';
 import { crop, isSame, type Picture } from '../../machines/screen/picture.js';
@@ -72,7 +71,7 @@ export class Search {
   private async images(picture: Picture): Promise<Match[]> {
     const { context, eyes } = this.lookout;
     const { image = '', mask, threshold = DEFAULT_THRESHOLD } = this.sought;
-    this.reference ??= loadReference(findOneFile(context.render(image), context.request.step.folders ?? []), mask);
+    this.reference ??= loadReference(context.hostFile(image), mask);
     const region = await eyes.regionIn(picture);
     const matches = await findImage(crop(picture, region), await this.reference, threshold);
     return matches.map((match) => ({

@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs';
 import { formatBytes } from '../../domain/text.js';
 import { sha256OfFile } from '../../host/files.js';
-import { findOneFile } from '../../host/local-file.js';
 import { reach } from '../reaching.js';
 import { ok, type Performer } from '../step-context.js';
 
 export const upload: Performer<'upload'> = async (action, context) => {
   const { signal } = context;
-  const path = findOneFile(context.render(action.from), context.request.step.folders ?? []);
+  const path = context.hostFile(action.from);
   const { size: bytes, mode } = statSync(path);
   const file = { path, bytes, sha256: await sha256OfFile(path, signal), executable: (mode & 0o100) !== 0 };
   const to = await reach(context, () => {

@@ -33,7 +33,7 @@ const list = z.array(z.unknown()).nullable().optional();
 export const sectionFields = { steps: list, checks: list, finally: list };
 export const paceFields = { fail_fast: flag.optional(), max_parallel: integer(1, PLAN_LIMITS.children).optional() };
 
-const branchSchema = z.strictObject({
+export const branchSchema = z.strictObject({
   name: text.max(200).optional(),
   machine: text.optional(),
   deadline: timeLimit.optional(),

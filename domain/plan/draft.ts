@@ -68,7 +68,7 @@ export interface DraftVariable {
   place: Place;
 }
 
-const headerSchema = z.strictObject({
+export const headerSchema = z.strictObject({
   version: z.literal('1').optional(),
   name: text.max(200).optional(),
   description: z.string().optional(),

@@ -29,9 +29,9 @@ export interface WrittenStep {
   options: StepOptions;
 }
 
-const SCHEMAS = { ...actionSchemas, include: includeSchema };
-const KINDS = Object.keys(SCHEMAS).filter((kind) => !INTERNAL_KINDS.includes(kind)) as Kind[];
-const WORDS = [...KINDS, 'parallel', 'matrix'];
+export const STEP_SCHEMAS = { ...actionSchemas, include: includeSchema };
+export const STEP_KINDS = Object.keys(STEP_SCHEMAS).filter((kind) => !INTERNAL_KINDS.includes(kind)) as Kind[];
+const WORDS = [...STEP_KINDS, 'parallel', 'matrix'];
 const OPTION_KEYS = Object.keys(optionsSchema.shape);
 
 export function readStep(written: unknown): Checked<WrittenStep> {
@@ -39,20 +39,20 @@ export function readStep(written: unknown): Checked<WrittenStep> {
   if (!isMapping(step))
     return fault([], 'A step is a word such as "start", or a key and its value such as "run: make".');
   const keys = Object.keys(step);
-  const [kind, ...others] = KINDS.filter((candidate) => keys.includes(candidate));
+  const [kind, ...others] = STEP_KINDS.filter((candidate) => keys.includes(candidate));
   if (kind === undefined) {
     const [typed] = keys.filter((key) => !OPTION_KEYS.includes(key));
     if (typed === undefined) return fault([], `This step does nothing. Add one of: ${WORDS.join(', ')}.`);
     return fault([typed], `There is no step "${clip(typed, 60)}". ${suggestion(typed, WORDS)}`);
   }
   // `wait: false` beside `start` is a field of that step, not a second step.
-  const second = others.find((other) => !(other in SCHEMAS[kind].shape));
+  const second = others.find((other) => !(other in STEP_SCHEMAS[kind].shape));
   if (second) return fault([second], `"${kind}" and "${second}" are two steps. Start each with its own "- ".`);
 
   const { [kind]: value, ...neighbours } = step;
-  const primary = kind === 'include' ? 'file' : primaryField(kind);
+  const primary = primaryOf(kind);
   if (value !== null && !isMapping(value) && primary === undefined) {
-    const example = Object.keys(SCHEMAS[kind].shape).filter((field) => field !== 'kind');
+    const example = Object.keys(STEP_SCHEMAS[kind].shape).filter((field) => field !== 'kind');
     return fault([kind], `"${kind}" takes keys, not a bare value. Write ${kind}: { ${example.join(': …, ')}: … }.`);
   }
   const own = isMapping(value) ? value : value === null ? {} : { [primary ?? '']: value };
@@ -64,6 +64,11 @@ export function readStep(written: unknown): Checked<WrittenStep> {
   return read.problems ? { problems: read.problems.map((p) => ({ ...p, path: asWritten(p.path) })) } : read;
 }
 
+/** The field that a step's bare value fills. */
+export function primaryOf(kind: Kind): string | undefined {
+  return kind === 'include' ? 'file' : primaryField(kind);
+}
+
 /** An entry under `checks`, which is a check's fields with no `check:` around them. */
 export function readCheck(written: unknown): Checked<WrittenStep> {
   if (!isMapping(written)) return fault([], 'A check is a mapping, such as { name: installed, run: acme --version }.');
@@ -71,7 +76,7 @@ export function readCheck(written: unknown): Checked<WrittenStep> {
 }
 
 function readFields(kind: Kind, fields: Record<string, unknown>, primary: string | undefined): Checked<WrittenStep> {
-  const schema = SCHEMAS[kind];
+  const schema = STEP_SCHEMAS[kind];
   const known = [...Object.keys(schema.shape).filter((key) => key !== 'kind'), ...OPTION_KEYS];
   const entries = Object.entries(fields);
   const forAction = entries.filter(([key]) => key !== 'kind' && Object.hasOwn(schema.shape, key));

@@ -1,5 +1,5 @@
 // A schedule and its runs, as the home stores them. docs/schedules.md describes both.
-import type { Grant } from '../access.js';
+import type { Grant, Pin } from '../access.js';
 import type { JobState } from '../job.js';
 import type { Audience } from '../status.js';
 
@@ -37,7 +37,7 @@ export interface Schedule {
   /** Those that its plan named when it was set. */
   machines: string[];
   /** Each run acts as the caller who set it would: from the same folder, with the same rights. */
-  caller: { actor: string; audience: Audience; grant?: Grant; cwd: string; config?: string };
+  caller: { actor: string; audience: Audience; grant?: Grant; pin?: Pin; cwd: string; config?: string };
 }
 
 export interface Run {

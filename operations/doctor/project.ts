@@ -34,9 +34,7 @@ export async function examineProject(session: Session): Promise<Finding[]> {
   }
   const secrets = new ProjectSecrets(session, workspace);
   const inventory = new Inventory(session, workspace);
-  const machines = Object.entries(settings.machines).filter(
-    ([, { agents }]) => session.audience === 'person' || agents !== 'off',
-  );
+  const machines = Object.entries(settings.machines).filter(([name, { agents }]) => session.sees(name, agents));
   return Promise.all([
     examine('settings', '', () => fine(`${file}: project ${project}, ${plural(machines.length, 'machine')}`)),
     ...Object.keys(settings.secrets).map((name) => examine(`secret ${name}`, '', () => secret(secrets, name))),

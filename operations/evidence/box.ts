@@ -2,12 +2,10 @@ import { existsSync } from 'node:fs';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { JobSpec } from '../../domain/job.js';
-import type { MachineSpec } from '../../domain/machine.js';
 import type { JobStatus } from '../../domain/status.js';
+import { refuseIfClosed } from '../access/reach.js';
 import { JOB_ID, JobWatcher } from '../jobs/watcher.js';
 import type { Call } from '../operation.js';
-import type { Session } from '../session.js';
-import { loadWorkspace } from '../workspace.js';
 
 export interface Box {
   folder: string;
@@ -34,19 +32,6 @@ export async function openBox(call: Call, job: string): Promise<Box> {
   if (!spec) throw new CheckrideError('host', `Job ${job} has lost its job.json. Run: checkride verify ${job}`);
   refuseIfClosed(call.session, `Job ${job}`, Object.values(spec.site.machines));
   return { folder, spec, status: await new JobWatcher(call, job).status() };
-}
-
-/** Pictures of a machine are closed to agents if it was when they were taken, or is now. */
-export function refuseIfClosed(session: Session, subject: string, machines: MachineSpec[]): void {
-  if (session.audience !== 'agent') return;
-  const entries = Object.entries(loadWorkspace(session).settings.machines);
-  const closedNow = entries.flatMap(([name, { agents }]) => (agents === 'off' ? name.toLowerCase() : []));
-  const closed = machines.find(({ name, agents }) => agents === 'off' || closedNow.includes(name.toLowerCase()));
-  if (!closed) return;
-  throw new CheckrideError(
-    'input',
-    `${subject} is on ${closed.name}, which is set to "agents: off", so only a person may see its evidence.`,
-  );
 }
 
 /** Fires a little before the call must answer, which leaves time to answer without what was slow. */

@@ -17,9 +17,10 @@ import { oneOrMany, text } from '../../domain/fields.js';
 import { stepLabel } from '../../domain/plan/plan.js';
 import { clip, printable } from '../../domain/text.js';
 import { replaceFile, sha256 } from '../../host/files.js';
+import { refuseIfClosed } from '../access/reach.js';
 import { resolveMachine } from '../machines/look.js';
 import { defineOperation, type Call } from '../operation.js';
-import { openBox, refuseIfClosed } from './box.js';
+import { openBox } from './box.js';
 import { flawOfOwn } from './record.js';
 
 const MOST_FRAMES = 20;
@@ -123,7 +124,10 @@ async function sourceOf(
       : `There is no recording "${clip(recording_id ?? '', 60)}"`;
     throw new CheckrideError('input', `${missing}. Make one with "record", or give the job_id of a job.`);
   }
-  if (session.grant && (await resolveMachine(session, recording.machine.name, 'read')).key !== recording.machine.key)
+  if (
+    (session.grant ?? session.pin) &&
+    (await resolveMachine(session, recording.machine.name, 'read')).key !== recording.machine.key
+  )
     throw new AccessDenied('forbidden', `Recording ${recording.id} is not of a machine of this project.`);
   refuseIfClosed(session, `Recording ${recording.id}`, [recording.machine]);
   const { started_at, stopped_at } = recording;

@@ -39,10 +39,12 @@ export class PodmanSite {
     return this.entriesOf(id, names)[0]?.[0];
   }
 
+  /** A container of the host that the settings do not name may be another project's. */
   isClosed(id: string, names: string[]): boolean {
-    return (
-      this.call.session.audience === 'agent' && this.entriesOf(id, names).some(([, { agents }]) => agents === 'off')
-    );
+    const { session } = this.call;
+    const entries = this.entriesOf(id, names);
+    if (entries.length === 0) return this.place.vm_name === undefined && Boolean(session.grant ?? session.pin);
+    return entries.some(([name, { agents }]) => !session.sees(name, agents));
   }
 
   private entriesOf(id: string, names: string[]): [string, Workspace['settings']['machines'][string]][] {

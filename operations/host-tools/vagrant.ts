@@ -41,7 +41,7 @@ const vagrantStatus = defineOperation({
     const workspace = loadWorkspace(session);
     const inventory = new Inventory(session, workspace);
     const names = Object.entries(workspace.settings.machines)
-      .filter(([, entry]) => entry.vagrant && (session.audience === 'person' || entry.agents !== 'off'))
+      .filter(([name, entry]) => entry.vagrant && session.sees(name, entry.agents))
       .map(([name]) => name);
     const look = async (name: string): ReturnType<typeof statusOf> =>
       statusOf(call, await inventory.resolve(name, 'read'), inventory);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { flag, integer } from '../../domain/fields.js';
 import { JOB_STATES, type JobStatus } from '../../domain/status.js';
 import { listIfPresent } from '../../host/files.js';
-import { isJobInReach } from '../access/reach.js';
+import { isJobInReach, settingsOf } from '../access/reach.js';
 import { defineOperation, TOOL_CALL_MS } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';
@@ -41,10 +41,11 @@ export async function listJobs(session: Session, filter: z.infer<typeof input>):
   const running = (await (await session.engine.client())?.listRunning(2000).catch(() => [])) ?? [];
   const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
   const rows: JobRow[] = [];
+  const settings = settingsOf(session);
   for (const id of ids.sort().reverse()) {
     if (rows.length >= filter.limit) break;
     const call = { session, deadline: Date.now() + TOOL_CALL_MS };
-    if (!(await isJobInReach(call, id))) continue;
+    if (!(await isJobInReach(call, id, settings))) continue;
     const watcher = new JobWatcher(call, id);
     const { started } = watcher.summary;
     if (started ? started.role === 'direct' && !filter.direct : !running.includes(id)) continue;

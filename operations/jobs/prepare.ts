@@ -1,6 +1,8 @@
 // Holds a draft against the settings and the host, and refuses it with every problem or freezes it.
 import { basename, extname } from 'node:path';
+import type { AllowedPaths } from '../../domain/access.js';
 import { needOf } from '../../domain/action-traits.js';
+import type { Action } from '../../domain/action.js';
 import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
 import type { HostCommand, Site } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
@@ -16,8 +18,11 @@ import { rehearseKeys } from '../../domain/screen/rehearsal.js';
 import { suggestion } from '../../domain/spelling.js';
 import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
 import { discsIn } from '../../domain/vm/traits.js';
-import { findOneFile, resolvePath } from '../../host/local-file.js';
+import { requireAllowed } from '../../host/allowed-paths.js';
+import { allowedOrigins, findOneFile, resolvePath } from '../../host/local-file.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
+import { requireOpenToAgents } from '../access/admission.js';
+import { allowedPathsOf } from '../access/folders.js';
 import { HostToolPreparation } from '../host-tools/prepare.js';
 import { Foresight } from '../machines/foresight.js';
 import { Inventory } from '../machines/inventory.js';
@@ -60,7 +65,10 @@ interface Origin {
 }
 
 export async function preparePlan(session: Session, request: PlanRequest): Promise<Prepared> {
-  const open = (path: string, folder: string): PlanFile => openUserFile(path, folder, session.cwd);
+  const open = (path: string, folder: string): PlanFile => {
+    if (!session.isOwner) requireAllowed(resolvePath(path, folder), allowedPathsOf(session, loadWorkspace(session)));
+    return openUserFile(path, folder, session.cwd);
+  };
   const text = typeof request.plan === 'string' ? request.plan : JSON.stringify(request.plan, null, 2);
   const file =
     request.plan_path === undefined
@@ -94,12 +102,14 @@ export async function prepareDraft(session: Session, draft: Draft, origin: Origi
     if (!isKind(error, 'input') || error.problems.length === 0 || draft.problems.length === 0) throw error;
     throw refusal(origin.subject, [...error.problems, ...draft.problems]);
   }
+  requireOpenToAgents(session, 'act');
   return new Preparation(session, workspace, draft, origin).run();
 }
 
 class Preparation {
   private readonly problems: Problem[];
   private readonly vars: Record<string, string>;
+  private readonly allowed?: AllowedPaths;
   private readonly inventory: Inventory;
   private readonly secrets: ProjectSecrets;
   private readonly hostTools: HostToolPreparation;
@@ -118,10 +128,11 @@ class Preparation {
     const settled = settleVariables(draft, origin.vars ?? {});
     this.vars = settled.vars;
     this.problems = [...draft.problems, ...settled.problems];
+    this.allowed = allowedPathsOf(session, workspace);
     this.inventory = new Inventory(session, workspace);
     this.secrets = new ProjectSecrets(session, workspace);
     this.hostTools = new HostToolPreparation(session, workspace, this.secrets, this.problems);
-    this.stage = new StagePreparation(workspace, this.problems, this.typedIn.bind(this));
+    this.stage = new StagePreparation(workspace, this.problems, this.typedIn.bind(this), this.allowed);
   }
 
   async run(): Promise<Prepared> {
@@ -137,12 +148,8 @@ class Preparation {
       this.alsoHeld.set(step, [...made, ...this.stage.machinesOf(step)]);
       for (const machine of this.alsoHeld.get(step) ?? []) await this.checkMachine({ ...step, machine });
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
-      if (step.action.kind === 'upload' && !mayHaveBuilt) this.checkHostFile(step, step.action.from);
-      if (!mayHaveBuilt)
-        for (const file of [...imagesIn(step.action), ...discsIn(step.action)]) this.checkHostFile(step, file);
+      for (const file of hostFilesIn(step.action)) this.checkHostFile(step, file, mayHaveBuilt);
       this.checkKeys(step);
-      if (step.action.kind === 'pilot' && !mayHaveBuilt)
-        for (const file of step.action.files ?? []) this.checkHostFile(step, file);
       mayHaveBuilt ||= ['host', 'confirm', 'packer', 'opentofu', 'vagrant'].includes(step.action.kind);
     }
     const reach = { ofStep: this.machineOf.bind(this), ofBranch: this.machinesOf.bind(this) };
@@ -177,6 +184,7 @@ class Preparation {
       environment: session.environment,
       pilot,
       webhooks,
+      allowed: this.allowed,
     };
     return { project: this.workspace.project, plan, site, handoff: secrets.handoff };
   }
@@ -215,6 +223,8 @@ class Preparation {
   }
 
   private async lookUp(typed: string): Promise<MachineSpec> {
+    const { pin } = this.session;
+    if (typed === '' && pin) return this.lookUp(pin.name);
     if (typed === '') {
       const [example = 'NAME'] = Object.keys(this.workspace.settings.machines);
       throw new CheckrideError(
@@ -256,14 +266,12 @@ class Preparation {
     }
   }
 
-  private checkHostFile(step: DraftStep, template: string): void {
+  private checkHostFile(step: DraftStep, template: string, mayBeBuilt: boolean): void {
     const vars = this.varsOf(step);
     if (!referencesIn(template).every(({ namespace, name }) => namespace === 'vars' && vars[name])) return;
     try {
-      findOneFile(
-        renderTemplate(template, ({ name }) => vars[name] ?? ''),
-        this.foldersOf(step) ?? [],
-      );
+      const path = renderTemplate(template, ({ name }) => vars[name] ?? '');
+      (mayBeBuilt ? allowedOrigins : findOneFile)(path, this.foldersOf(step) ?? [], this.allowed);
     } catch (error) {
       this.report(step.place, error);
     }
@@ -294,6 +302,11 @@ class Preparation {
     this.problems.push(...(error.problems.length > 0 ? error.problems : [{ ...place, message: error.message }]));
     return undefined;
   }
+}
+
+function hostFilesIn(action: Action): string[] {
+  const granted = action.kind === 'pilot' ? (action.files ?? []) : [];
+  return [...(action.kind === 'upload' ? [action.from] : granted), ...imagesIn(action), ...discsIn(action)];
 }
 
 function inReadingOrder(problems: Problem[]): Problem[] {

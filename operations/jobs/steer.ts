@@ -14,6 +14,7 @@ import type { SteeringState } from '../../domain/summary.js';
 import { printable } from '../../domain/text.js';
 import { SecretValues } from '../../host/secret-values.js';
 import { pollUntil } from '../../host/waiting.js';
+import { requireMayDirect } from '../access/reach.js';
 import { confirmOnResume } from '../missions/confirm.js';
 import { childrenToSteer, childToControl } from '../missions/routing.js';
 import { defineOperation, type Call } from '../operation.js';
@@ -34,7 +35,7 @@ export const jobSteer = defineOperation({
   handle: async ({ job_id, message }, call) => {
     const watcher = new JobWatcher(call, job_id);
     const children = watcher.summary.children ? childrenToSteer(call.session, await watcher.status()) : [];
-    if (children.length > 0 && call.session.audience === 'agent') refuseIfGuarded(watcher);
+    if (children.length > 0) await requireMayDirect(call, job_id);
     const [first = job_id, ...others] = children;
     const [sent] = await Promise.all([steer(call, first, message), ...others.map((job) => steer(call, job, message))]);
     return { ...sent, job_id, children: children.length > 0 ? children : undefined };
@@ -97,7 +98,7 @@ async function control(call: Call, job_id: string, action: Control, written?: Wr
   if (action === 'cancel' && before.phase === 'finished') return before;
   const child = childToControl(before, action, ['pausing', 'paused'].includes(watcher.summary.phase));
   if (child !== undefined) {
-    if (call.session.audience === 'agent') refuseIfGuarded(watcher);
+    await requireMayDirect(call, job_id);
     await control(call, child, action, written);
     return watcher.status();
   }
@@ -135,8 +136,9 @@ export async function send(call: Call, watcher: JobWatcher, message: JobMessage)
   return pollUntil(receipt, { forMs, firstPauseMs: 10, longestPauseMs: 50 });
 }
 
-export async function post({ session, deadline }: Call, watcher: JobWatcher, message: JobMessage): Promise<void> {
-  if (session.audience === 'agent') refuseIfGuarded(watcher);
+export async function post(call: Call, watcher: JobWatcher, message: JobMessage): Promise<void> {
+  const { session, deadline } = call;
+  await requireMayDirect(call, watcher.job);
   const wasDown = session.engine.pids.supervisor === null;
   if (watcher.summary.ending || !(await (await session.engine.connect(deadline)).send(message))) {
     const { status } = await watcher.status();
@@ -146,15 +148,4 @@ export async function post({ session, deadline }: Call, watcher: JobWatcher, mes
     );
   }
   if (wasDown) await session.engine.awaitWorker(Math.min(deadline, Date.now() + 3 * RECEIPT_MS)).catch(() => undefined);
-}
-
-/** A pilot does what it is told and a resume confirms a step, so any message acts on the job's machines. */
-function refuseIfGuarded({ job, folder }: JobWatcher): void {
-  const { site } = readSpec(folder) ?? {};
-  const guarded = Object.values(site?.machines ?? {}).find(({ agents }) => agents !== 'full');
-  if (!guarded) return;
-  throw new CheckrideError(
-    'input',
-    `Job ${job} is on ${guarded.name}, which is set to "agents: ${guarded.agents}", so only a person may direct it.`,
-  );
 }

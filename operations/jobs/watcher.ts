@@ -127,8 +127,8 @@ export class JobWatcher {
   }
 }
 
-export function noSuchJob({ home, audience, grant }: Session, job: string): CheckrideError {
-  const known = grant ? [] : listIfPresent(home.path('jobs'));
+export function noSuchJob({ home, audience, grant, pin }: Session, job: string): CheckrideError {
+  const known = (grant ?? pin) ? [] : listIfPresent(home.path('jobs'));
   const close =
     known.find((id) => job.length >= 4 && id.includes(job)) ??
     nearest(

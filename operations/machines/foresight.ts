@@ -11,9 +11,11 @@ import { Trash } from '../../host/listings.js';
 import { findOneFile } from '../../host/local-file.js';
 import { isOwnName } from '../../machines/drivers/virtualbox/names.js';
 import { findVBoxManage } from '../../machines/drivers/virtualbox/vboxmanage.js';
+import { allowedPathsOf } from '../access/folders.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 import { goldenImage } from './catalogue.js';
+import { addressOf } from './entry-reader.js';
 import type { Inventory } from './inventory.js';
 import { hypervisorOf, loginOnClone, strictest } from './offspring.js';
 import { settleShare } from './shares.js';
@@ -123,12 +125,16 @@ export class Foresight {
     const { ssh, winrm, guestcontrol, os, keyboard } = JSON.parse(JSON.stringify(action), (_, value: unknown) =>
       typeof value === 'string' ? this.fill(value) : value,
     ) as Create;
+    const allowed = allowedPathsOf(this.session, this.workspace);
+    // A key that the settings name may log in to a new machine too. Its content goes nowhere.
+    const forLogins = allowed && { ...allowed, withheld: [] };
     const entry: MachineEntry = {
       ...(hypervisor === 'qemu' ? { qemu: { ...QEMU_DEFAULTS, forwards: [] } } : { virtualbox: name }),
-      ssh: ssh && { ...ssh, key: ssh.key && findOneFile(ssh.key, [folder]) },
-      winrm: winrm && { ...winrm, ca: winrm.ca && findOneFile(winrm.ca, [folder]) },
+      ssh: ssh && { ...ssh, key: ssh.key && findOneFile(ssh.key, [folder], forLogins) },
+      winrm: winrm && { ...winrm, ca: winrm.ca && findOneFile(winrm.ca, [folder], forLogins) },
       ...{ guestcontrol, os, keyboard, disposable: known?.disposable ?? false, agents: strictest([known, source]) },
     };
+    this.refuseSecondWayIn(entry);
     const spec = await inventory.specOf(name, entry);
     const login = ssh ?? winrm;
     const hasAddress = login && (login.host ?? login.port) !== undefined;
@@ -136,6 +142,16 @@ export class Foresight {
     const shell =
       hasAddress || (!spec.shell && !source) ? (spec.shell ?? inherited) : loginOnClone(spec.shell ?? inherited, spec);
     return { ...spec, shell, keyboard: spec.keyboard ?? (source ?? known)?.keyboard, listed: true };
+  }
+
+  /** A new machine whose login leads to a guarded one would be a way around its guard. */
+  private refuseSecondWayIn(entry: MachineEntry): void {
+    const login = entry.ssh ?? entry.winrm;
+    if (this.session.audience !== 'agent' || (login?.host ?? login?.port) === undefined) return;
+    const isGuarded = (other: MachineEntry): boolean =>
+      other.agents !== 'full' && addressOf(other) === addressOf(entry);
+    if (Object.values(this.workspace.settings.machines).some(isGuarded))
+      throw refusal(`${addressOf(entry)} is the address of a machine on which agents may not act. Choose another.`);
   }
 
   private async expectFromTrash(typed: string, id: string | undefined): Promise<void> {

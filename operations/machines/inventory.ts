@@ -50,7 +50,7 @@ export class Inventory {
 
   private get entries(): [string, MachineEntry][] {
     const entries = Object.entries(this.workspace.settings.machines);
-    return entries.filter(([, entry]) => this.session.audience === 'person' || entry.agents !== 'off');
+    return entries.filter(([name, entry]) => this.session.sees(name, entry.agents));
   }
 
   /** An entry in the settings takes the place of a listing. One from another VirtualBox home is not this caller's. */
@@ -64,6 +64,7 @@ export class Inventory {
 
   /** The settings' names, those of what jobs have made, then the UUIDs of the other VirtualBox VMs. */
   async names(): Promise<string[]> {
+    if (this.session.pin) return [this.session.pin.name];
     const made = this.listings.map(({ spec }) => spec);
     const isMade = (vm: ListedMachine): boolean => made.some(({ key }) => key === keyOf(this.identityOfVm(vm.name)));
     const strays = (this.reachesStrays ? await this.vms().catch(() => []) : []).filter(
@@ -71,7 +72,7 @@ export class Inventory {
     );
     return [
       ...this.entries.map(([name]) => name),
-      ...made.filter(({ agents }) => this.session.audience === 'person' || agents !== 'off').map(({ name }) => name),
+      ...made.filter(({ name, agents }) => this.session.sees(name, agents)).map(({ name }) => name),
       ...strays.map(({ uuid }) => uuid),
     ];
   }
@@ -102,11 +103,17 @@ export class Inventory {
 
   /** `use` is what the caller wants of it, which the machine's `agents` setting may refuse. */
   async resolve(typed: string, use: 'read' | 'act'): Promise<MachineSpec> {
+    const { pin } = this.session;
+    if (pin && (await this.findIfKnown(typed))?.key !== pin.key)
+      throw new AccessDenied(
+        'forbidden',
+        `This server is only for ${pin.name}, so it cannot use "${clip(typed, 100)}".`,
+      );
     const spec = await this.find(typed);
     if (this.session.audience === 'agent' && spec.agents !== 'full' && (use === 'act' || spec.agents === 'off')) {
       const limit = spec.agents === 'off' ? 'closed to agents' : 'read-only for agents';
-      throw new CheckrideError(
-        'input',
+      throw new AccessDenied(
+        'forbidden',
         `"${spec.name}" is ${limit}. Only a person can change that, under "agents" in checkride.yaml.`,
       );
     }

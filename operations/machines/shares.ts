@@ -1,10 +1,12 @@
 // A guest that can write to a host folder can do there what this user can.
 import { realpathSync, statSync } from 'node:fs';
-import { isAbsolute, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
 import type { SharedFolder } from '../../domain/machine.js';
+import { holds, requireAllowed } from '../../host/allowed-paths.js';
 import { ifPresent } from '../../host/files.js';
 import { resolvePath } from '../../host/local-file.js';
+import { allowedPathsOf } from '../access/folders.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 
@@ -14,13 +16,21 @@ export function settleShare(share: SharedFolder, folder: string, session: Sessio
   if (!statSync(written, { throwIfNoEntry: false })?.isDirectory())
     throw new CheckrideError('input', `There is no folder ${written} to share. Make it, or correct the path.`);
   const path = realpathSync(written);
-  if (session.audience === 'agent' && !share.read_only && !isOpenToAgents(path, session, workspace)) {
+  if (!session.isOwner && !share.read_only && !isOpenToAgents(path, session, workspace)) {
     throw new CheckrideError(
       'input',
       `An agent may let a guest write only to a folder below ${workspace.folder} that is not hidden, and holds neither ` +
         `the settings, nor host code that they name, nor the engine's home. Share another, or add "read_only": true.`,
     );
   }
+  const allowed = allowedPathsOf(session, workspace);
+  requireAllowed(path, allowed && { ...allowed, evidence: false });
+  const exposed = allowed && [allowed.home, ...allowed.withheld].find((each) => holds(path, each));
+  if (exposed)
+    throw new CheckrideError(
+      'input',
+      `${path} holds ${exposed}, so only a person may share it. Share a folder below it.`,
+    );
   return { ...share, path };
 }
 
@@ -44,9 +54,4 @@ function isOpenToAgents(path: string, { home }: Session, { folder, settings }: W
       .split(sep)
       .some((part) => part.startsWith('.'));
   return isBelow && !holds(real(home.root), path) && ![real(home.root), ...hostCode].some((each) => holds(path, each));
-}
-
-function holds(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

@@ -108,7 +108,7 @@ const machineTrash = defineOperation({
   handle: (_, { session }) => ({
     trash: new Trash(session.home, loadWorkspace(session).project)
       .all()
-      .filter(({ spec }) => session.audience === 'person' || spec.agents !== 'off')
+      .filter(({ spec }) => session.sees(spec.name, spec.agents))
       .map(({ id, spec, deleted_at, deleted_by, expires_at = null }) => ({
         ...{ id, name: spec.name, driver: spec.driver?.kind ?? null },
         ...{ deleted_at, deleted_by, expires_at },

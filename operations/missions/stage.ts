@@ -1,11 +1,13 @@
 // Holds a plan's `mechanic` goals against the settings: the folder that each is given, and what it may build.
 import { existsSync } from 'node:fs';
 import { join, sep } from 'node:path';
+import type { AllowedPaths } from '../../domain/access.js';
 import type { Action } from '../../domain/action.js';
 import type { Problem } from '../../domain/errors.js';
 import type { GoldenImage, MachineSpec } from '../../domain/machine.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
 import { settingsSchema } from '../../domain/settings.js';
+import { objectionTo } from '../../host/allowed-paths.js';
 import { resolvePath } from '../../host/local-file.js';
 import { realFolder } from '../host-tools/machines.js';
 import { goldenImage } from '../machines/catalogue.js';
@@ -24,6 +26,7 @@ export class StagePreparation {
     private readonly workspace: Workspace,
     private readonly problems: Problem[],
     private readonly fill: (step: DraftStep, written: string) => string,
+    private readonly allowed?: AllowedPaths,
   ) {}
 
   /** Call it for every step before any machine is looked up, because it adds entries to the workspace's settings. */
@@ -31,6 +34,8 @@ export class StagePreparation {
     const { action } = step;
     if (action.kind !== 'mechanic') return;
     const dir = this.folderOf(step);
+    const objection = action.folder === undefined ? undefined : objectionTo(dir, this.allowed);
+    if (objection) return this.complain(step, objection.message);
     if (!existsSync(join(dir, sep)))
       return this.complain(step, `There is no folder ${dir}. Make it, or correct "folder".`);
     const entries = Object.entries(this.workspace.settings.machines);

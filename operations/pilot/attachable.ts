@@ -10,7 +10,7 @@ import { parse } from '../../domain/pilot/tool.js';
 import type { Step } from '../../domain/plan/plan.js';
 import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
-import { admit } from '../access/admission.js';
+import { admitOnly } from '../access/audited.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { post } from '../jobs/steer.js';
 import { JobWatcher } from '../jobs/watcher.js';
@@ -34,7 +34,7 @@ export function attachable(tool: Operation): Operation {
       const { job_id, intent } = parse(attachment, given, tool.name);
       const own = Object.fromEntries(Object.entries(given).filter(([key]) => !(key in advertised)));
       if (job_id === undefined) return tool.invoke(own, call);
-      await admit(tool, { job_id }, call);
+      await admitOnly(tool, given, call);
       const watcher = new JobWatcher(call, job_id);
       await watcher.status();
       const [vm_name, ...others] = Object.keys(readSpec(watcher.folder)?.site.machines ?? {});

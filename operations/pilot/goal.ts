@@ -34,7 +34,10 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
   const earlier = follows === undefined ? undefined : await recall(call, follows);
   const names = Object.keys(loadWorkspace(call.session).settings.machines);
   const vm_name =
-    request.vm_name ?? earlier?.machine ?? (names.length === 1 && role !== 'mechanic' ? names[0] : undefined);
+    request.vm_name ??
+    earlier?.machine ??
+    call.session.pin?.name ??
+    (names.length === 1 && role !== 'mechanic' ? names[0] : undefined);
   if (vm_name === undefined && role !== 'mechanic') {
     const option = call.session.audience === 'person' ? '--machine' : 'vm_name';
     throw new CheckrideError(
@@ -42,7 +45,8 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
       `A goal needs a machine. Give ${option}${names.length ? `: ${names.join(', ')}` : ''}.`,
     );
   }
-  const machines = (request.vm_name ?? folder) === undefined ? openToMechanic(call.session) : undefined;
+  const machines =
+    (request.vm_name ?? folder ?? call.session.pin) === undefined ? openToMechanic(call.session) : undefined;
   const plan = {
     name: clip(oneLine(goal), 60),
     steps: [

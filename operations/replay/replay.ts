@@ -10,10 +10,12 @@ import { countChecks } from '../../domain/plan/plan.js';
 import { Attachments, compilingOf } from '../../domain/replay/passage.js';
 import type { Moment } from '../../domain/rewind/checkpoints.js';
 import { plural, printable } from '../../domain/text.js';
+import { requireAllowed } from '../../host/allowed-paths.js';
 import { confine } from '../../host/confined.js';
 import { resolvePath } from '../../host/local-file.js';
 import { FrameHindsight } from '../../machines/screen/hindsight.js';
 import { TextReader } from '../../machines/screen/reader.js';
+import { allowedPathsOf } from '../access/folders.js';
 import { openBox, patienceOf, type Box } from '../evidence/box.js';
 import { writeOut } from '../evidence/out-file.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
@@ -105,10 +107,13 @@ const filesFolderOf = (path: string): string =>
 /** An agent gets only a new file in the project, because it could otherwise overwrite any of the host's. */
 function destinationOf(session: Session, out: string): string {
   const wanted = resolvePath(out, session.cwd);
-  if (session.audience === 'person') return wanted;
-  const path = confine(wanted, loadWorkspace(session).folder);
+  if (session.isOwner) return wanted;
+  const workspace = loadWorkspace(session);
+  const path = confine(wanted, workspace.folder);
+  const allowed = allowedPathsOf(session, workspace);
   if (!/\.ya?ml$/i.test(path) || /^checkride\.ya?ml$/i.test(basename(path)))
     throw new CheckrideError('input', `${out} is no name for a plan. Give "out" one such as nightly.yaml.`);
+  requireAllowed(path, allowed && { ...allowed, evidence: false });
   const taken = [path, filesFolderOf(path)].find(existsSync);
   if (taken !== undefined)
     throw new CheckrideError('input', `${taken} exists, and is left as it is. Give "out" a new name.`);

@@ -32,10 +32,14 @@ export const scheduleControl = defineOperation({
     const schedule = findSchedule(session, name);
     await requireRightsOver(session, schedule);
     // The plan may have come to name other machines since, and an agent must not run it with a person's rights.
-    if (schedule.plan && (action === 'trigger' || (action === 'resume' && audience === 'agent'))) {
+    if (schedule.plan && (action === 'trigger' || (action === 'resume' && !session.isOwner))) {
       const { variables } = sessionOf(home, schedule);
       const rights = audience === 'agent' ? audience : schedule.caller.audience;
-      await prepareUnattended(new Session({ ...schedule.caller, audience: rights, variables }), schedule.plan);
+      const { grant = schedule.caller.grant, pin = schedule.caller.pin } = session;
+      await prepareUnattended(
+        new Session({ ...schedule.caller, audience: rights, grant, pin, variables }),
+        schedule.plan,
+      );
     }
     const client = await session.engine.connect(deadline);
     if (action === 'remove') {

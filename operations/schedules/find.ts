@@ -21,11 +21,16 @@ export const scheduleName = z
 export function schedulesOf(session: Session): Schedule[] {
   const { project } = loadWorkspace(session);
   const all = ScheduleBook.all(session.home);
-  const strays =
-    session.audience === 'person' && !session.grant
-      ? all.filter((each) => each.project !== project && isStray(session.home, each))
-      : [];
+  const strays = session.isOwner ? all.filter((each) => each.project !== project && isStray(session.home, each)) : [];
   return [...all.filter((schedule) => schedule.project === project), ...strays];
+}
+
+/** Less those on a machine that the session may not see, whose outcomes would tell of it. */
+export function schedulesInSight(session: Session): Schedule[] {
+  const { machines } = loadWorkspace(session).settings;
+  return schedulesOf(session).filter((schedule) =>
+    schedule.machines.every((name) => session.sees(name, machines[name]?.agents ?? 'full')),
+  );
 }
 
 /** Its settings file is gone, or now names another project. */
@@ -40,10 +45,12 @@ export function isStray(home: Home, schedule: Schedule): boolean {
 }
 
 export function findSchedule(session: Session, name: string): Schedule {
-  const schedules = schedulesOf(session);
+  const schedules = schedulesInSight(session);
   const found = schedules.find((schedule) => schedule.name === name);
   if (found) return found;
-  const elsewhere = (session.grant ? [] : ScheduleBook.all(session.home)).find((schedule) => schedule.name === name);
+  const elsewhere = ((session.grant ?? session.pin) ? [] : ScheduleBook.all(session.home)).find(
+    (schedule) => schedule.name === name && schedule.project !== loadWorkspace(session).project,
+  );
   const hint = elsewhere
     ? `The project in ${elsewhere.caller.cwd} has one.`
     : suggestion(
@@ -58,6 +65,7 @@ export async function requireRightsOver(session: Session, { name, machines }: Sc
   if (session.audience !== 'agent') return;
   const inventory = new Inventory(session, loadWorkspace(session));
   for (const machine of machines) {
+    if (session.pin) await inventory.resolve(machine, 'act');
     const { agents = 'full' } = (await inventory.findIfKnown(machine)) ?? {};
     if (agents === 'full') continue;
     throw new CheckrideError(

@@ -5,7 +5,7 @@ import { localTime } from '../../domain/schedule/timing.js';
 import { ScheduleBook } from '../../host/schedule-book.js';
 import type { ScheduleClient } from '../../temporal/schedule-client.js';
 import { defineOperation } from '../operation.js';
-import { findSchedule, scheduleName, schedulesOf } from './find.js';
+import { findSchedule, scheduleName, schedulesInSight } from './find.js';
 import { formatSchedule, formatSchedules, runViewOf, viewOf, type RunView, type ScheduleView } from './view.js';
 
 const NEXT_SHOWN = { ofOne: 5, ofEach: 1 };
@@ -32,7 +32,7 @@ export const scheduleList = defineOperation({
     { session, deadline },
   ): Promise<{ schedules: ScheduleView[]; runs?: RunView[] }> => {
     const { home, engine } = session;
-    const schedules = name === undefined ? schedulesOf(session) : [findSchedule(session, name)];
+    const schedules = name === undefined ? schedulesInSight(session) : [findSchedule(session, name)];
     // Merely looking does not undo a `down`.
     const asks = schedules.length > 0 && engine.state !== 'stopped';
     const client = asks ? (await engine.connect(deadline)).schedules : undefined;

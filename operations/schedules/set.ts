@@ -54,7 +54,7 @@ export const scheduleSet = defineOperation({
         context.addIssue({ code: 'custom', path: [key], message: 'goes only with a plan. Remove it.' });
     }),
   handle: async ({ name, plan_path, vm_name, vars, prove, retries, ...times }, { session, deadline }) => {
-    const { home, actor, audience, grant, cwd } = session;
+    const { home, actor, audience, grant, pin, cwd } = session;
     const { project, file } = loadWorkspace(session);
     const plan =
       plan_path === undefined ? undefined : { plan_path: resolvePath(plan_path, cwd), vm_name, vars, prove, retries };
@@ -74,7 +74,7 @@ export const scheduleSet = defineOperation({
       const schedule: Schedule = {
         ...{ v: 1, id: former?.id ?? `schedule-${randomBytes(8).toString('hex')}`, name, project, timing, plan },
         machines: Object.keys(prepared?.site.machines ?? {}),
-        caller: { actor, audience, grant, cwd, config: file && resolvePath(file, cwd) },
+        caller: { actor, audience, grant, pin, cwd, config: file && resolvePath(file, cwd) },
       };
       const book = new ScheduleBook(home, schedule.id);
       const keep = (): void => {

@@ -1,10 +1,10 @@
 // One home's entry in the host's service manager.
 import { existsSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { CheckrideError } from '../../domain/errors.js';
 import { clip, oneLine } from '../../domain/text.js';
 import { readIfPresent, replaceFile, sha256 } from '../../host/files.js';
 import { findProgram } from '../../host/programs.js';
+import { packagePath } from '../../host/version.js';
 import type { Session } from '../session.js';
 import { forgetVariables, keepVariables } from './keeper.js';
 import { accountOf, managerOf, type Manager, type ManagerCommand } from './managers.js';
@@ -21,7 +21,7 @@ export interface ServiceStatus {
 }
 
 const COMMAND_MS = 30_000;
-const PROGRAM = fileURLToPath(new URL('../../../bin/checkride.js', import.meta.url));
+const PROGRAM = packagePath('bin', 'checkride.js');
 
 export class Service {
   readonly name: string;

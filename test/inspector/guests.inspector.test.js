@@ -122,6 +122,6 @@ describe('on guests made from the practice disk', () => {
     const unmaskable = await project.json(['inspect', job_id, '--size', 'screenshot'], { env: { WORD: undefined } });
     expect(unmaskable).toMatchObject({ screen: { text: [] }, note: expect.stringContaining('the secret WORD') });
     configure(await practiceVm(), 'off');
-    expect(await look()).toEqual(expect.not.objectContaining({ screen: expect.anything() }));
+    await expect(look()).rejects.toThrow('agents: off');
   });
 });

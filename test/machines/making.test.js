@@ -78,7 +78,9 @@ test.each([
 test.each(['.', '..', 'link', '.git', 'scripts', 'out'])('only a person may let a guest write to %s', async (path) => {
   mkdirSync(join(folder, 'out/state'), { recursive: true });
   await expect(prepare('plain', share(path))).rejects.toThrow(/An agent may let a guest write only/);
-  await prepare('plain', share(path, { read_only: true }));
+  const reading = prepare('plain', share(path, { read_only: true }));
+  if (['.git', 'scripts'].includes(path)) await reading;
+  else await expect(reading).rejects.toThrow(/outside the allowed folders|only a person may share it/);
   await prepare('plain', share(path), { audience: 'person' });
 });
 

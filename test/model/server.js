@@ -111,7 +111,10 @@ function refuse(response, { status, error = { type: 'api_error', message: 'faile
 }
 
 /** `fault` is what happens half-way through the last block: `stall`, `reset`, `end`, `error` or `cut`. */
-function stream(response, { content, stop_reason, stop_details = null, thinking = '', fault, model, usage, prefix }) {
+export function stream(
+  response,
+  { content, stop_reason, stop_details = null, thinking = '', fault, model, usage, prefix },
+) {
   const send = (event) => response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
   const identify = (block) => ({ ...block, id: `toolu_${randomUUID()}`, caller: { type: 'direct' } });
   const blocks = [{ type: 'thinking', thinking }, ...content.map((block) => (block.name ? identify(block) : block))];

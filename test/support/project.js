@@ -1,10 +1,12 @@
 // A user's folder with its own home, driven only through the front doors: the built CLI and a real MCP client.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
+import { cacheFolder } from '../../dist/host/cache.js';
 import { pollUntil } from '../../dist/host/waiting.js';
 import { vmFolder } from './vm-folder.js';
 
@@ -36,6 +38,8 @@ export class Project {
       ...virtualBox,
       CHECKRIDE_HOME: this.home,
       CHECKRIDE_QEMU_ACCEL: 'tcg',
+      // Disks, keys and fixtures lie outside the project. test/access is about the folders that agents may use.
+      CHECKRIDE_ALLOWED_FOLDERS: [tmpdir(), cacheFolder(), dirname(dirname(BIN))].join(delimiter),
       ...variables,
     };
     if (settings) this.write('checkride.yaml', settings);

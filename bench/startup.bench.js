@@ -1,0 +1,75 @@
+// How long the short-lived processes take to be of use, each against the least that Node.js could do.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { countTokens } from '@anthropic-ai/tokenizer';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { BIN, Project } from '../test/support/project.js';
+import { startSshd } from '../test/support/sshd.js';
+import { limitRow, ratioRow, timed } from './support/rows.js';
+
+const ROUNDS = 30;
+const HOOK = join(import.meta.dirname, '../plugin/scripts/hook.cjs');
+const support = (name) => join(import.meta.dirname, 'support', name);
+
+export default async function startup() {
+  const sshd = await startSshd();
+  const project = new Project({ machines: { box: { ssh: sshd.ssh } } });
+  // Extra certificates double the start of Node.js, which would flatter every ratio here.
+  delete project.env.NODE_EXTRA_CA_CERTS;
+  const options = { cwd: project.folder, env: { ...project.env, CLAUDE_PLUGIN_DATA: join(project.folder, 'plugin') } };
+
+  async function run(args, input = '') {
+    const child = spawn(process.execPath, args, { ...options, stdio: ['pipe', 'ignore', 'inherit'] });
+    child.stdin.on('error', () => undefined).end(input);
+    const [code] = await once(child, 'exit');
+    if (code !== 0) throw new Error(`node ${args.join(' ')} exited with ${code}`);
+  }
+
+  let tools;
+  async function list(args) {
+    const client = new Client({ name: 'bench', version: '1' });
+    const ms = await timed(async () => {
+      await client.connect(new StdioClientTransport({ command: process.execPath, args, ...options }));
+      ({ tools } = await client.listTools());
+    });
+    await client.close();
+    return ms;
+  }
+
+  try {
+    const { address } = (await project.json(['up'])).temporal;
+    const { job_id } = await project.call('job_open', { vm_name: 'box', goal: 'Stay in the air' });
+    const event = (more) => JSON.stringify({ session_id: 's', cwd: project.folder, ...more });
+    await run([HOOK], event({ hook_event_name: 'PostToolUse', tool_input: { job_id } }));
+    const beforeTool = event({ hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command: 'ls' } });
+    const measures = {
+      node: () => timed(() => run(['-e', '0'])),
+      hook: () => timed(() => run([HOOK], beforeTool)),
+      connection: () => timed(() => run([support('bare-connection.js'), address])),
+      status: () => timed(() => run([BIN, 'status', job_id])),
+      bareServer: () => list([support('bare-mcp-server.js')]),
+      server: () => list([BIN, 'mcp']),
+    };
+    const times = Object.fromEntries(Object.keys(measures).map((name) => [name, []]));
+    for (let round = 0; round < ROUNDS; round++)
+      for (const [name, measure] of Object.entries(measures)) times[name].push(await measure());
+
+    // The process that connects has started Node.js once already.
+    const allowance = times.node.map((ms, round) => 2 * ms + times.connection[round]);
+    return [
+      ratioRow('From spawn to `tools/list`, against a bare SDK server', times.server, times.bareServer, {
+        atMost: 1.5,
+      }),
+      limitRow(`The default list of ${tools.length} tools`, countTokens(JSON.stringify(tools)), 7000, 'tokens'),
+      ratioRow('`checkride status`, against 3 × `node -e 0` and one Temporal connection', times.status, allowance, {
+        atMost: 1,
+      }),
+      ratioRow('The hook of a pilot in flight, against `node -e 0`', times.hook, times.node, { atMost: 1.5 }),
+    ];
+  } finally {
+    await project.dispose();
+    await sshd.stop();
+  }
+}

@@ -1,0 +1,3 @@
+machines:
+  staging:
+    ssh: { host: staging.example, user: deploy, key: ./id_ed25519 }

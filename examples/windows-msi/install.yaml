@@ -1,0 +1,28 @@
+# An MSI whose prerequisite needs one reboot, and which may ask for another itself.
+name: install-acme-on-windows
+machine: windows
+vars: { msi: ./builds/acme-*.msi, version: "2.0" }
+deadline: 6h
+steps:
+  - start
+  - reboot: if_needed # An installer may refuse to run while an earlier reboot is pending.
+  - run: if (-not (Install-WindowsFeature Web-Server).Success) { exit 1 }
+    name: the prerequisite
+    timeout: 30m
+  - reboot
+  - upload: { from: "{{vars.msi}}", to: 'C:\Setup\acme.msi' }
+  - run: msiexec /i C:\Setup\acme.msi /qn /norestart /l*v C:\Setup\acme.log KEY={{secrets.LICENCE}}
+    ok: [0, 3010] # 3010 is success, with a reboot to follow.
+    timeout: 3h
+  - reboot: if_needed
+checks:
+  - name: the service runs after the reboot
+    run: (Get-Service Acme).Status
+    equals: Running
+    within: 3m
+  - name: the version is registered
+    run: (Get-ItemProperty HKLM:\SOFTWARE\Acme).Version
+    contains: "{{vars.version}}"
+finally:
+  - download: { from: 'C:\Setup\*.log', optional: true }
+    when: failed

@@ -1,0 +1,35 @@
+// The tools as MCP describes them. The build stores this, so that a server can list them without loading one.
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import { z } from 'zod';
+import { TOOLS } from '../operations/index.js';
+import type { Operation } from '../operations/operation.js';
+import type { Toolset } from '../operations/toolsets.js';
+
+export interface CatalogueEntry {
+  toolset?: Toolset;
+  tool: Tool;
+}
+
+export function describeTools(): CatalogueEntry[] {
+  return TOOLS.map((operation) => ({ toolset: operation.toolset, tool: describeTool(operation) }));
+}
+
+function describeTool({ name, description, input, effect }: Operation): Tool {
+  // Some clients refuse a schema that names its draft.
+  const { $schema, ...inputSchema } = z.toJSONSchema(input, {
+    io: 'input',
+    unrepresentable: 'any',
+    override: useOutline,
+  });
+  const annotations =
+    effect === 'read' ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: effect === 'destroy' };
+  return { name, description, inputSchema: inputSchema as Tool['inputSchema'], annotations };
+}
+
+/** A field whose whole schema would crowd a model's context gives a shorter one as its `outline`. */
+function useOutline({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
+  const { outline } = jsonSchema;
+  if (!outline) return;
+  for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
+  Object.assign(jsonSchema, outline);
+}

@@ -1,0 +1,53 @@
+// A black box's files, for a caller who cannot read the host's disk.
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { filesIn, isInside } from '../../blackbox/paths.js';
+import { CheckrideError } from '../../domain/errors.js';
+import { text } from '../../domain/fields.js';
+import { clip, formatBytes } from '../../domain/text.js';
+import { holds } from '../../host/allowed-paths.js';
+import { resolveLinks } from '../../host/links.js';
+import { jobId } from '../jobs/status.js';
+import { defineOperation } from '../operation.js';
+import { folderOf } from './box.js';
+
+const FILES_LISTED = 2000;
+const LARGEST_FILE = 16 * 1024 ** 2;
+
+export const jobFileList = defineOperation({
+  name: 'job_file_list',
+  scope: 'project',
+  effect: 'read',
+  description: "List the files in a job's black box.",
+  input: z.strictObject({ job_id: jobId }),
+  handle: async ({ job_id }, call) => {
+    const folder = await folderOf(call, job_id);
+    const paths = filesIn(folder);
+    const sizeOf = (path: string): number => statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
+    return { files: paths.slice(0, FILES_LISTED).map((path) => ({ path, bytes: sizeOf(path) })), total: paths.length };
+  },
+  format: ({ files }) => files.map(({ path }) => path).join('\n'),
+});
+
+export const jobFileRead = defineOperation({
+  name: 'job_file_read',
+  scope: 'project',
+  effect: 'read',
+  description: "Read one file of a job's black box.",
+  input: z.strictObject({ job_id: jobId, path: text }),
+  handle: async ({ job_id, path }, call) => {
+    const folder = realpathSync.native(await folderOf(call, job_id));
+    const file = isInside(path) ? resolveLinks(join(folder, path)) : undefined;
+    const stats = file && holds(folder, file) ? statSync(file, { throwIfNoEntry: false }) : undefined;
+    if (!file || !stats?.isFile())
+      throw new CheckrideError('input', `Job ${job_id} has no file "${clip(path, 200)}". List its files.`);
+    if (stats.size > LARGEST_FILE)
+      throw new CheckrideError(
+        'input',
+        `${path} has ${formatBytes(stats.size)}, and the limit is ${formatBytes(LARGEST_FILE)}. Read it on the host: ${file}`,
+      );
+    return { path, content: readFileSync(file) };
+  },
+  format: ({ path, content }) => `${path}: ${formatBytes(content.length)}`,
+});

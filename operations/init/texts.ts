@@ -1,0 +1,99 @@
+// The settings and the first plan for what was found.
+import { stringify } from 'yaml';
+import type { Found } from './discover.js';
+
+export interface Login {
+  user?: string;
+  key?: string;
+}
+
+export type Entry = { name: string } & (Found | { kind: 'ssh'; host: string; port?: number; user: string });
+
+interface Written {
+  name: string;
+  lines: string[];
+  has: { shell: boolean; screen: boolean; vagrant: boolean };
+}
+
+export const SCHEMA_FOLDER = '.checkride';
+const modeline = (schema: string): string => `# yaml-language-server: $schema=${SCHEMA_FOLDER}/${schema}.schema.json`;
+const flow = (value: unknown): string =>
+  stringify(value, { collectionStyle: 'flow', lineWidth: 0, blockQuote: false }).trim();
+
+export function textsFor(entries: Entry[], login: Login): { settings: string; plan: string; names: string[] } {
+  const taken = new Set<string>();
+  const machines = entries.map((entry) => ({ ...write(entry, login), name: freeName(entry.name, taken) }));
+  const body = machines.flatMap(({ name, lines }) => [`  ${flow(name)}:`, ...lines.map((line) => `    ${line}`)]);
+  const example = ['  # app:', '  #   ssh: { host: app.example, user: deploy, key: ~/.ssh/id_ed25519 }'];
+  const settings = [modeline('settings'), 'machines:', ...(body.length > 0 ? body : example)];
+  const plan = [modeline('plan'), ...planFor(machines.find(({ has }) => has.shell) ?? machines[0])];
+  return {
+    settings: `${settings.join('\n')}\n`,
+    plan: `${plan.join('\n')}\n`,
+    names: machines.map(({ name }) => name),
+  };
+}
+
+/** A login that is not known is left as a comment, because a wrong one would make `start` wait for it. */
+function write(entry: Entry, { user, key }: Login): Omit<Written, 'name'> {
+  const ssh = (port?: number): string =>
+    user ? `ssh: ${flow({ port, user, key })}` : `# ssh: ${flow({ port, user: 'USER', key: 'KEY_FILE' })}`;
+  const has = { shell: false, screen: true, vagrant: false };
+  switch (entry.kind) {
+    case 'ssh': {
+      const { host, port } = entry;
+      const lines = [`ssh: ${flow({ host, port, user: entry.user, key })}`];
+      return { lines, has: { ...has, shell: true, screen: false } };
+    }
+    case 'vagrant': {
+      const lines = [`vagrant: ${flow({ dir: entry.dir, name: entry.machine })}`];
+      return {
+        lines: entry.isWindows ? [...lines, 'os: windows'] : lines,
+        has: { ...has, shell: true, vagrant: true },
+      };
+    }
+    case 'qemu':
+      return { lines: [`qemu: ${flow({ disk: `./${entry.disk}` })}`, ssh()], has: { ...has, shell: Boolean(user) } };
+    case 'virtualbox': {
+      const vm = `virtualbox: ${flow(entry.vm)}`;
+      if (entry.ssh !== undefined) {
+        const lines = [vm, ssh(entry.ssh), ...(entry.isWindows ? ['os: windows'] : [])];
+        return { lines, has: { ...has, shell: Boolean(user) } };
+      }
+      const winrm = `# winrm: ${flow({ port: entry.winrm, user: user ?? 'USER', password: '{{secrets.WINDOWS}}' })}`;
+      const none = `# For commands, forward a port to its ${entry.isWindows ? '5985 and add winrm' : '22 and add ssh'}.`;
+      return { lines: [vm, entry.winrm === undefined ? none : winrm], has };
+    }
+  }
+}
+
+function planFor(machine: Written | undefined): string[] {
+  if (!machine)
+    return [
+      '# This needs no machine. Add one to checkride.yaml, name it here as "machine", and try "run: hostname".',
+      'steps:',
+      '  - wait: 1s',
+    ];
+  const { shell, screen, vagrant } = machine.has;
+  const look = screen && !shell ? ['  - wait: 10s', '  - screenshot: first look'] : [];
+  return [
+    '# Starts a machine and looks at it. Put your install under "steps", and what proves it under "checks".',
+    `machine: ${flow(machine.name)}`,
+    'steps:',
+    vagrant ? '  - vagrant: up' : '  - start',
+    ...look,
+    ...(shell ? ['checks:', '  - { name: it runs commands, run: echo ready, equals: ready }'] : []),
+  ];
+}
+
+function freeName(wanted: string, taken: Set<string>): string {
+  const base =
+    wanted
+      .replace(/[^\p{L}\p{N}_.-]+/gu, '-')
+      .replace(/^-+|-+$/g, '')
+      .slice(0, 80) || 'vm';
+  let name = base;
+  for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${base}-${count}`;
+  taken.add(name.toLowerCase());
+  return name;
+}

@@ -1,0 +1,26 @@
+import { CheckrideError } from '../domain/errors.js';
+import { suggestion } from '../domain/spelling.js';
+
+export const TOOLSETS = [
+  'jobs',
+  'vm',
+  'machine',
+  'guest',
+  'evidence',
+  'record',
+  'vagrant',
+  'build',
+  'podman',
+  'ci',
+  'kvm',
+  'debug',
+] as const;
+export type Toolset = (typeof TOOLSETS)[number];
+export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
+
+export function requireToolsets(names: string[]): void {
+  const choices = [...TOOLSETS, 'all'];
+  const unknown = names.find((name) => !choices.includes(name));
+  if (unknown !== undefined)
+    throw new CheckrideError('input', `There is no toolset "${unknown}". ${suggestion(unknown, choices)}`);
+}
