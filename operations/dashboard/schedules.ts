@@ -3,7 +3,7 @@ import type { BoardSchedule } from '../../domain/dashboard/views.js';
 import { latestBreak } from '../../domain/schedule/history.js';
 import { describeTiming } from '../../domain/schedule/timing.js';
 import { ScheduleBook } from '../../host/schedule-book.js';
-import { schedulesOf } from '../schedules/find.js';
+import { schedulesInSight } from '../schedules/find.js';
 import { runViewOf, viewOf } from '../schedules/view.js';
 import { defineView } from './view.js';
 
@@ -18,7 +18,7 @@ export const scheduleBoard = defineView({
     // Not `connect`, by which an open page would undo a `down` that is under way.
     const client = await engine.client();
     const schedules: BoardSchedule[] = [];
-    for (const schedule of schedulesOf(session)) {
+    for (const schedule of schedulesInSight(session)) {
       const state = client && ((await client.schedules.describe(schedule.id)) ?? null);
       const { vars, ...view } = viewOf(home, schedule, state, 1);
       const runs = new ScheduleBook(home, schedule.id).runs();
