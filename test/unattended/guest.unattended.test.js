@@ -45,7 +45,7 @@ test('after a host reboot a job says so, goes back to its last snapshot and carr
     ],
     checks: [{ name: 'each once', run: 'xargs < tally', equals: 'one two three' }],
   });
-  await project.untilOutput(job, '6-1', 'installing');
+  await until('step 6', () => project.output(job, '6-1').includes('installing'), 300_000);
   await rebootHost();
   const status = await project.settled(job);
   expect(status).toMatchObject({ status: 'SUCCESS', steps_done: 7, proof: [{ before: 'failed' }] });
