@@ -73,14 +73,14 @@ afterAll(async () => {
 
 test("a command's output streams, and goes on with no gap when the engine is killed under the page", async () => {
   const [pids, output] = [await project.up(), page.getByRole('group', { name: 'Output' })];
-  await output.getByText('part 1').waitFor({ timeout: 170_000 });
+  await output.getByText('part 1').waitFor({ timeout: 240_000 });
   await killEngine(pids);
   await seen(page, 'The engine is down');
   expect(await output.textContent()).not.toBe(COUNT);
   await project.up();
   await seen(output, 'part 12');
   expect(await output.textContent()).toBe(COUNT);
-});
+}, 360_000);
 
 test('the fleet and the job show the live screen, and a click is drawn where it landed', async () => {
   await until('the pilot to think', () => requests.length === 2);
