@@ -51,7 +51,7 @@ function spellingsOf(expansion: z.ZodTransform, { type, items }: JsonSchema): Js
   if (type === 'integer' || type === 'number') return [{ type: 'string', pattern: '^\\s*[-$.]?\\d' }];
   if (type === 'boolean')
     return [{ type: 'string', pattern: '^([Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|true|false)$' }];
-  if (type === 'array') return [...(isMapping(items) ? [items as JsonSchema] : []), { type: 'null' }];
+  if (type === 'array') return [...(isMapping(items) ? [items] : []), { type: 'null' }];
   const isExpanded = (sample: unknown): boolean => {
     const expanded: unknown = expansion.parse(sample);
     return expanded !== sample && (type === 'object' ? isMapping(expanded) : typeof expanded === 'string');

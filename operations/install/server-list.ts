@@ -27,9 +27,8 @@ const json: ServerList = {
     const [first] = errors;
     if (first)
       throw new Error(`${printParseErrorCode(first.error)} at line ${text.slice(0, first.offset).split('\n').length}`);
-    const { mcpServers = {} } = isMapping(value ?? {})
-      ? ((value ?? {}) as Record<string, unknown>)
-      : { mcpServers: null };
+    const settings = value ?? {};
+    const mcpServers = isMapping(settings) ? (settings.mcpServers ?? {}) : undefined;
     if (!isMapping(mcpServers)) throw new Error('it is not an object with an object under "mcpServers"');
     return mcpServers[NAME];
   },
@@ -56,7 +55,7 @@ const toml: ServerList = {
   entryIn(text) {
     const { mcp_servers } = parseToml(text);
     const entry = isMapping(mcp_servers) ? (mcp_servers as Record<string, unknown>)[NAME] : undefined;
-    return entry && JSON.parse(JSON.stringify(entry));
+    return entry && (JSON.parse(JSON.stringify(entry)) as unknown);
   },
   add(text, entry) {
     const table = `${stringifyToml({ mcp_servers: { [NAME]: entry } }).trim()}\n`;
