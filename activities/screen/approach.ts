@@ -3,17 +3,13 @@ import { APPROACH_FRAME, asideOf } from '../../domain/replay/deeds.js';
 import { lastPointer, type Hands, type Spot } from '../../machines/screen/hands.js';
 import type { StepContext } from '../step-context.js';
 import { takeFrame } from './frames.js';
-
-const REDRAW_MS = 150;
+import { hoverOver } from './hover.js';
 
 /** `spot` is for an input that is aimed by coordinates. */
 export async function recordApproach(context: StepContext, hands: Hands, display: number, spot?: Spot): Promise<void> {
   const pointer = lastPointer(context.machine);
   const isFree = pointer?.display === display && pointer.buttons.length === 0;
   const aside = spot && isFree && asideOf(pointer, spot, spot.screen.width);
-  if (aside) {
-    await hands.move({ ...spot, ...aside });
-    await hands.pause(REDRAW_MS);
-  }
+  if (aside) await hoverOver(context, hands, { ...spot, ...aside });
   await takeFrame(context, { display, name: APPROACH_FRAME });
 }

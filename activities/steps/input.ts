@@ -11,6 +11,7 @@ import { aftermath, type Sent } from '../screen/aftermath.js';
 import { recordApproach } from '../screen/approach.js';
 import { lastFrame } from '../screen/frames.js';
 import { motionOf, type Motion } from '../screen/gestures.js';
+import { hoverOver } from '../screen/hover.js';
 import { locate } from '../screen/targets.js';
 import type { StepContext } from '../step-context.js';
 
@@ -57,9 +58,11 @@ async function send(context: StepContext, action: InputAction, motions: Motion[]
         await hands.releaseButtons();
       if (spot && hands.sent > 0) await hands.keysTaken();
       if (spot && hasTarget(motion.targets[0] ?? {})) {
-        await hands.move(spot);
+        const isCompared = words.length === 0 && action.kind !== 'move';
+        if (isCompared && (!action.until || action.until.change)) await hoverOver(context, hands, spot);
+        else await hands.move(spot);
         // The pointer's own picture is no effect of the click.
-        if (words.length === 0 && action.kind !== 'move') sent.before = await screen.capture(sent.display);
+        if (isCompared) sent.before = await screen.capture(sent.display);
       }
       words.push(await motion.make(hands, [spot, end] as [Spot, Spot]));
     }

@@ -90,16 +90,18 @@ function futilityOf(deed: Deed): string | undefined {
 
 /** A click on nothing can still move the keyboard's focus, so it goes only if another click follows. */
 async function hitNothing(
-  { action, outcome, before }: Deed,
+  { action, outcome, before, after }: Deed,
   next: Deed | undefined,
   hindsight: Hindsight,
 ): Promise<boolean> {
   const point = action.kind === 'click' ? pointOf(action) : undefined;
   const isFollowed = next?.action.kind === 'click' && (next.action.text ?? next.action.x) !== undefined;
   if (!point || !before || !isFollowed || !next.before || outcome?.data?.changed !== false) return false;
+  // Before its first move nobody knows where the pointer is drawn, so it cannot be left out of that frame.
+  const start = before.pointer ? before : (after ?? before);
   return (
     (await hindsight.isBlank(before, point)) &&
-    hindsight.areAlike(before, next.before, pointersOf([point, before.pointer, next.before.pointer], 70))
+    hindsight.areAlike(start, next.before, pointersOf([point, start.pointer, next.before.pointer], 70))
   );
 }
 

@@ -23,7 +23,7 @@ export function useShellProject(more = () => ({}), variables = {}) {
 }
 
 /** A command that prints `waiting`, and ends once the test writes the file `name` in the guest's home. */
-export const gate = (name) => `echo waiting; until [ -e ${name} ]; do sleep 0.05; done`;
+export const gate = (name) => `echo waiting; until [ -e ${name} ] || [ ! -d "$PWD" ]; do sleep 0.05; done`;
 
 export function isRunning(pid) {
   return identify(Number(pid)) !== undefined;
