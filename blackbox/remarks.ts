@@ -45,5 +45,6 @@ export function remarkOf(event: JobEvent): Words | undefined {
 /** A reader has no use for where the black box lay, nor for the name of a picture that is beside the text. */
 export function tidy(text: string): string {
   const inBlackBox = /(?<=^|[\s(])[^\s(]{1,300}[\\/]jobs[\\/]\d{8}-\d{6}-[\da-f]{8}[\\/]/g;
-  return text.replace(inBlackBox, '').replace(/ \((Last f|F)rame: frames\S+\)|(?<=pixels) to frames\S+$/g, '');
+  const picture = /\.? \((Last f|F)rame: frames\S+\)(?=\.)| \((Last f|F)rame: frames\S+\)|(?<=pixels) to frames\S+$/g;
+  return text.replace(inBlackBox, '').replace(picture, '');
 }

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test, vi } from 'vitest';
+import { tidy } from '../../dist/blackbox/remarks.js';
 import { vmExtractFrames } from '../../dist/operations/evidence/extract.js';
 import { jobReport, reportTo } from '../../dist/operations/evidence/report.js';
 import { flipByte, newHome, writeJob } from './boxes.js';
@@ -125,4 +126,12 @@ test('a report that cannot be written says so', async () => {
   const { job_id } = await writeJob(site);
   await expect(site.call(reportTo, { job_id, out: '.' })).rejects.toThrow('it is a folder');
   await expect(site.call(reportTo, { job_id, out: 'state/host-id/r.html' })).rejects.toMatchObject({ kind: 'input' });
+});
+
+test("a frame's path leaves a sentence whole", () => {
+  const frame = '(Last frame: /home/jobs/20260101-000000-0123abcd/frames/a.png)';
+  expect([tidy(`It did not change. ${frame}. Wait.`), tidy(`It did not change. ${frame}`)]).toEqual([
+    'It did not change. Wait.',
+    'It did not change.',
+  ]);
 });
