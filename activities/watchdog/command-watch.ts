@@ -27,6 +27,7 @@ export class CommandWatch {
   readonly pulse: Pulse;
   private readonly sleepMs: number;
   private bytes: number;
+  private hasLooked = false;
   private complaining?: { since: number; last: number };
 
   constructor(
@@ -48,7 +49,9 @@ export class CommandWatch {
     this.bytes = this.printed;
     if (hasGrown) pulse.beat();
     else await pulse.take(now);
-    const complaint = hasGrown ? await this.judgeOutput(now) : undefined;
+    // A new worker must first hear what the command was saying, or it would take a busy one for a healthy one.
+    const complaint = hasGrown || !this.hasLooked ? await this.judgeOutput(now) : undefined;
+    this.hasLooked = true;
     if (complaint) {
       this.complaining = { since: this.complaining?.since ?? now, last: now };
       return now - this.complaining.since >= thresholds.confirmMs ? complaint : undefined;

@@ -94,12 +94,14 @@ describe('a pilot that loops', () => {
 describe('a command that is stuck', () => {
   test('blocks the job without being killed, adds no history for a tick, and frees it by itself after a worker kill', async () => {
     const { project, sshd } = cockpit;
-    const { job_id, ...job } = await project.fly(stuck('mended', { checks: [{ run: 'true' }] }));
+    const { job_id, ...job } = await project.fly(
+      stuck('mended', { checks: [{ run: 'true' }], watchdog: { ...WATCHDOG, confirm: '3s' } }),
+    );
     expect(job).toMatchObject({ status: 'BLOCKED', blocked_by: expect.stringContaining('It keeps asking "Overwrite') });
     const connection = await Connection.connect({ address: (await project.json(['up'])).temporal.address });
     const history = async () => Number((await describeRun(connection, job_id)).historyLength);
     const looks = () => project.events(job_id, 'command.output').length;
-    // Output is fetched about once a second, and the watchdog looks four times as often.
+    // Output is fetched about once a second, and the watchdog looks more often.
     const wait = (from = looks()) => until('two more looks', () => looks() >= from + 2);
     const before = await wait().then(history);
     expect(
