@@ -27,14 +27,19 @@ export const MOVES_KEPT = 100;
 
 export function loopIn(moves: PilotMove[]): Loop | undefined {
   const seen = new Set<string>();
+  const results = new Map<string, number>();
   let streak: PilotMove[] = [];
   let freshLooks = 0;
   for (const move of moves) {
     const pair = `${move.action} ${move.result}`;
+    const known = results.get(move.action) ?? 0;
+    if (!seen.has(pair)) results.set(move.action, known + 1);
+    // A blinking cursor gives each screen two faces, and the second may come late.
+    const isBlink = move.kind === 'act' && known === 1;
     // A clock on the screen makes a look fresh now and then, so a fresh look forgives one repeat and not all.
     if (seen.has(pair)) streak.push(move);
     else if (move.kind === 'look') freshLooks++;
-    else if (move.kind !== 'pause') [streak, freshLooks] = [[], 0];
+    else if (move.kind !== 'pause' && !isBlink) [streak, freshLooks] = [[], 0];
     if (freshLooks > streak.length + 1) [streak, freshLooks] = [[], 1];
     seen.add(pair);
   }

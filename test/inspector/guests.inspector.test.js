@@ -9,13 +9,14 @@ import { practiceVm } from '../support/practice-vm.js';
 import { Project, until } from '../support/project.js';
 import { FAULTS, HEALTHY } from './guest-cases.js';
 
-const GUESTS = ['a', 'b', 'c', 'd'];
+const GUESTS = ['a', 'b'];
 const watchdog = { stall: '6s', confirm: '2s' };
 const SECRET = 'CANARY77';
 const free = [...GUESTS];
 let project, model;
 
-vi.setConfig({ maxConcurrency: GUESTS.length });
+// More guests than cores at once would stretch every command past these short thresholds.
+vi.setConfig({ maxConcurrency: GUESTS.length, testTimeout: 300_000 });
 
 function configure({ disk, key, user }, agents = 'full') {
   const machine = { qemu: { disk, memory: 192, network: 'isolated' }, ssh: { user, key }, agents };

@@ -158,3 +158,9 @@ test('nothing that the inspector loads can act on a machine or write to a black 
     /^(machines\/(pool|machine|drivers|shells|screen\/(hands|typist))|blackbox\/recorder|temporal|activities\/(?!inspector|pilot\/model))/;
   expect([loaded.has('blackbox/inspection.js'), [...loaded].filter((file) => acting.test(file))]).toEqual([true, []]);
 });
+
+test("a cursor's other face does not start a loop's count again, and a third screen does", () => {
+  const repeatsIn = (results) =>
+    loopIn([...results].map((result, at) => ({ kind: 'act', title: 'type', action: 'type', result, at })))?.repeats;
+  expect([repeatsIn('aaaaba'), repeatsIn('aaaabca')]).toEqual([4, 1]);
+});
