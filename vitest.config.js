@@ -1,18 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
 // A file named *.LANE.test.js belongs to that lane; scripts/test.js picks one.
-const LANES = [
-  'virtualbox',
-  'soak',
-  'winrm',
-  'windows',
-  'live',
-  'vagrant',
-  'mechanic',
-  'inspector',
-  'unattended',
-  'dashboard',
-];
+const { scripts } = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
+const LANES = Object.keys(scripts).flatMap((name) => /^test:(.+)/.exec(name)?.[1] ?? []);
 const lane = process.env.CHECKRIDE_TEST_LANE ?? 'default';
 
 export default defineConfig({

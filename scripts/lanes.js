@@ -15,6 +15,7 @@ const LANES = {
     await ensureWindowsHost(say);
     await ensurePracticeVm(say);
   },
+  pilot: (say) => LANES.default(say),
   async inspector(say) {
     await LANES.default(say);
     await ensureSystemPackages(['ffmpeg', 'chromium'], say);

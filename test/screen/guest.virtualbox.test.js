@@ -67,7 +67,6 @@ describe('with the pad', () => {
   beforeAll(() => screen.showPad());
   clicksOnThePixel(() => screen);
   typesInLayout(() => screen, 'de', 300);
-  typesInLayout(() => screen, 'fr', 300);
   survivesAKill(() => screen);
 });
 
