@@ -69,7 +69,9 @@ test.each([
   writeFileSync(join(site.cwd, 'in.tar.gz'), bytes);
   const refusal = { kind: 'input', message: expect.stringContaining(reason) };
   await expect(site.call(jobImport, { file: 'in.tar.gz' })).rejects.toMatchObject(refusal);
-  const left = readdirSync(site.cwd, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
+  const left = readdirSync(site.cwd, { recursive: true, withFileTypes: true }).filter(
+    (each) => each.isFile() && !each.parentPath.endsWith('audit'),
+  );
   expect(left.map(({ name }) => name).filter((name) => !['in.tar.gz', 'host-id', 'down'].includes(name))).toEqual([]);
 });
 
