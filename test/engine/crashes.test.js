@@ -64,7 +64,7 @@ describe('in the middle of a command', () => {
     await project.cli(['down']);
     expect(await project.json(['status', job])).toMatchObject({ status: 'IN_PROGRESS', phase: 'waiting_for_worker' });
     await project.up();
-    await project.call('vm_run', { vm_name: 'plain', command: 'touch /tmp/up' });
+    await project.call('vm_run', { vm_name: 'relayed', command: 'touch /tmp/up' });
 
     expect((await project.settled(job)).status).toBe('SUCCESS');
     expect(project.output(job, '1-1')).toBe('begun\nended\n');
