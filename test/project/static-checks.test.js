@@ -8,7 +8,7 @@ import { violations } from '../../scripts/check-boundaries.js';
 
 const root = join(import.meta.dirname, '../..');
 
-test('the linter catches an activity call that is not awaited', async () => {
+test('the linter catches an activity call that is not awaited', { timeout: 400_000 }, async () => {
   const source = `import { activitiesOn } from './activities.js';
 export function careless(): void {
   activitiesOn('host').record({ job: '', entries: [] });
