@@ -31,8 +31,6 @@ export const consolePad = {
     const record = (name, file) =>
       `sudo busybox dd bs=2400 if=/dev/input/$(grep -l -i '${name}' /sys/class/input/event*/device/name | cut -d/ -f5) >>${file} &`;
     await this.inside(`${record('Explorer', '/tmp/mouse')} ${record('integration', '/tmp/additions')}`);
-    const openDevices = () => this.inside(`sudo sh -c 'ls -l /proc/[0-9]*/fd; true'`);
-    await until('both readers', async () => (await openDevices()).match(/dev\/input\/event/g)?.length === 2);
     const type = 'clear; stty -echo -icanon; echo Pad is ready; cat >>/tmp/typed\n';
     await this.fly({ type, until: { text: 'Pad is ready', region: [0, 0, 96, 16] } });
   },
