@@ -29,8 +29,9 @@ export const consolePad = {
   async showPad() {
     // With the Guest Additions' driver, the position comes from its device and the buttons from the PS/2 mouse.
     const record = (name, file) =>
-      `sudo busybox dd bs=2400 if=/dev/input/$(grep -l -i '${name}' /sys/class/input/event*/device/name | cut -d/ -f5) >>${file} &`;
+      `sudo sh -c "exec </dev/input/$(grep -l -i '${name}' /sys/class/input/event*/device/name | cut -d/ -f5); : >${file}.open; exec busybox dd bs=2400" >>${file} &`;
     await this.inside(`${record('Explorer', '/tmp/mouse')} ${record('integration', '/tmp/additions')}`);
+    await this.inside('until [ -e /tmp/mouse.open ] && [ -e /tmp/additions.open ]; do sleep 1; done');
     const type = 'clear; stty -echo -icanon; echo Pad is ready; cat >>/tmp/typed\n';
     await this.fly({ type, until: { text: 'Pad is ready', region: [0, 0, 96, 16] } });
   },
