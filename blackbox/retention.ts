@@ -60,9 +60,9 @@ export async function prune(home: Home, limits: Limits, running: string[], dryRu
       result.kept_bytes -= bytes;
     }
     // At once, because on a full disk the next job's last status needs the room.
-    if (!dryRun) await emptyTrash(home);
+    if (!dryRun) await removeDiscarded(home);
   }
-  if (!dryRun) await emptyTrash(home);
+  if (!dryRun) await removeDiscarded(home);
   return result;
 }
 
@@ -127,12 +127,12 @@ function discard(home: Home, { id, folder, job }: Member): void {
   if (!existsSync(folder)) return;
   if (job) noteOrphans(home, job.spec);
   if (job && job.spec.role !== 'direct') noteRemoval(home, id, job.summary);
-  ifPresent(() => renameSync(folder, join(makePrivateFolder(home.path('trash')), randomUUID())));
+  ifPresent(() => renameSync(folder, join(makePrivateFolder(home.path('discarded')), randomUUID())));
 }
 
-async function emptyTrash(home: Home): Promise<void> {
-  for (const name of listIfPresent(home.path('trash')))
-    await rm(home.path('trash', name), { recursive: true, force: true, maxRetries: 3 });
+async function removeDiscarded(home: Home): Promise<void> {
+  for (const name of listIfPresent(home.path('discarded')))
+    await rm(home.path('discarded', name), { recursive: true, force: true, maxRetries: 3 });
 }
 
 function sizeOf(folder: string): number {

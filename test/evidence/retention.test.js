@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Fence } from '../../dist/host/fence.js';
+import { Trash } from '../../dist/host/listings.js';
 import { reportTo } from '../../dist/operations/evidence/report.js';
 import { pruneNow, retention } from '../../dist/operations/evidence/retention.js';
 import { jobExport, jobImport } from '../../dist/operations/evidence/transfer.js';
@@ -19,10 +20,20 @@ test('by age: old jobs go, and their status stays', async () => {
 
   expect(await site.value(pruneNow, { max_age: '90d' })).toEqual({ ...rehearsal, dry_run: false });
   expect(left(site)).toEqual(ids(young));
-  expect(readdirSync(site.home.path('trash'))).toEqual([]);
+  expect(readdirSync(site.home.path('discarded'))).toEqual([]);
   const { job_id } = old;
   expect(await site.value(jobStatus, { job_id })).toMatchObject({ job_id, status: 'FAILED', phase: 'finished' });
   await expect(site.call(reportTo, { job_id })).rejects.toThrow('Retention removed its black box');
+});
+
+test('no limit on evidence takes a deleted machine out of the trash', async () => {
+  const site = newHome();
+  const trash = new Trash(site.home, 'p');
+  const entry = { id: 'ab12', project: 'p', deleted_at: new Date().toISOString() };
+  trash.put(entry);
+  await writeJob(site, { daysAgo: 2 });
+  expect((await site.value(pruneNow, { max_age: '1d' })).removed).toHaveLength(1);
+  expect(trash.all()).toEqual([entry]);
 });
 
 test('by size: the oldest go, and no more than needed', async () => {
