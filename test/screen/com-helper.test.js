@@ -13,7 +13,7 @@ it('answers each call, reports a failure and goes on, and unlocks when its input
     ['screenshot', 0],
     ['screenshot', 1],
     ['point', 0, 11, 21, -1, 2],
-    ['info', 'none'],
+    ['queue'],
     ['absolute'],
     ['boot'],
   ];
@@ -27,12 +27,13 @@ it('answers each call, reports a failure and goes on, and unlocks when its input
   );
   expect(stdout.split('\n').map((line) => JSON.parse(line))).toEqual([
     ...[{ ready: '7.2.0' }, { value: 2 }, { value: 'AQID' }, {}, {}],
-    ...[{ error: expect.stringContaining('no item none') }, { value: true }, { value: '42 3' }],
+    ...[{ error: expect.stringContaining('no item ps2k') }, { value: true }, { value: '42 3' }],
   ]);
   expect(stderr.split('\n')).toEqual([
     'lock the-vm 1',
     'keys 30 158',
     'mouse 111 21 -1 0 2',
+    'register 0 rip',
     'unlock',
     'lock the-vm 1',
     'unlock',

@@ -1,8 +1,11 @@
 // The whole matrix of the typing promise. The other lanes have time for only a part of it.
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { until } from '../support/project.js';
 import { typesAtConsole, typesInLayout } from './contract.js';
-import { qemuScreen, virtualBoxScreen } from './guests.js';
+import { mixedText, qemuScreen, virtualBoxScreen } from './guests.js';
 
 describe.each([
   ['QEMU', qemuScreen],
@@ -22,6 +25,17 @@ describe.each([
     beforeAll(() => screen.showPad());
     for (const layout of ['de', 'fr']) typesInLayout(() => screen, layout, 5000, { busy: true });
   });
+});
+
+it('loses no key while the host starves the thread that runs a VirtualBox guest', { timeout: 900_000 }, async () => {
+  const [screen, text] = [await virtualBoxScreen(), mixedText(1000)];
+  onTestFinished(() => screen.close());
+  const log = readFileSync(join(screen.virtualBox.folder, 'guest/Logs/VBox.log'), 'utf8');
+  const args = [join(import.meta.dirname, 'starve-thread.py'), /Process ID: (\d+)/.exec(log)[1], 'EMT'];
+  const starver = spawn('/usr/bin/python3', args, { stdio: 'inherit' });
+  onTestFinished(() => starver.kill());
+  expect(await screen.typeAtConsole(text)).toBe(text);
+  expect(starver.exitCode).toBeNull();
 });
 
 it('follows a command over guestcontrol across a kill, to its own exit code', { timeout: 900_000 }, async () => {

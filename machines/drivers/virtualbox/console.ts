@@ -15,8 +15,6 @@ import type { VirtualBoxVm } from './vm.js';
 /** The PS/2 keyboard's queue holds 64 bytes and silently drops the rest. One burst is sent while the last one drains. */
 const BURST_BYTES = 24;
 const BACKLOG_BYTES = 12;
-/** The device hands the guest at most one byte a millisecond. */
-const BYTE_MS = 1;
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const TABLET_MS = 5000;
 
@@ -108,19 +106,19 @@ function screenOf(link: Link): Screen {
 
 function keyboardOf(link: Link): Keyboard {
   const { vm } = link;
-  let drainedAt = 0;
   return {
     capacity: BURST_BYTES,
     async isReady() {
-      // The bytes reach the queue through another thread, so an empty queue means nothing just after they were sent.
-      if (performance.now() < drainedAt - BACKLOG_BYTES * BYTE_MS) return false;
-      const report = await link.ask('look at the keyboard of', ['info', 'ps2k'], () =>
-        vm.run(['debugvm', vm.uuid, 'info', 'ps2k'], 'look at the keyboard of'),
-      );
+      // Keys reach the queue through the thread that runs the guest, which a busy host can starve. That thread also
+      // reads registers, so once it has answered, the queue shows all that was sent.
+      const report = await link.ask('look at the keyboard of', ['queue'], async () => {
+        await vm.run(['debugvm', vm.uuid, 'getregisters', 'rip'], 'look at the keyboard of').catch(() => undefined);
+        return vm.run(['debugvm', vm.uuid, 'info', 'ps2k'], 'look at the keyboard of');
+      });
       return Number(/Input queue\s*: (\d+)/.exec(report)?.[1] ?? 0) <= BACKLOG_BYTES;
     },
     async requirePrivacy() {
-      await link.ask('look at the keyboard of', ['info', 'ps2k'], (why) => {
+      await link.ask('look at the keyboard of', ['queue'], (why) => {
         const risk = "A secret is not typed through VBoxManage, whose arguments all of the host's users can read.";
         throw new CheckrideError('host', `${risk} ${why} ${HELPER_FIX}`);
       });
@@ -131,7 +129,6 @@ function keyboardOf(link: Link): Keyboard {
       await link.ask('send keys to', ['keys', codes], () =>
         vm.run(['controlvm', vm.uuid, 'keyboardputscancode', ...words], 'send keys to'),
       );
-      drainedAt = Math.max(drainedAt, performance.now()) + codes.length * BYTE_MS;
     },
   };
 }

@@ -33,7 +33,11 @@ function Invoke-Call([string] $call, $given) {
     $console = $session.Console
     switch ($call) {
         'keys' { $console.Keyboard.PutScancodes([int[]] $given[0]) }
-        'info' { $console.Debugger.Info($given[0], '') }
+        'queue' {
+            # An Arm guest has no such register.
+            try { $null = $console.Debugger.GetRegister(0, 'rip') } catch { }
+            $console.Debugger.Info('ps2k', '')
+        }
         'boot' { "$($machine.SessionPID) $($machine.GetGuestPropertyValue('/VirtualBox/VMInfo/ResetCounter'))" }
         'absolute' { [bool] $console.Mouse.AbsoluteSupported }
         'screenshot' {

@@ -43,8 +43,12 @@ class Console:
     def keys(self, codes):
         return self.keyboard.putScancodes(codes)
 
-    def info(self, item):
-        return self.debugger.info(item, "")
+    def queue(self):
+        try:
+            self.debugger.getRegister(0, "rip")
+        except Exception:
+            pass  # An Arm guest has no such register.
+        return self.debugger.info("ps2k", "")
 
     def boot(self):
         return "%s %s" % (self.machine.sessionPID, self.machine.getGuestPropertyValue("/VirtualBox/VMInfo/ResetCounter"))
