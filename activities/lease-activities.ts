@@ -8,7 +8,7 @@ import type { OpenCommand } from '../domain/summary.js';
 import { Fence, type Grant } from '../host/fence.js';
 import type { Home } from '../host/home.js';
 import { SecretStore } from '../host/secret-store.js';
-import { Serial } from '../host/waiting.js';
+import { abortAfter, Serial } from '../host/waiting.js';
 import { CommandSite, CommandTail } from './commands/open-command.js';
 import type { Executions } from './executions.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
@@ -105,7 +105,7 @@ async function close(job: JobRuntime, open: OpenCommand, machineKey: string | un
   const waived: CommandEnd = { state: 'unknown', reason: 'a person freed the machine without it being killed' };
   if (machineKey !== undefined && new Fence(job.home.machineFolder(machineKey)).isWaived(job.spec.root))
     return void (await tail.close(waived));
-  const end = await tail.halt(AbortSignal.timeout(HALT_MS)).catch((error: unknown) => {
+  const end = await tail.halt(abortAfter(HALT_MS)).catch((error: unknown) => {
     throw new Error(job.secrets.masker.text(messageOf(error)));
   });
   await tail.close(end);

@@ -17,6 +17,7 @@ import { namesIn, renderTemplate } from '../domain/template.js';
 import type { Home } from '../host/home.js';
 import { ScheduleBook } from '../host/schedule-book.js';
 import { SecretStore } from '../host/secret-store.js';
+import { abortAfter } from '../host/waiting.js';
 import type { JobRuntime, JobRuntimes } from './job-runtime.js';
 
 export interface NotifyActivities {
@@ -118,7 +119,7 @@ async function send(
       },
       body,
       redirect: 'manual',
-      signal: AbortSignal.any([Context.current().cancellationSignal, AbortSignal.timeout(ANSWER_MS)]),
+      signal: AbortSignal.any([Context.current().cancellationSignal, abortAfter(ANSWER_MS)]),
     });
     await response.body?.cancel();
     if (response.ok) return { state: 'delivered' };

@@ -1,8 +1,19 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Rejects with the signal's own reason, which Node's timers would wrap. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await delay(Math.max(0, ms), undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+/** `AbortSignal.timeout` that always fires. Node.js 20 collects that one as garbage inside `AbortSignal.any`. */
+export function abortAfter(ms: number): AbortSignal {
+  const controller = new AbortController();
+  const abort = (): void =>
+    controller.abort(new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+  setTimeout(abort, Math.min(ms, LONGEST_TIMER_MS)).unref();
+  return controller.signal;
 }
 
 /** Stops waiting for `work` when the signal fires. The work itself goes on. */

@@ -2,6 +2,7 @@ import { CheckrideError, isKind } from '../domain/errors.js';
 import { Masker } from '../domain/masker.js';
 import type { LoginRef, MachineReads } from '../domain/reads.js';
 import { renderTemplate } from '../domain/template.js';
+import { abortAfter } from '../host/waiting.js';
 import { requireLive } from './debug/live.js';
 import { queryGuest, runUnrecorded, type Asking } from './guest/query.js';
 import type { Machine } from './machine.js';
@@ -40,7 +41,7 @@ async function askGuest<Answer>(
     renderTemplate(template, (reference) => secrets.find(({ name }) => name === reference.name)?.value ?? '');
   const masker = new Masker(secrets.filter(({ mask }) => mask).map(({ name, value }) => [name, value]));
   const found = pool.get(machine, environment, reveal);
-  const signal = AbortSignal.timeout(withinMs);
+  const signal = abortAfter(withinMs);
   return ask(found, { signal, masker }).catch(async (error: unknown) => {
     if (!signal.aborted && !isKind(error, 'unreachable'))
       throw error instanceof CheckrideError ? new CheckrideError(error.kind, masker.text(error.message)) : error;

@@ -8,7 +8,7 @@ import { EngineRecords } from '../host/engine-records.js';
 import type { Home } from '../host/home.js';
 import { LOOPBACK } from '../host/ports.js';
 import { isAlive, killGroupOf, terminate, type ProcessId } from '../host/processes.js';
-import { pollUntil, sleep, within } from '../host/waiting.js';
+import { abortAfter, pollUntil, sleep, within } from '../host/waiting.js';
 import { ensureTemporalCli } from '../temporal/cli-program.js';
 import type { JobClient } from '../temporal/job-client.js';
 import { clusterTarget, embeddedTarget, usesCluster, type TemporalTarget } from '../temporal/target.js';
@@ -114,7 +114,7 @@ export class Engine {
         method: 'POST',
         headers: { authorization: `Bearer ${this.records.token}` },
         body: JSON.stringify(input),
-        signal: AbortSignal.timeout(Math.max(1, Math.min(deadline - Date.now(), START_MS))),
+        signal: abortAfter(Math.max(1, Math.min(deadline - Date.now(), START_MS))),
       });
       return (await response.json()) as Reply<Name>;
     };

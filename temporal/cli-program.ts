@@ -7,6 +7,7 @@ import { CheckrideError, messageOf } from '../domain/errors.js';
 import { cacheFolder, ensureCached } from '../host/cache.js';
 import { makePrivateFolder } from '../host/files.js';
 import { findProgram, isExecutable } from '../host/programs.js';
+import { abortAfter } from '../host/waiting.js';
 
 // Pinned, because a database made by one release may not open under another.
 const VERSION = '1.7.0';
@@ -96,7 +97,7 @@ async function download(source: string, scratch: string): Promise<string> {
 }
 
 async function get(url: string): Promise<Response> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(INSTALL_MS) });
+  const response = await fetch(url, { signal: abortAfter(INSTALL_MS) });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return response;
 }

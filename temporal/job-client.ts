@@ -23,6 +23,7 @@ import {
 import type { JobDescription } from '../domain/status.js';
 import { formatBytes } from '../domain/text.js';
 import type { Home } from '../host/home.js';
+import { abortAfter } from '../host/waiting.js';
 import { SealingCodec } from './codec.js';
 import { failureConverter } from './failure-converter.js';
 import { ScheduleClient } from './schedule-client.js';
@@ -135,7 +136,7 @@ export class JobClient {
 
   /** Waits until `deadline` at most. `undefined` when Temporal does not know it. */
   async inspectorResult(id: string, deadline: number): Promise<InspectorResult | 'running' | undefined> {
-    const late = AbortSignal.timeout(Math.max(1, Math.min(deadline - Date.now(), 2 ** 30)));
+    const late = abortAfter(Math.max(1, Math.min(deadline - Date.now(), 2 ** 30)));
     try {
       return (await this.client.withAbortSignal(late, () =>
         this.client.workflow.getHandle(id).result(),

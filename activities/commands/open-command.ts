@@ -2,6 +2,7 @@ import { describeOutput, writeOutput } from '../../blackbox/output.js';
 import type { Channel, CommandEnd, EventOf } from '../../domain/event.js';
 import type { Ending } from '../../domain/masker.js';
 import { outputPath, type OpenCommand } from '../../domain/summary.js';
+import { abortAfter } from '../../host/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import type { Commands, Look } from '../../machines/shell.js';
 import { createHostCommands } from '../../machines/shells/host.js';
@@ -37,7 +38,7 @@ export class CommandSite {
 
   /** A folder that stays behind costs the guest a little space, and is no reason to fail a step. */
   discard(command: string): Promise<void> {
-    return this.commands.discard(this.idOf(command), AbortSignal.timeout(CALL_MS)).catch(() => undefined);
+    return this.commands.discard(this.idOf(command), abortAfter(CALL_MS)).catch(() => undefined);
   }
 }
 

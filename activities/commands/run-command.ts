@@ -2,7 +2,7 @@
 // Every later attempt finds the record and only follows.
 import { CheckrideError, isKind, messageOf } from '../../domain/errors.js';
 import type { CommandEnd } from '../../domain/event.js';
-import { backoff, pollUntil, sleep } from '../../host/waiting.js';
+import { abortAfter, backoff, pollUntil, sleep } from '../../host/waiting.js';
 import type { Command, Look } from '../../machines/shell.js';
 import { reach } from '../reaching.js';
 import type { StepContext } from '../step-context.js';
@@ -175,7 +175,7 @@ class Follower {
   private async letCleanUp(): Promise<void> {
     const { context, tail, command } = this;
     if (command.graceMs === undefined) return;
-    const signal = AbortSignal.timeout(command.graceMs);
+    const signal = abortAfter(command.graceMs);
     await tail.site.commands.interrupt?.(tail.id, signal);
     context.note('Interrupted the program. Waiting for it to clean up.');
     while ((await tail.look(PAUSE_MS.first, signal)).state === 'running') await sleep(PAUSE_MS.first, signal);
@@ -187,7 +187,7 @@ class Follower {
     let cause = '';
     await this.letCleanUp().catch(() => undefined);
     const attempt = (): Promise<CommandEnd | undefined> =>
-      tail.halt(AbortSignal.timeout(HALT_MS)).catch((error: unknown) => void (cause = messageOf(error)));
+      tail.halt(abortAfter(HALT_MS)).catch((error: unknown) => void (cause = messageOf(error)));
     const end = await pollUntil(attempt, { forMs: HALT_MS / 3, firstPauseMs: 250, longestPauseMs: 2000 });
     if (end) return tail.close(end);
     const consequence = `No other job gets ${tail.site.name} until it has been killed or the machine is off.`;

@@ -4,6 +4,7 @@ import type { Check, CheckResult } from '../../domain/check.js';
 import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import { clip, clipStart, oneLine, printable } from '../../domain/text.js';
+import { abortAfter } from '../../host/waiting.js';
 import { buildCommand, exitCodeOf, isAmong } from '../commands/command-outcome.js';
 import { repeat } from '../commands/repeat.js';
 import { runCommand } from '../commands/run-command.js';
@@ -76,7 +77,7 @@ async function observeHttp(action: Check, context: StepContext): Promise<Finding
   const chunks: Uint8Array[] = [];
   try {
     if (!/^https?:\/\//i.test(url)) throw new Error('it is not an http:// or https:// address');
-    const response = await fetch(url, { signal: AbortSignal.any([context.signal, AbortSignal.timeout(HTTP_MS)]) });
+    const response = await fetch(url, { signal: AbortSignal.any([context.signal, abortAfter(HTTP_MS)]) });
     status = response.status;
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
       chunks.push(chunk);

@@ -1,5 +1,5 @@
 import { messageOf } from '../../domain/errors.js';
-import { pollUntil } from '../../host/waiting.js';
+import { abortAfter, pollUntil } from '../../host/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import { markSerial } from '../../machines/screen/serial.js';
 import { startWithVagrant } from '../host-tools/vagrant.js';
@@ -60,7 +60,7 @@ async function shutDown(context: StepContext, machine: Machine): Promise<void> {
   context.waitingFor = `${machine.name} to shut down ("force: true" cuts the power instead)`;
   const unlessOff = async (call: (signal: AbortSignal) => Promise<unknown>): Promise<void> => {
     const done = new AbortController();
-    const limit = AbortSignal.any([signal, done.signal, AbortSignal.timeout(SYNC_MS)]);
+    const limit = AbortSignal.any([signal, done.signal, abortAfter(SYNC_MS)]);
     const off = pollUntil(() => machine.isOff(), { signal: limit, firstPauseMs: 1000, longestPauseMs: 2000 });
     await Promise.race([call(limit), off])
       .catch((error: unknown) => context.note(`Going on with the power button alone: ${messageOf(error)}`))

@@ -2,7 +2,7 @@
 import { isKind } from '../../domain/errors.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { parseVitals, workBetween, type Vitals } from '../../domain/watchdog/vitals.js';
-import { within } from '../../host/waiting.js';
+import { abortAfter, within } from '../../host/waiting.js';
 
 export type Probe = (signal: AbortSignal) => Promise<string>;
 
@@ -58,7 +58,7 @@ export class Pulse {
 
   private async ask(): Promise<Vitals | false> {
     try {
-      const rows = await this.probe?.(AbortSignal.timeout(PROBE_MS.longest));
+      const rows = await this.probe?.(abortAfter(PROBE_MS.longest));
       this.isRefused = false;
       return rows !== undefined && parseVitals(rows);
     } catch (error) {

@@ -5,6 +5,7 @@ import { CheckrideError } from '../../domain/errors.js';
 import type { GuestAnswer, GuestQuery } from '../../domain/guest.js';
 import type { Masker } from '../../domain/masker.js';
 import { clipStart, oneLine, printable } from '../../domain/text.js';
+import { abortAfter } from '../../host/waiting.js';
 import type { Machine } from '../machine.js';
 import type { Command } from '../shell.js';
 import { causeOf, guestCommand } from './command.js';
@@ -75,7 +76,7 @@ export async function runUnrecorded(
     }
     throw new CheckrideError('machine', `The answer of ${name} is past the limit of 16 MiB. Ask for less.`);
   } finally {
-    const cleanUp = AbortSignal.timeout(CLEAN_UP_MS);
+    const cleanUp = abortAfter(CLEAN_UP_MS);
     const stopped = hasEnded ? Promise.resolve() : commands.kill(id, cleanUp);
     stopped.then(() => commands.discard(id, cleanUp)).catch(() => undefined);
   }

@@ -4,7 +4,7 @@ import type { Button } from '../../domain/screen/actions.js';
 import type { Point } from '../../domain/screen/frame.js';
 import type { Chord, Key } from '../../domain/screen/layouts.js';
 import { readJson, replaceFile } from '../../host/files.js';
-import { sleep } from '../../host/waiting.js';
+import { abortAfter, sleep } from '../../host/waiting.js';
 import type { KeyEvent, PointerState } from '../driver.js';
 import type { Machine } from '../machine.js';
 import { awaitRoom, burstsOf, release } from './typist.js';
@@ -98,7 +98,7 @@ export class Hands {
     const { keyboard } = this.machine.driver;
     const strokes = [...new Set([...this.held, ...suspects])].map((key) => release([key]));
     for (const { events } of burstsOf(strokes, keyboard.capacity)) {
-      await awaitRoom(keyboard, this.machine.name, AbortSignal.timeout(RELEASE_MS));
+      await awaitRoom(keyboard, this.machine.name, abortAfter(RELEASE_MS));
       await keyboard.send(events);
     }
     this.held.clear();

@@ -1,6 +1,7 @@
 import { isKind, messageOf } from '../../domain/errors.js';
 import { renderTemplate } from '../../domain/template.js';
 import { plural } from '../../domain/text.js';
+import { abortAfter } from '../../host/waiting.js';
 import { MachinePool } from '../../machines/pool.js';
 import { NoLoginYet } from '../../machines/shells/no-login.js';
 import { WinRmFailure } from '../../machines/shells/winrm-transport.js';
@@ -75,7 +76,7 @@ async function machine(
       return value;
     });
   const pool = new MachinePool(session.home.path('machines'));
-  const signal = AbortSignal.timeout(LOGIN_MS);
+  const signal = abortAfter(LOGIN_MS);
   try {
     await pool.get(spec, session.environment, reveal).shell.system.bootId(signal);
     return fine('its shell answers');

@@ -3,6 +3,7 @@ import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { JobSpec } from '../../domain/job.js';
 import type { JobStatus } from '../../domain/status.js';
+import { abortAfter } from '../../host/waiting.js';
 import { refuseIfClosed } from '../access/reach.js';
 import { JOB_ID, JobWatcher } from '../jobs/watcher.js';
 import type { Call } from '../operation.js';
@@ -36,8 +37,6 @@ export async function openBox(call: Call, job: string): Promise<Box> {
 
 /** Fires a little before the call must answer, which leaves time to answer without what was slow. */
 export function patienceOf({ deadline, signal }: Call): AbortSignal | undefined {
-  const timeout = Number.isFinite(deadline)
-    ? AbortSignal.timeout(Math.max(1, deadline - Date.now() - 5000))
-    : undefined;
+  const timeout = Number.isFinite(deadline) ? abortAfter(Math.max(1, deadline - Date.now() - 5000)) : undefined;
   return timeout && signal ? AbortSignal.any([timeout, signal]) : (timeout ?? signal);
 }

@@ -77,6 +77,7 @@ export class RemoteProcess {
 
   /** Never fails: a shell that cannot be deleted is gone already, or will time out. */
   async close(): Promise<void> {
+    // eslint-disable-next-line no-restricted-properties -- this folder stands alone, and joins no signals
     const signal = AbortSignal.timeout(CLEAN_UP_MS);
     const body = `<rsp:Signal ${this.selector}><rsp:Code>${SHELL}/signal/terminate</rsp:Code></rsp:Signal>`;
     if (this.commandId) await this.request({ action: 'Signal', body }, signal).catch(() => undefined);

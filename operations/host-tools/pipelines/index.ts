@@ -4,6 +4,7 @@ import { integer, text } from '../../../domain/fields.js';
 import { renderTemplate } from '../../../domain/template.js';
 import { plural, printable } from '../../../domain/text.js';
 import { isLoopback } from '../../../host/ports.js';
+import { abortAfter } from '../../../host/waiting.js';
 import { ProjectSecrets } from '../../jobs/project-secrets.js';
 import { defineOperation, type Call } from '../../operation.js';
 import { formatTable } from '../../table.js';
@@ -104,7 +105,7 @@ function providerOf(call: Call, wanted: (typeof KEYS)[number] | undefined): { ke
     throw new CheckrideError('input', `The token under ci.${key} holds a space or a character that no token has.`);
   if (token && protocol !== 'https:' && !isLoopback(hostname))
     throw new CheckrideError('input', `"base_url" under ci.${key} would send the token in clear. Use https://.`);
-  const limit = AbortSignal.timeout(Math.max(1, Math.min(PATIENCE_MS, call.deadline - Date.now())));
+  const limit = abortAfter(Math.max(1, Math.min(PATIENCE_MS, call.deadline - Date.now())));
   const service = {
     ...SERVICES[key],
     key,
