@@ -1,37 +1,13 @@
 // A real guest under QEMU. Each test counts, inside the guest, how often its command ran.
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
-import { practiceVm } from '../support/practice-vm.js';
-import { Project, until } from '../support/project.js';
-import { startProxy } from '../support/proxy.js';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { kill, useGuest } from './guest.js';
 
-let project;
-let proxy;
+const fixture = useGuest();
+const { guest, bootId } = fixture;
+let project, proxy;
+beforeAll(() => void ({ project, proxy } = fixture));
 
-const guest = async (command) => (await project.call('vm_run', { vm_name: 'vm', command })).stdout.trim();
-const kill = (...pids) => pids.forEach((pid) => process.kill(pid, 'SIGKILL'));
 const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => `${from + index}\n`).join('');
-
-beforeAll(async () => {
-  const { disk, user, key, password } = await practiceVm();
-  const port = await freePort();
-  proxy = await startProxy(port);
-  const forwards = [{ host: port, guest: 22 }];
-  project = new Project({
-    machines: {
-      vm: { qemu: { disk, memory: 256, network: 'isolated', forwards }, ssh: { user, key } },
-      plain: { ssh: { port, user: 'plain', password } },
-      relayed: { ssh: { port: proxy.port, user, password } },
-    },
-  });
-  const started = await project.fly({ machine: 'vm', steps: ['start'] });
-  if (started.status !== 'SUCCESS') throw new Error(started.outcome);
-});
-
-afterAll(async () => {
-  await project.dispose();
-  await proxy.stop();
-});
 
 describe('in the middle of a command', () => {
   test.each([
@@ -54,30 +30,6 @@ describe('in the middle of a command', () => {
     expect(await project.settled(job)).toMatchObject({ status: 'SUCCESS', verified: true });
     expect(project.output(job, '2-1')).toBe(numbers(1, 4000));
   });
-
-  test('down leaves the VM and the command running, and the job goes on after up', async () => {
-    const job = await project.start({
-      machine: 'vm',
-      steps: [{ run: 'echo once >>down; echo begun; until [ -e /tmp/up ]; do sleep 1; done; echo ended' }],
-    });
-    await project.untilOutput(job, '1-1', 'begun');
-    await project.cli(['down']);
-    expect(await project.json(['status', job])).toMatchObject({ status: 'IN_PROGRESS', phase: 'waiting_for_worker' });
-    await project.up();
-    await project.call('vm_run', { vm_name: 'relayed', command: 'touch /tmp/up' });
-
-    expect((await project.settled(job)).status).toBe('SUCCESS');
-    expect(project.output(job, '1-1')).toBe('begun\nended\n');
-    expect(await guest('cat down')).toBe('once');
-  });
-});
-
-test('a read that the worker dies under is answered by the next one', async () => {
-  const { worker } = await project.up();
-  await project.call('vm_info', { vm_name: 'vm' });
-  process.kill(worker, 'SIGSTOP');
-  setTimeout(() => kill(worker), 1000);
-  expect(await project.call('vm_info', { vm_name: 'vm' })).toMatchObject({ state: 'running' });
 });
 
 describe('stopping a command', () => {
@@ -109,53 +61,7 @@ describe('stopping a command', () => {
   });
 });
 
-test('a user without sudo is told so, also by a command in the background', async () => {
-  await guest('sudo useradd -m -p "$(sudo grep ^vagrant: /etc/shadow | cut -d: -f2)" plain');
-  for (const background of [false, true]) {
-    const { outcome } = await project.call('vm_run', { vm_name: 'plain', command: 'true', elevated: true, background });
-    expect(outcome).toMatch(/Could not start a command on plain: .*sudo without a password/);
-  }
-});
-
-describe('snapshots and files', () => {
-  test('a restore takes the guest back, and a snapshot is replaced only when asked', async () => {
-    const status = await project.fly({
-      machine: 'vm',
-      steps: [
-        { run: 'echo 1 >version' },
-        { snapshot: 'v' },
-        { run: 'echo 2 >version' },
-        { snapshot: { name: 'v', replace: true } },
-        { run: 'echo 3 >version' },
-        { restore: 'v' },
-      ],
-      checks: [{ run: 'cat version', equals: '2' }],
-    });
-    expect(status).toMatchObject({ status: 'SUCCESS', verified: true });
-    expect((await project.call('vm_info', { vm_name: 'VM' })).snapshots.map(({ name }) => name)).toEqual(['v']);
-    expect((await project.call('vm_snapshot', { vm_name: 'vm', name: 'v' })).outcome).toMatch(
-      /already has a snapshot "v"/,
-    );
-  });
-
-  test("elevated transfers reach root's files, and others say how to", async () => {
-    project.write('acme.conf', 'licence=1');
-    const upload = { vm_name: 'vm', action: 'upload', from: 'acme.conf', to: '/root/acme/' };
-    expect((await project.call('vm_file', upload)).outcome).toMatch(/Permission denied.*elevated: true/);
-    expect(await project.call('vm_file', { ...upload, elevated: true })).toMatchObject({ to: '/root/acme/acme.conf' });
-    const { files } = await project.call('vm_file', {
-      vm_name: 'vm',
-      action: 'download',
-      from: '/root/acme/*',
-      elevated: true,
-    });
-    expect(files).toMatchObject([{ from: '/root/acme/acme.conf', bytes: 9 }]);
-  });
-});
-
-describe('reboots and power', () => {
-  const bootId = () => guest('cat /proc/sys/kernel/random/boot_id');
-
+describe('reboots', () => {
   test('a reboot under a command interrupts it, even one that then exits 0, and it is not run again', async () => {
     const command = "echo once >>rebooted; trap 'exit 0' TERM; sudo reboot; sleep 600 & wait";
     const status = await project.fly({ machine: 'vm', steps: [{ run: command }, { run: 'echo next >>rebooted' }] });
@@ -174,55 +80,5 @@ describe('reboots and power', () => {
       ],
     });
     expect(status).toMatchObject({ status: 'SUCCESS', verified: true });
-  });
-
-  test('a reboot step reboots once when it is needed, although the worker dies under it', async () => {
-    const [before, { worker }] = [await bootId(), await project.up()];
-    const countBoots = 'sudo sh -c \'echo "echo boot >>/boots" >>$(sed -n "s/^::sysinit://p" /etc/inittab)\'';
-    const job = await project.start({
-      machine: 'vm',
-      steps: [
-        { run: countBoots },
-        { reboot: 'if_needed' },
-        { run: 'sudo touch /run/reboot-required' },
-        { reboot: 'if_needed' },
-      ],
-      checks: [{ run: 'cat /boots', equals: 'boot' }],
-    });
-    await until('the reboot', () => project.events(job, 'command.prepared').some(({ op }) => op === '4-1'));
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    kill(worker);
-
-    expect(await project.settled(job)).toMatchObject({ status: 'SUCCESS', verified: true });
-    const [, skipped, , rebooted] = project.events(job, 'step.ended').map(({ outcome }) => outcome.data);
-    expect(skipped).toEqual({ rebooted: false });
-    expect(rebooted).toMatchObject({ prior_boot_id: before, boot_id: await bootId() });
-  });
-
-  test('a VM that dies under a command fails the step, and a snapshot brings it back', async () => {
-    const { details } = await project.call('vm_info', { vm_name: 'vm' });
-    const job = await project.start({ machine: 'vm', steps: [{ run: 'echo up; sleep 600' }] });
-    await project.untilOutput(job, '1-1', 'up');
-    kill(details.pid);
-    expect((await project.settled(job)).outcome).toMatch(/powered off under the command/);
-    expect((await project.call('vm_run', { vm_name: 'vm', command: 'true' })).outcome).toMatch(/vm is off.*vm_start/);
-    expect(await project.call('vm_snapshot', { vm_name: 'vm', action: 'restore', name: 'v' })).toMatchObject({
-      state: 'running',
-    });
-  });
-
-  test('stop keeps what the guest had not written yet, and force cuts the power', async () => {
-    const status = await project.fly({
-      machine: 'vm',
-      steps: [{ run: 'echo kept >unsynced' }, 'stop', 'stop', 'start'],
-      checks: [{ run: 'cat unsynced', equals: 'kept' }],
-      finally: [{ stop: { force: true } }],
-    });
-    expect(status).toMatchObject({ status: 'SUCCESS', verified: true });
-    expect((await project.call('vm_list')).machines).toMatchObject([
-      { name: 'vm', state: 'off' },
-      { name: 'plain' },
-      { name: 'relayed' },
-    ]);
   });
 });

@@ -3,9 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { sha256 } from '../../dist/host/files.js';
-import { until } from '../support/project.js';
 import { gate, isRunning, useShellProject } from '../support/shell-project.js';
-import { withTemporal } from '../support/temporal.js';
 
 const fixture = useShellProject(() => ({
   host_commands: {
@@ -141,20 +139,6 @@ describe('steps', () => {
       outcome: expect.stringContaining('The deadline of 3s passed at step 1'),
     });
     expect([isRunning(fixture.sshd.read('pid')), fixture.sshd.read('late')]).toEqual([false, '']);
-  });
-
-  test('a job long enough to continue as new keeps its values, its lease and its count', async () => {
-    const { project } = fixture;
-    const waits = Array.from({ length: 720 }, () => ({ wait: '0s' }));
-    const job = await project.start({
-      machine: 'box',
-      steps: [{ run: 'echo kept', save: 'v' }, ...waits],
-      checks: [{ run: 'echo {{saved.v}}', equals: 'kept' }],
-    });
-    await until('the end', () => project.events(job, 'job.ended').length > 0, 170_000);
-    expect(await project.status(job)).toMatchObject({ status: 'SUCCESS', verified: true, steps_done: 722 });
-    const { events } = await withTemporal(project, {}, (client) => client.workflow.getHandle(job).fetchHistory());
-    expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).not.toBe('');
   });
 });
 

@@ -77,10 +77,17 @@ test('a server that cannot start is exit 3, with where to look', async () => {
 test('TEMPORAL_ADDRESS uses that server, and a shell without it is told so', async () => {
   const port = await freePort();
   const project = newProject({ TEMPORAL_ADDRESS: `127.0.0.1:${port}`, TEMPORAL_NAMESPACE: 'team' });
-  const args = [...serverArguments(join(project.folder, 'cluster.db'), port), '--namespace', 'team'];
-  const server = spawn(findTemporalCli(process.env), args, { stdio: 'ignore' });
+  let server;
+  // One that dies as it starts says why, and is started again, as the supervisor would do.
+  const upWithServer = async () => {
+    if (server?.exitCode !== null) {
+      const args = [...serverArguments(join(project.folder, `${Date.now()}.db`), port), '--namespace', 'team'];
+      server = spawn(findTemporalCli(process.env), args, { stdio: ['ignore', 'ignore', 'inherit'] });
+    }
+    return (await project.json(['up'])).pids;
+  };
   try {
-    const { pids } = await until('the server', async () => project.json(['up']).then((up) => up.pids && up));
+    const pids = await until('the server', upWithServer);
     expect([pids.temporal, (await project.fly(PLAN)).status]).toEqual([null, 'SUCCESS']);
     expect((await project.cli(['up'], { env: { TEMPORAL_ADDRESS: '' } })).stderr).toMatch(
       /engine uses 127.0.0.1.*embedded/,
