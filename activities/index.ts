@@ -9,7 +9,7 @@ import { createChildActivities, type ChildActivities } from './child-activities.
 import { Executions } from './executions.js';
 import { createInspectorActivities, type InspectorActivities, type InspectorRoles } from './inspector/index.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
-import { JobRuntimes } from './job-runtime.js';
+import type { JobRuntimes } from './job-runtime.js';
 import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
 import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
@@ -17,7 +17,6 @@ import { createReplayActivities, type ReplayActivities } from './replay/index.js
 import { filmJobs } from './screen/studio.js';
 import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
 import { createRetryActivities, type RetryActivities, type Starter } from './unattended/retry.js';
-import type { Messenger } from './watchdog/alarm-book.js';
 import { wakeWatchdogs } from './watchdog/wake.js';
 
 export type Activities = JobActivities &
@@ -37,10 +36,10 @@ const HEARTBEAT_MS = 750;
 export function createActivities(
   home: Home,
   pool: MachinePool,
-  client: LeaseClient & Messenger & Starter & Pick<InspectorRoles, 'describe' | 'listRunning'>,
+  jobs: JobRuntimes,
+  client: LeaseClient & Starter & Pick<InspectorRoles, 'describe' | 'listRunning'>,
   schedules: ScheduleActivities,
 ): Record<string, Activity> {
-  const jobs = new JobRuntimes(home, pool, client);
   filmJobs(home, pool, jobs);
   const executions = new Executions(jobs);
   void wakeWatchdogs(home, jobs, client);

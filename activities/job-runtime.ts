@@ -3,6 +3,7 @@ import { familyHasOpenCommands, findInFamily } from '../blackbox/family.js';
 import { Recorder } from '../blackbox/recorder.js';
 import { readSpec } from '../blackbox/spec.js';
 import { CheckrideError } from '../domain/errors.js';
+import type { JobEvent } from '../domain/event.js';
 import type { JobEnding, JobSpec } from '../domain/job.js';
 import type { MachineSpec } from '../domain/machine.js';
 import { renderTemplate } from '../domain/template.js';
@@ -86,6 +87,8 @@ export class JobRuntime {
 export class JobRuntimes {
   /** Called with each runtime as it is built: at a job's start, in a new worker, and for late events after its end. */
   readonly onLoad: ((runtime: JobRuntime) => void)[] = [];
+  /** Told of every new event of every job. They must not throw. */
+  readonly onEvent: ((event: JobEvent, spec: JobSpec) => void)[] = [];
   private readonly open = new Map<string, { runtime: JobRuntime; users: number }>();
   private readonly disk: HostDisk;
 
@@ -129,6 +132,7 @@ export class JobRuntimes {
         `The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`,
       );
     const runtime = new JobRuntime(spec, this.home, this.pool, this.messenger, this.disk);
+    runtime.recorder.listeners.add((event) => this.onEvent.forEach((tell) => tell(event, spec)));
     for (const attach of this.onLoad) attach(runtime);
     return runtime;
   }

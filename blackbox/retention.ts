@@ -12,6 +12,8 @@ import type { Home } from '../host/home.js';
 import { noteOrphans } from './orphans.js';
 import { filesIn } from './paths.js';
 import { noteRemoval } from './removed.js';
+import { Ledger } from './replica/ledger.js';
+import { readTarget } from './replica/target.js';
 import { readSpec } from './spec.js';
 import { foldEvents } from './summaries.js';
 import { listRecordings, recordingFolder } from './video/recordings.js';
@@ -89,7 +91,10 @@ async function survey(home: Home): Promise<Member[]> {
 function reasonsToKeep(home: Home, members: Member[], running: string[]): Map<string, string> {
   const reasons = new Map<string, string>();
   const lastGood = new Map<string, { id: string; at: string; schedule: string }>();
+  const target = readTarget(home);
+  const ledger = target && new Ledger(home, target);
   for (const { id, since, job } of members) {
+    if (job && ledger && !ledger.holds(id)) reasons.set(id, 'the replica does not have all of it yet');
     if (since === undefined || running.includes(id)) reasons.set(id, 'it has not ended');
     if (!job) continue;
     const { spec, summary } = job;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { reportTo } from '../operations/evidence/report.js';
+import { fetchJob, replicate } from '../operations/evidence/replica.js';
 import { pruneNow, retention } from '../operations/evidence/retention.js';
 import { jobExport, jobImport } from '../operations/evidence/transfer.js';
 import { jobVerify } from '../operations/evidence/verify.js';
@@ -41,6 +42,26 @@ export function addEvidenceCommands(program: Command): void {
     .option('--max-size <size>', 'the most that it may unpack to; 2GiB by default')
     .action((file: string, { maxSize }: LimitOptions, command: Command) =>
       new Invocation(command).run(jobImport, { file, max_size: maxSize }),
+    );
+
+  const withEndpoint = (usage: string): Command =>
+    program
+      .command(usage)
+      .option('--endpoint <url>', "the address of a store that is not Amazon's")
+      .option('--region <name>', "the bucket's region");
+  withEndpoint('replicate [to]')
+    .description(replicate.description)
+    .option('--off', 'copy no more; what is in the replica stays')
+    .action((to: string | undefined, options: object, command: Command) =>
+      new Invocation(command).run(replicate, { to, ...options }),
+    );
+  withEndpoint('fetch [job]')
+    .description(fetchJob.description)
+    .option('--from <replica>', "s3://BUCKET/PREFIX or a folder; by default this home's")
+    .option('--out <folder>', 'write the files there and not into the home, as for a job that never ended')
+    .option('--max-size <size>', 'the most that it may bring; 2GiB by default')
+    .action((job_id: string | undefined, { maxSize, ...options }: LimitOptions, command: Command) =>
+      new Invocation(command).run(fetchJob, { job_id, max_size: maxSize, ...options }),
     );
 
   const withLimits = (name: string): Command =>

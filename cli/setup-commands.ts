@@ -8,6 +8,7 @@ import { doctor } from '../operations/doctor/index.js';
 import { vmList } from '../operations/machines/look.js';
 import { machineForgetKey, machineUnlock } from '../operations/machines/repair.js';
 import { vagrantfileConfirm } from '../operations/missions/confirm.js';
+import { monitor } from '../operations/monitor.js';
 import type { Operation } from '../operations/operation.js';
 import { secretList, secretRemove, secretSet } from '../operations/secrets.js';
 import { engineDown, engineUp } from '../operations/up-down.js';
@@ -18,6 +19,13 @@ export function addSetupCommands(program: Command): void {
   addOperation(program, 'up', engineUp);
   addOperation(program, 'down', engineDown);
   addOperation(program, 'doctor', doctor);
+  program
+    .command('monitor [address]')
+    .description(monitor.description)
+    .option('--off', 'serve neither')
+    .action((listen: string | undefined, options: object, command: Command) =>
+      new Invocation(command).run(monitor, { listen, ...options }),
+    );
   program
     .command('demo')
     .description('Build a practice VM, and show a job surviving the death of the engine.')

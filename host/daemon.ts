@@ -1,9 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, openSync, renameSync, statSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makePrivateFolder } from './files.js';
-
-const LONGEST_LOG = 8 * 1024 * 1024;
 
 /** Starts a program in a process group of its own, so that it outlives its starter and that one's terminal. */
 export function spawnDaemon(
@@ -12,7 +10,6 @@ export function spawnDaemon(
   { log, env }: { log: string; env: NodeJS.ProcessEnv },
 ): ChildProcess {
   const folder = makePrivateFolder(dirname(log));
-  if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG) renameSync(log, `${log}.1`);
   const output = openSync(log, 'a', 0o600);
   try {
     const child = spawn(program, args, {
@@ -28,9 +25,4 @@ export function spawnDaemon(
   } finally {
     closeSync(output);
   }
-}
-
-/** For a daemon's own log, which is its standard output. */
-export function log(line: string): void {
-  console.log(`${new Date().toISOString()} [${process.pid}] ${line}`);
 }

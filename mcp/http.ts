@@ -11,7 +11,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { AccessDenied } from '../domain/access.js';
 import { CheckrideError, isKind, messageOf } from '../domain/errors.js';
 import { formatBytes } from '../domain/text.js';
-import { LOOPBACK } from '../host/ports.js';
+import { hostnameOf, LOOPBACK, parseAddress, withoutBrackets } from '../host/ports.js';
 import { sessionOfToken } from '../operations/access/bearer.js';
 import { pinTo } from '../operations/access/pin.js';
 import type { Session } from '../operations/session.js';
@@ -33,14 +33,14 @@ const LARGEST_REQUEST = 4 * 1024 ** 2;
 /** Returns the address once it listens. */
 export async function serveHttp(listener: Listener, offer: Offer): Promise<string> {
   offeredTools(offer);
-  const { host, port } = addressOf(listener.http);
+  const { host, port } = parseAddress(listener.http);
   const names = [...LOOPBACK_NAMES, host, ...(listener.allowHost ?? []).map(hostnameOf)];
   const { fetch } = createApp(names, offer);
   const tls = certificateOf(listener, host);
   try {
     const secured = tls ? { createServer: createHttpsServer, serverOptions: tls } : {};
     const server: Server = createAdaptorServer({ fetch, overrideGlobalObjects: false, ...secured });
-    await once(server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening');
+    await once(server.listen(port, withoutBrackets(host)), 'listening');
     return `${tls ? 'https' : 'http'}://${host}:${(server.address() as AddressInfo).port}/mcp`;
   } catch (error) {
     const fix = tls ? 'Check the address, the certificate and its key.' : 'Choose another port.';
@@ -89,18 +89,6 @@ function createApp(names: (string | undefined)[], offer: Offer): Hono {
 
 function refuse(context: Context, status: ContentfulStatusCode, message: string, headers = {}): Response {
   return context.json({ jsonrpc: '2.0', id: null, error: { code: -32000, message } }, status, headers);
-}
-
-function hostnameOf(address: string): string | undefined {
-  const url = address.includes('://') ? address : `http://${address}`;
-  return URL.canParse(url) ? new URL(url).hostname : undefined;
-}
-
-function addressOf(written: string): { host: string; port: number } {
-  const [, typed = LOOPBACK, port] = /^(?:(.+):)?(\d{1,5})$/.exec(written) ?? [];
-  const host = hostnameOf(typed);
-  if (host && Number(port) <= 65535) return { host, port: Number(port) };
-  throw new CheckrideError('input', `"${written}" is no address to listen on. Write it like 8700 or 0.0.0.0:8700.`);
 }
 
 function certificateOf({ tlsCert, tlsKey }: Listener, host: string): { cert: Buffer; key: Buffer } | undefined {

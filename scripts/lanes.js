@@ -15,6 +15,7 @@ const LANES = {
     await ensureWindowsHost(say);
     await ensurePracticeVm(say);
   },
+  slow: (say) => LANES.default(say),
   pilot: (say) => LANES.default(say),
   async inspector(say) {
     await LANES.default(say);
@@ -32,6 +33,15 @@ const LANES = {
   async package(say) {
     await ensureSystemPackages(['openssh-server', 'openssh-client', 'git', 'openssl'], say);
     await (await import('../test/package/tools.js')).ensurePackageTools(say);
+  },
+  async team(say) {
+    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
+    await (await import('../test/team/seaweed.js')).ensureSeaweed(say);
+    await (await import('../test/team/prometheus.js')).ensurePrometheus(say);
+  },
+  async chaos(say) {
+    await ensureSystemPackages(['openssh-client'], say);
+    await ensurePracticeVm(say);
   },
   async soak(say) {
     await ensurePracticeVm(say);

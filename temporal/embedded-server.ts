@@ -9,7 +9,8 @@ const DYNAMIC_CONFIG = {
 export function serverArguments(database: string, port: number): string[] {
   return [
     ...['server', 'start-dev', '--headless', '--ip', LOOPBACK, '--port', String(port), '--db-filename', database],
-    ...['--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error', '--disable-config-file', '--disable-config-env'],
+    ...['--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error', '--log-format', 'json'],
+    ...['--disable-config-file', '--disable-config-env'],
     ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),
   ];
 }

@@ -1,6 +1,5 @@
 import { messageOf } from '../domain/errors.js';
-import { formatBytes } from '../domain/text.js';
-import { log } from '../host/daemon.js';
+import { log } from '../host/log.js';
 import { sleep } from '../host/waiting.js';
 import { enforce } from '../operations/evidence/retention.js';
 import { Session } from '../operations/session.js';
@@ -13,9 +12,9 @@ export async function keepHouse(): Promise<never> {
   for (; ; await sleep(EVERY_MS)) {
     try {
       for (const { id, bytes, reason } of (await enforce(session))?.removed ?? [])
-        log(`Retention removed ${id} (${formatBytes(bytes)}, by ${reason}).`);
+        log('info', 'Retention removed evidence.', { id, bytes, reason });
     } catch (error) {
-      log(`Retention failed: ${messageOf(error)}`);
+      log('error', 'Retention failed.', { error: messageOf(error) });
     }
   }
 }

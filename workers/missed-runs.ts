@@ -1,5 +1,5 @@
 import { messageOf } from '../domain/errors.js';
-import { log } from '../host/daemon.js';
+import { log } from '../host/log.js';
 import type { Home } from '../host/home.js';
 import { ScheduleBook } from '../host/schedule-book.js';
 import { backoff, sleep } from '../host/waiting.js';
@@ -12,7 +12,7 @@ export async function watchForMissedRuns(home: Home, client: ScheduleClient): Pr
     try {
       for (const schedule of ScheduleBook.all(home)) await noticeMissed(home, client, schedule);
     } catch (error) {
-      log(`Looking for missed runs failed: ${messageOf(error)}`);
+      log('warn', 'Looking for missed runs failed.', { error: messageOf(error) });
     }
   }
 }

@@ -1,4 +1,4 @@
-import { log } from '../host/daemon.js';
+import { log } from '../host/log.js';
 import type { EngineRecords } from '../host/engine-records.js';
 
 const STEADY_MS = 10_000;
@@ -30,7 +30,7 @@ export class Restarts {
     if (this.earlyDeaths <= FREE_RESTARTS) return 0;
     const subject = this.name === 'temporal' ? 'The Temporal server' : 'The worker';
     const message = `${subject} keeps stopping as it starts. The cause is at the end of ${this.records.logFile(this.name)}`;
-    log(message);
+    log('error', message);
     this.records.write('failure', { at: Date.now(), message });
     return Math.min(LONGEST_PAUSE_MS, 250 * (this.earlyDeaths - FREE_RESTARTS));
   }

@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { log, spawnDaemon } from '../host/daemon.js';
+import { spawnDaemon } from '../host/daemon.js';
+import { log } from '../host/log.js';
 import type { EngineRecords, ServerRecord } from '../host/engine-records.js';
 import { makePrivateFolder, replaceFile } from '../host/files.js';
 import type { Home } from '../host/home.js';
@@ -44,7 +45,7 @@ export class ServerKeeper {
     this.record = { process: started, port };
     this.isListening = false;
     this.records.write('temporal', this.record);
-    log(`Started the Temporal server (${pid}) on port ${port}.`);
+    log('info', 'Started the Temporal server.', { child: pid, port });
     return this.record;
   }
 

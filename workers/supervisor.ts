@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '../domain/errors.js';
 import { tryClaim } from '../host/claims.js';
-import { log, spawnDaemon } from '../host/daemon.js';
+import { spawnDaemon } from '../host/daemon.js';
 import { EngineRecords, HEARTBEAT_MS, type SupervisorClaim } from '../host/engine-records.js';
 import { Home } from '../host/home.js';
+import { log, rotateIfLong } from '../host/log.js';
 import { identify, isAlive, terminate, type ProcessId } from '../host/processes.js';
 import { sleep } from '../host/waiting.js';
 import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
@@ -14,6 +15,7 @@ import { ServerKeeper } from './server-keeper.js';
 import { Restarts } from './restarts.js';
 
 const TICK_MS = 100;
+const ROTATE_MS = 2000;
 // Counted in the supervisor's own ticks, not by the clock, so that a laptop's sleep is not taken for a hang.
 const HUNG_TICKS = (30 * HEARTBEAT_MS) / TICK_MS;
 
@@ -33,7 +35,7 @@ class WorkerKeeper {
     this.heartbeat = heartbeat;
     if (this.process && isAlive(this.process)) {
       if (this.address === address && this.silentTicks < HUNG_TICKS) return;
-      log(this.address === address ? 'The worker has stopped answering.' : 'The server has moved.');
+      log('warn', this.address === address ? 'The worker has stopped answering.' : 'The server has moved.');
       await terminate(this.process, 0);
     }
     if (!this.restarts.isDue()) return;
@@ -44,7 +46,7 @@ class WorkerKeeper {
       env: process.env,
     });
     Object.assign(this, { process: pid && identify(pid), address, silentTicks: 0 });
-    log(`Started the worker (${pid}).`);
+    log('info', 'Started the worker.', { child: pid });
   }
 
   get current(): ProcessId | undefined {
@@ -52,10 +54,22 @@ class WorkerKeeper {
   }
 }
 
+function rotateLogs(): void {
+  for (const name of ['supervisor', 'temporal', 'worker'] as const) {
+    try {
+      rotateIfLong(records.logFile(name));
+    } catch {
+      // The disk is full, so there is nowhere to say so. It is tried again.
+    }
+  }
+}
+
 async function supervise(): Promise<void> {
   const cluster = usesCluster(process.env) ? (await clusterTarget(process.env)).options.address : undefined;
   if (!tryClaim<SupervisorClaim>(records.supervisorLock, { process: identify(process.pid), cluster })) return;
-  const server = cluster ? undefined : new ServerKeeper(home, records, await ensureTemporalCli(process.env, log));
+  const say = (line: string): void => log('info', line);
+  const server = cluster ? undefined : new ServerKeeper(home, records, await ensureTemporalCli(process.env, say));
+  setInterval(rotateLogs, ROTATE_MS).unref();
   const worker = new WorkerKeeper();
   let isAskedToStop = false;
   process.on('SIGTERM', () => (isAskedToStop = true));
@@ -67,7 +81,7 @@ async function supervise(): Promise<void> {
       lastServer = running?.process ?? lastServer;
       if (cluster || running) await worker.tend(cluster ?? embeddedTarget(running?.port ?? 0).options.address);
     } catch (error) {
-      log(messageOf(error));
+      log('error', messageOf(error));
       await sleep(1000);
     }
     await sleep(TICK_MS);
@@ -77,7 +91,7 @@ async function supervise(): Promise<void> {
 }
 
 await supervise().catch((error: unknown) => {
-  log(messageOf(error));
+  log('error', messageOf(error));
   records.write('failure', { at: Date.now(), message: messageOf(error) });
   process.exitCode = 1;
 });

@@ -2,13 +2,15 @@
 import { utimesSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { cancellationSignal } from '@temporalio/activity';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
+import { JobRuntimes } from '../activities/job-runtime.js';
+import { foldEvents } from '../blackbox/summaries.js';
 import { activityQueue, workflowQueue } from '../domain/messages.js';
 import { tryClaim } from '../host/claims.js';
-import { log } from '../host/daemon.js';
 import { EngineRecords, HEARTBEAT_MS, type WorkerClaim } from '../host/engine-records.js';
 import { Home } from '../host/home.js';
+import { log } from '../host/log.js';
 import { identify, killGroupOf, terminate, type ProcessId } from '../host/processes.js';
 import { pollUntil } from '../host/waiting.js';
 import { MachinePool } from '../machines/pool.js';
@@ -20,8 +22,13 @@ import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.j
 import { serveEndpoint } from './endpoint.js';
 import { keepHouse } from './housekeeping.js';
 import { watchForMissedRuns } from './missed-runs.js';
+import { logJobEvent } from './monitoring/job-log.js';
+import { keepListening } from './monitoring/listener.js';
+import { sdkLogger } from './monitoring/sdk-log.js';
+import { Replicator } from './replicator.js';
 
 const CONNECT_MS = 8000;
+const SCRAPE_MS = 3000;
 // Steps mostly wait, and so does the watch on each lease.
 const CONCURRENT_ACTIVITIES = 2000;
 
@@ -36,10 +43,13 @@ const target = usesCluster(process.env)
 const self = await takeOver();
 startHeartbeat();
 
-Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+Runtime.install({ logger: sdkLogger, shutdownSignals: [] });
 const connection = await connect();
 const pool = new MachinePool(home.path('machines'));
 const client = new JobClient(home, target);
+const jobs = new JobRuntimes(home, pool, client);
+const replicator = new Replicator(home);
+jobs.onEvent.push(logJobEvent, (event, { id }) => replicator.notice(id, event.type === 'job.ended'));
 const shared = {
   connection,
   namespace: target.namespace,
@@ -56,15 +66,28 @@ const workers = await Promise.all([
   Worker.create({
     ...shared,
     taskQueue: activityQueue(home.hostId),
-    activities: createActivities(home, pool, client, new ScheduledRuns(home, client).activities(cancellationSignal)),
+    activities: createActivities(
+      home,
+      pool,
+      jobs,
+      client,
+      new ScheduledRuns(home, client).activities(cancellationSignal),
+    ),
     maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
   }),
 ]);
 const running = Promise.race(workers.map((worker) => worker.run()));
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
-log('The worker is ready.');
+log('info', 'The worker is ready.');
 void keepHouse();
 void watchForMissedRuns(home, client.schedules);
+void replicator.run();
+void keepListening({
+  ...{ home, jobs },
+  temporalAnswers: () => client.ping(SCRAPE_MS).then(Boolean, () => false),
+  phases: async () => (await client.listRunning(SCRAPE_MS)).map((job) => foldEvents(home.jobFolder(job)).summary.phase),
+  replicaDelays: () => replicator.delays,
+});
 await running;
 process.exit(1);
 

@@ -7,7 +7,7 @@ import { reelPath } from '../../blackbox/video/reel.js';
 import { ReelWriter } from '../../blackbox/video/reel-writer.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type { Recording, RecordingCalls } from '../../domain/recording.js';
-import { log } from '../../host/daemon.js';
+import { log } from '../../host/log.js';
 import { makePrivateFolder } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { Serial } from '../../host/waiting.js';
@@ -39,7 +39,7 @@ class Recordings {
     try {
       for (const recording of this.unstopped()) this.roll(recording);
     } catch (error) {
-      log(`A recording could not be taken up again: ${messageOf(error)}`);
+      log('warn', 'A recording could not be taken up again.', { error: messageOf(error) });
     }
   }
 
@@ -77,7 +77,9 @@ class Recordings {
       clearTimeout(limit);
       camera?.mark(true);
       await camera?.stop();
-      await reel?.close().catch((error: unknown) => log(`Recording ${id}: ${messageOf(error)}`));
+      await reel
+        ?.close()
+        .catch((error: unknown) => log('warn', 'A recording failed.', { recording: id, error: messageOf(error) }));
       const stopped_at = new Date().toISOString();
       const { own } = recording;
       const stopping = own && this.machineOf(recording).driver.recorder?.stop(own);
@@ -88,7 +90,8 @@ class Recordings {
 
   private roll(recording: Recording): Recording {
     const { id, machine, until } = recording;
-    const complain = (error: unknown): void => log(`Recording ${id}: ${messageOf(error)}`);
+    const complain = (error: unknown): void =>
+      log('warn', 'A recording failed.', { recording: id, error: messageOf(error) });
     const reel = new ReelWriter(join(recordingFolder(this.home, id), reelPath(machine.name)));
     const camera = new Camera(reel, {
       folder: this.home.machineFolder(machine.key),

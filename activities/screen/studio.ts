@@ -5,7 +5,7 @@ import { jobFilmings } from '../../blackbox/video/job-videos.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
 import { messageOf } from '../../domain/errors.js';
 import { hasScreen } from '../../domain/recording.js';
-import { log } from '../../host/daemon.js';
+import { log } from '../../host/log.js';
 import { listIfPresent, makePrivateFolder } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { Serial } from '../../host/waiting.js';
@@ -23,7 +23,7 @@ export function filmJobs(home: Home, pool: MachinePool, jobs: JobRuntimes): void
   const encodeLater = (job: string): void => {
     const work = (): Promise<void> =>
       encode(home.jobFolder(job))
-        .catch((error: unknown) => log(`Job ${job} has no video yet: ${messageOf(error)}`))
+        .catch((error: unknown) => log('warn', 'A job has no video yet.', { job, error: messageOf(error) }))
         .then(() => rmSync(unfinished(job), { force: true }));
     setTimeout(() => void encoder.run(work).catch(() => undefined), ENCODE_AFTER_MS).unref();
   };

@@ -8,7 +8,7 @@ import { findings } from '../../domain/watchdog/findings.js';
 import type { OpenAlarm } from '../../domain/watchdog/log.js';
 import { loopIn } from '../../domain/watchdog/loops.js';
 import { thresholdsOf, type Thresholds, type WatchdogSettings } from '../../domain/watchdog/settings.js';
-import { log } from '../../host/daemon.js';
+import { log } from '../../host/log.js';
 import { isOutOfSpace } from '../../host/free-space.js';
 import { Serial, within } from '../../host/waiting.js';
 import type { JobRuntime } from '../job-runtime.js';
@@ -203,7 +203,11 @@ export class Watchdog {
       .run(() => (this.isStopped || this.summary.ending ? Promise.resolve() : work()))
       .catch((error: unknown) => {
         if (isOutOfSpace(error)) this.disk.markFull();
-        else log(`The watchdog of ${this.job.spec.id}: ${this.job.secrets.masker.text(messageOf(error))}`);
+        else
+          log('warn', 'A watchdog failed.', {
+            job: this.job.spec.id,
+            error: this.job.secrets.masker.text(messageOf(error)),
+          });
       });
   }
 

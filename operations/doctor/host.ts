@@ -8,6 +8,7 @@ import { findTemporalCli } from '../../temporal/cli-program.js';
 import { usesCluster } from '../../temporal/target.js';
 import type { Session } from '../session.js';
 import { examine, fine, type Finding, type Verdict } from './finding.js';
+import { examineReplica } from './replica.js';
 import { examineScreenTools } from './screen.js';
 import { examineEncoder } from './video.js';
 
@@ -28,6 +29,7 @@ export function examineHost(session: Session): Promise<Finding[]> {
     examine('virtualbox', 'Reinstall VirtualBox.', () => virtualBox(session)),
     ...examineScreenTools(session),
     examineEncoder(session),
+    ...examineReplica(session),
   ]);
 }
 

@@ -20,10 +20,10 @@ export const solid = (colour, width = 64, height = 48) => ({
   rgb: Buffer.alloc(width * height * 3, Buffer.from(colour)),
 });
 
-export function newHome(audience = 'person') {
+export function newHome(audience = 'person', more = {}) {
   const cwd = mkdtempSync(join(tmpdir(), 'checkride-evidence-'));
   onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));
-  const variables = { CHECKRIDE_HOME: join(cwd, 'state'), PATH: '' };
+  const variables = { CHECKRIDE_HOME: join(cwd, 'state'), PATH: '', ...more };
   const session = new Session({ audience, actor: 'test', cwd, variables });
   session.engine.records.isStoppedOnPurpose = true;
   const call = (operation, input) => operation.invoke(input, { session, deadline: Infinity });

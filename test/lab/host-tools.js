@@ -1,12 +1,9 @@
 // Packer and OpenTofu from conda-forge, and Debian's podman with an image that needs no registry.
-import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { ensureSystemPackages } from '../../dist/demo/system-packages.js';
-import { CheckrideError } from '../../dist/domain/errors.js';
-import { ensureCached } from '../../dist/host/cache.js';
-import { findProgram } from '../../dist/host/programs.js';
+import { ensureCondaPackages } from '../support/conda.js';
 import { ensureVagrant } from './vagrant.js';
 
 const PACKAGES = ['packer=1.15.1', 'opentofu=1.11.5'];
@@ -28,20 +25,7 @@ export async function ensureHostTools(say) {
 
 /** This process's PATH with `packer` and `tofu` first. */
 export async function pathWithBuilders(say = console.error) {
-  const folder = await ensureCached(PACKAGES.join('-').replaceAll('=', '-'), async (target) => {
-    const micromamba = findProgram('micromamba', process.env);
-    if (!micromamba)
-      throw new CheckrideError(
-        'host',
-        'The tests need Packer and OpenTofu. Put micromamba, which installs them, on PATH.',
-      );
-    say(`Installing ${PACKAGES.join(' and ')} from conda-forge…`);
-    const source = ['--override-channels', '--channel', 'conda-forge', ...PACKAGES];
-    execFileSync(micromamba, ['create', '--yes', '--quiet', '--prefix', join(target, 'conda'), ...source], {
-      stdio: 'inherit',
-    });
-  });
-  return [join(folder, 'conda/bin'), process.env.PATH].join(delimiter);
+  return [join(await ensureCondaPackages(PACKAGES, say), 'bin'), process.env.PATH].join(delimiter);
 }
 
 /** A podman whose containers and images all live in `folder`. Returns its `variables`, and a function that runs it. */

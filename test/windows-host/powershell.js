@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ensureSystemPackages } from '../../dist/demo/system-packages.js';
-import { CheckrideError } from '../../dist/domain/errors.js';
-import { cacheFolder, ensureCached } from '../../dist/host/cache.js';
+import { cacheFolder } from '../../dist/host/cache.js';
 import { findProgram } from '../../dist/host/programs.js';
+import { ensureCondaPackages } from '../support/conda.js';
 
 const VERSION = '7.6.6';
 const CACHE_NAME = `powershell-${VERSION}`;
@@ -20,20 +20,7 @@ export const QUIET = {
 /** Installs what the stand-in for Windows is made of. */
 export async function ensureWindowsHost(say) {
   await ensureSystemPackages(['gss-ntlmssp', 'python3-gssapi', 'python3-winrm', 'openssl'], say);
-  if (findPowerShell()) return;
-  const micromamba = findProgram('micromamba', process.env);
-  if (!micromamba)
-    throw new CheckrideError(
-      'host',
-      'The tests need PowerShell 7. Put pwsh on PATH, or micromamba, which installs it.',
-    );
-  await ensureCached(CACHE_NAME, async (folder) => {
-    say(`Installing PowerShell ${VERSION} from conda-forge…`);
-    const source = ['--override-channels', '--channel', 'conda-forge', `powershell=${VERSION}`];
-    execFileSync(micromamba, ['create', '--yes', '--quiet', '--prefix', join(folder, 'conda'), ...source], {
-      stdio: 'inherit',
-    });
-  });
+  if (!findPowerShell()) await ensureCondaPackages([`powershell=${VERSION}`], say);
 }
 
 export function findPowerShell() {

@@ -1,0 +1,76 @@
+// What a home knows its replica to hold. Losing it costs only a second upload.
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { listIfPresent, readJson, replaceFile, sha256 } from '../../host/files.js';
+import type { Home } from '../../host/home.js';
+import type { Part } from './manifest.js';
+import type { Target } from './target.js';
+
+export interface Holding {
+  /** The state of the events for which the manifest was put. Absent while a copy is incomplete. */
+  mark?: string;
+  files: Record<string, Part[]>;
+}
+
+export interface Trouble {
+  since: string;
+  message: string;
+}
+
+export class Ledger {
+  private readonly folder: string;
+
+  constructor(
+    private readonly home: Home,
+    target: Target,
+  ) {
+    const place = JSON.stringify([target.name, 's3' in target && target.s3.endpoint]);
+    this.folder = home.path('replica', sha256(place).slice(0, 16));
+  }
+
+  /** Every change of a black box comes with an event, so the events and their seals stand for all of it. */
+  markOf(job: string): string {
+    const folder = join(this.home.jobFolder(job), 'events');
+    const stateOf = (name: string): string => {
+      const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+      return `${name}:${stats?.size}:${stats?.mtimeMs}`;
+    };
+    return listIfPresent(folder).sort().map(stateOf).join(' ');
+  }
+
+  holds(job: string): boolean {
+    return this.read(job).mark === this.markOf(job);
+  }
+
+  read(job: string): Holding {
+    return readJson<Holding>(this.fileOf(job)) ?? { files: {} };
+  }
+
+  write(job: string, holding: Holding): void {
+    replaceFile(this.fileOf(job), JSON.stringify(holding), { sync: false });
+  }
+
+  keepOnly(jobs: string[]): void {
+    const kept = new Set(jobs.map((job) => `${job}.json`));
+    for (const name of listIfPresent(join(this.folder, 'jobs')))
+      if (!kept.has(name)) rmSync(join(this.folder, 'jobs', name), { force: true });
+  }
+
+  /** For a replica that turns out to be empty. */
+  clear(): void {
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  get trouble(): Trouble | undefined {
+    return readJson(join(this.folder, 'trouble.json'));
+  }
+
+  set trouble(trouble: Trouble | undefined) {
+    if (trouble) replaceFile(join(this.folder, 'trouble.json'), JSON.stringify(trouble), { sync: false });
+    else rmSync(join(this.folder, 'trouble.json'), { force: true });
+  }
+
+  private fileOf(job: string): string {
+    return join(this.folder, 'jobs', `${job}.json`);
+  }
+}

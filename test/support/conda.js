@@ -1,0 +1,20 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { CheckrideError } from '../../dist/domain/errors.js';
+import { ensureCached } from '../../dist/host/cache.js';
+import { findProgram } from '../../dist/host/programs.js';
+
+/** Puts packages such as `packer=1.15.1` from conda-forge into the cache, once, and returns their prefix. */
+export async function ensureCondaPackages(packages, say = console.error) {
+  const folder = await ensureCached(packages.join('-').replaceAll('=', '-'), async (target) => {
+    const [micromamba, names] = [findProgram('micromamba', process.env), packages.join(' and ')];
+    if (!micromamba)
+      throw new CheckrideError('host', `The tests need ${names}. Put micromamba, which installs that, on PATH.`);
+    say(`Installing ${names} from conda-forge…`);
+    const source = ['--override-channels', '--channel', 'conda-forge', ...packages];
+    execFileSync(micromamba, ['create', '--yes', '--quiet', '--prefix', join(target, 'conda'), ...source], {
+      stdio: 'inherit',
+    });
+  });
+  return join(folder, 'conda');
+}
