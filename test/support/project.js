@@ -20,6 +20,7 @@ export async function until(what, probe, forMs = 90_000) {
 }
 
 export class Project {
+  bin = BIN;
   #clients = [];
   #shared;
   #space;
@@ -54,7 +55,7 @@ export class Project {
   }
 
   cli(args, { env, ...options } = {}) {
-    return execa(process.execPath, [BIN, ...args], {
+    return execa(process.execPath, [this.bin, ...args], {
       cwd: this.folder,
       env: { ...this.env, ...env },
       extendEnv: false,
@@ -74,7 +75,7 @@ export class Project {
     await client.connect(
       new StdioClientTransport({
         command: process.execPath,
-        args: [BIN, 'mcp', ...args],
+        args: [this.bin, 'mcp', ...args],
         cwd: this.folder,
         env: { ...this.env, ...env },
       }),

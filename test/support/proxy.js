@@ -1,13 +1,14 @@
 import { connect, createServer } from 'node:net';
 
 /** A loopback relay that a test can cut, as a network would. */
-export async function startProxy(targetPort) {
+export async function startProxy(targetPort, { host = '127.0.0.1', port = 0 } = {}) {
   const sockets = new Set();
   const proxy = {
     isUp: true,
     /** Drops the connections once, after this many more bytes have passed. */
     cutAfter: Infinity,
     bytes: 0,
+    hasConnections: () => sockets.size > 0,
     drop: () => sockets.forEach((socket) => socket.destroy()),
     stop: () => new Promise((resolve) => (proxy.drop(), server.close(resolve))),
   };
@@ -29,6 +30,6 @@ export async function startProxy(targetPort) {
       });
     }
   });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  await new Promise((resolve) => server.listen(port, host, resolve));
   return Object.assign(proxy, { port: server.address().port });
 }

@@ -1,0 +1,130 @@
+// Holds what the guests and the host say against the black boxes. Each check returns its violations as sentences.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { verifyFamily } from '../../dist/blackbox/verify/family.js';
+import { pollUntil } from '../../dist/host/waiting.js';
+import { disksIn, processesIn } from '../machines/traces.js';
+import { withTemporal } from '../support/temporal.js';
+import { CLONE } from './stage.js';
+import { WHOLE_OUTPUT } from './workload.js';
+
+export async function audit({ project, guests }, workload, reboots) {
+  const leases = await leakedLeases(project);
+  const ledgers = await Promise.all(Object.values(guests).map(({ run }) => run('cat ledger')));
+  const effects = ledgers.flatMap((ledger) => ledger.replaceAll('\0', '').split('\n'));
+  const jobs = readdirSync(join(project.home, 'jobs')).map((id) => readJob(project, id));
+  const steps = jobs.flatMap((job) => job.steps);
+  const violations = [
+    ...effectsAgainstSteps(effects, steps),
+    ...steps.flatMap((step) => outcomeOf(step, reboots)),
+    ...jobs.flatMap(endingOf),
+    ...oneJobForEachKey(workload.started, jobs),
+    ...workload.blocked.map(
+      ({ job_id, blocked_by }) => `${job_id} was blocked, which no fault warrants: ${blocked_by}`,
+    ),
+    ...workload.steering.flatMap((sent) => steeringOf(project, sent)),
+    ...leases,
+    ...leakedMachines(project, jobs, Object.keys(guests).length),
+    ...(await brokenChains(project, jobs)),
+  ];
+  const interrupted = steps.filter(({ outcome }) => outcome?.status === 'failed').length;
+  const counts = { jobs: jobs.length, commands: steps.length, interrupted, steering: workload.steering.length };
+  return { ...counts, violations };
+}
+
+function readJob(project, id) {
+  const events = project.events(id);
+  const ofType = (wanted, op) => events.filter((event) => event.type === wanted && (op ?? event.op) === event.op);
+  const steps = ofType('step.started')
+    .filter(({ action }) => action.kind === 'run')
+    .map(({ op, title, machine }) => ({
+      ...{ effect: title, machine, where: `${id} ${op} (${title})`, output: project.output(id, op) },
+      ...{ outcome: ofType('step.ended', op)[0]?.outcome, boot: ofType('command.prepared', op)[0]?.boot },
+    }));
+  const spec = JSON.parse(readFileSync(join(project.home, 'jobs', id, 'job.json')));
+  return { id, spec, steps, outcomes: ofType('step.ended'), ending: ofType('job.ended')[0] };
+}
+
+function effectsAgainstSteps(effects, steps) {
+  const counts = new Map();
+  for (const line of effects) counts.set(line, (counts.get(line) ?? 0) + 1);
+  const recorded = new Set(steps.flatMap(({ effect }) => [`${effect} begun`, `${effect} done`]));
+  const succeeded = steps.filter(({ outcome }) => outcome?.status === 'ok');
+  return [
+    ...[...counts].flatMap(([line, count]) => (count > 1 ? `"${line}" happened ${count} times.` : [])),
+    ...effects.flatMap((line) => (recorded.has(line) ? [] : `"${line}" happened, and no black box has its step.`)),
+    ...succeeded.flatMap(({ effect, where }) =>
+      counts.has(`${effect} done`) ? [] : `${where} is ok, and never ended.`,
+    ),
+  ];
+}
+
+/** The one thing that may fail a command here is the end of the very boot in which it was prepared. */
+function outcomeOf({ where, outcome, output, machine, boot }, reboots) {
+  if (!outcome) return `${where} has no outcome.`;
+  if (outcome.status === 'ok') return output === WHOLE_OUTPUT ? [] : `The output of ${where} is not whole.`;
+  const wasRebooted = reboots.some((reboot) => reboot.machine === machine && reboot.boot === boot);
+  if (wasRebooted && outcome.summary.includes('interrupted by reboot'))
+    return WHOLE_OUTPUT.startsWith(output) ? [] : `The output of ${where} is not what it printed.`;
+  return `${where} is ${outcome.status} for no true reason: ${outcome.summary}`;
+}
+
+function endingOf({ id, spec, ending, outcomes }) {
+  if (!ending) return `${id} never ended.`;
+  const failures = outcomes.filter(({ outcome }) => outcome.status !== 'ok');
+  const strays = failures.filter(({ outcome }) => !/interrupted by reboot/.test(outcome.summary));
+  if (strays.length > 0) return `${id} failed at ${strays[0].title}: ${strays[0].outcome.summary}`;
+  const isWhole = outcomes.length === spec.plan.steps.length + spec.plan.finally.length;
+  if (failures.length === 0 ? ending.status === 'SUCCESS' && isWhole : ending.status === 'FAILED') return [];
+  return `${id} is ${ending.status} after ${outcomes.length} steps, of which ${failures.length} failed: ${ending.outcome}`;
+}
+
+function oneJobForEachKey(started, jobs) {
+  return [...started].flatMap(([key, ids]) => {
+    const flown = jobs.filter(({ spec }) => spec.parent === null && spec.plan.name === key).map(({ id }) => id);
+    return flown.length === 1 && ids.every((id) => id === flown[0])
+      ? []
+      : `The key ${key} gave ${ids}, and ran ${flown}.`;
+  });
+}
+
+function steeringOf(project, { job, id, message }) {
+  const arrivals = project.events(job, 'steering').filter(({ text }) => text === message);
+  return arrivals.length === 1 && arrivals[0].message === id
+    ? []
+    : `"${message}" reached ${job} ${arrivals.length} times.`;
+}
+
+/** A lease takes its machine back a moment after the job has ended. */
+async function leakedLeases(project) {
+  const files = readdirSync(join(project.home, 'machines')).map((key) =>
+    join(project.home, 'machines', key, 'lease.json'),
+  );
+  const look = (client) => async () => {
+    const holders = files.flatMap((file) => (existsSync(file) && JSON.parse(readFileSync(file)).holder) || []);
+    const found = holders.map((holder) => `${holder} still holds a machine.`);
+    for await (const { workflowId } of client.workflow.list({ query: "ExecutionStatus = 'Running'" }))
+      found.push(`The workflow ${workflowId} is still open.`);
+    return found;
+  };
+  return withTemporal(project, { keys: true }, async (client) => {
+    await pollUntil(async () => (await look(client)()).length === 0, { forMs: 60_000 });
+    return look(client)();
+  });
+}
+
+function leakedMachines(project, jobs, lasting) {
+  const vms = processesIn(join(project.home, 'machines')).filter((name) => name.startsWith('qemu-system')).length;
+  const key = jobs.map(({ spec }) => spec.site.machines[CLONE]?.key).find(Boolean);
+  const disks = key ? disksIn(join(project.home, 'machines', key)) : [];
+  return [...(vms === lasting ? [] : [`${vms} VMs are running.`]), ...disks.map((disk) => `A clone left ${disk}.`)];
+}
+
+async function brokenChains(project, jobs) {
+  const found = [];
+  for (const { id } of jobs.filter(({ spec }) => spec.parent === null)) {
+    const { problems, sealed } = await verifyFamily(join(project.home, 'jobs', id));
+    found.push(...problems.map(({ message }) => `${id}: ${message}`), ...(sealed ? [] : [`${id} has no seal.`]));
+  }
+  return found;
+}

@@ -1,0 +1,101 @@
+// The jobs and the steering that a campaign keeps going, with a record of what the engine acknowledged.
+import { sleep } from '../../dist/host/waiting.js';
+import { diceFor } from './dice.js';
+import { CLONE } from './stage.js';
+
+const LINES = 300;
+export const WHOLE_OUTPUT = Array.from({ length: 2 * LINES }, (_, index) => `${index + 1}\n`).join('');
+
+/** Each line of a guest's ledger is one effect. It is synced, so that it outlasts a reboot. */
+function stepOf(effect, machine, dice) {
+  const note = (part) => `echo ${effect} ${part} >>ledger; sync`;
+  const work = `seq 1 ${LINES}; sleep ${dice.oneOf([0, 0, 0.3, 1, 3])}; seq ${LINES + 1} ${2 * LINES}`;
+  return { name: effect, machine, run: `${note('begun')}; ${work}; ${note('done')}` };
+}
+
+/** Mostly steps on one guest; at times a mission over both, or a clone that is made, started and removed. */
+function planOf(tag, machine, dice) {
+  const stepsOn = (name) =>
+    Array.from({ length: dice.between(2, 5) }, (_, index) => stepOf(`${tag}.${name}.${index}`, name, dice));
+  const cleanUp = [stepOf(`${tag}.${machine}.finally`, machine, dice)];
+  const shapes = {
+    steps: () => stepsOn(machine),
+    mission: () => [{ parallel: { one: stepsOn('one'), two: stepsOn('two') }, fail_fast: false }],
+    clone: () => [{ start: { wait: false }, machine: CLONE }, ...stepsOn(machine).slice(0, 1)],
+  };
+  const shape = dice.oneOf([...Array(12).fill('steps'), 'mission', 'mission', 'clone']);
+  return { name: tag, steps: shapes[shape](), finally: cleanUp };
+}
+
+export class Workload {
+  /** By idempotency key, every job id that a start with it returned. */
+  started = new Map();
+  steering = [];
+  /** The status of each job that was blocked, before it was cancelled. */
+  blocked = [];
+  live = new Set();
+  #isStopping = false;
+  #loops;
+
+  constructor({ project, guests }, seed) {
+    this.project = project;
+    // Two jobs for each guest, so that one is always waiting for the lease.
+    const lines = Object.keys(guests).flatMap((machine) => [`${machine}-a`, `${machine}-b`]);
+    this.#loops = Promise.all([
+      ...lines.map((line) => this.#keepFlying(line, diceFor(seed, line))),
+      this.#keepSteering(diceFor(seed, 'steering')),
+    ]);
+  }
+
+  /** Starts no more, and returns when the last job has ended. */
+  stop() {
+    this.#isStopping = true;
+    return this.#loops;
+  }
+
+  async #keepFlying(line, dice) {
+    for (let count = 1; !this.#isStopping; count++) {
+      const key = `${line}-${count}`;
+      const plan = planOf(key, line.split('-')[0], dice);
+      // A caller whose call a fault cut short asks again, and a second one does so regardless.
+      const start = () => insist(() => this.project.start(plan, { key }));
+      const ids = await Promise.all([start(), sleep(dice.between(0, 300)).then(start)]);
+      this.started.set(key, ids);
+      this.live.add(ids[0]);
+      await this.#follow(ids[0]);
+      this.live.delete(ids[0]);
+    }
+  }
+
+  async #follow(job_id) {
+    for (;;) {
+      const status = await insist(() => this.project.status(job_id));
+      if (status.phase === 'finished') return;
+      if (status.status === 'BLOCKED') {
+        this.blocked.push(status);
+        await insist(() => this.project.call('job_control', { job_id, action: 'cancel' }));
+      }
+      await sleep(1000);
+    }
+  }
+
+  async #keepSteering(dice) {
+    for (let count = 1; !this.#isStopping; count++) {
+      await sleep(dice.between(200, 2000));
+      const [job_id, message] = [dice.oneOf([...this.live]), `message ${count}`];
+      const sent = job_id && (await this.project.call('job_steer', { job_id, message }).catch(() => undefined));
+      if (sent) this.steering.push({ job: job_id, id: sent.message_id, message });
+    }
+  }
+}
+
+async function insist(call) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (tries === 20) throw error;
+      await sleep(1000);
+    }
+  }
+}
