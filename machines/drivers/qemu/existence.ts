@@ -26,6 +26,8 @@ export function qemuExistence(machine: QemuMachine): Existence {
   const whenOff = (work: () => Promise<void> | void): Promise<void> =>
     machine.exclusively(async () => {
       await machine.process.end();
+      // QEMU never removes its VNC socket, nor any other when it is killed.
+      for (const name of listIfPresent(folder)) if (name.endsWith('.sock')) rmSync(join(folder, name), { force: true });
       await work();
     });
   return {
