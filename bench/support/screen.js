@@ -42,7 +42,7 @@ export async function timeScreenshots(screen, rivals) {
   const contenders = [() => screen.call('vm_screenshot'), ...rivals];
   const times = contenders.map(() => []);
   for (let turn = 0; turn < 30; turn++) {
-    await screen.fly({ type: 'x', until: { change: true }, settle: '100ms' });
+    await prepare(screen, { type: 'x', until: { change: true }, settle: '100ms' });
     for (const [at, take] of contenders.entries()) times[at].push(await timed(take));
   }
   return times;
