@@ -10,6 +10,7 @@ import { LICENCE, practiceProject, WIZARD_GOAL } from '../test/pilot/goals.js';
 import { EXPLORE, explorer, STAGE, writeBuilds } from '../test/replay/wizard.js';
 import { bareGuest } from './support/bare-guest.js';
 import { limitRow, percentile, ratioRow, timed } from './support/rows.js';
+import { untilEncoded } from './support/screen.js';
 
 const ROUNDS = 3;
 const median = (samples) => percentile(samples, 0.5);
@@ -39,8 +40,11 @@ export async function measure(project, plan_path) {
   const replay = async () => (job = succeeded(await project.fly(undefined, { plan_path })));
   // The worker remembers what it has read, so after this run none needs OCR.
   await replay();
+  // The encoder of one job must not slow the next, as it does not slow the baseline.
+  await untilEncoded(project, job.job_id, 'practice');
   for (let round = 0; round < ROUNDS; round++) {
     times.replay.push(await timed(replay));
+    await untilEncoded(project, job.job_id, 'practice');
     times.rewind.push(await timeRewind(project, source));
   }
   await project.cli(['down']);
@@ -86,6 +90,7 @@ async function timeRewind(project, source) {
   const began = Date.now();
   const { job_id } = await project.call('job_rewind', { job_id: source.job_id, to: '2' });
   succeeded(await project.settled(job_id));
+  await untilEncoded(project, job_id, 'practice');
   return Date.parse(project.events(job_id, 'step.ended').find(({ path }) => path === '2').at) - began;
 }
 

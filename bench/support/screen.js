@@ -9,8 +9,8 @@ import { timed } from './rows.js';
 export const PAYLOAD = `${mixedText(601).replace(/[\n`]/g, ' ').slice(0, 600)}\n`;
 let trials = 0;
 
-export const untilEncoded = (project, job) =>
-  until('the video', () => existsSync(join(project.home, 'jobs', job, 'video/vm.webm')));
+export const untilEncoded = (project, job, machine = 'vm') =>
+  until('the video', () => existsSync(join(project.home, 'jobs', job, `video/${machine}.webm`)));
 
 /** Runs a step that is not timed, and waits for its video, whose encoder would slow what is timed next. */
 export async function prepare(screen, step) {
