@@ -88,7 +88,11 @@ async function steer(
   const masked = spec ? new SecretValues(call.session.home, spec).masker.text(message) : message;
   const id = randomUUID();
   await send(call, watcher, { type: 'steer', id, job: job_id, actor: call.session.actor, text: masked });
-  const steering = watcher.summary.steering.find((known) => known.id === id);
+  const find = (): SteeringState | undefined => watcher.summary.steering.find((known) => known.id === id);
+  // With no pilot to read it, the engine's own answer is the very next event.
+  const isAnswerDue = (): boolean => find()?.state === 'delivered' && !watcher.summary.pilot.step?.flying;
+  await pollUntil(() => !isAnswerDue(), { forMs: Math.min(RECEIPT_MS, call.deadline - Date.now()), firstPauseMs: 5 });
+  const steering = find();
   return { message_id: id, state: steering?.state ?? 'sent', answer: steering?.answer };
 }
 
