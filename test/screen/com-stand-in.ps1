@@ -5,6 +5,7 @@ class Devices {
     [bool] $AbsoluteSupported = $true
     [int] PutScancodes([int[]] $codes) { [Console]::Error.WriteLine("keys $codes"); return $codes.Length }
     [string] GetRegister([int] $cpu, [string] $name) { [Console]::Error.WriteLine("register $cpu $name"); return '0x0' }
+    [string] GetStats([string] $pattern, [bool] $withDescriptions) { return '<Statistics/>' }
     [string] Info([string] $name, [string] $arguments) { throw "no item $name" }
     [void] PutMouseEventAbsolute([int] $x, [int] $y, [int] $dz, [int] $dw, [int] $buttons) {
         [Console]::Error.WriteLine("mouse $x $y $dz $dw $buttons")

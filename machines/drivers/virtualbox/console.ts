@@ -104,17 +104,25 @@ function screenOf(link: Link): Screen {
   };
 }
 
+/**
+ * Keys reach the queue only when the thread that runs the guest does its round of chores, and a busy host can starve it.
+ * Reading a register prompts a round. Two more on its count than after the last burst mean that a whole one lay between.
+ */
 function keyboardOf(link: Link): Keyboard {
   const { vm } = link;
+  let unseen: { rounds: number } | undefined;
   return {
     capacity: BURST_BYTES,
     async isReady() {
-      // Keys reach the queue through the thread that runs the guest, which a busy host can starve. That thread also
-      // reads registers, so once it has answered, the queue shows all that was sent.
       const report = await link.ask('look at the keyboard of', ['queue'], async () => {
         await vm.run(['debugvm', vm.uuid, 'getregisters', 'rip'], 'look at the keyboard of').catch(() => undefined);
         return vm.run(['debugvm', vm.uuid, 'info', 'ps2k'], 'look at the keyboard of');
       });
+      // VBoxManage is not asked for the count: the thread has all the time that it needs between two of its runs.
+      const rounds = Number(/<Counter c="(\d+)"/.exec(report)?.[1]);
+      // The count starts again with each process of the VM.
+      if (unseen && rounds < (unseen.rounds = Math.min(unseen.rounds, rounds)) + 2) return false;
+      unseen = undefined;
       return Number(/Input queue\s*: (\d+)/.exec(report)?.[1] ?? 0) <= BACKLOG_BYTES;
     },
     async requirePrivacy() {
@@ -126,6 +134,7 @@ function keyboardOf(link: Link): Keyboard {
     async send(events) {
       const codes = events.flatMap(scanCodesOf);
       const words = codes.map((code) => code.toString(16).padStart(2, '0'));
+      unseen = { rounds: Infinity };
       await link.ask('send keys to', ['keys', codes], () =>
         vm.run(['controlvm', vm.uuid, 'keyboardputscancode', ...words], 'send keys to'),
       );

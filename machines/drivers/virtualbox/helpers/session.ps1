@@ -36,7 +36,7 @@ function Invoke-Call([string] $call, $given) {
         'queue' {
             # An Arm guest has no such register.
             try { $null = $console.Debugger.GetRegister(0, 'rip') } catch { }
-            $console.Debugger.Info('ps2k', '')
+            $console.Debugger.GetStats('/PROF/CPU0/EM/ForcedActions', $false) + $console.Debugger.Info('ps2k', '')
         }
         'boot' { "$($machine.SessionPID) $($machine.GetGuestPropertyValue('/VirtualBox/VMInfo/ResetCounter'))" }
         'absolute' { [bool] $console.Mouse.AbsoluteSupported }

@@ -48,7 +48,7 @@ class Console:
             self.debugger.getRegister(0, "rip")
         except Exception:
             pass  # An Arm guest has no such register.
-        return self.debugger.info("ps2k", "")
+        return self.debugger.getStats("/PROF/CPU0/EM/ForcedActions", False) + self.debugger.info("ps2k", "")
 
     def boot(self):
         return "%s %s" % (self.machine.sessionPID, self.machine.getGuestPropertyValue("/VirtualBox/VMInfo/ResetCounter"))
