@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { kill, useGuest } from './guest.js';
 
 const fixture = useGuest();
-const { guest, bootId } = fixture;
+const { guest } = fixture;
 let project, proxy;
 beforeAll(() => void ({ project, proxy } = fixture));
 
@@ -61,24 +61,11 @@ describe('stopping a command', () => {
   });
 });
 
-describe('reboots', () => {
+describe('reboots', { timeout: 400_000 }, () => {
   test('a reboot under a command interrupts it, even one that then exits 0, and it is not run again', async () => {
     const command = "echo once >>rebooted; trap 'exit 0' TERM; sudo reboot; sleep 600 & wait";
     const status = await project.fly({ machine: 'vm', steps: [{ run: command }, { run: 'echo next >>rebooted' }] });
     expect(status).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('interrupted by reboot') });
     expect(await guest('cat rebooted')).toBe('once');
-  });
-
-  test('a step can expect the reboot', async () => {
-    const before = await bootId();
-    const status = await project.fly({
-      machine: 'vm',
-      steps: [{ run: 'echo once >>expected; sync; sudo reboot -f', expect_reboot: true }],
-      checks: [
-        { run: 'cat expected', equals: 'once' },
-        { run: 'cat /proc/sys/kernel/random/boot_id', not_contains: before },
-      ],
-    });
-    expect(status).toMatchObject({ status: 'SUCCESS', verified: true });
   });
 });

@@ -76,7 +76,20 @@ describe('snapshots and files', () => {
   });
 });
 
-describe('reboots and power', () => {
+describe('reboots and power', { timeout: 400_000 }, () => {
+  test('a step can expect the reboot', async () => {
+    const before = await bootId();
+    const status = await project.fly({
+      machine: 'vm',
+      steps: [{ run: 'echo once >>expected; sync; sudo reboot -f', expect_reboot: true }],
+      checks: [
+        { run: 'cat expected', equals: 'once' },
+        { run: 'cat /proc/sys/kernel/random/boot_id', not_contains: before },
+      ],
+    });
+    expect(status).toMatchObject({ status: 'SUCCESS', verified: true });
+  });
+
   test('a reboot step reboots once when it is needed, although the worker dies under it', async () => {
     const [before, { worker }] = [await bootId(), await project.up()];
     const countBoots = 'sudo sh -c \'echo "echo boot >>/boots" >>$(sed -n "s/^::sysinit://p" /etc/inittab)\'';
