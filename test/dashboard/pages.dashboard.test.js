@@ -54,6 +54,16 @@ test('an empty home, broken settings and a wrong address each say what to do', a
   for (const [route, words] of Object.entries(advice)) await go(page, route).then(() => seen(page, words));
 });
 
+test('a job that the watchdog holds comes first in the fleet, with what it saw', async () => {
+  const run = "until [ -e answered ]; do printf 'Overwrite? [y/N] '; read answer; sleep 0.02; done";
+  const watchdog = { stall: '1h', confirm: '1s' };
+  expect((await project.fly({ name: 'stuck', machine: 'box', watchdog, steps: [{ run }] })).status).toBe('BLOCKED');
+  const page = await open('/');
+  const first = page.getByRole('region').first();
+  await seen(first, 'Overwrite?');
+  expect([await first.getAttribute('aria-label'), await flawsOf(page)]).toEqual(['Needs you', []]);
+});
+
 test('a gate comes first in the fleet, with the queue behind it, and is confirmed by keyboard', async () => {
   const asking = await project.start({
     name: 'migrate',
