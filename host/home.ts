@@ -33,6 +33,11 @@ export class Home {
     return (this.known.hostId ??= this.readOrCreate('host-id', () => randomBytes(6).toString('hex')));
   }
 
+  /** Makes a new home, and makes it private, which reading its host's id does. */
+  create(): void {
+    void this.hostId;
+  }
+
   get keyring(): Keyring {
     return (this.known.keyring ??= new Keyring(this.readOrCreate('keyring.json', () => Keyring.generate())));
   }

@@ -11,8 +11,7 @@ export interface MonitorSetting extends Address {
 
 /** What a worker made of a setting. */
 export interface MonitorState {
-  id?: string;
-  pid: number;
+  id: string;
   error?: string;
 }
 

@@ -26,8 +26,7 @@ const ABANDONED_MS = 86_400_000;
 
 /** `fill` writes a folder for each job, and returns their ids with each after its parent. */
 export async function takeIn(home: Home, source: string, fill: (into: string) => Promise<string[]>): Promise<Intake> {
-  // Reading the host's id is what makes a new home, and makes it private.
-  void home.hostId;
+  home.create();
   removeAbandoned(home.path('importing'));
   const into = mkdtempSync(join(makePrivateFolder(home.path('importing')), 'archive-'));
   try {

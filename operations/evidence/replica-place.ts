@@ -39,9 +39,9 @@ export function replicaAt(
   if (!bucket || path.split('/').some((part) => /^\.+$/.test(part)))
     throw new CheckrideError('input', `"${clip(typed, 100)}" is no replica. Write s3://BUCKET/PREFIX, or a folder.`);
   const prefix = path
-    .replace(/\/+/g, '/')
-    .replace(/^\/|\/$/g, '')
-    .replace(/.$/, '$&/');
+    .split('/')
+    .map((part) => part && `${part}/`)
+    .join('');
   const endpoint = options.endpoint || variables.AWS_ENDPOINT_URL_S3 || variables.AWS_ENDPOINT_URL || undefined;
   const login = loginIn(variables);
   const profile = (!login && variables.AWS_PROFILE) || undefined;

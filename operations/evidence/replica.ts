@@ -54,8 +54,7 @@ export const replicate = defineOperation({
     if (off) forgetTarget(home);
     if (to !== undefined) {
       const replica = replicaAt(to, options, session);
-      // Reading the host's id is what makes a new home, and makes it private.
-      void home.hostId;
+      home.create();
       await using(replica, 'written', async (store) => {
         if (!(await isMarked(store))) new Ledger(home, replica.target).clear();
         await mark(store);

@@ -32,8 +32,7 @@ export const retention = defineOperation({
     const standing = readPolicy(home);
     if ((max_age ?? max_size) === undefined) return standing;
     const limits = { max_age_ms: max_age ?? standing.max_age_ms, max_bytes: max_size ?? standing.max_bytes };
-    // Reading the host's id is what makes a new home, and makes it private.
-    void home.hostId;
+    home.create();
     replaceFile(policyFile(home), JSON.stringify({ v: 1, ...limits }));
     return limits;
   },

@@ -27,11 +27,11 @@ export async function keepListening(sources: Sources): Promise<never> {
       // Loaded late, so that a worker which nobody scrapes measures nothing.
       routes ??= (await import('./routes.js')).createRoutes(sources);
       const server = await listen(routes, wanted).catch((error: unknown) => {
-        settings.report({ id: wanted.id, pid: process.pid, error: messageOf(error) });
+        settings.report({ id: wanted.id, error: messageOf(error) });
         throw error;
       });
       [open, complaint] = [{ id: wanted.id, server }, undefined];
-      settings.report({ id: wanted.id, pid: process.pid });
+      settings.report({ id: wanted.id });
     } catch (error) {
       if (complaint !== messageOf(error)) log('error', 'Metrics are not served.', { error: messageOf(error) });
       complaint = messageOf(error);
