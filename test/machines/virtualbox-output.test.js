@@ -111,6 +111,24 @@ describe('with a stand-in for VBoxManage', () => {
     await expect(vboxManage(environment, [], { doing: 'do it' })).rejects.toThrow('VirtualBox could not do it: no');
   });
 
+  test.each([
+    ['crashes', 'kill -SEGV $$'],
+    ['exits without a word', 'exit 1'],
+    ['gives only its source line', `echo 'VBoxManage: error: Context: "x" at line 1 of file VBoxManageInfo.cpp' >&2`],
+  ])('the state is asked for again when VBoxManage %s', async (_, failure) => {
+    const machine = standIn(`echo "$1" >>calls; if [ "$(wc -l <calls)" -lt 3 ]; then ${failure}; else cat info; fi`);
+    expect(await machine.driver.power.state()).toBe('off');
+    expect(machine.calls()).toEqual(['showvminfo', 'showvminfo', 'showvminfo']);
+  });
+
+  test('a change that crashes is not made again, and the error names the signal', async () => {
+    const { environment, calls } = standIn('echo "$*" >>calls; kill -SEGV $$');
+    await expect(vboxManage(environment, ['controlvm', 'id', 'reset'], { doing: 'do it' })).rejects.toThrow(
+      'VBoxManage was ended by SIGSEGV',
+    );
+    expect(calls()).toEqual(['controlvm id reset']);
+  });
+
   test('a call that hangs is ended', async () => {
     const { environment } = standIn('exec sleep 60');
     await expect(vboxManage(environment, [], { doing: 'do it', timeoutMs: 100 })).rejects.toMatchObject({

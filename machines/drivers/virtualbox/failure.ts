@@ -25,12 +25,21 @@ const PASSING = [
   /\b(CO_E_SERVER_EXEC_FAILURE|RPC_S_SERVER_UNAVAILABLE|NS_ERROR_FACTORY_NOT_REGISTERED)\b/,
 ];
 
+interface Output {
+  stdout: string;
+  stderr: string;
+  /** Completes "VBoxManage …". */
+  ending?: string;
+}
+
 export class VBoxManageError extends CheckrideError {
+  /** None of the causes that are known here, such as a crash. */
+  readonly isUnexplained: boolean;
   readonly isPassing: boolean;
   readonly isVmUnknown: boolean;
 
   /** `doing` completes "VirtualBox could not …". */
-  constructor(doing: string, { stdout, stderr }: { stdout: string; stderr: string }) {
+  constructor(doing: string, { stdout, stderr, ending = 'failed' }: Output) {
     // Without its driver a VM's process dies with no code, and the only clue is the launcher's warning.
     const isDriverMissing = /^WARNING:.*\bvboxdrv\b/m.test(stdout) && /NS_ERROR_FAILURE.*\bIMachine\b/.test(stderr);
     const fix = HOST_FAULTS.find(([sign]) => sign.test(stderr) || (isDriverMissing && sign === KERNEL_DRIVER))?.[1];
@@ -43,7 +52,9 @@ export class VBoxManageError extends CheckrideError {
         : isPassing
           ? 'Close any program that is changing the VM, then try again.'
           : "The VM's Logs/VBox.log may say more.");
-    super(fix ? 'host' : 'machine', `VirtualBox could not ${doing}: ${gistOf(stderr || stdout)}\n${advice}`);
+    const gist = gistOf(stderr || stdout) || `VBoxManage ${ending}, and gave no reason.`;
+    super(fix ? 'host' : 'machine', `VirtualBox could not ${doing}: ${gist}\n${advice}`);
+    this.isUnexplained = !fix && !isVmUnknown && !isPassing && !/\bVBOX_E_\w+ \(0x|is not currently running/.test(stderr);
     this.isPassing = isPassing;
     this.isVmUnknown = isVmUnknown;
   }
@@ -59,5 +70,5 @@ function gistOf(output: string): string {
     .split(/\r?\n/)
     .map((line) => line.replace(/^(\d+%\.*)+|^VBoxManage(\.exe)?: error: /i, '').trim())
     .filter((line) => line !== '' && !/\w\.cpp\b/.test(line));
-  return clip(lines.join(' '), 1000) || 'VBoxManage failed without a word.';
+  return clip(lines.join(' '), 1000);
 }

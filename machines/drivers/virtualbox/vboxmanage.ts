@@ -21,6 +21,7 @@ export interface Call {
 
 const CALL_TIMEOUT_MS = 30_000;
 const LOCK_PATIENCE_MS = 20_000;
+const QUERY_TRIES = 5;
 
 export function findVBoxManage(environment: HostEnvironment): string | undefined {
   return findProgram('VBoxManage', environment, usualFolders());
@@ -31,8 +32,25 @@ export function environmentForVirtualBox(environment: HostEnvironment): NodeJS.P
   return { ...environmentFor(environment), LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' };
 }
 
-/** Returns standard output. */
+/** Returns standard output. VBoxManage can crash over a VM that is just stopping, so a question is then asked again. */
 export async function vboxManage(environment: HostEnvironment, args: string[], call: Call): Promise<string> {
+  const pause = backoff(100, 1000);
+  for (let triesLeft = isQuery(args) ? QUERY_TRIES : 1; ; await sleep(pause())) {
+    try {
+      return await runOnce(environment, args, call);
+    } catch (error) {
+      if (--triesLeft === 0 || !(error instanceof VBoxManageError && error.isUnexplained)) throw error;
+    }
+  }
+}
+
+function isQuery([command = '', second = '', third = '']: string[]): boolean {
+  if (command === 'guestproperty') return ['get', 'enumerate'].includes(second);
+  if (command === 'debugvm') return ['info', 'getregisters'].includes(third);
+  return command === 'controlvm' ? third === 'screenshotpng' : ['showvminfo', 'list', '--version'].includes(command);
+}
+
+async function runOnce(environment: HostEnvironment, args: string[], call: Call): Promise<string> {
   const { doing, timeoutMs = CALL_TIMEOUT_MS, onTimeout = 'unreachable', suffices, signal } = call;
   const program = findVBoxManage(environment);
   if (!program) {
@@ -59,7 +77,8 @@ export async function vboxManage(environment: HostEnvironment, args: string[], c
   }
   const { stdout = '', stderr = '' } = result;
   if ((!result.failed && !reportsError(stderr)) || suffices?.(stdout)) return stdout;
-  throw new VBoxManageError(doing, { stdout, stderr: stderr || (result.originalMessage ?? '') });
+  const ending = result.signal ? `was ended by ${result.signal}` : `exited with ${result.exitCode}`;
+  throw new VBoxManageError(doing, { stdout, stderr: stderr || (result.originalMessage ?? ''), ending });
 }
 
 /** Repeats `attempt`, which must look before it acts, while VirtualBox says that it is busy. */
