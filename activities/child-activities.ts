@@ -1,10 +1,11 @@
+import { headsOf } from '../blackbox/events.js';
 import { descendantsOf } from '../blackbox/family.js';
+import { foldEvents } from '../blackbox/summaries.js';
 import { openIssues } from '../domain/inspector/register.js';
 import { TERMINATED, type JobEnding } from '../domain/job.js';
 import { failedFirst } from '../domain/mission/children.js';
-import { emptySummary } from '../domain/summary.js';
 import type { Home } from '../host/home.js';
-import type { JobRuntime, JobRuntimes } from './job-runtime.js';
+import type { JobRuntimes } from './job-runtime.js';
 
 interface ClosedChild {
   job: string;
@@ -13,30 +14,38 @@ interface ClosedChild {
   name: string;
   /** It is one of several, so its checks and issues bear its name. */
   isNamed: boolean;
+  /** The name of the host on which it flew, if that is another. */
+  host?: string;
 }
 
 export interface ChildActivities {
   /** For a child whose workflow has closed: puts its ending into its parent's black box, and returns it. */
   closeChild: (closed: ClosedChild) => Promise<JobEnding>;
+  /** On its own host, for one that may have been terminated. */
+  abandonChild: (request: { child: string }) => Promise<void>;
 }
 
 const CHECKS_COPIED = 100;
 
-/** `abandon` kills what a job that was terminated left running, as far as it can. */
-export function createChildActivities(
-  home: Home,
-  jobs: JobRuntimes,
-  abandon: (job: string) => Promise<void>,
-): ChildActivities {
+export interface Kin {
+  /** Kills what a job that was terminated left running, as far as it can. */
+  abandon: (job: string) => Promise<void>;
+  /** Copies the whole black box of a job on another host, with those of its children. */
+  copyFrom: (host: string, job: string) => Promise<void>;
+}
+
+export function createChildActivities(home: Home, jobs: JobRuntimes, { abandon, copyFrom }: Kin): ChildActivities {
+  const abandonChild: ChildActivities['abandonChild'] = async ({ child }) => {
+    const folder = home.jobFolder(child);
+    if (!foldEvents(folder).summary.ending) for (const each of [...descendantsOf(folder), child]) await abandon(each);
+  };
   return {
-    closeChild: async ({ job, op, child, name, isNamed }) => {
-      const read = (): Promise<Pick<JobRuntime['recorder'], 'summary' | 'heads'>> =>
-        jobs.exists(child)
-          ? jobs.use(child, ({ recorder: { summary, heads } }) => Promise.resolve({ summary, heads }))
-          : Promise.resolve({ summary: emptySummary(), heads: {} });
-      if (!(await read()).summary.ending)
-        for (const each of [...descendantsOf(home.jobFolder(child)), child]) await abandon(each);
-      const { summary, heads } = await read();
+    abandonChild,
+    closeChild: async ({ job, op, child, name, isNamed, host }) => {
+      await (host === undefined ? abandonChild({ child }) : copyFrom(host, child));
+      const [{ summary }, heads] = [foldEvents(home.jobFolder(child)), headsOf(home.jobFolder(child))];
+      // The parent must name no event that a power cut could still take.
+      if (jobs.exists(child)) await jobs.use(child, ({ recorder }) => recorder.sync());
       const { status, outcome, verified } = summary.ending ?? TERMINATED;
       const label = isNamed ? `${name}: ` : '';
       const checks = failedFirst(summary.checks, CHECKS_COPIED).map((check) => ({

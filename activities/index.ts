@@ -1,11 +1,13 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
+import type { FleetActivities } from '../domain/fleet/errands.js';
 import { isSealed } from '../domain/messages.js';
 import type { ScheduleActivities } from '../domain/schedule/schedule.js';
 import type { Home } from '../host/home.js';
 import type { MachinePool } from '../machines/pool.js';
 import { createReads } from '../machines/reads.js';
-import { createChildActivities, type ChildActivities } from './child-activities.js';
+import { createCapacityActivities } from './capacity.js';
+import { createChildActivities, type ChildActivities, type Kin } from './child-activities.js';
 import { Executions } from './executions.js';
 import { createInspectorActivities, type InspectorActivities, type InspectorRoles } from './inspector/index.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
@@ -28,10 +30,11 @@ export type Activities = JobActivities &
   NotifyActivities &
   RetryActivities &
   ScheduleActivities &
+  FleetActivities &
   InspectorActivities;
 type Activity = (input: never) => Promise<unknown>;
 
-const HEARTBEAT_MS = 750;
+const BEATS_PER_TIMEOUT = 4;
 
 export function createActivities(
   home: Home,
@@ -39,6 +42,7 @@ export function createActivities(
   jobs: JobRuntimes,
   client: LeaseClient & Starter & Pick<InspectorRoles, 'describe' | 'listRunning'>,
   schedules: ScheduleActivities,
+  { runErrand, copyFrom }: Pick<FleetActivities, 'runErrand'> & Pick<Kin, 'copyFrom'>,
 ): Record<string, Activity> {
   filmJobs(home, pool, jobs);
   const executions = new Executions(jobs);
@@ -46,7 +50,9 @@ export function createActivities(
   const activities: Record<keyof Activities, Activity> = {
     ...createJobActivities(home, jobs, executions),
     ...createLeaseActivities(home, jobs, executions, client),
-    ...createChildActivities(home, jobs, (job) => abandon(jobs, executions, client, job)),
+    ...createChildActivities(home, jobs, { abandon: (job) => abandon(jobs, executions, client, job), copyFrom }),
+    ...createCapacityActivities(home, client),
+    runErrand,
     ...createNotifyActivities(home, jobs),
     ...schedules,
     ...createRetryActivities(jobs, client),
@@ -67,7 +73,7 @@ function attended(activity: Activity): Activity {
   return async (input) => {
     if (!isSealed(input)) throw ApplicationFailure.nonRetryable("The input was not sealed with this home's keys.");
     const context = Context.current();
-    const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const timer = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs || 3000) / BEATS_PER_TIMEOUT);
     try {
       return await Promise.race([activity(input), context.cancelled]);
     } finally {

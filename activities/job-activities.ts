@@ -1,3 +1,4 @@
+import { noteVisitor } from '../blackbox/family.js';
 import { writeSpec } from '../blackbox/spec.js';
 import type { EventBody } from '../domain/event.js';
 import { scopeOf, type JobEnding, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
@@ -24,6 +25,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
     openJob: async (spec) => {
       const { id, plan, project, actor, role } = spec;
       const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: ownSteps(plan).length };
+      if (spec.parent !== null && !jobs.exists(spec.root)) noteVisitor(home.jobFolder(spec.root), id);
       const spec_sha256 = writeSpec(home.jobFolder(id), spec);
       await jobs.use(id, ({ recorder }) => {
         recorder.append('job/started', {

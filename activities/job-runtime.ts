@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isCopy } from '../blackbox/copy-note.js';
 import { familyHasOpenCommands, findInFamily } from '../blackbox/family.js';
 import { Recorder } from '../blackbox/recorder.js';
 import { readSpec } from '../blackbox/spec.js';
@@ -101,7 +102,8 @@ export class JobRuntimes {
   }
 
   exists(job: string): boolean {
-    return this.open.has(job) || readSpec(this.home.jobFolder(job)) !== undefined;
+    const folder = this.home.jobFolder(job);
+    return this.open.has(job) || (!isCopy(folder) && readSpec(folder) !== undefined);
   }
 
   async use<Value>(job: string, work: (runtime: JobRuntime) => Promise<Value>): Promise<Value> {

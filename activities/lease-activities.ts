@@ -1,8 +1,9 @@
 import { cancellationSignal } from '@temporalio/activity';
 import { descendantsOf, familyHasOpenCommands } from '../blackbox/family.js';
+import { readSpec } from '../blackbox/spec.js';
 import { messageOf } from '../domain/errors.js';
 import type { CommandEnd } from '../domain/event.js';
-import { TERMINATED } from '../domain/job.js';
+import { leaseKeysOf, TERMINATED } from '../domain/job.js';
 import type { LeaseRequest } from '../domain/messages.js';
 import type { OpenCommand } from '../domain/summary.js';
 import { Fence, type Grant } from '../host/fence.js';
@@ -29,6 +30,7 @@ interface Tenancy {
 export interface LeaseActivities {
   requestLease: (request: LeaseRequest) => Promise<void>;
   grantLease: (tenancy: Tenancy) => Promise<Required<Grant>>;
+  awaitHolder: (holder: Pick<Tenancy, 'job'>) => Promise<void>;
   /** Waits for the holder to end, removes its clone, kills what it left running, and frees the machine. Fails until it can. */
   reclaimLease: (tenancy: Tenancy) => Promise<void>;
 }
@@ -45,6 +47,7 @@ export function createLeaseActivities(
   return {
     requestLease: (request) => client.requestLease(request),
     grantLease: ({ machine, job }) => Promise.resolve(fenceOf(machine).grant(job)),
+    awaitHolder: ({ job }) => client.awaitClose(job, cancellationSignal()),
     reclaimLease: async ({ machine, job }) => {
       await client.awaitClose(job, cancellationSignal());
       await executions.stopAllOf(job, 'terminated');
@@ -55,7 +58,8 @@ export function createLeaseActivities(
         await executions.stopAllOf(child, 'terminated');
       }
       // First, since a command on a machine that is gone needs no killing.
-      if (jobs.exists(job)) await jobs.use(job, (runtime) => insistOnRemoval(runtime, machine));
+      const remover = jobs.exists(job) ? job : lastToHave(home, children, machine);
+      if (remover !== undefined) await jobs.use(remover, (runtime) => insistOnRemoval(runtime, machine));
       const settled = await Promise.allSettled(
         [...children, job]
           .filter((each) => jobs.exists(each))
@@ -66,6 +70,12 @@ export function createLeaseActivities(
       fenceOf(machine).release(job);
     },
   };
+}
+
+/** Of the children that a mission on another host sent here. */
+function lastToHave(home: Home, children: string[], key: string): string | undefined {
+  const specs = children.flatMap((child) => readSpec(home.jobFolder(child)) ?? []);
+  return specs.sort((a, b) => a.created_at - b.created_at).findLast((spec) => leaseKeysOf(spec).includes(key))?.id;
 }
 
 /** For a child that was terminated under a parent that goes on. What cannot be killed now is left to the lease. */

@@ -12,7 +12,7 @@ import { bareGuest } from './support/bare-guest.js';
 import { limitRow, percentile, ratioRow, timed } from './support/rows.js';
 import { untilEncoded } from './support/screen.js';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const median = (samples) => percentile(samples, 0.5);
 
 export default async function replayBench() {
@@ -35,7 +35,7 @@ export default async function replayBench() {
 export async function measure(project, plan_path) {
   const source = succeeded(await project.fly({ machine: 'practice', steps: [{ restore: 'clean' }, { run: 'true' }] }));
   const [{ outcome }] = project.events(source.job_id, 'step.ended');
-  const times = { replay: [], rewind: [], bareReplay: [], bareRewind: [] };
+  const times = { own: [], replay: [], rewind: [], bareReplay: [], bareRewind: [] };
   let job;
   const replay = async () => (job = succeeded(await project.fly(undefined, { plan_path })));
   // The worker remembers what it has read, so after this run none needs OCR.
@@ -44,6 +44,7 @@ export async function measure(project, plan_path) {
   await untilEncoded(project, job.job_id, 'practice');
   for (let round = 0; round < ROUNDS; round++) {
     times.replay.push(await timed(replay));
+    times.own.push(1 - guestTimeOf(project.events(job.job_id)) / times.replay.at(-1));
     await untilEncoded(project, job.job_id, 'practice');
     times.rewind.push(await timeRewind(project, source));
   }
@@ -62,12 +63,7 @@ export async function measure(project, plan_path) {
   const whole = median(times.replay);
   return [
     ratioRow('A replay, against the same work on the guest with no engine', times.replay, times.bareReplay),
-    limitRow(
-      'Share of a replay that is not that work, OCR apart',
-      (100 * (whole - median(times.bareReplay))) / whole,
-      20,
-      '%',
-    ),
+    limitRow('Share of a replay in which it does not wait for the guest, OCR apart', 100 * median(times.own), 20, '%'),
     {
       measure: "OCR's share of a replay, in a worker that has read none of its screens",
       result: `${Math.round((100 * ocrMs) / (whole + ocrMs))} %`,
@@ -79,6 +75,20 @@ export async function measure(project, plan_path) {
       { atMost: 2 },
     ),
   ];
+}
+
+/**
+ * How long the job waited for its guest: in steps that restore, upload, run a command or await the screen, and from each
+ * input until its effect showed. The rest is the engine's: starting, ending, going from step to step, and finding targets.
+ */
+function guestTimeOf(events) {
+  const at = (wanted) => Date.parse(events.find(wanted)?.at);
+  const spans = events.flatMap(({ type, op, action, at: began }) => {
+    if (type !== 'step.started' || action.screen) return [];
+    const from = at((event) => event.op === op && event.effect === 'input') || Date.parse(began);
+    return at((event) => event.op === op && event.type === 'step.ended') - from;
+  });
+  return spans.reduce((sum, ms) => sum + ms, 0);
 }
 
 function succeeded(job) {

@@ -1,8 +1,8 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
 import { EVENT_FORMAT, type JobEvent } from '../domain/event.js';
-import { ifPresent, listIfPresent } from '../host/files.js';
+import { ifPresent, listIfPresent, sha256 } from '../host/files.js';
 
 export interface StoredLine {
   bytes: Buffer;
@@ -20,6 +20,24 @@ export function streamFile(folder: string, stream: string): string {
 export function streamsIn(folder: string): string[] {
   const files = listIfPresent(join(folder, 'events')).filter((name) => name.endsWith(EXTENSION));
   return files.map((name) => name.slice(0, -EXTENSION.length)).sort();
+}
+
+/** Every change of a black box comes with an event, so the events and their seals stand for all of it. */
+export function markOf(folder: string): string {
+  const stateOf = (name: string): string => {
+    const stats = statSync(join(folder, 'events', name), { throwIfNoEntry: false });
+    return `${name}:${stats?.size}:${stats?.mtimeMs}`;
+  };
+  return listIfPresent(join(folder, 'events')).sort().map(stateOf).join(' ');
+}
+
+/** The hash of each stream's last event. */
+export function headsOf(folder: string): Record<string, string> {
+  const lastOf = (stream: string): [string, string][] => {
+    const [last] = readLinesBackward(streamFile(folder, stream));
+    return last ? [[stream, sha256(last.bytes)]] : [];
+  };
+  return Object.fromEntries(streamsIn(folder).flatMap(lastOf));
 }
 
 /** Whole lines from `offset` on. A last line with no line break is being written, or was torn by a crash. */

@@ -1,19 +1,42 @@
 // A mission's evidence is one black box for each of its jobs. A parent's names its children.
-import { dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { JobEvent } from '../domain/event.js';
+import { createFile, listIfPresent } from '../host/files.js';
+import { isCopy } from './copy-note.js';
 import { readEvents } from './events.js';
 import { foldEvents } from './summaries.js';
 
 export const siblingFolder = (folder: string, job: string): string => join(dirname(folder), job);
 
-/** The ids of all the jobs below this one, each after its own children. */
-export function descendantsOf(folder: string): string[] {
-  const { children = [] } = foldEvents(folder).summary;
-  return children.flatMap(({ job_id }) => [...descendantsOf(siblingFolder(folder, job_id)), job_id]);
+const visitsFolder = (root: string): string => join(dirname(dirname(root)), 'visits', basename(root));
+
+/** For a job whose root is on another host, and so cannot name it here. */
+export function noteVisitor(root: string, job: string): void {
+  createFile(join(visitsFolder(root), job), '');
 }
 
-export function familyFolders(folder: string): string[] {
-  return [...descendantsOf(folder).map((job) => siblingFolder(folder, job)), folder];
+export function forgetVisitor(root: string, job: string): void {
+  rmSync(join(visitsFolder(root), job), { force: true });
+  if (visitorsOf(root).length === 0) rmSync(visitsFolder(root), { recursive: true, force: true });
+}
+
+export function visitorsOf(root: string): string[] {
+  return listIfPresent(visitsFolder(root)).filter((name) => !name.endsWith('.tmp'));
+}
+
+/** The ids of all the jobs below this one that ran on this host, each after its own children. */
+export function descendantsOf(folder: string): string[] {
+  const below = (above: string): string[] =>
+    (foldEvents(above).summary.children ?? []).flatMap(({ job_id }) => [
+      ...below(siblingFolder(above, job_id)),
+      job_id,
+    ]);
+  return [...new Set([...below(folder), ...visitorsOf(folder)])].filter((job) => !isCopy(siblingFolder(folder, job)));
+}
+
+function familyFolders(folder: string): string[] {
+  return [...descendantsOf(folder).map((job) => siblingFolder(folder, job)), ...(isCopy(folder) ? [] : [folder])];
 }
 
 export function familyHasOpenCommands(folder: string): boolean {

@@ -29,5 +29,5 @@ export function filesIn(folder: string): string[] {
 
 /** What can be made again from the rest, or was left by a write that did not finish. */
 export function isDisposable(path: string): boolean {
-  return /^(summary\.json|imported\.json|report\.(html|md)|extracted\/.*)$|\.[\da-f-]{36}\.tmp$/.test(path);
+  return /^(summary\.json|imported\.json|copy\.json|report\.(html|md)|extracted\/.*)$|\.[\da-f-]{36}\.tmp$/.test(path);
 }

@@ -9,6 +9,8 @@ import type { Summary } from '../domain/summary.js';
 import { Fence } from '../host/fence.js';
 import { ifPresent, listIfPresent, makePrivateFolder, readJson } from '../host/files.js';
 import type { Home } from '../host/home.js';
+import { isCopy } from './copy-note.js';
+import { forgetVisitor } from './family.js';
 import { noteOrphans } from './orphans.js';
 import { filesIn } from './paths.js';
 import { noteRemoval } from './removed.js';
@@ -75,7 +77,9 @@ async function survey(home: Home): Promise<Member[]> {
     const folder = home.jobFolder(id);
     try {
       const [spec, { summary }] = [readSpec(folder), foldEvents(folder)];
-      const since = readJson<{ at: string }>(join(folder, 'imported.json'))?.at ?? summary.ending?.at;
+      const ended = readJson<{ at: string }>(join(folder, 'imported.json'))?.at ?? summary.ending?.at;
+      // A copy can be fetched again, so one that was last seen running is not kept for that.
+      const since = ended ?? (spec && isCopy(folder) ? new Date(spec.created_at).toISOString() : undefined);
       if (spec) members.push({ id, folder, bytes: sizeOf(folder), since: timeOf(since), job: { spec, summary } });
     } catch {
       // What cannot be read, such as a newer release's, is not ours to judge.
@@ -99,7 +103,7 @@ function reasonsToKeep(home: Home, members: Member[], running: string[]): Map<st
     if (!job) continue;
     const { spec, summary } = job;
     const machines = spec.host === home.hostId ? Object.values(spec.site.machines) : [];
-    const held = machines.find(({ key }) => new Fence(home.machineFolder(key)).read().holder === id);
+    const held = machines.find(({ key }) => new Fence(home.machineFolder(key)).read().holder === spec.root);
     if (held && !reasons.has(id)) reasons.set(id, `it still holds ${held.name}`);
     for (const source of since === undefined ? [spec.site.pilot?.earlier?.job, spec.forked_from] : [])
       if (source) reasons.set(source, `job ${id}, which has not ended, follows it`);
@@ -130,8 +134,10 @@ function ageMark(family: Member[]): number {
 /** The rename makes it all go at once, so that nobody finds half a black box. */
 function discard(home: Home, { id, folder, job }: Member): void {
   if (!existsSync(folder)) return;
-  if (job) noteOrphans(home, job.spec);
-  if (job && job.spec.role !== 'direct') noteRemoval(home, id, job.summary);
+  const isOriginal = !isCopy(folder);
+  if (job && isOriginal) noteOrphans(home, job.spec);
+  if (job && isOriginal && job.spec.role !== 'direct') noteRemoval(home, id, job.summary);
+  if (job) forgetVisitor(home.jobFolder(job.spec.root), id);
   ifPresent(() => renameSync(folder, join(makePrivateFolder(home.path('discarded')), randomUUID())));
 }
 

@@ -1,4 +1,6 @@
 // Events as lines for a person: what `logs` prints, and what a run shows as it goes.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { formatDuration } from '../domain/duration.js';
 import type { JobEvent } from '../domain/event.js';
 import type { StepStatus } from '../domain/job.js';
@@ -10,9 +12,9 @@ import { outputPath } from '../domain/summary.js';
 import { formatBytes, oneLine, printable } from '../domain/text.js';
 import { describeUnattendedEvent } from '../domain/unattended/records.js';
 import { nameAlarm } from '../domain/watchdog/alarms.js';
+import { isCopy } from './copy-note.js';
 import { readEvents, type Cursor } from './events.js';
 import { readRange } from './output.js';
-import { join } from 'node:path';
 
 /** An event, with the end of its text if it is a piece of output. */
 export type LogEntry = JobEvent & { text?: string; skipped_bytes?: number; file?: string };
@@ -35,7 +37,9 @@ export function* readLog(folder: string, cursor: Cursor): Generator<LogEntry> {
     const path = outputPath(event.command, event.channel);
     const start = Math.max(event.start, event.end - OUTPUT_BYTES);
     const skipped = start > event.start && { skipped_bytes: start - event.start, file: join(folder, path) };
-    yield { ...event, text: readRange(folder, path, start, event.end).toString(), ...skipped };
+    const isAbsent = isCopy(folder) && !existsSync(join(folder, path));
+    const text = isAbsent ? '(This output has not been copied from its host.)' : readRange(folder, path, start, event.end);
+    yield { ...event, text: text.toString(), ...skipped };
   }
 }
 

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { addAccessCommands } from './access-commands.js';
 import { addDashboardCommand } from './dashboard-command.js';
 import { addEvidenceCommands } from './evidence-commands.js';
+import { addFleetCommands } from './fleet-commands.js';
 import { addHookCommands } from './hook-commands.js';
 import { addInspectCommand } from './inspect-command.js';
 import { addInstallCommands } from './install-commands.js';
@@ -22,6 +23,7 @@ export function addCommands(program: Command): void {
   addEvidenceCommands(program);
   addScheduleCommands(program);
   addServiceCommands(program);
+  addFleetCommands(program);
   addReplayCommands(program);
   addMcpCommand(program);
   addToolCommands(program);

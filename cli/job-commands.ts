@@ -42,6 +42,7 @@ interface RunOptions extends PlanOptions {
   heal?: boolean;
 }
 
+export const FOLLOWING = { depth: 'log' } as const;
 const JUNIT = ['--junit <file>', 'write the result as JUnit XML'] as const;
 const CONTROLS = {
   pause: 'Hold a job after its present step.',
@@ -169,12 +170,13 @@ async function run(invocation: Invocation, plan: string | undefined, options: Ru
   );
   if (options.detach) return invocation.print(started);
   if (!invocation.json) console.error(`Job ${started.value.job_id}. It goes on if this command is interrupted.`);
-  await follow(invocation, new JobWatcher(invocation.call, started.value.job_id), {}, options.junit);
+  await follow(invocation, new JobWatcher(invocation.call, started.value.job_id, FOLLOWING), {}, options.junit);
 }
 
 async function wait(invocation: Invocation, job: string, junit: string | undefined): Promise<void> {
   checkWritable(junit);
-  const watcher = new JobWatcher(invocation.call, job);
+  const watcher = new JobWatcher(invocation.call, job, FOLLOWING);
+  await watcher.refresh();
   if (!watcher.summary.ending) await invocation.call.session.engine.connect(Infinity);
   await follow(invocation, watcher, watcher.cursor, junit);
 }
@@ -198,14 +200,14 @@ export async function follow(
   if (progress) console.error();
   if (status.retried_as !== undefined) {
     process.off('SIGINT', leave);
-    return follow(invocation, new JobWatcher(invocation.call, status.retried_as), {}, junit);
+    return follow(invocation, new JobWatcher(invocation.call, status.retried_as, FOLLOWING), {}, junit);
   }
   invocation.print({ value: status, text: formatStatus(status), standing: standingOf(status) });
   if (junit !== undefined) writeFileSync(junit, junitReport(watcher.folder, status));
 }
 
 async function logs({ call, json }: Invocation, job: string, follows = false): Promise<void> {
-  const watcher = new JobWatcher(call, job);
+  const watcher = new JobWatcher(call, job, FOLLOWING);
   const family = new FamilyLog(watcher.folder);
   for (const cursor: Cursor = {}; ; await sleep(200)) {
     const { phase } = await watcher.status();

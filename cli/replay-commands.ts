@@ -3,7 +3,7 @@ import { JobWatcher } from '../operations/jobs/watcher.js';
 import { jobReplay } from '../operations/replay/replay.js';
 import { describeRewind, jobRewind } from '../operations/replay/rewind.js';
 import { Invocation } from './invocation.js';
-import { follow } from './job-commands.js';
+import { follow, FOLLOWING } from './job-commands.js';
 
 interface RewindOptions {
   to: string;
@@ -32,6 +32,6 @@ export function addReplayCommands(program: Command): void {
       const started = await jobRewind.invoke({ job_id, to, steer, confirm: yes }, invocation.call);
       if (detach) return invocation.print(started);
       if (!invocation.json) console.error(`Job ${started.value.job_id}. ${describeRewind(started.value)}`);
-      await follow(invocation, new JobWatcher(invocation.call, started.value.job_id), {}, undefined);
+      await follow(invocation, new JobWatcher(invocation.call, started.value.job_id, FOLLOWING), {}, undefined);
     });
 }

@@ -9,6 +9,8 @@ export interface Grant {
   token: string;
   project: string;
   access: Access;
+  /** The token is another host's, which has checked it. */
+  vouched?: true;
 }
 
 /** A face that speaks HTTP answers `unauthenticated` with 401, and `forbidden` with 403. */

@@ -77,8 +77,8 @@ export type EventBody =
     }
   /** Written and synced before an effect that must not happen twice, with what a retry needs to observe it. */
   | { type: 'intent'; op: string; effect: string; facts: Record<string, unknown> }
-  /** `issue` marks one that the job's status should list. */
-  | { type: 'note'; op?: string; text: string; issue?: boolean }
+  /** `issue` marks one that the job's status should list, and `waiting` one that says why it is still queued. */
+  | { type: 'note'; op?: string; text: string; issue?: boolean; waiting?: boolean }
   /** `path` is relative to the black box. */
   | ({ type: 'frame'; op: string; machine: string; epoch: number; name?: string; path: string } & Omit<
       Frame,

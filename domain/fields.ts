@@ -2,6 +2,7 @@
 // that text into a flag or a number where one is meant, and take real JSON values from tools just as well.
 import { z } from 'zod';
 import { formatDuration, LONGEST_DURATION_MS, parseDuration } from './duration.js';
+import { HOST_NAME, LABEL } from './fleet/hosts.js';
 import { clip } from './text.js';
 
 const FLAG_WORDS = new Map([
@@ -31,6 +32,13 @@ export const IDENTIFIER = /^[A-Za-z_][\w-]{0,99}$/;
 export const identifier = z
   .string()
   .regex(IDENTIFIER, 'is not a valid name. Use letters, digits, "_" and "-", and start with a letter.');
+
+const lowerCase = z.string().trim().toLowerCase();
+export const hostName = lowerCase.regex(
+  HOST_NAME,
+  'is not a host\'s name. Use up to 63 letters, digits, ".", "_" and "-".',
+);
+export const label = lowerCase.regex(LABEL, 'is not a label. Use up to 63 letters, digits, ".", "_", "=" and "-".');
 
 export const environment = z.record(
   z.string().regex(/^[A-Za-z_]\w*$/, 'is not a valid variable name. Use letters, digits and "_".'),

@@ -38,6 +38,8 @@ export interface HostCommand {
 
 /** What a job takes from the settings and from its caller, so that a later change to either does not affect it. */
 export interface Site {
+  /** The name of its host, if that has announced itself. */
+  host?: string;
   machines: Record<string, MachineSpec>;
   secrets: Record<string, SecretSource>;
   host_commands: Record<string, HostCommand>;
@@ -51,6 +53,12 @@ export interface Site {
   webhooks?: Webhook[];
   /** Only for a job that an agent or a token started. */
   allowed?: AllowedPaths;
+}
+
+/** What a mission's child jobs take from another host. */
+export interface Outpost {
+  project: string;
+  site: Site;
 }
 
 /** All that is frozen when a job starts. */
@@ -77,6 +85,8 @@ export interface JobSpec {
   expires_at?: number;
   plan: Plan;
   site: Site;
+  /** By the id of each other host that it spans. */
+  outposts?: Record<string, Outpost>;
 }
 
 /** What decides who may know of a job. */
@@ -85,8 +95,9 @@ export interface JobOrigin {
   machines: Pick<MachineSpec, 'name' | 'key' | 'agents'>[];
 }
 
-export function originOf({ project, site }: JobSpec): JobOrigin {
-  return { project, machines: Object.values(site.machines).map(({ name, key, agents }) => ({ name, key, agents })) };
+export function originOf(spec: JobSpec): JobOrigin {
+  const machines = claimsOf(spec).map(({ address: name, slot: key, agents }) => ({ name, key, agents }));
+  return { project: spec.project, machines };
 }
 
 export interface OutputFile {
@@ -139,14 +150,19 @@ export interface JobMemo {
   scope: string;
   project: string;
   role: Role;
+  host?: string;
   phase: Phase;
   blocked_by?: string;
   ending?: JobEnding;
 }
 
-export function scopeOf({ plan, site }: JobSpec): string {
-  const machines = Object.keys(site.machines);
-  return clip(`${plan.name} on ${machines.join(', ') || 'the host'}`, 200);
+export function addressesIn({ site, outposts = {} }: Pick<JobSpec, 'site' | 'outposts'>): string[] {
+  const sites = [site, ...Object.values(outposts).map((outpost) => outpost.site)];
+  return sites.flatMap((each) => Object.keys(each.machines).map((name) => addressIn(each, name)));
+}
+
+export function scopeOf(spec: JobSpec): string {
+  return clip(`${spec.plan.name} on ${addressesIn(spec).join(', ') || 'the host'}`, 200);
 }
 
 export function memoOf(spec: JobSpec, state: Pick<JobMemo, 'phase' | 'blocked_by' | 'ending'>): JobMemo {
@@ -156,13 +172,45 @@ export function memoOf(spec: JobSpec, state: Pick<JobMemo, 'phase' | 'blocked_by
     scope: scopeOf(spec),
     project: spec.project,
     role: spec.role,
+    host: spec.site.host,
     phase: state.phase,
     blocked_by: blocked_by && clip(blocked_by, 250),
     ending: ending && { ...ending, outcome: clip(ending.outcome, 250) },
   };
 }
 
-/** The keys of the job's machines, in the one order in which all jobs take them, so that no two wait for each other. */
+function addressIn({ host }: Site, machine: string): string {
+  return host === undefined ? machine : `${host}/${machine}`;
+}
+
+/** A machine that a job must lease, on its own host or another. */
+export interface Claim extends Pick<MachineSpec, 'key' | 'agents'> {
+  host: string;
+  /** Where the job keeps its fencing token. */
+  slot: string;
+  /** With its host's name, if that is another. */
+  address: string;
+}
+
+/** Two hosts may have the same key for machines of their own. */
+export function slotOf(spec: Pick<JobSpec, 'host'>, host: string, key: string): string {
+  return host === spec.host ? key : `${key}/${host}`;
+}
+
+/** In the one order in which all jobs take machines, so that no two wait for each other. */
+export function claimsOf(spec: JobSpec): Claim[] {
+  const rankOf = ({ key, host }: Claim): string => `${key}/${host}`;
+  return Object.entries({ ...spec.outposts, [spec.host]: spec })
+    .flatMap(([host, { site }]) =>
+      Object.values(site.machines).map(({ name, key, agents }) => ({
+        ...{ host, key, agents, slot: slotOf(spec, host, key) },
+        address: host === spec.host ? name : addressIn(site, name),
+      })),
+    )
+    .sort((a, b) => Number(rankOf(a) > rankOf(b)) - Number(rankOf(a) < rankOf(b)));
+}
+
+/** The keys of the job's machines on its own host. */
 export function leaseKeysOf(spec: JobSpec): string[] {
   return [...new Set(Object.values(spec.site.machines).map((machine) => machine.key))].sort();
 }

@@ -37,7 +37,7 @@ export type JobMessage = Envelope &
     | PilotMessage
     | { type: 'steer'; actor: string; text: string }
     | { type: 'control'; actor: string; control: Control; budget?: Partial<Budget> }
-    | { type: 'granted'; machine: string; token: number }
+    | { type: 'granted'; machine: string; token: number; host?: string }
     | ({ type: 'alarm' } & HeldAlarm)
     | { type: 'all_clear'; alarm: string }
   );
@@ -45,6 +45,8 @@ export type JobMessage = Envelope &
 export type Steering = Extract<JobMessage, { type: 'steer' }>;
 
 export interface LeaseRequest {
+  /** The machine's, if that is not the asker's own. */
+  host?: string;
   machine: string;
   job: string;
   created_at: number;
@@ -58,6 +60,7 @@ export interface LeaseState {
 
 export const JOB_SIGNAL = 'message';
 export const LEASE_SIGNAL = 'request';
+export const LEASE_QUERY = 'length';
 export const STEERING_LIMIT = 8000;
 
 /** What the codec hands a workflow in place of a payload that this home's keys did not seal. */

@@ -1,6 +1,6 @@
 // The schema of checkride.yaml.
 import { z } from 'zod';
-import { environment, exactlyOne, flag, identifier, port, text } from './fields.js';
+import { environment, exactlyOne, flag, identifier, label, oneOrMany, port, text } from './fields.js';
 import { hostToolComplaint, hostToolMachineKeys, hostToolSettings, strayMembers } from './host-tools/settings.js';
 import { webhookSchema } from './notify-settings.js';
 import { LAYOUT_NAMES } from './screen/layouts.js';
@@ -80,6 +80,7 @@ const machine = z
     ...hostToolMachineKeys,
     ...loginFields,
     ephemeral: ephemeral.optional(),
+    labels: oneOrMany(label).optional(),
     disposable: flag.optional(),
     protected: flag.optional(),
     agents: z.enum(['full', 'read', 'off']).default('full'),

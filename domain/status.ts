@@ -28,6 +28,7 @@ export const statusSchema = z.object({
   status: z.enum(JOB_STATES),
   phase: z.custom<Phase>(),
   scope: z.string(),
+  host: z.string().optional(),
   outcome: z.string(),
   verified: z.boolean(),
   checks: z.array(z.object({ name: z.string(), passed: z.boolean(), expected: z.string(), actual: z.string() })),
@@ -65,6 +66,8 @@ export interface StatusFacts {
   /** Absent when Temporal was not asked or did not answer; `null` when it does not know the job. */
   description?: JobDescription | null;
   engine: 'up' | 'no_worker' | 'stopped';
+  /** The name of its host if that is another, and why it is not heard from. */
+  host?: { name: string; absence?: string };
   /** Why a queued job does not have its machine yet. */
   waiting_for?: string;
   /** The folder that has no space left, so that the job may be unable to say so itself. */
@@ -100,6 +103,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     status: ending?.status ?? (isBlocked ? 'BLOCKED' : 'IN_PROGRESS'),
     phase,
     scope: summary.started?.scope ?? description?.memo?.scope ?? '',
+    host: facts.host?.name,
     outcome: ending?.outcome ?? progressOf(facts, phase),
     verified: ending?.verified ?? false,
     checks: checks.slice(0, CHECKS_SHOWN),
@@ -178,19 +182,21 @@ function endingOutside(description: StatusFacts['description']): JobEnding | und
   return description && !description.isRunning ? (description.memo?.ending ?? TERMINATED) : undefined;
 }
 
-function progressOf({ summary, waiting_for, engine, now }: StatusFacts, phase: Phase): string {
+function progressOf({ summary, waiting_for, engine, host, now }: StatusFacts, phase: Phase): string {
   const { current, steps_done, started, pilot } = summary;
   const done = started ? `${steps_done} of ${started.steps} steps done.` : 'Not started yet.';
   const at =
     current &&
     `At ${stepLabel(current.path)} (${current.title}) for ${formatDuration(Math.max(0, now - Date.parse(current.since)))}.`;
   const leads: Partial<Record<Phase, string>> = {
-    queued: waiting_for,
+    queued: waiting_for ?? summary.waiting,
     pausing: 'It pauses when this step ends.',
     paused: pilot.taken_over_by ? `Taken over by ${pilot.taken_over_by}.` : 'Paused.',
     waiting_for_model: `Waiting for the model: ${pilot.waiting?.reason} The next try is at ${pilot.waiting?.until}.`,
     blocked: 'Waiting for a decision.',
-    waiting_for_worker: `${engine === 'stopped' ? 'The engine is down' : 'The worker is starting'}; a command in the guest goes on meanwhile.`,
+    waiting_for_worker: host?.absence
+      ? `${host.absence} The job goes on when it is back, and a command in the guest does meanwhile.`
+      : `${engine === 'stopped' ? 'The engine is down' : 'The worker is starting'}; a command in the guest goes on meanwhile.`,
   };
   const intent = pilot.step?.flying && pilot.intent && `The pilot's intent: ${pilot.intent}`;
   return [leads[phase], done, at, current?.note, intent].filter(Boolean).join(' ');

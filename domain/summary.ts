@@ -15,7 +15,7 @@ import { nameAlarm } from './watchdog/alarms.js';
 import { emptyWatch, foldWatch, type WatchLog } from './watchdog/log.js';
 
 /** Raised whenever the shape changes, so that summaries cached by another release are folded again. */
-export const SUMMARY_FORMAT = 5;
+export const SUMMARY_FORMAT = 6;
 const KEPT = { checks: 500, issues: 20, steering: 10 };
 
 export interface OpenCommand extends BodyOf<'command.prepared'> {
@@ -33,6 +33,8 @@ export interface Summary {
   started?: BodyOf<'job.started'> & { at: string };
   phase: Phase;
   blocked_by?: string;
+  /** What it last waited for before its first step, other than a machine of its own host. */
+  waiting?: string;
   current?: { op: string; path: string; title: string; since: string; note?: string };
   last?: { path: string; title: string; outcome: StepOutcome };
   steps_done: number;
@@ -113,6 +115,7 @@ export function fold(summary: Summary, event: JobEvent): void {
       break;
     case 'note':
       if (summary.current && summary.current.op === event.op) summary.current.note = event.text;
+      if (event.waiting) summary.waiting = event.text;
       if (event.issue) keep(summary.issues, event.text, KEPT.issues);
       break;
     case 'steering':

@@ -5,7 +5,10 @@ import { AccessDenied, type AllowedPaths } from '../domain/access.js';
 import { clip } from '../domain/text.js';
 import { resolveLinks } from './links.js';
 
-const EVIDENCE = /^(jobs\/[^/]+\/(files|frames|output|extracted)|machines(\/[^/]+)?\/screenshots)\//;
+const EVIDENCE = /^(jobs\/[^/]+\/(files|frames|output|extracted)|machines(\/[^/]+)?\/screenshots|fetched)\//;
+
+/** Only whoever sent a file from another host knows its hash. */
+const PARCEL = /^parcels\/[\da-f]{64}\/[^/]+$/;
 
 export function holds(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -18,8 +21,9 @@ export function objectionTo(path: string, allowed: AllowedPaths | undefined): Ac
   const refuse = (why: string): AccessDenied => new AccessDenied('forbidden', `${clip(path, 200)} ${why}`);
   const real = resolveLinks(path);
   if (real !== undefined && holds(allowed.home, real)) {
-    const isEvidence = allowed.evidence && EVIDENCE.test(relative(allowed.home, real).replaceAll(sep, '/'));
-    return isEvidence ? undefined : refuse("is in the engine's home, which only a person on the host may read.");
+    const inside = relative(allowed.home, real).replaceAll(sep, '/');
+    const isOpen = PARCEL.test(inside) || (allowed.evidence && EVIDENCE.test(inside));
+    return isOpen ? undefined : refuse("is in the engine's home, which only a person on the host may read.");
   }
   if (real === undefined || !allowed.folders.some((folder) => holds(folder, real)))
     return refuse(

@@ -36,6 +36,22 @@ export class Keyring {
     } satisfies KeyringFile);
   }
 
+  /** Both sets of keys open, and that of `other` seals. It throws if `other` is no keyring. */
+  static merge(own: string, other: string): string {
+    const [ours, theirs] = [own, other].map((content) => JSON.parse(content) as KeyringFile) as [
+      KeyringFile,
+      KeyringFile,
+    ];
+    const isKey = (key: unknown): boolean => typeof key === 'string' && Buffer.from(key, 'base64').length === 32;
+    if (theirs.v !== 1 || !isKey(theirs.keys[theirs.current]) || !Object.values(theirs.keys).every(isKey))
+      throw new Error('it holds no keys');
+    return JSON.stringify({
+      v: 1,
+      current: theirs.current,
+      keys: { ...theirs.keys, ...ours.keys },
+    } satisfies KeyringFile);
+  }
+
   /** `purpose` is authenticated, so that what was sealed for one use does not open for another. */
   seal(plain: Uint8Array, purpose: string): Sealed {
     const nonce = randomBytes(NONCE_BYTES);

@@ -4,7 +4,8 @@ import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import type { AllowedPaths } from '../domain/access.js';
 import { CheckrideError } from '../domain/errors.js';
-import { objectionTo } from './allowed-paths.js';
+import { holds, objectionTo } from './allowed-paths.js';
+import { resolveLinks } from './links.js';
 
 /** A path as people write it in a file: relative to `folder`, or to their home with a leading `~`. */
 export function resolvePath(path: string, folder: string): string {
@@ -20,8 +21,18 @@ export function allowedOrigins(pattern: string, folders: string[], allowed: Allo
 
 /** The one file that a path or a glob means. Each folder is tried in turn. */
 export function findOneFile(pattern: string, folders: string[], allowed?: AllowedPaths): string {
-  // A glob must not search the evidence of other jobs.
-  const isAllowed = (match: string): boolean => !objectionTo(match, allowed && { ...allowed, evidence: false });
+  const file = findFileIfAny(pattern, folders, allowed);
+  if (file !== undefined) return file;
+  throw new CheckrideError(
+    'input',
+    `No file matches ${pattern}, looking from ${folders.join(' and from ')}. Check the path.`,
+  );
+}
+
+export function findFileIfAny(pattern: string, folders: string[], allowed?: AllowedPaths): string | undefined {
+  // A glob must not search what the home holds of other jobs.
+  const isAllowed = (match: string): boolean =>
+    !objectionTo(match, allowed) && !(allowed && holds(allowed.home, resolveLinks(match) ?? match));
   for (const folder of allowedOrigins(pattern, folders, allowed)) {
     const literal = statSync(resolvePath(pattern, folder), { throwIfNoEntry: false });
     if (literal?.isFile()) return resolvePath(pattern, folder);
@@ -38,8 +49,5 @@ export function findOneFile(pattern: string, folders: string[], allowed?: Allowe
       throw new CheckrideError('input', `${pattern} matches ${others.length + 1} files (${some}). Narrow it to one.`);
     }
   }
-  throw new CheckrideError(
-    'input',
-    `No file matches ${pattern}, looking from ${folders.join(' and from ')}. Check the path.`,
-  );
+  return undefined;
 }

@@ -1,5 +1,5 @@
 // A pid alone can come to mean another process, so a process is known by its pid and its start time.
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -40,6 +40,16 @@ export function killGroupOf(leader: ProcessId): void {
   const isSameBoot = process.platform !== 'linux' || leader.started.startsWith(linuxBootId());
   if (process.platform === 'win32' || !isSameBoot || (current && current.started !== leader.started)) return;
   signal(-leader.pid, 'SIGKILL');
+}
+
+/** Kills a detached process with all that it started, and returns when it is gone. */
+export async function killTree(leader: ProcessId): Promise<void> {
+  if (process.platform === 'win32' && isAlive(leader)) {
+    const words = ['/T', '/F', '/PID', String(leader.pid)];
+    await new Promise((resolve) => execFile('taskkill', words, { windowsHide: true }, resolve));
+  }
+  killGroupOf(leader);
+  await terminate(leader, 0);
 }
 
 function signal(pid: number, name: NodeJS.Signals): void {

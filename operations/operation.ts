@@ -70,7 +70,10 @@ export function defineOperation<Input, Output extends object>(
   const { name, toolset, effect, description, input, scope = toolset ? 'project' : 'host' } = definition;
   const traits = { name, toolset, scope, effect };
   const run = async (given: unknown, call: Call): Promise<Result<Output>> => {
-    const checked = checkAgainst(input, given ?? {}, name);
+    const isRouted = call.session.hasFleet && !call.session.isVisitor;
+    const routed = isRouted ? await (await import('./fleet/route.js')).route(traits, given, call) : { input: given };
+    if ('result' in routed) return routed.result as Result<Output>;
+    const checked = checkAgainst(input, routed.input ?? {}, name);
     if (checked.problems)
       throw refusal(
         `The call of ${name}`,

@@ -2,7 +2,9 @@ import type { Grant, Pin } from '../domain/access.js';
 import type { AgentAccess, HostEnvironment } from '../domain/machine.js';
 import type { Audience } from '../domain/status.js';
 import { Home } from '../host/home.js';
+import { HostRecord } from '../host/host-record.js';
 import { hostEnvironmentOf } from '../host/programs.js';
+import { usesCluster } from '../temporal/target.js';
 import { Engine } from './engine.js';
 
 export interface SessionOptions {
@@ -18,6 +20,8 @@ export interface SessionOptions {
   config?: string;
   cwd?: string;
   variables?: NodeJS.ProcessEnv;
+  /** It calls from another host, which asks the rest of the fleet itself. */
+  isVisitor?: boolean;
   /** Told of slow set-up, such as the first install of Temporal. */
   say?: (line: string) => void;
 }
@@ -33,6 +37,7 @@ export class Session {
   readonly variables: NodeJS.ProcessEnv;
   readonly home: Home;
   readonly engine: Engine;
+  readonly isVisitor: boolean;
 
   constructor({
     audience,
@@ -42,6 +47,7 @@ export class Session {
     config,
     cwd = process.cwd(),
     variables = process.env,
+    isVisitor = false,
     say = () => undefined,
   }: SessionOptions) {
     this.audience = audience;
@@ -49,6 +55,7 @@ export class Session {
     this.grant = grant;
     this.pin = pin;
     this.cwd = cwd;
+    this.isVisitor = isVisitor;
     this.config = config ?? (variables.CHECKRIDE_CONFIG || undefined);
     this.variables = variables;
     this.home = Home.of(variables);
@@ -58,6 +65,11 @@ export class Session {
   /** A person on the host, whom no access rule binds. */
   get isOwner(): boolean {
     return this.audience === 'person' && !this.grant && !this.pin;
+  }
+
+  /** Whether a name or a job may be another host's. */
+  get hasFleet(): boolean {
+    return usesCluster(this.variables) || new HostRecord(this.home).profile !== undefined;
   }
 
   /** Whether a list shows it a machine. */

@@ -39,6 +39,10 @@ const LANES = {
     await (await import('../test/team/seaweed.js')).ensureSeaweed(say);
     await (await import('../test/team/prometheus.js')).ensurePrometheus(say);
   },
+  async fleet(say) {
+    await ensureSystemPackages(['openssh-server', 'openssh-client', 'iproute2', 'chromium'], say);
+    await ensurePracticeVm(say);
+  },
   async chaos(say) {
     await ensureSystemPackages(['openssh-client'], say);
     await ensurePracticeVm(say);

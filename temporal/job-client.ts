@@ -10,7 +10,7 @@ import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError, messageOf } from '../domain/errors.js';
 import type { InspectorInput, InspectorResult } from '../domain/inspector/request.js';
-import { leaseKeysOf, memoOf, type JobMemo, type JobSpec } from '../domain/job.js';
+import { claimsOf, memoOf, type JobMemo, type JobSpec } from '../domain/job.js';
 import {
   JOB_SIGNAL,
   LEASE_SIGNAL,
@@ -26,6 +26,7 @@ import type { Home } from '../host/home.js';
 import { abortAfter } from '../host/waiting.js';
 import { SealingCodec } from './codec.js';
 import { failureConverter } from './failure-converter.js';
+import { FleetClient, unlessNotFound } from './fleet-client.js';
 import { ScheduleClient } from './schedule-client.js';
 import type { TemporalTarget } from './target.js';
 
@@ -42,6 +43,7 @@ const CHANNEL = {
 /** Everything that Checkride asks of Temporal from outside a workflow. */
 export class JobClient {
   readonly schedules: ScheduleClient;
+  readonly fleet: FleetClient;
   private readonly client: Client;
   private readonly codec: SealingCodec;
 
@@ -55,6 +57,7 @@ export class JobClient {
     const dataConverter = { payloadConverter: defaultPayloadConverter, failureConverter, payloadCodecs: [this.codec] };
     this.client = new Client({ connection, namespace: target.namespace, dataConverter });
     this.schedules = new ScheduleClient(this.client, home.hostId, (purpose, request) => this.call(purpose, request));
+    this.fleet = new FleetClient(this.client, this.codec, this.call.bind(this));
   }
 
   /** Starting an id again does nothing. */
@@ -83,8 +86,9 @@ export class JobClient {
         }),
     );
     // The job asks for its machine itself. Asking for it here too keeps the order of jobs started with no worker up.
-    const [machine] = leaseKeysOf(spec);
-    if (machine) await this.requestLease({ machine, job: spec.id, created_at: spec.created_at }).catch(() => undefined);
+    const [first] = claimsOf(spec);
+    const request = first && { host: first.host, machine: first.key, job: spec.id, created_at: spec.created_at };
+    if (request) await this.requestLease(request).catch(() => undefined);
   }
 
   /** `undefined` when Temporal does not know the job, or no longer does. */
@@ -116,8 +120,9 @@ export class JobClient {
     );
   }
 
-  listRunning(waitMs: number): Promise<string[]> {
-    const query = `WorkflowType IN ('pilot', 'mechanic') AND ExecutionStatus = 'Running' AND TaskQueue = '${workflowQueue(this.home.hostId)}'`;
+  listRunning(waitMs: number, where: 'here' | 'anywhere' = 'here'): Promise<string[]> {
+    const queue = where === 'here' ? ` AND TaskQueue = '${workflowQueue(this.home.hostId)}'` : '';
+    const query = `WorkflowType IN ('pilot', 'mechanic') AND ExecutionStatus = 'Running'${queue}`;
     return this.call(
       'list jobs',
       async () => {
@@ -149,7 +154,7 @@ export class JobClient {
   }
 
   async requestLease(request: LeaseRequest): Promise<void> {
-    const host = this.home.hostId;
+    const { host = this.home.hostId } = request;
     const state: LeaseState = { host, machine: request.machine, queue: [] };
     const options = { workflowId: leaseId(host, request.machine), taskQueue: workflowQueue(host), args: [state] };
     await this.call('ask for the machine', () =>
@@ -200,9 +205,4 @@ export class JobClient {
       );
     }
   }
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
 }

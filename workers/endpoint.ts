@@ -2,6 +2,7 @@
 import { serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { serveRecordings } from '../activities/screen/recordings.js';
+import type { WatchScreen } from '../domain/dashboard/live-screen.js';
 import { CheckrideError, messageOf } from '../domain/errors.js';
 import type { ReadName } from '../domain/reads.js';
 import { EngineRecords } from '../host/engine-records.js';
@@ -57,7 +58,10 @@ export async function serveEndpoint(home: Home, pool: MachinePool): Promise<numb
 
 async function loadDashboard(home: Home, pool: MachinePool): Promise<Hono> {
   const { createDashboard } = await import('../dashboard/server.js');
-  return createDashboard(home, ({ machine, environment }, viewer, signal) =>
-    watchScreen(() => pool.asLastUsed(machine, environment), viewer, signal),
-  );
+  return createDashboard(home, screenWatcher(pool));
+}
+
+export function screenWatcher(pool: MachinePool): WatchScreen {
+  return ({ machine, environment }, viewer, signal) =>
+    watchScreen(() => pool.asLastUsed(machine, environment), viewer, signal);
 }

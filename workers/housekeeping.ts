@@ -1,5 +1,6 @@
 import { messageOf } from '../domain/errors.js';
 import { log } from '../host/log.js';
+import { sweepTransfers } from '../host/parcels.js';
 import { sleep } from '../host/waiting.js';
 import { enforce } from '../operations/evidence/retention.js';
 import { Session } from '../operations/session.js';
@@ -11,6 +12,7 @@ export async function keepHouse(): Promise<never> {
   const session = new Session({ audience: 'person', actor: 'retention' });
   for (; ; await sleep(EVERY_MS)) {
     try {
+      sweepTransfers(session.home);
       for (const { id, bytes, reason } of (await enforce(session))?.removed ?? [])
         log('info', 'Retention removed evidence.', { id, bytes, reason });
     } catch (error) {

@@ -20,6 +20,7 @@ import { WORKER_TUNING } from '../temporal/embedded-server.js';
 import { JobClient } from '../temporal/job-client.js';
 import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
 import { serveEndpoint } from './endpoint.js';
+import { FleetMember } from './fleet.js';
 import { keepHouse } from './housekeeping.js';
 import { watchForMissedRuns } from './missed-runs.js';
 import { logJobEvent } from './monitoring/job-log.js';
@@ -48,6 +49,7 @@ const connection = await connect();
 const pool = new MachinePool(home.path('machines'));
 const client = new JobClient(home, target);
 const jobs = new JobRuntimes(home, pool, client);
+const fleet = new FleetMember(home, pool, client);
 const replicator = new Replicator(home);
 jobs.onEvent.push(logJobEvent, (event, { id }) => replicator.notice(id, event.type === 'job.ended'));
 const shared = {
@@ -66,13 +68,17 @@ const workers = await Promise.all([
   Worker.create({
     ...shared,
     taskQueue: activityQueue(home.hostId),
-    activities: createActivities(
-      home,
-      pool,
-      jobs,
-      client,
-      new ScheduledRuns(home, client).activities(cancellationSignal),
-    ),
+    activities: {
+      ...createActivities(
+        home,
+        pool,
+        jobs,
+        client,
+        new ScheduledRuns(home, client).activities(cancellationSignal),
+        fleet,
+      ),
+      standBy: fleet.standBy,
+    },
     maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
   }),
 ]);
@@ -80,6 +86,7 @@ const running = Promise.race(workers.map((worker) => worker.run()));
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
 log('info', 'The worker is ready.');
 void keepHouse();
+void fleet.keepAnnouncing();
 void watchForMissedRuns(home, client.schedules);
 void replicator.run();
 void keepListening({

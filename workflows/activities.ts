@@ -3,11 +3,11 @@ import type { Activities } from '../activities/index.js';
 import { activityQueue } from '../domain/messages.js';
 
 /** Every activity is safe to repeat, so all are retried without end. A missed heartbeat is how a dead worker shows. */
-export function activitiesOn(host: string): Activities {
+export function activitiesOn(host: string, heartbeatTimeout = 3000): Activities {
   return proxyActivities<Activities>({
     taskQueue: activityQueue(host),
     startToCloseTimeout: '30 days',
-    heartbeatTimeout: '3s',
+    heartbeatTimeout,
     retry: { initialInterval: '100ms', backoffCoefficient: 1.3, maximumInterval: '3s' },
   });
 }

@@ -2,12 +2,13 @@
 import { CancellationScope, condition, sleep, startChild, uuid4, type ChildWorkflowHandle } from '@temporalio/workflow';
 import type { ActionOf } from '../domain/action.js';
 import { formatDuration } from '../domain/duration.js';
-import { memoOf, operationId, type JobEnding, type StepOutcome } from '../domain/job.js';
-import { isSealed, JOB_SIGNAL, type JobMessage } from '../domain/messages.js';
-import { childSpec } from '../domain/mission/children.js';
+import { memoOf, operationId, slotOf, type JobEnding, type StepOutcome } from '../domain/job.js';
+import { isSealed, JOB_SIGNAL, workflowQueue, type JobMessage } from '../domain/messages.js';
+import { childSpec, tokensFor } from '../domain/mission/children.js';
 import { allSteps, type Branch, type Step } from '../domain/plan/plan.js';
 import { namesIn } from '../domain/template.js';
 import { clip, plural } from '../domain/text.js';
+import { activitiesOn } from './activities.js';
 import type { ChildrenState, JobResult, PilotInput } from './flight-state.js';
 import type { Flight } from './flight.js';
 
@@ -103,8 +104,10 @@ export class Children {
   }
 
   private keysOf(index: number): string[] {
-    const { machines } = this.flight.spec.site;
-    return (this.branches[index]?.machines ?? Object.keys(machines)).flatMap((name) => machines[name]?.key ?? []);
+    const { spec } = this.flight;
+    const { host = spec.host, machines: names } = this.branches[index] as Branch;
+    const { machines } = (spec.outposts?.[host] ?? spec).site;
+    return (names ?? Object.keys(machines)).map((name) => slotOf(spec, host, machines[name]?.key ?? name));
   }
 
   private async start(index: number): Promise<void> {
@@ -114,7 +117,10 @@ export class Children {
     const spec = childSpec(flight.spec, this.step, branch, `${date}-${time}-${uuid4().slice(0, 8)}`, Date.now());
     const { name, role } = branch;
     // On the record first: the lease finds a terminated job's children there.
-    flight.logbook.add({ type: 'child.started', op, child: spec.id, name, role }, `child/${spec.id}/started`);
+    flight.logbook.add(
+      { type: 'child.started', op, child: spec.id, name, role, host: spec.site.host },
+      `child/${spec.id}/started`,
+    );
     await flight.logbook.drain();
     const wanted = namesIn(
       allSteps(branch).map(({ action }) => action),
@@ -123,7 +129,8 @@ export class Children {
     const saved = Object.fromEntries(Object.entries(flight.state.saved).filter(([key]) => wanted.includes(key)));
     const handle = await startChild<JobWorkflow>(role, {
       workflowId: spec.id,
-      args: [{ spec, loan: { tokens: flight.state.tokens, saved } }],
+      taskQueue: workflowQueue(spec.host),
+      args: [{ spec, loan: { tokens: tokensFor(spec, flight.spec, flight.state.tokens), saved } }],
       memo: { status: memoOf(spec, { phase: 'queued' }) },
       parentClosePolicy: 'TERMINATE',
     });
@@ -133,11 +140,19 @@ export class Children {
 
   private async collect(index: number, handle: Running['handle']): Promise<void> {
     const { flight, state, op, action } = this;
-    const { name } = this.branches[index] as Branch;
+    const { name, host } = this.branches[index] as Branch;
     // It throws for a child that was terminated, whose black box then gets its ending from `closeChild`.
     const result = await handle.result().catch(() => undefined);
+    if (host !== undefined && !result) await activitiesOn(host).abandonChild({ child: handle.workflowId });
     const isNamed = action.form !== 'single';
-    const request = { job: flight.spec.id, op, child: handle.workflowId, name, isNamed };
+    const request = {
+      job: flight.spec.id,
+      op,
+      child: handle.workflowId,
+      name,
+      isNamed,
+      host: flight.spec.outposts?.[host ?? '']?.site.host,
+    };
     const ending: JobEnding = await flight.activities.closeChild(request);
     const wasCalledOff = ending.status === 'CANCELLED' && this.running.get(index)?.told === 'cancel';
     if (ending.status !== 'SUCCESS' && !wasCalledOff)

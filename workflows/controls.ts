@@ -1,7 +1,7 @@
 // What reaches a job from outside (steering, pause, resume, cancel, alarms, the deadline) and the phase that results.
 import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMemo } from '@temporalio/workflow';
 import { isGoal } from '../domain/action-kinds.js';
-import { memoOf, scopeOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
+import { memoOf, scopeOf, slotOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
 import {
   isSealed,
   JOB_SIGNAL,
@@ -97,7 +97,7 @@ export class Controls {
     if (this.state.seen.push(message.id) > IDS_REMEMBERED) this.state.seen.shift();
     switch (message.type) {
       case 'granted':
-        this.state.tokens[message.machine] = message.token;
+        this.state.tokens[slotOf(this.spec, message.host ?? this.spec.host, message.machine)] = message.token;
         return;
       case 'alarm':
         return this.sound(message);

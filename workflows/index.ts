@@ -1,3 +1,4 @@
+export { errand, host } from './fleet.js';
 export { inspector } from './inspector.js';
 export { lease } from './lease.js';
 export { notify } from './notify.js';

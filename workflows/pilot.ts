@@ -1,22 +1,8 @@
 // A pilot or a mechanic flies a plan: take the machines, run the steps, run the checks, clean up, give the verdict.
-import {
-  ApplicationFailure,
-  CancellationScope,
-  condition,
-  continueAsNew,
-  sleep,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { ApplicationFailure, CancellationScope, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { isGoal } from '../domain/action-kinds.js';
-import {
-  leaseKeysOf,
-  operationId,
-  type JobEnding,
-  type JobSpec,
-  type StepOutcome,
-  type StepRequest,
-} from '../domain/job.js';
+import { operationId, type JobEnding, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
 import { vagrantfileIn } from '../domain/mechanic/vagrantfile.js';
 import { isSealed } from '../domain/messages.js';
 import { ownSaved } from '../domain/mission/children.js';
@@ -26,6 +12,7 @@ import { activitiesOn } from './activities.js';
 import { Background } from './background.js';
 import { checkpointIfDue, passStep } from './checkpoints.js';
 import { Children } from './children.js';
+import { awaitClearance } from './clearance.js';
 import { Controls } from './controls.js';
 import type { Flight } from './flight.js';
 import { serveCalls } from './hands.js';
@@ -37,10 +24,8 @@ import { passPreflight } from './preflight.js';
 import { inheritance, takeUp } from './rewind.js';
 import { Sortie } from './sortie.js';
 import { conclude, goBackIfDue, proveIfDue } from './unattended.js';
-import { checksFailed, failed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
+import { checksFailed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
 
-// Asking again costs a little history, and mends the queue of a lease that someone terminated.
-const ASK_AGAIN_MS = 10 * 60_000;
 // Saved values travel with every continue-as-new, in a payload that Temporal limits.
 const SAVED_LIMIT = 512 * 1024;
 // A new worker replays the whole history before the job moves, and a pilot's turns add to it for hours.
@@ -88,7 +73,7 @@ class PlanFlight implements Flight {
     if (this.isFirstRun && spec.rewind) await takeUp(this);
     void this.logbook.pump();
     const isSettingOut = this.isFirstRun && spec.parent === null;
-    const grounded = isSettingOut ? ((await this.takeMachines()) ?? (await passPreflight(this))) : undefined;
+    const grounded = isSettingOut ? ((await awaitClearance(this)) ?? (await passPreflight(this))) : undefined;
     if (!grounded) await Promise.race([this.flyPlan(), serveCalls(this)]);
     await this.background.stopAll(state.stop ?? 'withdrawn');
 
@@ -99,23 +84,6 @@ class PlanFlight implements Flight {
     await this.activities.closeJob({ job: spec.id, ending });
     await this.logbook.drain();
     return spec.parent === null ? ending : { ...ending, saved: ownSaved(spec.plan, state.saved) };
-  }
-
-  /** Returns an ending if the job must end without them. */
-  private async takeMachines(): Promise<JobEnding | undefined> {
-    const { spec, state } = this;
-    const timeLeft = (): number => (spec.expires_at ?? Infinity) - Date.now();
-    for (const machine of leaseKeysOf(spec)) {
-      const isSettled = (): boolean => machine in state.tokens || state.stop !== undefined;
-      while (!isSettled() && timeLeft() > 0) {
-        await this.activities.requestLease({ machine, job: spec.id, created_at: spec.created_at });
-        await condition(isSettled, Math.max(1, Math.min(ASK_AGAIN_MS, timeLeft())));
-      }
-    }
-    if (state.stop) return stopped(spec.plan, state.stop);
-    return timeLeft() > 0
-      ? undefined
-      : failed('The machine or the worker was busy for too long, so nothing was done. Try again.');
   }
 
   private async flyPlan(): Promise<void> {

@@ -3,6 +3,7 @@ import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
 import { clipStart, oneLine, printable } from '../../domain/text.js';
 import { findHostTool, type HostTool } from '../../host/programs.js';
+import { hostCommandOf } from '../../machines/shells/host/index.js';
 import type { StepContext } from '../step-context.js';
 import { CommandSite, type EndedCommand } from './open-command.js';
 import { runCommandAt } from './run-command.js';
@@ -30,14 +31,7 @@ export function runProgram(
   { words, cwd, env, graceMs }: HostProgram,
   name = context.op,
 ): Promise<EndedCommand> {
-  const variables = words.map((word, index) => [`CHECKRIDE_WORD_${index}`, word] as const);
-  const command = {
-    script: ['exec', ...variables.flatMap(([variable]) => [' ', { variable }])],
-    env: { ...env, ...Object.fromEntries(variables) },
-    interpreter: 'sh',
-    cwd,
-    graceMs,
-  };
+  const command = { ...hostCommandOf(words, env), cwd, graceMs };
   return runCommandAt(context, new CommandSite(context.job, undefined), command, name);
 }
 

@@ -5,7 +5,7 @@ import { outputPath, type OpenCommand } from '../../domain/summary.js';
 import { abortAfter } from '../../host/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import type { Commands, Look } from '../../machines/shell.js';
-import { createHostCommands } from '../../machines/shells/host.js';
+import { createHostCommands } from '../../machines/shells/host/index.js';
 import type { JobRuntime } from '../job-runtime.js';
 
 export type EndedCommand = EventOf<'command.ended'>;

@@ -174,9 +174,9 @@ class Follower {
   /** Whatever goes wrong here, the kill comes next. */
   private async letCleanUp(): Promise<void> {
     const { context, tail, command } = this;
-    if (command.graceMs === undefined) return;
+    if (command.graceMs === undefined || !tail.site.commands.interrupt) return;
     const signal = abortAfter(command.graceMs);
-    await tail.site.commands.interrupt?.(tail.id, signal);
+    await tail.site.commands.interrupt(tail.id, signal);
     context.note('Interrupted the program. Waiting for it to clean up.');
     while ((await tail.look(PAUSE_MS.first, signal)).state === 'running') await sleep(PAUSE_MS.first, signal);
   }

@@ -55,11 +55,12 @@ export async function removeLeftovers(
   job: JobRuntime,
   ending: JobEnding | undefined,
   onlyKey?: string,
+  owner = job.spec.id,
 ): Promise<string[]> {
   const machines = Object.values(job.spec.site.machines).filter(({ key }) => key === (onlyKey ?? key));
   const failures = await Promise.all(
     machines.map((spec) =>
-      inTurn(spec.key, () => clear(job, spec, ending)).catch(
+      inTurn(spec.key, () => clear(job, spec, ending, owner)).catch(
         (error: unknown) => `${spec.name} could not be removed: ${messageOf(error)}`,
       ),
     ),
@@ -71,14 +72,14 @@ export async function removeLeftovers(
 export async function insistOnRemoval(job: JobRuntime, key: string): Promise<void> {
   let failures: string[] = [];
   const isRemoved = async (): Promise<boolean> =>
-    (failures = await removeLeftovers(job, job.recorder.summary.ending, key)).length === 0;
+    (failures = await removeLeftovers(job, job.recorder.summary.ending, key, job.spec.root)).length === 0;
   await pollUntil(isRemoved, { forMs: INSIST_MS, firstPauseMs: 1000, longestPauseMs: 10_000 });
   for (const failure of failures) job.note(`${failure} The next job on it tries again.`, { issue: true });
 }
 
-async function clear(job: JobRuntime, spec: MachineSpec, ending: JobEnding | undefined): Promise<void> {
+async function clear(job: JobRuntime, spec: MachineSpec, ending: JobEnding | undefined, owner: string): Promise<void> {
   const creation = creationOf(job.home, spec.key);
-  if (creation?.job !== job.spec.id || creation.kept || !(spec.ephemeral ?? creation.unfinished)) return;
+  if (creation?.job !== owner || creation.kept || !(spec.ephemeral ?? creation.unfinished)) return;
   if (creation.unfinished || !spec.ephemeral?.keep_on_failure || ending?.status !== 'FAILED') {
     await demolish(job.withoutShell(spec));
     return job.note(`Removed ${spec.name}.`);

@@ -6,7 +6,7 @@ import { findText, type Label, type Match } from '../../domain/screen/text-match
 import { CheckrideError } from '../../domain/errors.js';
 import { clipStart, oneLine } from '../../domain/text.js';
 import { Hands, lastPointer } from '../../machines/screen/hands.js';
-import { DEFAULT_THRESHOLD, findImage, loadReference, type Reference } from '../../machines/screen/image-match.js';
+import { DEFAULT_THRESHOLD, findImage, loadReference, type Reference, type Searched } from '../../machines/screen/image-match.js';
 import { crop, isSame, type Picture } from '../../machines/screen/picture.js';
 import type { Lookout } from './lookout.js';
 
@@ -19,6 +19,7 @@ const POINTER = 20;
 export class Search {
   private last?: { picture: Picture; matches: Match[]; labels: Label[] };
   private reference?: Promise<Reference>;
+  private searched?: Searched;
   private hasUncovered = false;
 
   constructor(
@@ -73,7 +74,9 @@ export class Search {
     const { image = '', mask, threshold = DEFAULT_THRESHOLD } = this.sought;
     this.reference ??= loadReference(context.hostFile(image), mask);
     const region = await eyes.regionIn(picture);
-    const matches = await findImage(crop(picture, region), await this.reference, threshold);
+    const part = crop(picture, region);
+    const matches = await findImage(part, await this.reference, threshold, this.searched);
+    this.searched = { picture: part, matches };
     return matches.map((match) => ({
       ...offset(match, region.x, region.y),
       context: `${Math.floor(match.score * 100)}% alike`,

@@ -4,8 +4,9 @@ import { choose } from '../../domain/screen/choice.js';
 import type { Target } from '../../domain/screen/fields.js';
 import { centreOf, type Point } from '../../domain/screen/frame.js';
 import { describeTarget } from '../../domain/screen/traits.js';
+import { Feed } from '../../machines/screen/feed.js';
 import { lastPointer, type Spot } from '../../machines/screen/hands.js';
-import type { Picture } from '../../machines/screen/picture.js';
+import { isSame, type Picture } from '../../machines/screen/picture.js';
 import type { StepContext } from '../step-context.js';
 import { COVERED_MS, reporting } from './conditions.js';
 import { Lookout } from './lookout.js';
@@ -54,18 +55,23 @@ function finder(lookout: Lookout, target: Target): (picture: Picture) => Promise
       : new Search(new Lookout(lookout.context, { display: lookout.eyes.display }), { text: target.near });
   const began = Date.now();
   let steady = { places: '', since: began };
+  // The last step's final look counts, unless this step has sent input since.
+  const { context, eyes } = lookout;
+  const earlier = eyes.display === 0 && !context.intended('input') ? Feed.of(context.machine).last : undefined;
+  const shownSince = (picture: Picture): number | undefined =>
+    steady.places === '' && earlier?.picture && isSame(earlier.picture, picture) ? earlier.at : undefined;
   return async (picture) => {
     const takenAt = Date.now();
     const matches = await search.in(picture);
     const landmarks = await landmark?.in(picture);
     const places = JSON.stringify([matches, landmarks].map((found) => found?.map(centreOf)));
-    if (places !== steady.places) steady = { places, since: takenAt };
+    if (places !== steady.places) steady = { places, since: shownSince(picture) ?? takenAt };
     if (matches.length < (target.nth ?? 1) || landmarks?.length === 0) {
       if (takenAt - began > COVERED_MS) await search.uncover();
       return undefined;
     }
     // The pointer may hide a second match, or one that comes first.
-    if (takenAt - steady.since < STEADY_MS || (await search.uncover())) return undefined;
+    if ((await search.uncover()) || takenAt - steady.since < STEADY_MS) return undefined;
     return centreOf(choose(matches, target, landmarks));
   };
 }

@@ -1,11 +1,32 @@
 // Usage: bare-worker.js ADDRESS BUNDLE. A Temporal worker with nothing of Checkride, tuned for quick recovery.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { heartbeat, sleep } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import ssh2 from 'ssh2';
 
 const [address, codePath] = process.argv.slice(2);
+const connections = new Map();
+
+function connect({ host, port, user, key }) {
+  return new Promise((resolve, reject) => {
+    const client = new ssh2.Client().on('ready', () => resolve(client.setNoDelay(true))).on('error', reject);
+    client.connect({ host, port, username: user, privateKey: readFileSync(key) });
+  });
+}
+
 const activities = {
+  /** On a kept connection. */
+  async run(login, command) {
+    const address = `${login.host}:${login.port}`;
+    if (!connections.has(address)) connections.set(address, await connect(login));
+    return new Promise((resolve, reject) =>
+      connections.get(address).exec(command, (error, channel) => {
+        if (error) return reject(error);
+        channel.on('close', () => resolve(Date.now())).resume();
+      }),
+    );
+  },
   stamp: async () => Date.now(),
   async awaitFile(folder) {
     writeFileSync(join(folder, 'waiting'), '');
@@ -19,6 +40,8 @@ const worker = await Worker.create({
   taskQueue: 'bare',
   workflowBundle: { codePath },
   activities,
+  maxConcurrentActivityTaskExecutions: 2000,
+  maxCachedWorkflows: 500,
   stickyQueueScheduleToStartTimeout: '1s',
   maxHeartbeatThrottleInterval: '500ms',
 });

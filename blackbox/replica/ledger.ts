@@ -1,8 +1,10 @@
 // What a home knows its replica to hold. Losing it costs only a second upload.
-import { rmSync, statSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listIfPresent, readJson, replaceFile, sha256 } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
+import { isCopy } from '../copy-note.js';
+import { markOf } from '../events.js';
 import type { Part } from './manifest.js';
 import type { Target } from './target.js';
 
@@ -28,18 +30,13 @@ export class Ledger {
     this.folder = home.path('replica', sha256(place).slice(0, 16));
   }
 
-  /** Every change of a black box comes with an event, so the events and their seals stand for all of it. */
   markOf(job: string): string {
-    const folder = join(this.home.jobFolder(job), 'events');
-    const stateOf = (name: string): string => {
-      const stats = statSync(join(folder, name), { throwIfNoEntry: false });
-      return `${name}:${stats?.size}:${stats?.mtimeMs}`;
-    };
-    return listIfPresent(folder).sort().map(stateOf).join(' ');
+    return markOf(this.home.jobFolder(job));
   }
 
+  /** Another host's black box is that host's to replicate. */
   holds(job: string): boolean {
-    return this.read(job).mark === this.markOf(job);
+    return isCopy(this.home.jobFolder(job)) || this.read(job).mark === this.markOf(job);
   }
 
   read(job: string): Holding {

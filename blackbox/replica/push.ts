@@ -39,7 +39,7 @@ export async function push(store: ObjectStore, ledger: Ledger, job: string, fold
 }
 
 /** Seals are measured first and events next, since each names only what was written before it. */
-function closedSizes(folder: string): Map<string, number> {
+export function closedSizes(folder: string, onlyEvents = false): Map<string, number> {
   const sizes = new Map<string, number>();
   const sizeNow = (path: string): number => statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
   const chains = filesIn(join(folder, 'events')).map((name) => `events/${name}`);
@@ -48,7 +48,7 @@ function closedSizes(folder: string): Map<string, number> {
     const [last] = readLinesBackward(join(folder, path));
     sizes.set(path, last?.end ?? 0);
   }
-  for (const path of filesIn(folder))
+  for (const path of onlyEvents ? ['job.json'] : filesIn(folder))
     if (!path.startsWith('events/') && !isDisposable(path) && !MADE_FROM_THE_REEL.test(path))
       sizes.set(path, sizeNow(path));
   return sizes;

@@ -1,4 +1,5 @@
 // What the dashboard's operations take and return. The page is compiled against this file, and so are they.
+import type { Host } from '../fleet/hosts.js';
 import type { Entry as RegisterEntry } from '../inspector/register.js';
 import type { JobState, Role } from '../job.js';
 import type { PowerState } from '../machine.js';
@@ -33,7 +34,7 @@ export interface LiveJob extends JobRow, Pick<JobStatus, 'step' | 'steps_done' |
 export interface FleetMachine {
   name: string;
   kind: string;
-  state: PowerState | 'unknown';
+  state: PowerState | 'unknown' | 'away';
   has_screen: boolean;
   problem?: string;
   holder?: LiveJob;
@@ -44,6 +45,7 @@ export interface Fleet {
   /** Those that need a person come first. */
   jobs: LiveJob[];
   machines: FleetMachine[];
+  hosts?: Pick<Host, 'name' | 'state' | 'labels' | 'jobs' | 'capacity'>[];
   /** Why the settings could not be read. */
   problem?: string;
 }

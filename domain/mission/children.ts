@@ -2,13 +2,13 @@
 import type { CheckResult } from '../check.js';
 import type { JobEvent } from '../event.js';
 import type { RecordedIssue } from '../inspector/issues.js';
-import type { JobEnding, JobSpec } from '../job.js';
+import { leaseKeysOf, slotOf, type JobEnding, type JobSpec } from '../job.js';
 import { allSteps, type Branch, type Crew, type Plan, type Step } from '../plan/plan.js';
 import type { Summary } from '../summary.js';
 import { clip } from '../text.js';
 
 export type ChildEvent =
-  | { type: 'child.started'; op: string; child: string; name: string; role: Crew }
+  | { type: 'child.started'; op: string; child: string; name: string; role: Crew; host?: string }
   /** `heads` ties the child's own chain into its parent's. */
   | ({
       type: 'child.ended';
@@ -25,6 +25,8 @@ export interface ChildEntry {
   job_id: string;
   name: string;
   role: Crew;
+  /** The name of its host, if that has announced itself. */
+  host?: string;
   ending?: Pick<JobEnding, 'status' | 'outcome'>;
 }
 
@@ -40,15 +42,27 @@ const GRACE_MS = 60_000;
 export function childSpec(parent: JobSpec, step: Step, branch: Branch, id: string, now: number): JobSpec {
   // Its parent stops it before this. Clean-up runs after the parent's deadline, for as long as its step may.
   const latest = Math.max(parent.plan.deadline_ms, (step.timeout_ms ?? 0) + GRACE_MS);
-  const { role, machines: names, deadline_ms = latest, vars, ...own } = branch;
-  const machines = Object.entries(parent.site.machines).filter(([name]) => names?.includes(name) ?? true);
+  const { role, machines: names, deadline_ms = latest, vars, host = parent.host, ...own } = branch;
+  const { project, site } = parent.outposts?.[host] ?? parent;
+  const machines = Object.entries(site.machines).filter(([name]) => names?.includes(name) ?? true);
   return {
     ...parent,
     ...{ id, role, parent: parent.id, forked_from: null, created_at: now, expires_at: undefined, schedule: undefined },
-    rewind: undefined,
+    ...{ host, project, rewind: undefined, outposts: host === parent.host ? outpostsOf(parent, branch) : undefined },
     plan: { ...parent.plan, fail_fast: undefined, ...own, deadline_ms, vars: { ...parent.plan.vars, ...vars } },
-    site: { ...parent.site, machines: Object.fromEntries(machines) },
+    site: { ...site, machines: Object.fromEntries(machines) },
   };
+}
+
+function outpostsOf({ outposts }: JobSpec, branch: Branch): JobSpec['outposts'] {
+  const hosts = allSteps(branch).flatMap(({ branches = [] }) => branches.map(({ host }) => host));
+  return outposts && Object.fromEntries(Object.entries(outposts).filter(([host]) => hosts.includes(host)));
+}
+
+/** A child on another host knows that host's machines by their bare keys, and no others. */
+export function tokensFor(child: JobSpec, parent: JobSpec, tokens: Loan['tokens']): Loan['tokens'] {
+  if (child.host === parent.host) return tokens;
+  return Object.fromEntries(leaseKeysOf(child).map((key) => [key, tokens[slotOf(parent, child.host, key)] ?? 0]));
 }
 
 /** What a child hands back: the values that its plan saves, without those that it was only lent. */
@@ -61,7 +75,7 @@ const KEPT = { checks: 500, issues: 20 };
 
 export function foldChild(summary: Summary, event: JobEvent): void {
   if (event.type === 'child.started')
-    (summary.children ??= []).push({ job_id: event.child, name: event.name, role: event.role });
+    (summary.children ??= []).push({ job_id: event.child, name: event.name, role: event.role, host: event.host });
   if (event.type !== 'child.ended') return;
   const entry = summary.children?.find(({ job_id }) => job_id === event.child);
   if (entry) entry.ending = { status: event.status, outcome: clip(event.outcome, 300) };

@@ -9,6 +9,7 @@ export interface ChildStatus {
   job_id: string;
   name: string;
   role: Crew;
+  host?: string;
   status: JobState;
   phase: Phase;
   outcome: string;

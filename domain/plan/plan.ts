@@ -51,6 +51,8 @@ export interface Branch extends Record<Section, Step[]>, Pick<Plan, 'name' | 'fa
   role: Crew;
   /** The machines that it is lent. Absent for all of its parent's. */
   machines?: string[];
+  /** The id of the host on which it flies, if that is not its parent's. */
+  host?: string;
   /** Those that a matrix sets for it. */
   vars?: Record<string, string>;
   deadline_ms?: number;
@@ -101,7 +103,7 @@ export function countChecks(plan: Plan): number {
 export function judgesOf(plan: Plan, pilot: Step): Step[] {
   const rest = plan.steps.slice(plan.steps.findIndex(({ path }) => path === pilot.path) + 1);
   const other = rest.findIndex(({ action }) => action.kind !== 'check');
-  return other < 0 ? [...rest, ...plan.checks] : rest.slice(0, other);
+  return other < 0 ? [...rest, ...plan.checks.filter(({ branches }) => !branches)] : rest.slice(0, other);
 }
 
 /** How a sentence names a step: `step 3`, `check 1`, `clean-up step 2`. */

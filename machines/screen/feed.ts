@@ -30,6 +30,10 @@ export class Feed {
     return this.changes.size > 0;
   }
 
+  get last(): Sight | undefined {
+    return this.latest;
+  }
+
   /** A picture that anyone took in the last `maxAgeMs`, or else a new one. Throws if the machine does not run. */
   async recent(machine: Machine, maxAgeMs: number): Promise<Picture | undefined> {
     return this.latest && Date.now() - this.latest.at <= maxAgeMs ? this.latest.picture : this.capture(machine);

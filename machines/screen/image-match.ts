@@ -16,6 +16,11 @@ export interface ImageMatch extends Region {
   score: number;
 }
 
+export interface Searched {
+  picture: Picture;
+  matches: Region[];
+}
+
 export const DEFAULT_THRESHOLD = 0.97;
 /** Two pixels whose colours are this close are the same. */
 const TOLERANCE = 24;
@@ -51,9 +56,10 @@ export async function referenceOf(file: Buffer, path: string, mask: Region[] = [
 
 /**
  * In reading order. The score is 1 less the pixels that differ as a share of the reference's detail, not of its area:
- * a wide plain margin must not make two different words look alike.
+ * a wide plain margin must not make two different words look alike. With an `earlier` search for the same, only what
+ * has changed since is searched again.
  */
-export async function findImage(picture: Picture, reference: Reference, threshold: number): Promise<ImageMatch[]> {
+export async function findImage(picture: Picture, reference: Reference, threshold: number, earlier?: Searched): Promise<ImageMatch[]> {
   const { width, height, rgba, detail, background } = reference;
   const weight = detail.length || background.length;
   const allowed = Math.floor((1 - threshold) * weight + 1e-9);
@@ -71,9 +77,11 @@ export async function findImage(picture: Picture, reference: Reference, threshol
   const [inDetail, inBackground] = probes as [(typeof probes)[0], (typeof probes)[0]];
   const inAll = comparer([...detail, ...background]);
 
+  const mayMatchAt = rowsWorthSearching(picture, height, earlier);
   const matches: ImageMatch[] = [];
   let turnEnds = performance.now() + TURN_MS;
   for (let y = 0; y + height <= picture.height && matches.length < MOST_MATCHES; y++) {
+    if (!mayMatchAt(y)) continue;
     for (let x = 0; x + width <= picture.width; x++) {
       const origin = (y * picture.width + x) * 3;
       if (inDetail(origin, probeLimit) > probeLimit || inBackground(origin, probeLimit) > probeLimit) continue;
@@ -89,6 +97,17 @@ export async function findImage(picture: Picture, reference: Reference, threshol
     }
   }
   return matches;
+}
+
+/** Whether a match may have its top in a row: near one that there was, or where a row that it covers has changed. */
+function rowsWorthSearching({ rgb, width }: Picture, height: number, earlier?: Searched): (y: number) => boolean {
+  const isComparable = earlier?.picture.width === width && earlier.picture.rgb.length === rgb.length;
+  if (!isComparable || earlier.matches.length >= MOST_MATCHES) return () => true;
+  return (y) => {
+    const [start, end] = [y * width * 3, (y + height) * width * 3];
+    const isNear = earlier.matches.some((match) => Math.abs(match.y - y) <= height);
+    return isNear || rgb.compare(earlier.picture.rgb, start, end, start, end) !== 0;
+  };
 }
 
 function countDifferences(

@@ -19,6 +19,8 @@ export const STDERR_KEPT = 2000;
 export interface Transport {
   /** The program's output is handed on only once it has ended. */
   readonly isBuffered?: boolean;
+  /** A program may stay open between calls, and be fed while it answers. */
+  readonly keepsSessions?: boolean;
   /** Throws an `unreachable` error if the program's end was not seen. */
   exec(commandLine: string, exchange: Exchange): Promise<Exit>;
   disconnect(): void;

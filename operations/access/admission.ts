@@ -31,7 +31,7 @@ export function requireOpenToAgents(session: Session, use: 'read' | 'act'): void
 }
 
 function requireGranted({ name, toolset, effect, scope }: Traits, grant: Grant, session: Session): void {
-  const token = requireActive(new TokenStore(session.home).get(grant.token));
+  const token = grant.vouched ? { name: grant.token } : requireActive(new TokenStore(session.home).get(grant.token));
   const refuse = (why: string): never => {
     throw new AccessDenied('forbidden', why);
   };

@@ -6,6 +6,7 @@ import { CheckrideError } from '../../domain/errors.js';
 import { leaseKeysOf } from '../../domain/job.js';
 import { hasScreen } from '../../domain/recording.js';
 import { isJobInReach } from '../access/reach.js';
+import { surveyMachines } from '../fleet/survey.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import { holderOf } from '../machines/direct.js';
 import { Inventory } from '../machines/inventory.js';
@@ -19,6 +20,7 @@ interface Flight {
   job: LiveJob;
   /** The machines that it holds or waits for. */
   keys: string[];
+  root?: string;
 }
 
 type Surveyed = Omit<FleetMachine, 'holder' | 'queue'> & { key?: string; held_by?: string };
@@ -41,38 +43,57 @@ export const fleet = defineView({
   description: "The project's machines with their holders and queues, and the live jobs. What needs a person is first.",
   input: z.strictObject({}),
   handle: async (_, call): Promise<Fleet> => {
-    const flights = await flightsOf(call);
-    const jobs = flights.map(({ job }) => job);
-    try {
-      const machines = (await sharedSurvey(call)).map(({ key = '', held_by, ...machine }) => ({
-        ...machine,
-        holder: jobs.find(({ job_id }) => job_id === held_by),
-        queue: flights.flatMap(({ job, keys }) =>
-          keys.includes(key) && job.phase === 'queued' && job.job_id !== held_by ? job : [],
-        ),
-      }));
-      return { jobs: jobs.toSorted((a, b) => rankOf(a) - rankOf(b)), machines: machines.sort(byInterest) };
-    } catch (error) {
-      if (!(error instanceof CheckrideError)) throw error;
-      return { jobs: jobs.toSorted((a, b) => rankOf(a) - rankOf(b)), machines: [], problem: error.message };
-    }
+    const blank = { kind: '', has_screen: false, queue: [] };
+    const [own, { hosts, machines, answers }] = await Promise.all([
+      ownFleet(call),
+      surveyMachines<FleetMachine, Fleet>(call, 'fleet', blank),
+    ]);
+    return {
+      ...own,
+      jobs: [own, ...answers]
+        .flatMap(({ jobs }) => jobs)
+        .sort((a, b) => rankOf(a) - rankOf(b) || (a.started_at ?? '').localeCompare(b.started_at ?? '')),
+      machines: [...own.machines, ...machines].sort(byInterest),
+      hosts: hosts.map(({ name, state, labels, jobs, capacity }) => ({ name, state, labels, jobs, capacity })),
+    };
   },
 });
 
-/** Oldest first, which is the order in which they get a machine. A child is told by its mission. */
+async function ownFleet(call: Call): Promise<Fleet> {
+  const flights = await flightsOf(call);
+  const jobs = flights.map(({ job }) => job);
+  try {
+    const machines = (await sharedSurvey(call)).map(({ key = '', held_by, ...machine }) => ({
+      ...machine,
+      holder: flights.find(({ root }) => root === held_by)?.job,
+      queue: flights.flatMap(({ job, keys }) =>
+        keys.includes(key) && job.phase === 'queued' && job.job_id !== held_by ? job : [],
+      ),
+    }));
+    return { jobs, machines };
+  } catch (error) {
+    if (!(error instanceof CheckrideError)) throw error;
+    return { jobs, machines: [], problem: error.message };
+  }
+}
+
+/** Oldest first, which is the order in which they get a machine. A child is told by its mission, if that is here. */
 async function flightsOf(call: Call): Promise<Flight[]> {
   const flights: Flight[] = [];
-  for (const id of await runningJobs(call)) {
+  const running = await runningJobs(call);
+  for (const id of running) {
     const watcher = new JobWatcher(call, id);
-    if (!(await isJobInReach(call, id)) || watcher.summary.started?.parent !== undefined) continue;
+    const parent = watcher.summary.started?.parent;
+    if (!(await isJobInReach(call, id)) || (parent !== undefined && running.includes(parent))) continue;
     const status = await watcher.status();
     if (status.phase === 'finished') continue;
     const { summary } = watcher;
     const { step, steps_done, blocked_by } = status;
     const progress = { step, steps_done, blocked_by, steps: summary.started?.steps ?? 0 };
-    const spec = status.phase === 'queued' ? readSpec(watcher.folder) : undefined;
+    const spec = status.phase === 'queued' || parent !== undefined ? readSpec(watcher.folder) : undefined;
     flights.push({
       job: { ...rowOf(status, summary), ...progress, need: needOf(status, summary) },
+      root: spec?.root ?? id,
       keys: spec ? leaseKeysOf(spec) : [],
     });
   }

@@ -2,10 +2,11 @@
 import { watch, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { LiveScreen, ScreenSize, WatchScreen } from '../../domain/dashboard/live-screen.js';
+import type { LiveScreen, WatchScreen } from '../../domain/dashboard/live-screen.js';
 import type { Offsets, TimelinePage } from '../../domain/dashboard/timeline.js';
 import type { WatchedName } from '../../domain/dashboard/views.js';
 import { sleep } from '../../host/waiting.js';
+import { followIfElsewhere, type Watched } from '../fleet/screens.js';
 import { JOB_ID } from '../jobs/watcher.js';
 import { TOOL_CALL_MS, type Call, type Operation } from '../operation.js';
 import type { Session } from '../session.js';
@@ -58,10 +59,17 @@ export async function followTimeline(
 
 /** Sends a screen's pictures for as long as the session may see it. A slow reader skips to the newest. */
 export async function followScreen(
-  { size, ...input }: { vm_name: string; job_id?: string; size: ScreenSize },
+  watched: Watched,
   watchScreen: WatchScreen,
   follower: Follower<LiveScreen>,
 ): Promise<void> {
+  const { size, ...input } = watched;
+  if (follower.session.hasFleet)
+    input.vm_name = await followIfElsewhere(
+      watched,
+      () => callOf(follower),
+      (screen) => follower.send(screen),
+    );
   const { value: source } = await screenSource.invoke(input, callOf(follower));
   const ended = new AbortController();
   let [sending, waiting]: [Promise<void>, LiveScreen | undefined] = [Promise.resolve(), undefined];

@@ -38,7 +38,7 @@ export const jobSearch = defineView({
   }),
   handle: async ({ search, status, direct, limit }, call): Promise<{ jobs: JobRow[]; more: boolean }> => {
     const wanted = search.toLowerCase().split(/\s+/).filter(Boolean);
-    const running = new Set(await runningJobs(call));
+    const running = new Set(await runningJobs(call, call.session.hasFleet ? 'anywhere' : 'here'));
     const ids = [...new Set([...listIfPresent(call.session.home.path('jobs')), ...running])].sort().reverse();
     const jobs: JobRow[] = [];
     let turnEnds = Date.now() + TURN_MS;
@@ -55,8 +55,8 @@ export const jobSearch = defineView({
   },
 });
 
-export async function runningJobs({ session }: Call): Promise<string[]> {
-  const ids = (await (await session.engine.client())?.listRunning(LIST_MS).catch(() => [])) ?? [];
+export async function runningJobs({ session }: Call, where: 'here' | 'anywhere' = 'here'): Promise<string[]> {
+  const ids = (await (await session.engine.client())?.listRunning(LIST_MS, where).catch(() => [])) ?? [];
   return ids.filter((id) => JOB_ID.test(id));
 }
 
@@ -74,6 +74,7 @@ async function listingOf(call: Call, id: string, isRunning: boolean): Promise<Li
   if (earlier !== undefined || !JOB_ID.test(id)) return earlier ?? null;
   try {
     const watcher = new JobWatcher(call, id);
+    if (call.session.hasFleet && (await isJobInReach(call, id))) await watcher.refresh();
     const { summary } = watcher;
     const { started, ending } = summary;
     if (!started && !isRunning) return null;

@@ -4,6 +4,7 @@ import { glob } from 'tinyglobby';
 import { z } from 'zod';
 import { DOCUMENT_LIMITS } from '../../domain/document.js';
 import { decodeText } from '../../domain/encoding.js';
+import { otherHosts } from '../fleet/directory.js';
 import { Inventory } from '../machines/inventory.js';
 import { loadWorkspace } from '../workspace.js';
 import { defineView } from './view.js';
@@ -14,18 +15,23 @@ export const planList = defineView({
   name: 'plan_list',
   description: "The files in the project's folder that look like plans, and the machines that a job could use.",
   input: z.strictObject({}),
-  handle: async (_, { session }) => {
+  handle: async (_, call) => {
+    const { session } = call;
     const workspace = loadWorkspace(session);
     const options = { cwd: session.cwd, deep: SEARCHED.depth, ignore: ['**/node_modules'], followSymbolicLinks: false };
     const files = workspace.file === undefined ? [] : await glob('**/*.{yaml,yml}', options);
     const inventory = new Inventory(session, workspace);
     const nameOf = async (typed: string): Promise<string> => (await inventory.findIfKnown(typed))?.name ?? typed;
+    const own = await Promise.all((await inventory.names()).map((typed) => nameOf(typed).catch(() => typed)));
+    const elsewhere = (await otherHosts(call)).flatMap(({ name: host, machines }) =>
+      machines.flatMap(({ name, agents }) => (session.sees(name, agents) ? `${host}/${name}` : [])),
+    );
     return {
       plans: files
         .sort()
         .slice(0, SEARCHED.files)
         .filter((file) => looksLikePlan(join(session.cwd, file))),
-      machines: await Promise.all((await inventory.names()).map((typed) => nameOf(typed).catch(() => typed))),
+      machines: [...own, ...elsewhere],
     };
   },
 });

@@ -13,7 +13,7 @@ export function dashboardAddress(session: Session): string {
 }
 
 /** It also keeps, sealed, the variables that hold the project's secrets. */
-function openProject(session: Session): void {
+export function openProject(session: Session): void {
   let workspace: Workspace;
   try {
     workspace = loadWorkspace(session);

@@ -7,6 +7,7 @@ import type { Home } from '../../host/home.js';
 import { ProjectBook, type KnownProject } from '../../host/project-book.js';
 import { authenticate, sessionOfToken } from '../access/bearer.js';
 import { restoredVariables } from '../schedules/prepare.js';
+import { SessionCache } from '../session-cache.js';
 import { Session } from '../session.js';
 
 export interface Admitted {
@@ -16,12 +17,10 @@ export interface Admitted {
 }
 
 const FACE = 'dashboard';
-const IDLE_MS = 5 * 60_000;
 
 export class Viewers {
   private readonly book: ProjectBook;
-  /** Each holds a connection to Temporal and what it has read, so it is kept for as long as a page uses it. */
-  private readonly sessions = new Map<string, { session: Session; idle: NodeJS.Timeout }>();
+  private readonly sessions = new SessionCache();
 
   constructor(private readonly home: Home) {
     this.book = new ProjectBook(home);
@@ -40,7 +39,7 @@ export class Viewers {
       sessionIn: (wanted) => {
         const place = known.find(({ project }) => project === wanted) ?? known[0];
         const { cwd = this.home.root, config } = place ?? {};
-        return this.kept(
+        return this.sessions.get(
           JSON.stringify([place]),
           () => new Session({ audience: 'person', actor: FACE, cwd, config, variables: this.variablesOf(place) }),
         );
@@ -55,7 +54,7 @@ export class Viewers {
     return {
       viewer: { actor: `${FACE}:${name}`, may_write: access === 'write', projects },
       sessionIn: () =>
-        this.kept(JSON.stringify([place, id]), () =>
+        this.sessions.get(JSON.stringify([place, id]), () =>
           sessionOfToken(token, { face: FACE, variables: this.variablesOf(place) }),
         ),
     };
@@ -64,16 +63,6 @@ export class Viewers {
   private variablesOf(place: KnownProject | undefined): NodeJS.ProcessEnv {
     const kept = place && this.book.variablesOf(place.project);
     return kept ? restoredVariables(this.home, kept) : { ...process.env, CHECKRIDE_CONFIG: undefined };
-  }
-
-  private kept(key: string, create: () => Session): Session {
-    const { session = create(), idle } = this.sessions.get(key) ?? {};
-    const close = (): void => {
-      this.sessions.delete(key);
-      void session.engine.close();
-    };
-    this.sessions.set(key, { session, idle: idle?.refresh() ?? setTimeout(close, IDLE_MS).unref() });
-    return session;
   }
 }
 

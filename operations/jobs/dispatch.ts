@@ -33,14 +33,14 @@ export async function dispatch(
   { role, key, queueMs, fork }: Dispatch,
 ): Promise<string> {
   const { home } = session;
-  const { project, plan, site, handoff } = prepared;
+  const { project, plan, site, handoff, host = home.hostId, outposts, keyProject = project } = prepared;
   const fresh = newJobId();
   const id = key === undefined ? fresh : jobOfKey(home, key, prepared, fresh);
   // The black box outlives Temporal's memory of a job. With neither, the first caller died before it started one.
   if (id !== fresh && (existsSync(home.jobFolder(id)) || statusOfRemoved(home, id))) return id;
   const client = await session.engine.connect(deadline);
   // Read first, so that a caller who is starting the job just now is not taken for one who did long ago.
-  const wasStarted = key !== undefined && readJson<KeyRecord>(keyFile(home, project, key))?.started;
+  const wasStarted = key !== undefined && readJson<KeyRecord>(keyFile(home, keyProject, key))?.started;
   if (id !== fresh && (await client.describe(id))) return id;
   if (wasStarted) {
     const message = `The key "${key}" already started job ${id}, whose black box was deleted since. It was not run again: use a new key for that.`;
@@ -49,6 +49,7 @@ export async function dispatch(
 
   const store = SecretStore.ofJob(home, id);
   for (const [name, value] of handoff) store.set(name, value);
+  for (const handOver of prepared.handOvers ?? []) await handOver(id);
   const created_at = Date.now();
   const lineage = { root: id, parent: null, forked_from: null, ...fork };
   const expires_at = queueMs === undefined ? undefined : created_at + queueMs;
@@ -59,11 +60,12 @@ export async function dispatch(
     project,
     actor: session.actor,
     ...lineage,
-    host: home.hostId,
+    host,
     created_at,
     expires_at,
     plan,
     site,
+    outposts,
   };
   await client.start(spec).catch((error: unknown) => {
     if (!(error instanceof CheckrideError) || error.kind === 'input') throw error;
@@ -72,8 +74,8 @@ export async function dispatch(
       `${error.message}\nThe job may have started all the same: look for ${id} before you start another.`,
     );
   });
-  if (key !== undefined) markStarted(keyFile(home, project, key));
-  noteProject(session, project);
+  if (key !== undefined) markStarted(keyFile(home, keyProject, key));
+  noteProject(session, keyProject);
   return id;
 }
 
@@ -95,11 +97,12 @@ function markStarted(file: string): void {
   }
 }
 
-function jobOfKey(home: Home, key: string, { project, plan, site }: Prepared, fresh: string): string {
-  const file = keyFile(home, project, key);
+function jobOfKey(home: Home, key: string, prepared: Prepared, fresh: string): string {
+  const { project, keyProject = project, plan, site, identity } = prepared;
+  const file = keyFile(home, keyProject, key);
   const machines = Object.values(site.machines).map((machine) => machine.key);
   const vars = Object.entries(plan.vars).sort();
-  const input = sha256(JSON.stringify([{ ...plan, vars, source: undefined }, machines]));
+  const input = identity ?? sha256(JSON.stringify([{ ...plan, vars, source: undefined }, machines]));
   createFile(file, JSON.stringify({ v: 1, job: fresh, input } satisfies KeyRecord));
   const record = readJson<KeyRecord>(file);
   if (record?.input === input) return record.job;

@@ -38,7 +38,12 @@ export const jobList = defineOperation({
 
 export async function listJobs(session: Session, filter: z.infer<typeof input>): Promise<JobRow[]> {
   // Only Temporal knows of a job that no worker has opened yet.
-  const running = (await (await session.engine.client())?.listRunning(2000).catch(() => [])) ?? [];
+  const running =
+    (await (
+      await session.engine.client()
+    )
+      ?.listRunning(2000, session.hasFleet ? 'anywhere' : 'here')
+      .catch(() => [])) ?? [];
   const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
   const rows: JobRow[] = [];
   const settings = settingsOf(session);
@@ -47,6 +52,7 @@ export async function listJobs(session: Session, filter: z.infer<typeof input>):
     const call = { session, deadline: Date.now() + TOOL_CALL_MS };
     if (!(await isJobInReach(call, id, settings))) continue;
     const watcher = new JobWatcher(call, id);
+    await watcher.refresh().catch(() => undefined);
     const { started } = watcher.summary;
     if (started ? started.role === 'direct' && !filter.direct : !running.includes(id)) continue;
     if (started?.parent !== undefined && !filter.children) continue;

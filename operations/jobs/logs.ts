@@ -28,7 +28,7 @@ export const jobLogs = defineOperation({
     limit: integer(1, 500).default(50),
   }),
   handle: async ({ job_id, after, limit }, call) => {
-    const watcher = new JobWatcher(call, job_id);
+    const watcher = new JobWatcher(call, job_id, { depth: 'log' });
     const { status, detail } = await watcher.status();
     const cursor: Cursor = {};
     const lines: Line[] = [];

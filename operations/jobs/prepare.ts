@@ -1,16 +1,15 @@
 // Holds a draft against the settings and the host, and refuses it with every problem or freezes it.
-import { basename, extname } from 'node:path';
 import type { AllowedPaths } from '../../domain/access.js';
 import { needOf } from '../../domain/action-traits.js';
 import type { Action } from '../../domain/action.js';
 import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
-import type { HostCommand, Site } from '../../domain/job.js';
+import type { HostCommand, JobSpec, Site } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
-import { readDraft, type Draft, type DraftBranch, type DraftStep, type PlanFile } from '../../domain/plan/draft.js';
+import type { Draft, DraftBranch, DraftStep } from '../../domain/plan/draft.js';
 import { unfitness } from '../../domain/plan/fitness.js';
 import { freezePlan } from '../../domain/plan/freeze.js';
-import { allSteps, type Crew, type Plan } from '../../domain/plan/plan.js';
+import { allSteps, type Plan } from '../../domain/plan/plan.js';
 import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
 import { sharingProblems } from '../../domain/plan/sharing.js';
 import { imagesIn } from '../../domain/screen/actions.js';
@@ -18,7 +17,7 @@ import { rehearseKeys } from '../../domain/screen/rehearsal.js';
 import { suggestion } from '../../domain/spelling.js';
 import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
 import { discsIn } from '../../domain/vm/traits.js';
-import { requireAllowed } from '../../host/allowed-paths.js';
+import { HostRecord } from '../../host/host-record.js';
 import { allowedOrigins, findOneFile, resolvePath } from '../../host/local-file.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
 import { requireOpenToAgents } from '../access/admission.js';
@@ -29,31 +28,26 @@ import { Inventory } from '../machines/inventory.js';
 import { StagePreparation } from '../missions/stage.js';
 import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
-import { loadWorkspace, openUserFile, type Workspace } from '../workspace.js';
+import { loadWorkspace, type Workspace } from '../workspace.js';
 import { ProjectSecrets } from './project-secrets.js';
 import { prepareWebhooks } from './webhooks.js';
-
-export interface PlanRequest {
-  plan_path?: string;
-  plan?: string | Record<string, unknown>;
-  vm_name?: string;
-  vars?: Record<string, string>;
-  budget?: WrittenBudget;
-  role?: Crew;
-  /** For a plan that does not say. */
-  on_blocked?: Plan['on_blocked'];
-  /** In place of the plan's own `heal`. */
-  heal?: boolean;
-}
 
 export interface Prepared {
   project: string;
   plan: Plan;
   site: Site;
   handoff: Map<string, string>;
+  /** The id of the host on which it flies, if that is another. */
+  host?: string;
+  outposts?: JobSpec['outposts'];
+  /** Each has another host keep its part's secrets for the job. */
+  handOvers?: ((job: string) => Promise<void>)[];
+  /** What an idempotency key stands for, and whose it is, if the plan and its project do not say. */
+  identity?: string;
+  keyProject?: string;
 }
 
-interface Origin {
+export interface Origin {
   /** How a refusal names the whole. */
   subject: string;
   name: string;
@@ -62,36 +56,6 @@ interface Origin {
   isDirect?: boolean;
   vars?: Record<string, string>;
   budget?: WrittenBudget;
-}
-
-export async function preparePlan(session: Session, request: PlanRequest): Promise<Prepared> {
-  const open = (path: string, folder: string): PlanFile => {
-    if (!session.isOwner) requireAllowed(resolvePath(path, folder), allowedPathsOf(session, loadWorkspace(session)));
-    return openUserFile(path, folder, session.cwd);
-  };
-  const text = typeof request.plan === 'string' ? request.plan : JSON.stringify(request.plan, null, 2);
-  const file =
-    request.plan_path === undefined
-      ? { name: 'plan', identity: '', folder: session.cwd, text }
-      : open(request.plan_path, session.cwd);
-  const draft = readDraft(file, open, { machine: request.vm_name, vars: request.vars, role: request.role });
-  draft.header.heal = request.heal ?? draft.header.heal;
-  if (draft.problems.length === 0 && draft.steps.length + draft.checks.length === 0) {
-    draft.problems.push({
-      file: file.name,
-      line: 1,
-      message: 'The plan has no steps and no checks. Add one under "steps" or "checks".',
-    });
-  }
-  draft.header.on_blocked ??= request.on_blocked;
-  const name = basename(file.name, extname(file.name));
-  return prepareDraft(session, draft, {
-    subject: request.plan_path === undefined ? 'The plan' : file.name,
-    name,
-    source: file.identity || undefined,
-    vars: request.vars,
-    budget: request.budget,
-  });
 }
 
 export async function prepareDraft(session: Session, draft: Draft, origin: Origin): Promise<Prepared> {
@@ -176,6 +140,7 @@ class Preparation {
     if (Object.keys(this.hostCommands).length > 0 || this.hostTools.site)
       secrets.handoff.set(CALLER_ENVIRONMENT, JSON.stringify(session.variables));
     const site = {
+      host: new HostRecord(session.home).profile?.name,
       machines,
       secrets: secrets.sources,
       host_commands: this.hostCommands,

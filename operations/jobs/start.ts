@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import { refusal } from '../../domain/errors.js';
 import { exactlyOne, flag, identifier, integer, oneOrMany, text } from '../../domain/fields.js';
+import { onlyOnOneHost } from '../../domain/fleet/hosts.js';
+import { addressesIn } from '../../domain/job.js';
 import { budgetSchema, goalText } from '../../domain/pilot/schemas.js';
 import { allSteps, countChecks } from '../../domain/plan/plan.js';
 import { formatStatus } from '../../domain/status.js';
@@ -8,7 +11,7 @@ import { MOST_RETRIES } from '../../domain/unattended/retry.js';
 import { defineOperation } from '../operation.js';
 import { checksField, prepareGoal } from '../pilot/goal.js';
 import { dispatch } from './dispatch.js';
-import { preparePlan } from './prepare.js';
+import { preparePlan } from './plan-request.js';
 import { JobWatcher } from './watcher.js';
 
 export const varValue = z.preprocess(
@@ -68,9 +71,13 @@ export const jobStart = defineOperation({
         });
     }),
   handle: async ({ goal, prove, retries, ...input }, call) => {
-    const prepared = await (goal === undefined
-      ? preparePlan(call.session, input)
-      : prepareGoal(call, { ...input, goal }));
+    const prepared = await (goal === undefined ? preparePlan(call.session, input, call.deadline) : prepareGoal(call, { ...input, goal }));
+    const unfit = Object.entries({ prove, retries }).filter(([, isOn]) => isOn && prepared.outposts);
+    if (unfit.length > 0)
+      throw refusal(
+        'The job',
+        unfit.map(([option]) => onlyOnOneHost(option)),
+      );
     prepared.plan.prove = prove ?? prepared.plan.prove;
     prepared.plan.retries = retries ?? prepared.plan.retries;
     const job = await dispatch(call, prepared, { role: input.role ?? 'pilot', key: input.key });
@@ -85,14 +92,15 @@ export const planValidate = defineOperation({
   effect: 'read',
   description: 'Check a plan as job_start would, and run nothing. Reports every problem with its line.',
   input: z.strictObject(planFields).superRefine(exactlyOne(['plan_path', 'plan'])),
-  handle: async (input, { session }) => {
-    const { plan, site } = await preparePlan(session, input);
+  handle: async (input, call) => {
+    const prepared = await preparePlan(call.session, input, call.deadline);
+    const { plan } = prepared;
     const steps = allSteps(plan).map(({ path, title, machine, action }) => ({ path, title, machine, action }));
     const counts = { steps: plan.steps.length, checks: countChecks(plan), finally: plan.finally.length };
     return {
       valid: true,
       name: plan.name,
-      machines: Object.keys(site.machines),
+      machines: addressesIn(prepared),
       vars: plan.vars,
       counts,
       steps: steps.slice(0, 50),

@@ -134,8 +134,10 @@ async function control(call: Call, job_id: string, action: Control, written?: Wr
 export async function send(call: Call, watcher: JobWatcher, message: JobMessage): Promise<JobEvent | undefined> {
   const { cursor } = watcher;
   await post(call, watcher, message);
-  const receipt = (): JobEvent | undefined =>
-    [...readEvents(watcher.folder, cursor)].find(({ id }) => id === `message/${message.id}`);
+  const receipt = async (): Promise<JobEvent | undefined> => {
+    await watcher.refresh();
+    return [...readEvents(watcher.folder, cursor)].find(({ id }) => id === `message/${message.id}`);
+  };
   const forMs = Math.min(RECEIPT_MS, call.deadline - Date.now());
   return pollUntil(receipt, { forMs, firstPauseMs: 10, longestPauseMs: 50 });
 }

@@ -1,4 +1,5 @@
 // Reads one job's status, again and again if need be. It never needs a worker.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cursor } from '../../blackbox/events.js';
 import { familyHasOpenCommands } from '../../blackbox/family.js';
@@ -6,6 +7,8 @@ import { statusOfRemoved } from '../../blackbox/removed.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents, type Folded } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
+import type { Depth } from '../../domain/fleet/errands.js';
+import type { ChildEntry } from '../../domain/mission/children.js';
 import { withChildren } from '../../domain/mission/status.js';
 import { DIFF_FILE } from '../../domain/replay/healing.js';
 import { nearest } from '../../domain/spelling.js';
@@ -16,6 +19,7 @@ import { Fence } from '../../host/fence.js';
 import { listIfPresent } from '../../host/files.js';
 import { isFull } from '../../host/free-space.js';
 import { pollUntil } from '../../host/waiting.js';
+import type { Whereabouts } from '../fleet/copying.js';
 import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
 
@@ -23,16 +27,20 @@ export const JOB_ID = /^\d{8}-\d{6}-[\da-f]{8}$/;
 // The black box can answer alone, so a server that is restarting is not waited for.
 const DESCRIBE_MS = 2000;
 const DESCRIBE_EVERY_MS = 1000;
+const COPY_EVERY_MS = 400;
 
 export class JobWatcher {
   readonly folder: string;
   private folded?: Folded;
+  private copied?: { at: number; from?: Whereabouts };
   private readonly children = new Map<string, JobWatcher>();
   private described?: { at: number; description: StatusFacts['description'] };
 
   constructor(
     private readonly call: Call,
     readonly job: string,
+    /** How much is copied of a job on another host, and that host's name if it is known. */
+    private readonly copying: { depth?: Depth; host?: string } = {},
   ) {
     if (!JOB_ID.test(job)) throw noSuchJob(call.session, job);
     this.folder = call.session.home.jobFolder(job);
@@ -49,33 +57,39 @@ export class JobWatcher {
 
   async status(): Promise<JobStatus> {
     const { session } = this.call;
+    let host = await this.refresh();
     const removed = this.summary.started ? undefined : statusOfRemoved(session.home, this.job);
     if (removed) return removed;
     const description = this.summary.ending ? undefined : await this.describe();
+    // Its ending may be in the black box there, and not yet in the copy.
+    if (host && description?.isRunning === false) host = await this.refresh(true);
     // Read again, so that a job which ended in the meantime is not taken for one that was terminated.
     const { summary } = this;
     if (description === null && !summary.started) throw noSuchJob(session, this.job);
     const detail = {
       black_box: this.folder,
-      ...(summary.output && { output: join(this.folder, summary.output) }),
+      ...(summary.output &&
+        (!host || existsSync(join(this.folder, summary.output))) && { output: join(this.folder, summary.output) }),
       ...(summary.healed?.has_diff && { diff: join(this.folder, DIFF_FILE) }),
     };
-    const engine = summary.ending ? 'up' : session.engine.state;
-    const waiting_for = summary.phase === 'queued' ? this.obstacle() : undefined;
+    const engine = summary.ending ? 'up' : host ? (host.absence ? 'no_worker' : 'up') : session.engine.state;
     const own = statusOf({
       job: this.job,
       summary,
       detail,
       description,
       engine,
-      waiting_for,
-      full_disk: !summary.ending && [this.folder, session.home.root].some(isFull) ? session.home.root : undefined,
+      host,
+      waiting_for: host ? host.waiting_for : this.obstacle(),
+      full_disk:
+        !summary.ending && !host && [this.folder, session.home.root].some(isFull) ? session.home.root : undefined,
       audience: session.audience,
       now: Date.now(),
     });
     if (!summary.children) return own;
     const entries = structuredClone(summary.children);
-    const live = entries.flatMap(({ job_id, ending }) => (ending ? [] : this.childOf(job_id)));
+    const live = entries.flatMap((entry) => (entry.ending ? [] : this.childOf(entry)));
+    await Promise.all(live.map((child) => child.refresh()));
     const statuses = await Promise.all(live.filter((child) => child.summary.started).map((child) => child.status()));
     return withChildren(own, entries, new Map(statuses.map((status) => [status.job_id, status])), session.audience);
   }
@@ -91,8 +105,19 @@ export class JobWatcher {
     return (await pollUntil(look, polling)) ?? this.status();
   }
 
-  private childOf(job: string): JobWatcher {
-    const watcher = this.children.get(job) ?? new JobWatcher(this.call, job);
+  /** Brings the copy of a job on another host up to date, and says how that host stands. */
+  async refresh(isUrgent = false): Promise<Whereabouts | undefined> {
+    if (!this.call.session.hasFleet) return undefined;
+    if (isUrgent || !this.copied || Date.now() - this.copied.at >= COPY_EVERY_MS) {
+      const { depth = 'events', host } = this.copying;
+      const from = await (await import('../fleet/copying.js')).refresh(this.call, this.job, depth, host);
+      this.copied = { at: Date.now(), from };
+    }
+    return this.copied.from;
+  }
+
+  private childOf({ job_id: job, host }: ChildEntry): JobWatcher {
+    const watcher = this.children.get(job) ?? new JobWatcher(this.call, job, { depth: this.copying.depth, host });
     this.children.set(job, watcher);
     return watcher;
   }
@@ -113,11 +138,14 @@ export class JobWatcher {
     return description;
   }
 
-  private obstacle(): string | undefined {
+  /** What keeps a queued job from its machines on this host. */
+  obstacle(): string | undefined {
     const { home } = this.call.session;
-    for (const { name, key } of Object.values(readSpec(this.folder)?.site.machines ?? {})) {
+    if (this.summary.phase !== 'queued') return undefined;
+    const spec = readSpec(this.folder);
+    for (const { name, key } of Object.values(spec?.site.machines ?? {})) {
       const { holder } = new Fence(home.machineFolder(key)).read();
-      if (holder === undefined || holder === this.job) continue;
+      if (holder === undefined || holder === spec?.root) continue;
       const folder = home.jobFolder(holder);
       if (!foldEvents(folder).summary.ending || !familyHasOpenCommands(folder))
         return `Waiting for ${name}, which job ${holder} holds.`;

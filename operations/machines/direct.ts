@@ -1,6 +1,6 @@
 // A direct call is a job of one step. So it takes the same lease, leaves the same record and survives the same crashes,
 // and when it is slow the caller already has a job id.
-import { familyHasOpenCommands } from '../../blackbox/family.js';
+import { familyHasOpenCommands, visitorsOf } from '../../blackbox/family.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
@@ -107,7 +107,8 @@ export function holderOf({ home }: Session, machine: MachineSpec): { job: string
   const { holder } = new Fence(home.machineFolder(machine.key)).read();
   if (holder === undefined) return undefined;
   const { started, ending } = foldEvents(home.jobFolder(holder)).summary;
-  return ending && !familyHasOpenCommands(home.jobFolder(holder)) ? undefined : { job: holder, role: started?.role };
+  const role = started?.role ?? (visitorsOf(home.jobFolder(holder)).length > 0 ? 'pilot' : undefined);
+  return ending && !familyHasOpenCommands(home.jobFolder(holder)) ? undefined : { job: holder, role };
 }
 
 // Direct calls queue behind each other. Behind a job they could wait for hours.

@@ -7,6 +7,7 @@ import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
 import { pinFile } from '../../machines/shells/ssh/host-key.js';
 import { NO_VM } from '../../domain/host-tools/specs.js';
+import { surveyMachines } from '../fleet/survey.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation, type Call } from '../operation.js';
 import type { Session } from '../session.js';
@@ -25,16 +26,19 @@ interface MachineRow {
   held_by: string | null;
 }
 
+type Listed = MachineRow & { state: string; problem?: string };
+
 export const vmList = defineOperation({
   name: 'vm_list',
   toolset: 'vm',
   effect: 'read',
   description: "List the settings' machines and every VirtualBox VM, with their state and the job that holds each.",
   input: z.strictObject({}),
-  handle: async (_, { session, deadline }) => {
+  handle: async (_, call): Promise<{ machines: Listed[] }> => {
+    const { session, deadline } = call;
     const inventory = new Inventory(session, loadWorkspace(session));
     // One machine that is broken must not hide the others.
-    const look = async (name: string): Promise<MachineRow & { state: string; problem?: string }> => {
+    const look = async (name: string): Promise<Listed> => {
       let row: MachineRow = { name, driver: null, shell: null, held_by: null };
       try {
         const machine = await inventory.resolve(name, 'read');
@@ -50,12 +54,15 @@ export const vmList = defineOperation({
         return { ...row, state: 'unknown', problem: error.message };
       }
     };
-    return { machines: await Promise.all((await inventory.names()).map(look)) };
+    const own = await Promise.all((await inventory.names()).map(look));
+    const blank = { driver: null, shell: null, held_by: null };
+    const elsewhere = await surveyMachines<Listed, { machines: Listed[] }>(call, 'vm_list', blank);
+    return { machines: [...own, ...elsewhere.machines] };
   },
   format: ({ machines }) => {
     if (machines.length === 0) return 'No machines. Add one under "machines" in checkride.yaml.';
     const rows = machines.map((row) => [row.name, row.state, row.driver ?? '-', row.shell ?? '-', row.held_by ?? '-']);
-    const problems = machines.flatMap(({ problem }) => (problem ? [printable(problem)] : []));
+    const problems = new Set(machines.flatMap(({ problem }) => (problem ? [printable(problem)] : [])));
     return [formatTable(['NAME', 'STATE', 'DRIVER', 'SHELL', 'HELD_BY'], rows), ...problems].join('\n');
   },
 });

@@ -1,9 +1,9 @@
 // Two overrides of a safety rule. They are for people only, so no MCP server offers them.
 import { z } from 'zod';
-import { foldEvents } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { Fence } from '../../host/fence.js';
 import { forgetHostKey } from '../../machines/shells/ssh/host-key.js';
+import { JobWatcher } from '../jobs/watcher.js';
 import { defineOperation } from '../operation.js';
 import { holderOf, vmName } from './direct.js';
 import { resolveMachine } from './look.js';
@@ -26,11 +26,12 @@ export const machineUnlock = defineOperation({
   effect: 'destroy',
   description: 'Free a machine from an ended job whose command could not be killed.',
   input: z.strictObject({ vm_name: vmName }),
-  handle: async ({ vm_name }, { session, deadline }) => {
+  handle: async ({ vm_name }, call) => {
+    const { session, deadline } = call;
     const machine = await resolveMachine(session, vm_name, 'act');
     const holder = holderOf(session, machine)?.job;
     if (holder === undefined) return { name: machine.name, freed_from: null };
-    if (!foldEvents(session.home.jobFolder(holder)).summary.ending) {
+    if ((await new JobWatcher(call, holder).status()).phase !== 'finished') {
       throw new CheckrideError(
         'input',
         `Job ${holder} is still running on ${machine.name}. End it first: checkride cancel ${holder}`,

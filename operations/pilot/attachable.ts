@@ -4,17 +4,21 @@ import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { text } from '../../domain/fields.js';
+import { withoutHost } from '../../domain/fleet/hosts.js';
 import { operationId, type StepOutcome } from '../../domain/job.js';
 import { API_KEY } from '../../domain/pilot/records.js';
 import { parse } from '../../domain/pilot/tool.js';
 import type { Step } from '../../domain/plan/plan.js';
 import { namesIn } from '../../domain/template.js';
 import { printable } from '../../domain/text.js';
-import { admitOnly } from '../access/audited.js';
+import { admitOnly, runAudited } from '../access/audited.js';
+import { hostOfJob } from '../fleet/copying.js';
+import { requireHost } from '../fleet/directory.js';
+import { forward } from '../fleet/forward.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { post } from '../jobs/steer.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Attachment, Call, Operation } from '../operation.js';
+import type { Attachment, Call, Operation, Result } from '../operation.js';
 import { awaitEvent, formatSteering, masked, refusalOf, takeSteering } from './messages.js';
 
 // The server's instructions explain these two once, so that a dozen schemas need not.
@@ -35,10 +39,17 @@ export function attachable(tool: Operation): Operation {
       const own = Object.fromEntries(Object.entries(given).filter(([key]) => !(key in advertised)));
       if (job_id === undefined) return tool.invoke(own, call);
       await admitOnly(tool, given, call);
+      const name = call.session.hasFleet && !call.session.isVisitor ? await hostOfJob(call, job_id) : undefined;
+      if (name !== undefined) {
+        const there = async (): Promise<Result> =>
+          forward(call, await requireHost(call, name), tool, withoutHost(given, name));
+        return runAudited(tool, given, call, there);
+      }
       const watcher = new JobWatcher(call, job_id);
       await watcher.status();
-      const [vm_name, ...others] = Object.keys(readSpec(watcher.folder)?.site.machines ?? {});
-      const aimed = others.length > 0 ? own : { vm_name, ...own };
+      const { machines = {}, host } = readSpec(watcher.folder)?.site ?? {};
+      const [vm_name, ...others] = Object.keys(machines);
+      const aimed = withoutHost(others.length > 0 ? own : { vm_name, ...own }, host);
       // One who may only read adds no step to the job, and takes no steering from its pilot.
       if (call.session.grant?.access === 'read') return tool.invoke(aimed, call);
       const { step, taken_over_by } = watcher.summary.pilot;

@@ -6,7 +6,8 @@ import { oneOrMany, text } from '../../domain/fields.js';
 import { asData, briefOf } from '../../domain/pilot/brief.js';
 import type { PilotSite } from '../../domain/pilot/records.js';
 import { clip, oneLine } from '../../domain/text.js';
-import { preparePlan, type PlanRequest, type Prepared } from '../jobs/prepare.js';
+import { preparePlan, type PlanRequest } from '../jobs/plan-request.js';
+import type { Prepared } from '../jobs/prepare.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
@@ -56,7 +57,7 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
     ],
     checks: checks.map((check) => (typeof check === 'string' ? { run: check } : check)),
   };
-  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget, role }).catch(withoutPlaces);
+  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget, role }, call.deadline).catch(withoutPlaces);
   if (earlier && prepared.site.pilot) prepared.site.pilot.earlier = earlier.record;
   return prepared;
 }

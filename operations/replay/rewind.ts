@@ -99,6 +99,10 @@ function requireRewindable({ home }: Session, { spec, status }: Box, project: st
     [status.phase !== 'finished', 'has not ended, and still holds its machines. Cancel it first.'],
     [spec.parent !== null, `is a child, whose machines were only lent to it. Rewind job ${spec.root}.`],
     [spec.host !== home.hostId, 'ran on another host, where its snapshots are. Rewind it there.'],
+    [
+      spec.outposts !== undefined,
+      'spanned several hosts, so no checkpoint has all of its machines. Run its plan again.',
+    ],
     [spec.project !== project, `belongs to the project ${spec.project}. Rewind it from there.`],
   ];
   const [, problem] = problems.find(([holds]) => holds) ?? [];

@@ -9,7 +9,8 @@ import { renderTemplate } from '../../domain/template.js';
 import type { Home } from '../../host/home.js';
 import { ScheduleBook } from '../../host/schedule-book.js';
 import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
-import { preparePlan, type Prepared } from '../jobs/prepare.js';
+import { preparePlan } from '../jobs/plan-request.js';
+import type { Prepared } from '../jobs/prepare.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { prepareWebhooks } from '../jobs/webhooks.js';
 import { Session } from '../session.js';
@@ -22,6 +23,8 @@ export async function prepareUnattended(
   const prepared = await preparePlan(session, { ...request, on_blocked: 'fail' });
   const { plan, site } = prepared;
   const problems = questionsIn(plan, site).map((message) => ({ message }));
+  if (prepared.host !== undefined || prepared.outposts)
+    problems.push({ message: 'It has a machine on another host. Set the schedule on the host of its machines.' });
   if (problems.length > 0) throw refusal(`As a scheduled plan, ${plan.name}`, problems);
   return { ...prepared, plan: { ...plan, prove: prove ?? plan.prove, retries: retries ?? plan.retries } };
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { preparePlan } from '../../dist/operations/jobs/prepare.js';
+import { preparePlan } from '../../dist/operations/jobs/plan-request.js';
 import { Session } from '../../dist/operations/session.js';
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'checkride-making-')));

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { hasWords } from '../../dist/domain/words.js';
-import { preparePlan } from '../../dist/operations/jobs/prepare.js';
+import { preparePlan } from '../../dist/operations/jobs/plan-request.js';
 import { Session } from '../../dist/operations/session.js';
 import { Project } from '../support/project.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { preparePlan } from '../../dist/operations/jobs/prepare.js';
+import { preparePlan } from '../../dist/operations/jobs/plan-request.js';
 import { Session } from '../../dist/operations/session.js';
 import { Project } from '../support/project.js';
 

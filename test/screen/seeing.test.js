@@ -124,6 +124,13 @@ describe('matching images', () => {
   }
   const places = async (...args) => (await findImage(...args)).map(({ x, y }) => `${x},${y}`);
 
+  it('finds the same when it searches only what has changed', async () => {
+    const [sought, before] = [await reference(), await draw(badge(301, 17, '2758'), badge(10, 100, '2758'))];
+    const after = await draw(badge(301, 17, '2758'), badge(10, 100, '2753'), badge(520, 280, '2758'));
+    const earlier = { picture: before, matches: await findImage(before, sought, 0.97) };
+    expect(await places(after, sought, 0.97, earlier)).toEqual(['301,17', '520,280']);
+  });
+
   it('finds each copy, and another number only under a mask or a lower threshold', async () => {
     const picture = await draw(badge(301, 17, '2758'), badge(10, 100, '2753'), badge(520, 280, '2758'));
     const all = ['301,17', '10,100', '520,280'];

@@ -21,6 +21,8 @@ export async function until(what, probe, forMs = 90_000) {
 
 export class Project {
   bin = BIN;
+  /** A program, with its arguments, through which the command line runs. */
+  prefix = [];
   #clients = [];
   #shared;
   #space;
@@ -55,7 +57,8 @@ export class Project {
   }
 
   cli(args, { env, ...options } = {}) {
-    return execa(process.execPath, [this.bin, ...args], {
+    const [program, ...words] = [...this.prefix, process.execPath, this.bin, ...args];
+    return execa(program, words, {
       cwd: this.folder,
       env: { ...this.env, ...env },
       extendEnv: false,

@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { freePort } from '../../dist/host/ports.js';
 import { pollUntil } from '../../dist/host/waiting.js';
 
-/** `variables` are set in every session, and `folders` are added to its PATH. */
-export async function startSshd(variables = {}, folders = []) {
+/** `variables` are set in every session, and `folders` are added to its PATH. Each of its addresses is a machine. */
+export async function startSshd(variables = {}, folders = [], addresses = 1) {
   const folder = mkdtempSync(join(tmpdir(), 'checkride-sshd-'));
   const [home, bin] = ['home', 'bin'].map((name) => join(folder, name));
   [home, bin].forEach((path) => mkdirSync(path));
@@ -17,13 +17,13 @@ export async function startSshd(variables = {}, folders = []) {
     writeFileSync(join(bin, name), '#!/bin/sh\nexit 99\n', { mode: 0o755 });
   const key = makeKey(join(folder, 'id'));
   const port = await freePort();
+  const hosts = Array.from({ length: addresses }, (_, index) => `127.0.0.${index + 1}`);
   // Run as root, sshd needs this folder, which a machine with no init has not made.
   if (process.getuid() === 0) mkdirSync('/run/sshd', { recursive: true });
   let server;
 
   async function start(hostKey) {
     const options = {
-      ListenAddress: `127.0.0.1:${port}`,
       HostKey: makeKey(join(folder, hostKey)),
       AuthorizedKeysFile: `${key}.pub`,
       PidFile: 'none',
@@ -38,7 +38,7 @@ export async function startSshd(variables = {}, folders = []) {
     };
     writeFileSync(
       join(folder, 'config'),
-      Object.entries(options)
+      [...hosts.map((host) => ['ListenAddress', `${host}:${port}`]), ...Object.entries(options)]
         .map((pair) => `${pair.join(' ')}\n`)
         .join(''),
     );
@@ -58,6 +58,7 @@ export async function startSshd(variables = {}, folders = []) {
   await start('host');
   return {
     port,
+    hosts,
     home,
     ssh: { port, user: userInfo().username, key },
     read: (name) => readFileSync(join(home, name), 'utf8'),

@@ -3,6 +3,8 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
+import { workflowQueue } from '../../dist/domain/messages.js';
+import { Home } from '../../dist/host/home.js';
 import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { startReceiver } from '../inspector/receiver.js';
 import { call, finish, inOrder, run, startModel } from '../model/server.js';
@@ -31,6 +33,7 @@ try {
   await project.cli(['secret', 'set', 'ANTHROPIC_API_KEY'], { input: model.key });
   const kept = [await planWithQuestion(), await goal(), await mission()];
   await Promise.all([attachedPilot(), schedules()]);
+  await asHost();
   await keep(join(RELEASES, version), kept);
 } finally {
   await project.dispose();
@@ -103,6 +106,17 @@ async function schedules() {
     await project.call('schedule_control', { name, action: 'trigger' });
     await untilRuns(project, name, 'the run', having(verdict));
   }
+}
+
+/** The engine deletes an errand once it is answered, so this one is sent by hand. */
+async function asHost() {
+  await project.cli(['worker', '--host', 'rack', '--capacity', '1'], { reject: true });
+  await ended(await project.start({ machine: 'rack/box', steps: [{ run: 'true' }] }));
+  const caller = { audience: 'person', actor: 'recorder' };
+  const errand = { id: 'errand-1', host: new Home(project.home).hostId, name: 'queues', input: { machines: [] }, caller, within_ms: 30_000 };
+  await withTemporal(project, { keys: true }, (client) =>
+    client.workflow.execute('errand', { workflowId: errand.id, taskQueue: workflowQueue(errand.host), args: [errand] }),
+  );
 }
 
 async function keep(folder, jobs) {

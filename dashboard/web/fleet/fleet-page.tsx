@@ -7,6 +7,7 @@ import { JobTable } from '../jobs/job-table.js';
 import { NEEDS } from '../parts/badges.js';
 import { Empty, Failure, Loading } from '../parts/notices.js';
 import { jobLink, useTitle } from '../route.js';
+import { HostList } from './host-list.js';
 import { MachineCard } from './machine-card.js';
 
 const EXAMPLE = `machines:
@@ -19,7 +20,7 @@ export function FleetPage(): ReactNode {
   const waiting = fleet?.jobs.filter(({ need }) => need) ?? [];
   useTitle(waiting.length > 0 ? `(${waiting.length}) Fleet` : 'Fleet');
   if (!fleet) return <Loading error={error} />;
-  const { machines, jobs, problem } = fleet;
+  const { machines, jobs, problem, hosts = [] } = fleet;
   const others = jobs.filter(({ need }) => !need);
   return (
     <div className="page">
@@ -59,6 +60,7 @@ export function FleetPage(): ReactNode {
           <pre>{EXAMPLE}</pre>
         </Empty>
       )}
+      {hosts.length > 0 && <HostList hosts={hosts} />}
       {others.length > 0 && (
         <section aria-label="Under way">
           <h2 className="rubric">Under way</h2>

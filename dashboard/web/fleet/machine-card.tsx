@@ -1,4 +1,4 @@
-import { Power, SquareTerminal } from 'lucide-react';
+import { Power, SquareTerminal, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetMachine, LiveJob } from '../../../domain/dashboard/views.js';
 import { Badge, lookOf, type Tone } from '../parts/badges.js';
@@ -9,6 +9,7 @@ import { jobLink } from '../route.js';
 const TONES: Partial<Record<FleetMachine['state'], Tone>> = {
   running: 'good',
   crashed: 'bad',
+  away: 'bad',
   inaccessible: 'bad',
   paused: 'wary',
   changing: 'busy',
@@ -36,6 +37,7 @@ export function MachineScreen({
   machine: FleetMachine;
   size: 'small' | 'full';
 }): ReactNode {
+  if (state === 'away') return <Blank Icon={Unplug}>Its host is away</Blank>;
   if (!has_screen) return <Blank Icon={SquareTerminal}>No screen</Blank>;
   const isLit = ['running', 'paused', 'crashed', 'changing'].includes(state);
   return isLit ? (
@@ -58,7 +60,7 @@ export function MachineFacts({
         {state !== 'unknown' && <span className={`link-state ${TONES[state] ?? 'quiet'}`}>{state}</span>}
       </div>
       {problem && <p className="toned bad">{problem}</p>}
-      {holder ? <Holder job={holder} /> : <p className="faint">Free</p>}
+      {holder ? <Holder job={holder} /> : state !== 'away' && <p className="faint">Free</p>}
       {queue.length > 0 && (
         <ol className="queue" aria-label={`Queue for ${name}`}>
           {queue.map(({ job_id, name: plan }, at) => (

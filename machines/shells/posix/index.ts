@@ -24,7 +24,7 @@ export function createPosixShell(transport: Transport, machine: string): Shell {
       reboot: asRoot('reboot'),
       powerOff: asRoot('poweroff'),
     },
-    disconnect: () => transport.disconnect(),
+    disconnect: () => runner.disconnect(),
   };
 }
 

@@ -6,6 +6,7 @@ import { Readable, Writable } from 'node:stream';
 import { CheckrideError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/text.js';
 import type { Exit, Transport } from '../transport.js';
+import { KeptShell } from './kept-shell.js';
 
 export interface Invocation {
   /** Completes "Could not …". */
@@ -38,6 +39,9 @@ export function wholeScript(body: string): string {
 }
 
 export class ScriptRunner {
+  /** Only once the login has run `sh`: one that does something else may wait for the end of its input. */
+  private kept?: KeptShell;
+
   constructor(
     private readonly transport: Transport,
     readonly machine: string,
@@ -49,6 +53,19 @@ export class ScriptRunner {
 
   /** Returns what the script printed. */
   async ask(body: string, invocation: Invocation): Promise<Buffer> {
+    const answer = invocation.elevated
+      ? undefined
+      : await this.kept?.tryRun(wholeScript(`home=$HOME\n${body}`), invocation.signal);
+    if (answer && answer.code !== 0) throw this.failure(invocation, answer);
+    return answer?.stdout ?? this.askInNewSession(body, invocation);
+  }
+
+  disconnect(): void {
+    this.transport.disconnect();
+    this.kept?.close();
+  }
+
+  private async askInNewSession(body: string, invocation: Invocation): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let size = 0;
     await this.stream(body, invocation, (chunk) => {
@@ -83,6 +100,7 @@ export class ScriptRunner {
     await Promise.race([new Promise((resolve) => output.end(resolve)), failed]);
     if (exit.code === 0 && noise) throw this.failure(invocation, { code: 0, stderr: 'its login did not run "sh"' });
     if (exit.code !== 0) throw this.failure(invocation, exit);
+    if (this.transport.keepsSessions) this.kept ??= new KeptShell(this.transport, this.machine, LONGEST_REPLY);
   }
 
   /** Appends `content` to a file. Its path is the first line of input, which `read` takes without reading ahead. */

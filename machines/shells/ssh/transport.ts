@@ -14,6 +14,7 @@ const bannerWaits = (): (() => number) => backoff(2000, 20_000);
 
 /** Keeps one connection, and opens another when that one is lost. */
 export class SshTransport implements Transport {
+  readonly keepsSessions = true;
   private kept?: Kept;
   private bannerWait = bannerWaits();
 

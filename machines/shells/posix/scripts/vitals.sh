@@ -4,8 +4,8 @@ leader=0
 set -- / "$home" /tmp /var /opt /usr
 if [ -r /proc/uptime ] && command -v awk >/dev/null; then
   hertz=$(getconf CLK_TCK 2>/dev/null) || hertz=100
-  # A process's own time includes that of the children which it has waited for. The young and sshd are left out of the
-  # others, because they are mostly Checkride's own looks.
+  # A process's own time includes that of the children which it has waited for. The young, sshd and its sh are left out of
+  # the others, because they are mostly Checkride's own looks.
   rows=$({ cat /proc/uptime /proc/diskstats /proc/net/dev /proc/[0-9]*/stat; } 2>/dev/null | awk -v leader="$leader" -v hertz="$hertz" '
     NR == 1 { now = $1; next }
     /^[0-9]+ \(/ {
@@ -20,6 +20,7 @@ if [ -r /proc/uptime ] && command -v awk >/dev/null; then
       for (pid in names) {
         for (up = pid; up in names && session[up] != leader && depth[pid]++ < 64;) up = parent[up]
         if (leader != 0 && up in names && session[up] == leader) { own += cpu[pid]; if (++listed <= 50) members = members " " pid }
+        else if (names[pid] == "sh" && (session[pid] in parent) && (parent[session[pid]] in names) && names[parent[session[pid]]] ~ /^(sshd|dropbear)/) continue
         else if (age[pid] > 5 && pid != 2 && parent[pid] != 2 && names[pid] !~ /^(sshd|dropbear|VBoxService)/) others += cpu[pid]
       }
       printf "%s\ncounters\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\n", members, now * 1000, own * 1000 / hertz, others * 1000 / hertz, moved, received

@@ -1,0 +1,147 @@
+// The engine under 200 jobs at once, in a very long job, and at rest, each against bare Temporal.
+import { readFileSync } from 'node:fs';
+import { sleep } from '../dist/host/waiting.js';
+import { Project, until } from '../test/support/project.js';
+import { startSshd } from '../test/support/sshd.js';
+import { startBare, startBareServer } from './support/bare.js';
+import { limitRow, ratioRow, timed } from './support/rows.js';
+
+const JOBS = 200;
+const COMMAND = 'uname -a';
+const WINDOW_MS = 30_000;
+const ROUNDS = 1;
+const IDLE_MS = 60_000;
+// The most addresses on which one sshd listens.
+const PER_SSHD = 16;
+
+const PARTS = { concurrent, long, idle };
+
+export default async function load() {
+  const rows = [];
+  for (const part of process.env.CHECKRIDE_BENCH_PARTS?.split(',') ?? Object.keys(PARTS))
+    rows.push(...(await PARTS[part]()));
+  return rows;
+}
+
+async function concurrent() {
+  const servers = [];
+  for (let first = 0; first < JOBS; first += PER_SSHD)
+    servers.push(await startSshd({}, [], Math.min(PER_SSHD, JOBS - first)));
+  const logins = servers.flatMap(({ ssh, hosts }) => hosts.map((host) => ({ ...ssh, host })));
+  const project = new Project({ machines: Object.fromEntries(logins.map((ssh, index) => [`m${index}`, { ssh }])) });
+  const bare = await startBare((await project.json(['up'])).temporal.address, project.folder);
+  try {
+    const [ours, baseline] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      baseline.push(await loadBare(bare, logins));
+      ours.push(await loadEngine(project, logins));
+    }
+    const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${(await project.up()).worker}/status`, 'utf8'))[1] * 1024;
+    const [rate, bareRate] = [ours, baseline].map((runs) => runs.reduce((sum, run) => sum + run.rate, 0) / ROUNDS);
+    const [asks, bareAsks] = [ours, baseline].map((runs) => runs.flatMap((run) => run.asks));
+    return [
+      {
+        measure: `Steps a second of ${JOBS} jobs at once, against bare workflows with the same command`,
+        ...{ ours: `${rate.toFixed(1)} a second`, baseline: `${bareRate.toFixed(1)} a second` },
+        ...{ result: `${Math.round((100 * rate) / bareRate)} %`, goal: '≥ 60 %', holds: rate / bareRate >= 0.6 },
+      },
+      ratioRow('`job_status` under that load, against a bare query under its own', asks, bareAsks, { atMost: 2 }),
+      limitRow("Worker's peak memory under that load", peak / 1e6, 600, 'MB'),
+    ];
+  } finally {
+    await bare.stop();
+    await project.dispose();
+    await Promise.all(servers.map((server) => server.stop()));
+  }
+}
+
+/** Asks about one job after another for the length of the window, and counts the steps that ended in it. */
+async function observe(jobs, ask, finish) {
+  const [from, asks] = [Date.now(), []];
+  for (; Date.now() - from < WINDOW_MS; await sleep(250)) asks.push(await timed(() => ask(jobs[asks.length % JOBS])));
+  const to = Date.now();
+  const stamps = await finish();
+  return { asks, rate: (1000 * stamps.filter((at) => at >= from && at < to).length) / (to - from) };
+}
+
+async function loadBare(bare, logins) {
+  const handles = await Promise.all(logins.map((login) => bare.start('commands', login, COMMAND)));
+  for (const handle of handles) await handle.signal('go');
+  for (const handle of handles.slice(-10)) await until('the bare steps', () => handle.query('status'));
+  const finish = (handle) => handle.signal('stop').then(() => handle.result());
+  return observe(
+    handles,
+    (handle) => handle.query('status'),
+    async () => (await Promise.all(handles.map(finish))).flat(),
+  );
+}
+
+async function loadEngine(project, logins) {
+  const steps = [{ confirm: 'Go?' }, ...Array.from({ length: 100 }, () => ({ run: COMMAND }))];
+  const jobs = [];
+  for (const index of logins.keys()) jobs.push(await project.start({ machine: `m${index}`, steps }));
+  for (const job of jobs) await project.settled(job);
+  const tell = (action) => Promise.all(jobs.map((job_id) => project.call('job_control', { job_id, action })));
+  const commandsOf = (job) => project.events(job, 'step.ended').filter(({ outcome }) => outcome.data?.exit_code === 0);
+  await tell('resume');
+  for (const job of jobs) await until('the steps', () => commandsOf(job).length > 0);
+  return observe(
+    jobs,
+    (job) => project.status(job),
+    async () => {
+      await tell('cancel');
+      for (const job of jobs) {
+        const { status, outcome } = await project.settled(job);
+        if (status !== 'CANCELLED') throw new Error(outcome);
+      }
+      return jobs.flatMap(commandsOf).map(({ at }) => Date.parse(at));
+    },
+  );
+}
+
+/** The short job is flown before and after the long one. Each is timed whole, so continue-as-new counts. */
+async function long() {
+  const project = new Project({});
+  const perStep = async (count) => {
+    const { status, outcome, started_at, ended_at } = await project.fly({
+      steps: Array.from({ length: count }, () => ({ wait: '0s' })),
+    });
+    if (status !== 'SUCCESS') throw new Error(outcome);
+    return (Date.parse(ended_at) - Date.parse(started_at)) / count;
+  };
+  try {
+    await perStep(200);
+    const [before, whole, after] = [await perStep(1000), await perStep(10_000), await perStep(1000)];
+    return [
+      ratioRow('A step of a 10,000-step job, against one of 1,000', [whole], [(before + after) / 2], { atMost: 1.2 }),
+    ];
+  } finally {
+    await project.dispose();
+  }
+}
+
+/** Both sides rest side by side, each on a server of its own, after one job. */
+async function idle() {
+  const project = new Project({});
+  const server = await startBareServer(project.folder);
+  const bare = await startBare(server.address, project.folder);
+  try {
+    await Promise.all([project.fly({ steps: [{ wait: '0s' }] }), bare.start('steps', 1).then((run) => run.result())]);
+    const sides = [Object.values(await project.up()), [server.pid, bare.workerPid()]];
+    await sleep(20_000);
+    const before = sides.map(cpuMsOf);
+    await sleep(IDLE_MS);
+    const [ours, baseline] = sides.map((pids, side) => [cpuMsOf(pids) - before[side]]);
+    return [ratioRow('CPU time of an idle minute, against a bare server and worker', ours, baseline, { atMost: 1.5 })];
+  } finally {
+    await bare.stop();
+    server.stop();
+    await project.dispose();
+  }
+}
+
+/** Linux counts in hundredths of a second. */
+function cpuMsOf(pids) {
+  const ticksOf = (pid) => readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
+  return 10 * pids.flatMap(ticksOf).reduce((sum, ticks) => sum + Number(ticks), 0);
+}

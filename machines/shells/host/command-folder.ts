@@ -1,0 +1,33 @@
+// What a host command's launcher and its followers tell each other through its folder.
+import { uptime } from 'node:os';
+import { join } from 'node:path';
+import { createFile, readJson } from '../../../host/files.js';
+import type { ProcessId } from '../../../host/processes.js';
+
+export interface Orders {
+  words: string[];
+  cwd?: string;
+  env: NodeJS.ProcessEnv;
+}
+
+interface Files {
+  /** With no launcher, it was taken to keep the command from ever starting. */
+  claim: { launcher?: ProcessId; booted_at: number };
+  result: { code: number };
+  killed: true;
+}
+
+export const bootedAt = (): number => Date.now() - uptime() * 1000;
+
+export class CommandFolder {
+  constructor(readonly path: string) {}
+
+  read<Name extends keyof Files>(name: Name): Files[Name] | undefined {
+    return readJson(join(this.path, name));
+  }
+
+  /** Says whether this call was the first. */
+  write<Name extends keyof Files>(name: Name, content: Files[Name]): boolean {
+    return createFile(join(this.path, name), JSON.stringify(content));
+  }
+}

@@ -1,0 +1,23 @@
+// A program: claims the host command in whose folder it runs, runs it, and leaves its result. Orders come on its input.
+import { appendFileSync, fsyncSync, openSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
+import { execa } from 'execa';
+import { identify } from '../../../host/processes.js';
+import { bootedAt, CommandFolder, type Orders } from './command-folder.js';
+
+const NOT_STARTED = 127;
+
+const folder = new CommandFolder(process.cwd());
+const { words, cwd, env } = (await json(process.stdin)) as Orders;
+if (!folder.write('claim', { launcher: identify(process.pid), booted_at: bootedAt() })) process.exit(0);
+
+const outputs = ['stdout', 'stderr'].map((name) => openSync(name, 'a', 0o600)) as [number, number];
+const [program = '', ...args] = words;
+// execa finds a .cmd or .bat file as Windows would, and escapes the arguments for it. Its types stop at descriptor 9.
+const result = await execa(program, args, {
+  ...{ cwd, env, extendEnv: false, reject: false, buffer: false, cleanup: false },
+  stdio: ['ignore', ...(outputs as [3, 4])],
+});
+if (result.exitCode === undefined) appendFileSync(outputs[1], `${result.originalMessage ?? result.shortMessage}\n`);
+outputs.forEach(fsyncSync);
+folder.write('result', { code: result.exitCode ?? NOT_STARTED });

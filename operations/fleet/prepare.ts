@@ -1,0 +1,153 @@
+// Prepares a plan whose machines may be on other hosts. Each host holds its own part against its own settings.
+import { isKind, refusal, type Problem } from '../../domain/errors.js';
+import { onlyOnOneHost, parsePool, type Host } from '../../domain/fleet/hosts.js';
+import { splitByHost, type Part } from '../../domain/fleet/split.js';
+import type { Outpost } from '../../domain/job.js';
+import type { Draft, DraftStep } from '../../domain/plan/draft.js';
+import { titleOf } from '../../domain/plan/freeze.js';
+import { allSteps, PLAN_LIMITS, type Branch, type Crew, type Section } from '../../domain/plan/plan.js';
+import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
+import { renderTemplate, stringsIn } from '../../domain/template.js';
+import { sha256 } from '../../host/files.js';
+import { requireOpenToAgents } from '../access/admission.js';
+import { prepareDraft, type Origin, type Prepared } from '../jobs/prepare.js';
+import type { Call } from '../operation.js';
+import { loadWorkspace } from '../workspace.js';
+import { isOwn } from './directory.js';
+import { ask } from './errand.js';
+import { Courier } from './parcels.js';
+import { place, type Placed } from './pools.js';
+
+const HERE = 'here';
+type Where = Host | typeof HERE;
+type Vars = Record<string, string>;
+
+const PREPARE_MS = 120_000;
+
+export async function prepareAcrossHosts(call: Call, draft: Draft, origin: Origin, role: Crew): Promise<Prepared> {
+  const { session } = call;
+  requireOpenToAgents(session, 'act');
+  const { vars, problems } = settleVariables(draft, origin.vars ?? {});
+  // The machine that a pool gives may differ from one start to the next, so a key stands for the plan as it is written.
+  const identity = sha256(
+    JSON.stringify([allSteps(draft).map(({ action, machine }) => [action, machine]), draft.header, vars]),
+  );
+  const { places, isAddressed } = await placeSteps(call, draft, vars);
+  const hosts = new Set(places.values());
+  if (hosts.size === 0 || (hosts.size === 1 && hosts.has(HERE)))
+    return { ...(await prepareDraft(session, draft, origin)), ...(isAddressed && { identity }) };
+
+  problems.push(...draft.problems, ...referenceProblems(draft, Object.keys(vars), () => undefined));
+  const [home = HERE] = hosts.has(HERE) ? [] : hosts;
+  const steps = allSteps(draft);
+  const parts = splitByHost<Where>(draft, role, home, (step) => places.get(step), nameOf) as Map<Host, Part>;
+  if (parts.size > 0) problems.push(...spanProblems(draft, parts));
+  if (problems.length > 0) throw refusal(origin.subject, problems);
+  await sendFiles(call, draft, steps, places, vars);
+
+  // References were checked across the whole, and a part alone would miss what another saves or uses.
+  draft.savedByBrokenSteps = steps.flatMap(({ action }) => ('save' in action ? (action.save ?? []) : []));
+  for (const [name, value] of Object.entries(origin.vars ?? {}))
+    if (!draft.vars.has(name))
+      draft.vars.set(name, { value, folder: session.cwd, place: { file: name, line: 1, column: 1 } });
+  const root =
+    home === HERE ? await prepareDraft(session, draft, origin) : await prepareOn(call, home, draft, origin, vars);
+  const frozen = branchesIn(root.plan);
+  const frozenOf = new Map(branchesIn(draft).map((branch, index) => [branch, frozen[index]]));
+  const outposts: Record<string, Outpost> = {};
+  const handOvers = [...(root.handOvers ?? [])];
+  for (const [host, { steps: own, placeholders }] of parts) {
+    const part = { ...draft, steps: own, checks: [], finally: [] };
+    const { project, site, plan, ...rest } = await prepareOn(call, host, part, origin, vars);
+    const branches = plan.steps.flatMap((step) => step.branches ?? []);
+    for (const [index, placeholder] of placeholders.entries())
+      Object.assign(frozenOf.get(placeholder) as Branch, branches[index], { host: host.id });
+    outposts[host.id] = { project, site };
+    handOvers.push(...(rest.handOvers ?? []));
+  }
+  const keyProject = loadWorkspace(session).project;
+  return { ...root, identity, keyProject, handOvers, outposts: parts.size > 0 ? outposts : undefined };
+}
+
+/** Leaves each step with the name that its machine has on its own host. */
+async function placeSteps(
+  call: Call,
+  draft: Draft,
+  vars: Vars,
+): Promise<{ places: Map<DraftStep, Where>; isAddressed: boolean }> {
+  const typedIn = (step: DraftStep): string =>
+    renderTemplate(step.machine ?? '', ({ name }) => step.vars?.[name] ?? vars[name] ?? `{{vars.${name}}}`);
+  const steps = allSteps(draft).filter(({ machine }) => machine !== undefined);
+  const found = new Map<string, Placed | undefined>();
+  const hosts = new Map<string, Where>();
+  const places = new Map<DraftStep, Where>();
+  // Pools choose last, among the machines that no step names.
+  for (const step of steps.toSorted((a, b) => Number(!!parsePool(typedIn(a))) - Number(!!parsePool(typedIn(b))))) {
+    const typed = typedIn(step);
+    if (found.has(typed)) continue;
+    const taken = [...found.values()].filter((each) => each !== undefined);
+    const placed = await place(call, typed, taken).catch((error: unknown) => {
+      if (!isKind(error, 'input') || error.problems.length > 0) throw error;
+      throw refusal('The plan', [...draft.problems, { ...step.machinePlace, message: error.message }]);
+    });
+    found.set(typed, placed);
+    if (placed) hosts.set(placed.host.id, isOwn(call, placed.host) ? HERE : placed.host);
+  }
+  for (const step of steps) {
+    const placed = found.get(typedIn(step));
+    places.set(step, hosts.get(placed?.host.id ?? '') ?? HERE);
+    step.machine = placed?.machine ?? step.machine;
+  }
+  return { places, isAddressed: hosts.size > 0 };
+}
+
+function spanProblems(draft: Draft, parts: Map<Host, Part>): Problem[] {
+  const { prove, retries, checkpoints, after_host_reboot } = draft.header;
+  const unfit = Object.entries({ prove, retries, checkpoints, after_host_reboot: after_host_reboot === 'go_back' });
+  const children = [...parts.values()].reduce((sum, { placeholders }) => sum + placeholders.length, 0);
+  const tooMany = `The plan changes host more often than the limit of ${PLAN_LIMITS.children} child jobs allows. Put each host's steps together.`;
+  return [
+    ...unfit.flatMap(([key, isOn]) => (isOn ? onlyOnOneHost(key) : [])),
+    ...(children > PLAN_LIMITS.children ? [{ message: tooMany }] : []),
+  ];
+}
+
+async function sendFiles(
+  call: Call,
+  draft: Draft,
+  steps: DraftStep[],
+  places: Map<DraftStep, Where>,
+  vars: Vars,
+): Promise<void> {
+  const couriers = new Map<Host, Courier>();
+  const varFolders = [...draft.vars.values()].map(({ folder }) => folder);
+  for (const step of steps) {
+    const host = places.get(step) ?? HERE;
+    if (host === HERE) continue;
+    const courier = couriers.get(host) ?? new Courier(call, host);
+    couriers.set(host, courier);
+    const own = { ...vars, ...step.vars };
+    const mayBeGiven = stringsIn(step.action).some((text) => text.startsWith('{{'));
+    const folders = [...new Set([...(mayBeGiven ? [call.session.cwd, ...varFolders] : []), step.folder])];
+    const action = await courier.forward(step.action, { folders, vars: own });
+    // Its title goes on naming the file as it was written.
+    if (JSON.stringify(action) !== JSON.stringify(step.action)) step.name ??= titleOf(step.action, own);
+    step.action = action;
+  }
+}
+
+async function prepareOn(call: Call, host: Host, draft: Draft, origin: Origin, vars: Vars): Promise<Prepared> {
+  const { subject, name, source, budget } = origin;
+  const request = { draft: { ...draft, vars: undefined }, subject, name, source, budget, vars };
+  const { ticket, ...prepared } = await ask(call, host, 'prepare', request, PREPARE_MS);
+  const handOver = async (job: string): Promise<void> => void (await ask(call, host, 'handOver', { ticket, job }));
+  return { ...prepared, host: host.id, handoff: new Map(), handOvers: [handOver] };
+}
+
+function branchesIn<Item extends { branches?: Record<Section, Item[]>[] }>(
+  job: Record<Section, Item[]>,
+): NonNullable<Item['branches']>[number][] {
+  return allSteps(job).flatMap(({ branches = [] }) => branches);
+}
+
+const nameOf = (where: Where): string => (where === HERE ? where : where.name);

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import {
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+  type Client,
+} from '@temporalio/client';
+import { defaultPayloadConverter } from '@temporalio/common';
+import { CheckrideError } from '../domain/errors.js';
+import type { Errand, ErrandReply } from '../domain/fleet/errands.js';
+import type { Announcement, Host } from '../domain/fleet/hosts.js';
+import { isSealed, LEASE_QUERY, leaseId, workflowQueue } from '../domain/messages.js';
+import { sha256 } from '../host/files.js';
+import type { SealingCodec } from './codec.js';
+
+type Call = <Value>(purpose: string, request: () => Promise<Value>, waitMs?: number) => Promise<Value>;
+
+const AT_ONCE = 25;
+const STARTED = 2;
+const LOOK_MS = 5000;
+
+/** An id is stored in clear, so it has only a hash of the name. */
+const hostWorkflowId = (name: string): string => `host-${sha256(name).slice(0, 24)}`;
+
+/** What Checkride asks of Temporal about hosts. */
+export class FleetClient {
+  constructor(
+    private readonly client: Client,
+    private readonly codec: SealingCodec,
+    private readonly call: Call,
+  ) {}
+
+  /** Does nothing if a host of that name is known already. */
+  async announce(announcement: Announcement): Promise<void> {
+    const { id, name } = announcement;
+    const options = { workflowId: hostWorkflowId(name), taskQueue: workflowQueue(id), args: [{ id }] };
+    await this.call('announce the host', () =>
+      this.client.workflow.start('host', { ...options, memo: { announcement } }).catch((error: unknown) => {
+        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      }),
+    );
+  }
+
+  async forget(name: string): Promise<void> {
+    await this.call('forget the host', () => this.client.workflow.getHandle(hostWorkflowId(name)).terminate());
+  }
+
+  host(name: string): Promise<Host | undefined> {
+    return this.describe(hostWorkflowId(name));
+  }
+
+  async hosts(): Promise<Host[]> {
+    const ids = await this.call('list the hosts', async () => {
+      const query = "WorkflowType = 'host' AND ExecutionStatus = 'Running'";
+      const found = new Set<string>();
+      for await (const { workflowId } of this.client.workflow.list({ query })) found.add(workflowId);
+      return [...found];
+    });
+    const hosts: (Host | undefined)[] = [];
+    while (ids.length > 0) hosts.push(...(await Promise.all(ids.splice(0, AT_ONCE).map((id) => this.describe(id)))));
+    return hosts.filter((host) => host !== undefined).sort((a, b) => a.name.localeCompare(b.name));
+  }
+
+  /** Nothing if the host did not answer in time, or `signal` fired. The errand is then called off, and always deleted. */
+  async send(request: Omit<Errand, 'id'>, signal: AbortSignal): Promise<ErrandReply | undefined> {
+    const { client } = this;
+    const errand = { ...request, id: `errand-${randomUUID()}` };
+    const options = { workflowId: errand.id, taskQueue: workflowQueue(errand.host), args: [errand] };
+    const handle = await this.call('reach the host', () =>
+      client.workflow.start('errand', { ...options, workflowExecutionTimeout: errand.within_ms }),
+    );
+    try {
+      const reply = (await client.withAbortSignal(signal, () => handle.result())) as ErrandReply;
+      return isSealed(reply) ? reply : undefined;
+    } catch (error) {
+      if (signal.aborted || error instanceof WorkflowFailedError) return undefined;
+      return await this.call("pass on the host's answer", () => Promise.reject(error as Error));
+    } finally {
+      const { namespace } = client.options;
+      const remove = (): Promise<unknown> =>
+        client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId: errand.id } });
+      // One that stays is forgotten with the namespace's other closed workflows.
+      await this.call('delete an errand', remove, LOOK_MS).catch(() => undefined);
+    }
+  }
+
+  /** How many jobs have a machine or wait for it. */
+  queueLength(host: string, machine: string): Promise<number> {
+    const ask = async (): Promise<number> => {
+      const handle = this.client.workflow.getHandle(leaseId(host, machine));
+      return (await handle.describe()).status.name === 'RUNNING' ? handle.query<number>(LEASE_QUERY) : 0;
+    };
+    return this.call("read a machine's queue", () => ask().catch((error: unknown) => unlessNotFound(error) ?? 0));
+  }
+
+  private async describe(workflowId: string): Promise<Host | undefined> {
+    const ask = (): ReturnType<ReturnType<Client['workflow']['getHandle']>['describe']> =>
+      this.client.workflow.getHandle(workflowId).describe();
+    const found = await this.call('look the host up', () => ask().catch(unlessNotFound), LOOK_MS);
+    if (found?.status.name !== 'RUNNING') return undefined;
+    const first = found.memo?.announcement as Announcement | undefined;
+    if (!isSealed(first))
+      throw new CheckrideError(
+        'host',
+        "A host in this namespace has another keyring than this home. Copy that host's keyring.json here, and run: checkride host trust FILE",
+      );
+    const [presence] = found.raw.pendingActivities ?? [];
+    const [sealed] = presence?.heartbeatDetails?.payloads ?? [];
+    const opened = sealed && this.codec.open(sealed);
+    const latest = opened ? defaultPayloadConverter.fromPayload<Announcement>(opened) : first;
+    const isThere = Number(presence?.state) === STARTED && opened;
+    return { ...latest, state: !isThere ? 'away' : latest.draining ? 'draining' : 'up' };
+  }
+}
+
+export function unlessNotFound(error: unknown): undefined {
+  if (error instanceof WorkflowNotFoundError) return undefined;
+  throw error;
+}

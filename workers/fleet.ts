@@ -1,0 +1,79 @@
+// The worker's part in a fleet: it announces its host, and serves the errands of others.
+import { Context } from '@temporalio/activity';
+import { messageOf } from '../domain/errors.js';
+import type { Errand, ErrandReply } from '../domain/fleet/errands.js';
+import { AWAY_MS } from '../domain/fleet/hosts.js';
+import type { Home } from '../host/home.js';
+import { log } from '../host/log.js';
+import { sleep } from '../host/waiting.js';
+import type { MachinePool } from '../machines/pool.js';
+import { announcementOf } from '../operations/fleet/announcement.js';
+import { refresh } from '../operations/fleet/copying.js';
+import { Visitors } from '../operations/fleet/visitors.js';
+import { Session } from '../operations/session.js';
+import type { JobClient } from '../temporal/job-client.js';
+import { screenWatcher } from './endpoint.js';
+
+const LOOK_MS = 1000;
+const BEAT_MS = AWAY_MS / 3;
+
+export class FleetMember {
+  private readonly visitors: Visitors;
+  private readonly session = new Session({ audience: 'person', actor: 'mission' });
+  private server?: Promise<(errand: Errand) => Promise<ErrandReply>>;
+  private attempts = 0;
+
+  constructor(
+    private readonly home: Home,
+    private readonly pool: MachinePool,
+    private readonly client: JobClient,
+  ) {
+    this.visitors = new Visitors(home);
+  }
+
+  /** Loaded late, so that a worker which is no host does not carry every tool. */
+  readonly runErrand = async (errand: Errand): Promise<ErrandReply> => {
+    this.server ??= import('../operations/fleet/serve.js').then(({ createErrandServer }) =>
+      createErrandServer(this.home, this.visitors, screenWatcher(this.pool)),
+    );
+    return (await this.server)(errand);
+  };
+
+  readonly copyFrom = async (host: string, job: string): Promise<void> => {
+    await refresh({ session: this.session, deadline: Infinity }, job, 'whole', host);
+  };
+
+  /** The activity of the host's workflow. A change is told at once. */
+  readonly standBy = async (): Promise<void> => {
+    const context = Context.current();
+    this.attempts++;
+    try {
+      for (let last = { at: 0, said: '' }; ; await context.sleep(LOOK_MS)) {
+        const announcement = announcementOf(this.home, this.visitors);
+        if (!announcement) return;
+        const said = JSON.stringify({ ...announcement, heard_at: undefined });
+        if (said === last.said && Date.now() - last.at < BEAT_MS) continue;
+        context.heartbeat(announcement);
+        last = { at: Date.now(), said };
+      }
+    } finally {
+      this.attempts--;
+    }
+  };
+
+  /** Starts the host's workflow whenever there is a profile and nothing stands by for it. */
+  async keepAnnouncing(): Promise<never> {
+    for (let askedAt = 0; ; await sleep(LOOK_MS)) {
+      if (this.attempts > 0) askedAt = 0;
+      if (this.attempts > 0 || Date.now() - askedAt < AWAY_MS) continue;
+      try {
+        const announcement = announcementOf(this.home, this.visitors);
+        if (!announcement) continue;
+        askedAt = Date.now();
+        await this.client.fleet.announce(announcement);
+      } catch (error) {
+        log('warn', 'The host could not be announced.', { error: messageOf(error) });
+      }
+    }
+  }
+}
