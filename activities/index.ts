@@ -34,7 +34,7 @@ export type Activities = JobActivities &
   InspectorActivities;
 type Activity = (input: never) => Promise<unknown>;
 
-const BEATS_PER_TIMEOUT = 4;
+const BEATS_PER_TIMEOUT = 2;
 
 export function createActivities(
   home: Home,

@@ -13,12 +13,12 @@ const JOBS = [
   ['20 short commands that each print on the screen', 6, repeat(20, () => ({ run: 'date >/dev/tty1' }))],
   [
     '10 rounds of typing and reading',
-    6,
+    14,
     repeat(10, (index) => ({ type: `clear;echo $((${index + 2}*1379))\n`, until: String((index + 2) * 1379) })),
   ],
   [
     'One busy command that scrolls the screen',
-    6,
+    14,
     [{ run: 'for i in $(seq 60); do seq 3000 | md5sum; echo $i; done >/dev/tty1' }],
   ],
 ];

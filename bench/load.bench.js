@@ -9,7 +9,7 @@ import { limitRow, ratioRow, timed } from './support/rows.js';
 const JOBS = 200;
 const COMMAND = 'uname -a';
 const WINDOW_MS = 30_000;
-const ROUNDS = 1;
+const STARTING_MS = 40_000;
 const IDLE_MS = 60_000;
 // The most addresses on which one sshd listens.
 const PER_SSHD = 16;
@@ -31,14 +31,10 @@ async function concurrent() {
   const project = new Project({ machines: Object.fromEntries(logins.map((ssh, index) => [`m${index}`, { ssh }])) });
   const bare = await startBare((await project.json(['up'])).temporal.address, project.folder);
   try {
-    const [ours, baseline] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      baseline.push(await loadBare(bare, logins));
-      ours.push(await loadEngine(project, logins));
-    }
-    const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${(await project.up()).worker}/status`, 'utf8'))[1] * 1024;
-    const [rate, bareRate] = [ours, baseline].map((runs) => runs.reduce((sum, run) => sum + run.rate, 0) / ROUNDS);
-    const [asks, bareAsks] = [ours, baseline].map((runs) => runs.flatMap((run) => run.asks));
+    const { worker } = await project.up();
+    const { rate: bareRate, asks: bareAsks } = await loadBare(bare, logins);
+    const { rate, asks } = await loadEngine(project, logins);
+    const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${worker}/status`, 'utf8'))[1] * 1024;
     return [
       {
         measure: `Steps a second of ${JOBS} jobs at once, against bare workflows with the same command`,
@@ -66,8 +62,8 @@ async function observe(jobs, ask, finish) {
 
 async function loadBare(bare, logins) {
   const handles = await Promise.all(logins.map((login) => bare.start('commands', login, COMMAND)));
-  for (const handle of handles) await handle.signal('go');
-  for (const handle of handles.slice(-10)) await until('the bare steps', () => handle.query('status'));
+  await Promise.all(handles.map((handle) => handle.signal('go')));
+  await until('the bare steps', async () => (await handles.at(-1).query('status')) > 1);
   const finish = (handle) => handle.signal('stop').then(() => handle.result());
   return observe(
     handles,
@@ -76,27 +72,23 @@ async function loadBare(bare, logins) {
   );
 }
 
+/** The jobs first wait, so that all of them set out together. They are left running. */
 async function loadEngine(project, logins) {
-  const steps = [{ confirm: 'Go?' }, ...Array.from({ length: 100 }, () => ({ run: COMMAND }))];
-  const jobs = [];
-  for (const index of logins.keys()) jobs.push(await project.start({ machine: `m${index}`, steps }));
-  for (const job of jobs) await project.settled(job);
-  const tell = (action) => Promise.all(jobs.map((job_id) => project.call('job_control', { job_id, action })));
-  const commandsOf = (job) => project.events(job, 'step.ended').filter(({ outcome }) => outcome.data?.exit_code === 0);
-  await tell('resume');
-  for (const job of jobs) await until('the steps', () => commandsOf(job).length > 0);
-  return observe(
-    jobs,
-    (job) => project.status(job),
-    async () => {
-      await tell('cancel');
-      for (const job of jobs) {
-        const { status, outcome } = await project.settled(job);
-        if (status !== 'CANCELLED') throw new Error(outcome);
-      }
-      return jobs.flatMap(commandsOf).map(({ at }) => Date.parse(at));
-    },
-  );
+  const commands = Array.from({ length: 100 }, () => ({ run: COMMAND }));
+  const [jobs, setOutAt] = [[], Date.now() + STARTING_MS];
+  for (const index of logins.keys()) {
+    const wait = `${Math.max(0, setOutAt - Date.now())}ms`;
+    jobs.push(await project.start({ machine: `m${index}`, steps: [{ wait }, ...commands] }));
+  }
+  const stepsOf = (job) => project.events(job, 'step.ended').slice(1);
+  await sleep(setOutAt - Date.now());
+  for (const job of jobs) await until('the steps', () => stepsOf(job).length > 0);
+  const stamps = () =>
+    jobs.flatMap(stepsOf).map(({ at, outcome }) => {
+      if (outcome.status !== 'ok') throw new Error(outcome.summary);
+      return Date.parse(at);
+    });
+  return observe(jobs, (job) => project.status(job), stamps);
 }
 
 /** The short job is flown before and after the long one. Each is timed whole, so continue-as-new counts. */

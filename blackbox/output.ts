@@ -1,10 +1,13 @@
 // Stored command output. It can be any size and any bytes, so nothing here holds a whole file without a limit.
 import { createHash } from 'node:crypto';
-import { closeSync, constants, createReadStream, openSync, readSync } from 'node:fs';
+import { closeSync, constants, createReadStream, ftruncateSync, openSync, readFileSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { OutputFile } from '../domain/job.js';
-import { makePrivateFolder, sha256OfFile, syncFolder } from '../host/files.js';
+import { makePrivateFolder, sha256, sha256OfFile, syncFolder } from '../host/files.js';
+
+// Most output is a line or two, for which a stream costs more than the work.
+const SHORT_BYTES = 64 * 1024;
 
 /** Writes at `offset` and drops what lay beyond it, which an attempt that crashed may have written but not recorded. */
 export async function writeOutput(folder: string, path: string, offset: number, bytes: Buffer): Promise<void> {
@@ -15,7 +18,7 @@ export async function writeOutput(folder: string, path: string, offset: number, 
     for (let written = 0; written < bytes.length;) {
       written += (await handle.write(bytes, written, bytes.length - written, offset + written)).bytesWritten;
     }
-    await handle.truncate(offset + bytes.length);
+    ftruncateSync(handle.fd, offset + bytes.length);
     await handle.datasync();
     if (offset === 0) syncFolder(dirname(file));
   } finally {
@@ -24,7 +27,9 @@ export async function writeOutput(folder: string, path: string, offset: number, 
 }
 
 export async function describeOutput(folder: string, path: string, bytes: number): Promise<OutputFile> {
-  return bytes === 0 ? { bytes } : { path, bytes, sha256: await sha256OfFile(join(folder, path)) };
+  if (bytes === 0) return { bytes };
+  const file = join(folder, path);
+  return { path, bytes, sha256: bytes <= SHORT_BYTES ? sha256(readFileSync(file)) : await sha256OfFile(file) };
 }
 
 export function readRange(folder: string, path: string, start: number, end: number): Buffer {

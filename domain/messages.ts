@@ -70,6 +70,6 @@ export function isSealed<Value extends object>(value: Value | undefined): value 
   return typeof value === 'object' && value !== null && !('unsealed' in value);
 }
 
-export const workflowQueue = (host: string): string => `checkride-workflows-${host}`;
-export const activityQueue = (host: string): string => `checkride-host-${host}`;
+/** One for workflows and activities, so that the server can hand a step to the worker in its answer to the workflow. */
+export const hostQueue = (host: string): string => `checkride-host-${host}`;
 export const leaseId = (host: string, machine: string): string => `lease-${host}-${machine}`;

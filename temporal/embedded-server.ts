@@ -3,6 +3,7 @@ import { LOOPBACK } from '../host/ports.js';
 const DYNAMIC_CONFIG = {
   // By default the server moves a task 20 times a second, which alone makes every step take 100 ms.
   'history.transferProcessorMaxPollRPS': 1000,
+  'system.enableActivityEagerExecution': true,
 };
 
 /** The arguments that make the Temporal CLI a durable server on loopback. */

@@ -9,7 +9,7 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError } from '../domain/errors.js';
 import type { Errand, ErrandReply } from '../domain/fleet/errands.js';
 import type { Announcement, Host } from '../domain/fleet/hosts.js';
-import { isSealed, LEASE_QUERY, leaseId, workflowQueue } from '../domain/messages.js';
+import { isSealed, LEASE_QUERY, leaseId, hostQueue } from '../domain/messages.js';
 import { sha256 } from '../host/files.js';
 import type { SealingCodec } from './codec.js';
 
@@ -33,7 +33,7 @@ export class FleetClient {
   /** Does nothing if a host of that name is known already. */
   async announce(announcement: Announcement): Promise<void> {
     const { id, name } = announcement;
-    const options = { workflowId: hostWorkflowId(name), taskQueue: workflowQueue(id), args: [{ id }] };
+    const options = { workflowId: hostWorkflowId(name), taskQueue: hostQueue(id), args: [{ id }] };
     await this.call('announce the host', () =>
       this.client.workflow.start('host', { ...options, memo: { announcement } }).catch((error: unknown) => {
         if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -65,7 +65,7 @@ export class FleetClient {
   async send(request: Omit<Errand, 'id'>, signal: AbortSignal): Promise<ErrandReply | undefined> {
     const { client } = this;
     const errand = { ...request, id: `errand-${randomUUID()}` };
-    const options = { workflowId: errand.id, taskQueue: workflowQueue(errand.host), args: [errand] };
+    const options = { workflowId: errand.id, taskQueue: hostQueue(errand.host), args: [errand] };
     const handle = await this.call('reach the host', () =>
       client.workflow.start('errand', { ...options, workflowExecutionTimeout: errand.within_ms }),
     );

@@ -15,7 +15,7 @@ import {
   JOB_SIGNAL,
   LEASE_SIGNAL,
   leaseId,
-  workflowQueue,
+  hostQueue,
   type JobMessage,
   type LeaseRequest,
   type LeaseState,
@@ -71,7 +71,7 @@ export class JobClient {
     }
     const options = {
       workflowId: spec.id,
-      taskQueue: workflowQueue(spec.host),
+      taskQueue: hostQueue(spec.host),
       args: [input],
       memo: { status: memoOf(spec, { phase: 'queued' }) },
     };
@@ -121,7 +121,7 @@ export class JobClient {
   }
 
   listRunning(waitMs: number, where: 'here' | 'anywhere' = 'here'): Promise<string[]> {
-    const queue = where === 'here' ? ` AND TaskQueue = '${workflowQueue(this.home.hostId)}'` : '';
+    const queue = where === 'here' ? ` AND TaskQueue = '${hostQueue(this.home.hostId)}'` : '';
     const query = `WorkflowType IN ('pilot', 'mechanic') AND ExecutionStatus = 'Running'${queue}`;
     return this.call(
       'list jobs',
@@ -135,7 +135,7 @@ export class JobClient {
   }
 
   async startInspector(id: string, input: InspectorInput): Promise<void> {
-    const options = { workflowId: id, taskQueue: workflowQueue(input.host), args: [input] };
+    const options = { workflowId: id, taskQueue: hostQueue(input.host), args: [input] };
     await this.call('start the inspector', () => this.client.workflow.start('inspector', options));
   }
 
@@ -156,7 +156,7 @@ export class JobClient {
   async requestLease(request: LeaseRequest): Promise<void> {
     const { host = this.home.hostId } = request;
     const state: LeaseState = { host, machine: request.machine, queue: [] };
-    const options = { workflowId: leaseId(host, request.machine), taskQueue: workflowQueue(host), args: [state] };
+    const options = { workflowId: leaseId(host, request.machine), taskQueue: hostQueue(host), args: [state] };
     await this.call('ask for the machine', () =>
       this.client.workflow.signalWithStart('lease', { ...options, signal: LEASE_SIGNAL, signalArgs: [request] }),
     );

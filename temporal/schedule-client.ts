@@ -9,7 +9,7 @@ import {
 } from '@temporalio/client';
 import { milliseconds } from '../domain/duration.js';
 import { CheckrideError } from '../domain/errors.js';
-import { workflowQueue } from '../domain/messages.js';
+import { hostQueue } from '../domain/messages.js';
 import type { Delivery } from '../domain/notification.js';
 import type { Overlap, RunInput, Schedule } from '../domain/schedule/schedule.js';
 import { expressionsOf } from '../domain/schedule/timing.js';
@@ -54,7 +54,7 @@ export class ScheduleClient {
       policies: { overlap: POLICIES[overlap], catchupWindow: milliseconds(catch_up) },
       action: {
         ...({ type: 'startWorkflow', workflowType: 'scheduledRun', workflowId: id } as const),
-        ...{ taskQueue: workflowQueue(this.host), args: [input] },
+        ...{ taskQueue: hostQueue(this.host), args: [input] },
       },
     };
     const set = (): Promise<unknown> =>
@@ -109,7 +109,7 @@ export class ScheduleClient {
 
   /** Starting an id again does nothing. */
   async startDelivery(workflowId: string, delivery: Delivery): Promise<void> {
-    const options = { workflowId, taskQueue: workflowQueue(this.host), args: [delivery] };
+    const options = { workflowId, taskQueue: hostQueue(this.host), args: [delivery] };
     await this.call('start the notification', () =>
       this.client.workflow
         .start('notify', { ...options, workflowIdReusePolicy: 'REJECT_DUPLICATE' })

@@ -43,7 +43,8 @@ class WorkerKeeper {
     // A small young generation, and a modest ceiling that makes V8 collect early, keep the worker's memory flat.
     const { pid } = spawnDaemon(process.execPath, ['--max-semi-space-size=4', '--max-old-space-size=1024', program], {
       log: records.logFile('worker'),
-      env: process.env,
+      // glibc would keep a pool of freed memory for each of its many threads.
+      env: { MALLOC_ARENA_MAX: '2', ...process.env },
     });
     Object.assign(this, { process: pid && identify(pid), address, silentTicks: 0 });
     log('info', 'Started the worker.', { child: pid });

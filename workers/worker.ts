@@ -6,7 +6,7 @@ import { NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { JobRuntimes } from '../activities/job-runtime.js';
 import { foldEvents } from '../blackbox/summaries.js';
-import { activityQueue, workflowQueue } from '../domain/messages.js';
+import { hostQueue } from '../domain/messages.js';
 import { tryClaim } from '../host/claims.js';
 import { EngineRecords, HEARTBEAT_MS, type WorkerClaim } from '../host/engine-records.js';
 import { Home } from '../host/home.js';
@@ -52,37 +52,16 @@ const jobs = new JobRuntimes(home, pool, client);
 const fleet = new FleetMember(home, pool, client);
 const replicator = new Replicator(home);
 jobs.onEvent.push(logJobEvent, (event, { id }) => replicator.notice(id, event.type === 'job.ended'));
-const shared = {
-  connection,
-  namespace: target.namespace,
-  dataConverter: dataConverterFor(home.keyring),
-  ...WORKER_TUNING,
-};
-const workers = await Promise.all([
-  Worker.create({
-    ...shared,
-    taskQueue: workflowQueue(home.hostId),
-    workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
-    maxCachedWorkflows: 500,
-  }),
-  Worker.create({
-    ...shared,
-    taskQueue: activityQueue(home.hostId),
-    activities: {
-      ...createActivities(
-        home,
-        pool,
-        jobs,
-        client,
-        new ScheduledRuns(home, client).activities(cancellationSignal),
-        fleet,
-      ),
-      standBy: fleet.standBy,
-    },
-    maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
-  }),
-]);
-const running = Promise.race(workers.map((worker) => worker.run()));
+const schedules = new ScheduledRuns(home, client).activities(cancellationSignal);
+const worker = await Worker.create({
+  ...{ connection, namespace: target.namespace, dataConverter: dataConverterFor(home.keyring), ...WORKER_TUNING },
+  taskQueue: hostQueue(home.hostId),
+  workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+  maxCachedWorkflows: 500,
+  activities: { ...createActivities(home, pool, jobs, client, schedules, fleet), standBy: fleet.standBy },
+  maxConcurrentActivityTaskExecutions: CONCURRENT_ACTIVITIES,
+});
+const running = worker.run();
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
 log('info', 'The worker is ready.');
 void keepHouse();

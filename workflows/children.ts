@@ -3,7 +3,7 @@ import { CancellationScope, condition, sleep, startChild, uuid4, type ChildWorkf
 import type { ActionOf } from '../domain/action.js';
 import { formatDuration } from '../domain/duration.js';
 import { memoOf, operationId, slotOf, type JobEnding, type StepOutcome } from '../domain/job.js';
-import { isSealed, JOB_SIGNAL, workflowQueue, type JobMessage } from '../domain/messages.js';
+import { isSealed, JOB_SIGNAL, hostQueue, type JobMessage } from '../domain/messages.js';
 import { childSpec, tokensFor } from '../domain/mission/children.js';
 import { allSteps, type Branch, type Step } from '../domain/plan/plan.js';
 import { namesIn } from '../domain/template.js';
@@ -129,7 +129,7 @@ export class Children {
     const saved = Object.fromEntries(Object.entries(flight.state.saved).filter(([key]) => wanted.includes(key)));
     const handle = await startChild<JobWorkflow>(role, {
       workflowId: spec.id,
-      taskQueue: workflowQueue(spec.host),
+      taskQueue: hostQueue(spec.host),
       args: [{ spec, loan: { tokens: tokensFor(spec, flight.spec, flight.state.tokens), saved } }],
       memo: { status: memoOf(spec, { phase: 'queued' }) },
       parentClosePolicy: 'TERMINATE',

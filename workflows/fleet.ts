@@ -1,7 +1,7 @@
 import { ApplicationFailure, proxyActivities, workflowInfo } from '@temporalio/workflow';
 import type { Errand, ErrandReply, FleetActivities } from '../domain/fleet/errands.js';
 import { AWAY_MS } from '../domain/fleet/hosts.js';
-import { activityQueue, isSealed } from '../domain/messages.js';
+import { hostQueue, isSealed } from '../domain/messages.js';
 
 /**
  * A host's presence: one activity that never ends, whose heartbeats carry the announcement. So the history never grows,
@@ -10,7 +10,7 @@ import { activityQueue, isSealed } from '../domain/messages.js';
 export async function host(input?: { id: string }): Promise<void> {
   if (!isSealed(input)) throw ApplicationFailure.nonRetryable("The host's input was not sealed with this home's keys.");
   const { standBy } = proxyActivities<{ standBy: () => Promise<void> }>({
-    taskQueue: activityQueue(input.id),
+    taskQueue: hostQueue(input.id),
     startToCloseTimeout: '365 days',
     heartbeatTimeout: AWAY_MS,
     retry: { initialInterval: '200ms', maximumInterval: '1s' },
@@ -23,7 +23,7 @@ export function errand(input?: Errand): Promise<ErrandReply> {
   if (!isSealed(input) || input.id !== workflowInfo().workflowId)
     throw ApplicationFailure.nonRetryable("The errand was not sealed with this home's keys.");
   const { runErrand } = proxyActivities<FleetActivities>({
-    taskQueue: activityQueue(input.host),
+    taskQueue: hostQueue(input.host),
     scheduleToCloseTimeout: input.within_ms,
     heartbeatTimeout: AWAY_MS,
     retry: { maximumAttempts: 1 },

@@ -3,7 +3,7 @@ import { ApplicationFailure, CancellationScope, proxyActivities, sleep, workflow
 import type { InspectorActivities } from '../activities/inspector/index.js';
 import type { Inspection } from '../domain/inspector/inspection.js';
 import type { InspectorInput, InspectorResult, JobRequest } from '../domain/inspector/request.js';
-import { activityQueue, isSealed } from '../domain/messages.js';
+import { hostQueue, isSealed } from '../domain/messages.js';
 
 const MOST_JOBS = { quick: 500, progress: 200, screenshot: 20, transcript: 20, questioned: 20 };
 const TRIES = 5;
@@ -13,7 +13,7 @@ export async function inspector(input?: InspectorInput): Promise<InspectorResult
   if (!isSealed(input))
     throw ApplicationFailure.nonRetryable("The inspector's input was not sealed with this home's keys.");
   const activities = proxyActivities<InspectorActivities>({
-    taskQueue: activityQueue(input.host),
+    taskQueue: hostQueue(input.host),
     startToCloseTimeout: '30 minutes',
     heartbeatTimeout: '5s',
     retry: { initialInterval: '200ms', maximumAttempts: TRIES },

@@ -2,7 +2,7 @@
 import { ApplicationFailure, proxyActivities, startChild, workflowInfo } from '@temporalio/workflow';
 import type { NotifyActivities } from '../activities/notify.js';
 import type { JobSpec } from '../domain/job.js';
-import { activityQueue, isSealed } from '../domain/messages.js';
+import { hostQueue, isSealed } from '../domain/messages.js';
 import { deliveryId, type Delivery, type Notification } from '../domain/notification.js';
 import { activitiesOn } from './activities.js';
 
@@ -11,7 +11,7 @@ export async function notify(delivery?: Delivery): Promise<void> {
     throw ApplicationFailure.nonRetryable("The notification was not sealed with this home's keys.");
   }
   const { deliver } = proxyActivities<NotifyActivities>({
-    taskQueue: activityQueue(delivery.host),
+    taskQueue: hostQueue(delivery.host),
     startToCloseTimeout: '2 minutes',
     heartbeatTimeout: '10s',
     retry: { initialInterval: '1s', backoffCoefficient: 2, maximumInterval: '5 minutes' },

@@ -7,7 +7,7 @@ import {
   proxyActivities,
   workflowInfo,
 } from '@temporalio/workflow';
-import { activityQueue, isSealed } from '../domain/messages.js';
+import { hostQueue, isSealed } from '../domain/messages.js';
 import type { RunInput, RunRequest, ScheduleActivities } from '../domain/schedule/schedule.js';
 import { inspector } from './inspector.js';
 
@@ -17,7 +17,7 @@ export async function scheduledRun(input?: RunInput): Promise<void> {
     throw ApplicationFailure.nonRetryable("The schedule's input was not sealed with this home's keys.");
   const { host, schedule } = input;
   const activities = proxyActivities<ScheduleActivities>({
-    taskQueue: activityQueue(host),
+    taskQueue: hostQueue(host),
     startToCloseTimeout: '30 days',
     heartbeatTimeout: '3s',
     retry: { initialInterval: '100ms', maximumInterval: '10s' },

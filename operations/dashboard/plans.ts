@@ -23,7 +23,7 @@ export const planList = defineView({
     const inventory = new Inventory(session, workspace);
     const nameOf = async (typed: string): Promise<string> => (await inventory.findIfKnown(typed))?.name ?? typed;
     const own = await Promise.all((await inventory.names()).map((typed) => nameOf(typed).catch(() => typed)));
-    const elsewhere = (await otherHosts(call)).flatMap(({ name: host, machines }) =>
+    const elsewhere = (await otherHosts(call).catch(() => [])).flatMap(({ name: host, machines }) =>
       machines.flatMap(({ name, agents }) => (session.sees(name, agents) ? `${host}/${name}` : [])),
     );
     return {

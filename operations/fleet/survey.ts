@@ -27,7 +27,8 @@ export async function surveyMachines<Machine extends Row, Answer extends { machi
   blank: Omit<Machine, keyof Row>,
 ): Promise<Survey<Machine, Answer>> {
   const { session } = call;
-  const hosts = session.isVisitor ? [] : await listHosts(call);
+  // This host's own machines are listed whatever ails the fleet, of which `host list` tells.
+  const hosts = session.isVisitor ? [] : await listHosts(call).catch(() => []);
   const others = hosts.filter((host) => !isOwn(call, host));
   const asked = others.filter(({ state }) => state !== 'away').slice(0, MOST_ASKED);
   const answers: Answer[] = [];

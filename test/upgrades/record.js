@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
-import { workflowQueue } from '../../dist/domain/messages.js';
+import { hostQueue } from '../../dist/domain/messages.js';
 import { Home } from '../../dist/host/home.js';
 import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { startReceiver } from '../inspector/receiver.js';
@@ -115,7 +115,7 @@ async function asHost() {
   const caller = { audience: 'person', actor: 'recorder' };
   const errand = { id: 'errand-1', host: new Home(project.home).hostId, name: 'queues', input: { machines: [] }, caller, within_ms: 30_000 };
   await withTemporal(project, { keys: true }, (client) =>
-    client.workflow.execute('errand', { workflowId: errand.id, taskQueue: workflowQueue(errand.host), args: [errand] }),
+    client.workflow.execute('errand', { workflowId: errand.id, taskQueue: hostQueue(errand.host), args: [errand] }),
   );
 }
 

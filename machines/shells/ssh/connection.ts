@@ -1,4 +1,4 @@
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
 import { CheckrideError } from '../../../domain/errors.js';
 import { credentialsOf, describeLogin, type SshLogin } from './credentials.js';
@@ -24,7 +24,7 @@ export async function openConnection(target: SshTarget, bannerMs: number, signal
   const port = await target.port();
   signal.throwIfAborted();
   const place = `${target.machine} (${target.host}:${port})`;
-  const socket = connect({ host: target.host, port, noDelay: true });
+  const socket = gatherWrites(connect({ host: target.host, port, noDelay: true }));
   const client = new ssh2.Client();
   signal.addEventListener('abort', () => socket.destroy(), { once: true });
   return new Promise((resolve, reject) => {
@@ -56,4 +56,17 @@ export async function openConnection(target: SshTarget, bannerMs: number, signal
     };
     client.connect({ ...credentials, ...TIMING, sock: socket, hostVerifier });
   });
+}
+
+/** ssh2 writes each packet in three parts, and each write would wake the guest. */
+function gatherWrites(socket: Socket): Socket {
+  const write = socket.write.bind(socket) as (chunk: Uint8Array) => boolean;
+  socket.write = (chunk: Uint8Array): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(chunk);
+  };
+  return socket;
 }

@@ -22,7 +22,8 @@ judge() {
 }
 part() {
   printf '%s' "$divider"
-  if [ -s "$folder/$1" ]; then tail -c "+$2" "$folder/$1" 2>/dev/null | head -c "$limit"; fi
+  [ -s "$folder/$1" ] || return 0
+  if [ "$2" = 1 ]; then head -c "$limit" "$folder/$1"; else tail -c "+$2" "$folder/$1" 2>/dev/null | head -c "$limit"; fi
 }
 judge
 printf '%s' "$boot $state"
