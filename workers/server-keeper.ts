@@ -16,12 +16,13 @@ export class ServerKeeper {
   private record: ServerRecord | undefined;
   private readonly restarts: Restarts;
   private readonly folder: string;
-  private isListening = false;
+  isListening = false;
 
   constructor(
     home: Home,
     private readonly records: EngineRecords,
     private readonly program: string,
+    private readonly onExit: () => void,
   ) {
     this.record = records.server();
     this.restarts = new Restarts('temporal', records);
@@ -34,16 +35,16 @@ export class ServerKeeper {
       if (!this.isListening && (await accepts(this.record.port))) this.noteListening();
       return this.record;
     }
+    this.isListening = false;
     if (!this.restarts.isDue()) return undefined;
     const port = await freePort(this.record?.port);
     const { pid } = spawnDaemon(this.program, serverArguments(this.prepareDatabase(), port), {
       log: this.records.logFile('temporal'),
       env: process.env,
-    });
+    }).on('exit', this.onExit);
     const started = pid === undefined ? undefined : identify(pid);
     if (!started) return undefined;
     this.record = { process: started, port };
-    this.isListening = false;
     this.records.write('temporal', this.record);
     log('info', 'Started the Temporal server.', { child: pid, port });
     return this.record;

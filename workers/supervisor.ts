@@ -14,13 +14,17 @@ import { ensureTemporalCli } from '../temporal/cli-program.js';
 import { ServerKeeper } from './server-keeper.js';
 import { Restarts } from './restarts.js';
 
-const TICK_MS = 100;
-const ROTATE_MS = 2000;
+// A child's death wakes it at once, so the tick is for those that it adopted, and for a worker that hangs.
+const TICK_MS = 1000;
+const STARTING_TICK_MS = 100;
+const ROTATE_MS = 5000;
 // Counted in the supervisor's own ticks, not by the clock, so that a laptop's sleep is not taken for a hang.
 const HUNG_TICKS = (30 * HEARTBEAT_MS) / TICK_MS;
 
 const home = Home.of(process.env);
 const records = new EngineRecords(home);
+let alarm = new AbortController();
+const wake = (): void => alarm.abort();
 
 class WorkerKeeper {
   private process = records.worker()?.process;
@@ -29,9 +33,9 @@ class WorkerKeeper {
   private heartbeat = 0;
   private silentTicks = 0;
 
-  async tend(address: string | undefined): Promise<void> {
+  async tend(address: string | undefined, ticks: number): Promise<void> {
     const heartbeat = records.lastHeartbeat();
-    this.silentTicks = heartbeat === this.heartbeat ? this.silentTicks + 1 : 0;
+    this.silentTicks = heartbeat === this.heartbeat ? this.silentTicks + ticks : 0;
     this.heartbeat = heartbeat;
     if (this.process && isAlive(this.process)) {
       if (this.address === address && this.silentTicks < HUNG_TICKS) return;
@@ -45,7 +49,7 @@ class WorkerKeeper {
       log: records.logFile('worker'),
       // glibc would keep a pool of freed memory for each of its many threads.
       env: { MALLOC_ARENA_MAX: '2', ...process.env },
-    });
+    }).on('exit', wake);
     Object.assign(this, { process: pid && identify(pid), address, silentTicks: 0 });
     log('info', 'Started the worker.', { child: pid });
   }
@@ -69,23 +73,26 @@ async function supervise(): Promise<void> {
   const cluster = usesCluster(process.env) ? (await clusterTarget(process.env)).options.address : undefined;
   if (!tryClaim<SupervisorClaim>(records.supervisorLock, { process: identify(process.pid), cluster })) return;
   const say = (line: string): void => log('info', line);
-  const server = cluster ? undefined : new ServerKeeper(home, records, await ensureTemporalCli(process.env, say));
+  const server = cluster ? undefined : new ServerKeeper(home, records, await ensureTemporalCli(process.env, say), wake);
   setInterval(rotateLogs, ROTATE_MS).unref();
   const worker = new WorkerKeeper();
   let isAskedToStop = false;
-  process.on('SIGTERM', () => (isAskedToStop = true));
+  process.on('SIGTERM', () => (isAskedToStop = true)).on('SIGTERM', wake);
+  let pauseMs = 0;
   let lastServer = records.server()?.process;
   // With its home deleted there is nothing left to supervise, and nobody could find these processes to stop them.
   while (!isAskedToStop && existsSync(records.supervisorLock)) {
+    alarm = new AbortController();
     try {
       const running = await server?.tend();
       lastServer = running?.process ?? lastServer;
-      if (cluster || running) await worker.tend(cluster ?? embeddedTarget(running?.port ?? 0).options.address);
+      if (cluster || running) await worker.tend(cluster ?? embeddedTarget(running?.port ?? 0).options.address, pauseMs / TICK_MS);
     } catch (error) {
       log('error', messageOf(error));
       await sleep(1000);
     }
-    await sleep(TICK_MS);
+    pauseMs = server?.isListening === false || !isAlive(worker.current) ? STARTING_TICK_MS : TICK_MS;
+    await sleep(pauseMs, alarm.signal).catch(() => undefined);
   }
   if (worker.current) await terminate(worker.current, 0);
   if (lastServer) await terminate(lastServer, 0);

@@ -8,7 +8,7 @@ import type { Home } from '../../host/home.js';
 import { pollUntil } from '../../host/waiting.js';
 
 const RESERVE = { bytes: 8 * 1024 * 1024, share: 1 / 16 };
-const LOOK_MS = 500;
+const LOOK_MS = 1000;
 /** A file too large for the space that is left fills the disk at every try, so the tries are spaced out. */
 const HOLD_MS = { first: 1000, longest: 5 * 60_000, forgotten: 10 * 60_000 };
 
