@@ -38,7 +38,9 @@ export function* readLog(folder: string, cursor: Cursor): Generator<LogEntry> {
     const start = Math.max(event.start, event.end - OUTPUT_BYTES);
     const skipped = start > event.start && { skipped_bytes: start - event.start, file: join(folder, path) };
     const isAbsent = isCopy(folder) && !existsSync(join(folder, path));
-    const text = isAbsent ? '(This output has not been copied from its host.)' : readRange(folder, path, start, event.end);
+    const text = isAbsent
+      ? '(This output has not been copied from its host.)'
+      : readRange(folder, path, start, event.end);
     yield { ...event, text: text.toString(), ...skipped };
   }
 }

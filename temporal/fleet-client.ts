@@ -108,9 +108,15 @@ export class FleetClient {
     const [sealed] = presence?.heartbeatDetails?.payloads ?? [];
     const opened = sealed && this.codec.open(sealed);
     const latest = opened ? defaultPayloadConverter.fromPayload<Announcement>(opened) : first;
-    const isThere = Number(presence?.state) === STARTED && opened;
+    // After a timeout the server may give the activity to a poll that the host left open, so a start alone proves nothing.
+    const isHeard = secondsOf(presence?.lastHeartbeatTime) > secondsOf(presence?.lastStartedTime);
+    const isThere = Number(presence?.state) === STARTED && isHeard && opened;
     return { ...latest, state: !isThere ? 'away' : latest.draining ? 'draining' : 'up' };
   }
+}
+
+function secondsOf(time?: { seconds?: unknown; nanos?: number | null } | null): number {
+  return Number(time?.seconds) + (time?.nanos ?? 0) / 1e9;
 }
 
 export function unlessNotFound(error: unknown): undefined {

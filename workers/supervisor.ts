@@ -86,7 +86,8 @@ async function supervise(): Promise<void> {
     try {
       const running = await server?.tend();
       lastServer = running?.process ?? lastServer;
-      if (cluster || running) await worker.tend(cluster ?? embeddedTarget(running?.port ?? 0).options.address, pauseMs / TICK_MS);
+      if (cluster || running)
+        await worker.tend(cluster ?? embeddedTarget(running?.port ?? 0).options.address, pauseMs / TICK_MS);
     } catch (error) {
       log('error', messageOf(error));
       await sleep(1000);

@@ -56,7 +56,11 @@ export async function lease(state?: LeaseState): Promise<void> {
     await getExternalWorkflowHandle(holder)
       .signal(JOB_SIGNAL, granted)
       .catch(() => undefined);
-    if (queue.length === 0) await unless(() => queue.length > 0, () => activitiesOn(host, UNHURRIED_MS).awaitHolder({ job: holder }));
+    if (queue.length === 0)
+      await unless(
+        () => queue.length > 0,
+        () => activitiesOn(host, UNHURRIED_MS).awaitHolder({ job: holder }),
+      );
     await reclaimLease({ machine, job: holder });
     if (queue.length > 0 && workflowInfo().continueAsNewSuggested) await continueAsNew<typeof lease>(state);
   }

@@ -6,7 +6,13 @@ import { findText, type Label, type Match } from '../../domain/screen/text-match
 import { CheckrideError } from '../../domain/errors.js';
 import { clipStart, oneLine } from '../../domain/text.js';
 import { Hands, lastPointer } from '../../machines/screen/hands.js';
-import { DEFAULT_THRESHOLD, findImage, loadReference, type Reference, type Searched } from '../../machines/screen/image-match.js';
+import {
+  DEFAULT_THRESHOLD,
+  findImage,
+  loadReference,
+  type Reference,
+  type Searched,
+} from '../../machines/screen/image-match.js';
 import { crop, isSame, type Picture } from '../../machines/screen/picture.js';
 import type { Lookout } from './lookout.js';
 

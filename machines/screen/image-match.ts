@@ -59,7 +59,12 @@ export async function referenceOf(file: Buffer, path: string, mask: Region[] = [
  * a wide plain margin must not make two different words look alike. With an `earlier` search for the same, only what
  * has changed since is searched again.
  */
-export async function findImage(picture: Picture, reference: Reference, threshold: number, earlier?: Searched): Promise<ImageMatch[]> {
+export async function findImage(
+  picture: Picture,
+  reference: Reference,
+  threshold: number,
+  earlier?: Searched,
+): Promise<ImageMatch[]> {
   const { width, height, rgba, detail, background } = reference;
   const weight = detail.length || background.length;
   const allowed = Math.floor((1 - threshold) * weight + 1e-9);

@@ -71,7 +71,9 @@ export const jobStart = defineOperation({
         });
     }),
   handle: async ({ goal, prove, retries, ...input }, call) => {
-    const prepared = await (goal === undefined ? preparePlan(call.session, input, call.deadline) : prepareGoal(call, { ...input, goal }));
+    const prepared = await (goal === undefined
+      ? preparePlan(call.session, input, call.deadline)
+      : prepareGoal(call, { ...input, goal }));
     const unfit = Object.entries({ prove, retries }).filter(([, isOn]) => isOn && prepared.outposts);
     if (unfit.length > 0)
       throw refusal(

@@ -57,7 +57,9 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
     ],
     checks: checks.map((check) => (typeof check === 'string' ? { run: check } : check)),
   };
-  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget, role }, call.deadline).catch(withoutPlaces);
+  const prepared = await preparePlan(call.session, { plan, vm_name, vars, budget, role }, call.deadline).catch(
+    withoutPlaces,
+  );
   if (earlier && prepared.site.pilot) prepared.site.pilot.earlier = earlier.record;
   return prepared;
 }

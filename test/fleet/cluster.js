@@ -23,7 +23,10 @@ export async function startCluster() {
   void new Home(desk.home).keyring;
   const homes = [desk];
   const newHome = (settings, variables) => {
-    const home = new Project({ project: 'acme', ...settings }, { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: 'team', ...variables });
+    const home = new Project(
+      { project: 'acme', ...settings },
+      { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: 'team', ...variables },
+    );
     homes.push(home);
     return home;
   };

@@ -3,24 +3,30 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { execa } from 'execa';
 
-/** Its one way out is to `near`, an address of the cable's other end. `number` picks the subnet. */
+/** Its one way out is to `near`, an address of the cable's other end. `number` is 0 or 1. */
 export async function startNamespace(number) {
   // It lasts for as long as this process's input is open, so a test that is killed leaves nothing.
   const holder = spawn('unshare', ['--net', 'sh', '-c', 'echo; read -r _'], { stdio: ['pipe', 'pipe', 'inherit'] });
-  await Promise.race([once(holder.stdout, 'data'), once(holder, 'exit').then(() => Promise.reject(new Error('These tests need root.')))]);
+  await Promise.race([
+    once(holder.stdout, 'data'),
+    once(holder, 'exit').then(() => Promise.reject(new Error('These tests need root.'))),
+  ]);
   const prefix = ['nsenter', `--net=/proc/${holder.pid}/ns/net`];
-  const [near, far, cable] = [`10.77.${number}.1`, `10.77.${number}.2`, `cable${number}`];
+  // These addresses are set aside for tests of networks.
+  const subnet = `198.${18 + number}.${holder.pid % 256}`;
+  const [near, far, cable] = [`${subnet}.1`, `${subnet}.2`, `cable${holder.pid}`];
   const run = ([program, ...words]) => execa(program, words);
   const [here, there] = [[], prefix].map((place) => (line) => run([...place, ...line.split(' ')]));
   await here(`ip link add name ${cable} type veth peer name eth0 netns ${holder.pid}`);
   await here(`ip address add ${near}/24 dev ${cable}`);
   await here(`ip link set ${cable} up`);
-  for (const line of [`ip address add ${far}/24 dev eth0`, 'ip link set eth0 up', 'ip link set lo up']) await there(line);
+  for (const line of [`ip address add ${far}/24 dev eth0`, 'ip link set eth0 up', 'ip link set lo up'])
+    await there(line);
   return {
     ...{ prefix, near },
     /** Packets are lost with no word to either side. */
     cut: () => here(`ip link set ${cable} down`),
     mend: () => here(`ip link set ${cable} up`),
-    stop: () => void holder.stdin.end(),
+    stop: () => here(`ip link delete ${cable}`).finally(() => holder.stdin.end()),
   };
 }

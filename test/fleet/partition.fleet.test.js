@@ -17,7 +17,14 @@ async function addHost(name, number) {
   const [namespace, { disk, user, key }] = await Promise.all([startNamespace(number), practiceVm()]);
   const relay = createServer((socket) => {
     const server = connect(cluster.port, '127.0.0.1');
-    for (const [from, to] of [[socket, server], [server, socket]]) from.setNoDelay().on('error', () => to.destroy()).pipe(to);
+    for (const [from, to] of [
+      [socket, server],
+      [server, socket],
+    ])
+      from
+        .setNoDelay()
+        .on('error', () => to.destroy())
+        .pipe(to);
   }).listen(cluster.port, namespace.near);
   const machines = { vm: { qemu: { disk, memory: 256, network: 'isolated' }, ssh: { user, key } } };
   const variables = { TEMPORAL_ADDRESS: `${namespace.near}:${cluster.port}` };
@@ -28,53 +35,66 @@ async function addHost(name, number) {
 beforeAll(async () => {
   [cluster, browser] = await Promise.all([startCluster(), startBrowser()]);
   ({ desk } = cluster);
-  [east, west] = await Promise.all([addHost('east', 1), addHost('west', 2)]);
+  [east, west] = await Promise.all([addHost('east', 0), addHost('west', 1)]);
 });
 afterAll(async () => {
   await Promise.all([browser?.stop(), cluster?.stop()]);
-  for (const host of [east, west]) host?.relay.close() && host.stop();
+  for (const host of [east, west].filter(Boolean)) await host.stop().finally(() => host.relay.close());
 });
 
 const inside = async (vm_name, command) => (await desk.call('vm_run', { vm_name, command })).stdout;
 
-test('a mission over both hosts outlasts a partition in the middle of an install, which runs once', { timeout: 600_000 }, async () => {
-  const install = `echo begun >>ledger; for n in $(seq ${PARTS}); do echo part $n; sleep 0.5; done; echo done >>ledger`;
-  const job = await desk.start({
-    machine: 'east/vm',
-    steps: [
-      { parallel: { database: ['start'], app: { machine: 'west/vm', steps: ['start'] } } },
-      { run: 'echo 5432', save: 'port' },
-      { name: 'install', run: install, machine: 'west/vm' },
-      { run: 'echo port {{saved.port}} >>ledger', machine: 'west/vm' },
-      { run: 'echo after >>ledger' },
-    ],
-    checks: [{ run: 'grep -c done ledger', equals: '1', machine: 'west/vm' }],
-  });
-  const child = await until('the install', async () => (await desk.status(job)).children?.[2]?.job_id, 240_000);
-  await west.home.untilOutput(child, '3-1', 'part 3');
-  await west.cut();
+test(
+  'a mission over both hosts outlasts a partition in the middle of an install, which runs once',
+  { timeout: 600_000 },
+  async () => {
+    const install = `echo begun >>ledger; for n in $(seq ${PARTS}); do echo part $n; sleep 0.5; done; echo done >>ledger`;
+    const job = await desk.start({
+      machine: 'east/vm',
+      steps: [
+        { parallel: { database: ['start'], app: { machine: 'west/vm', steps: ['start'] } } },
+        { run: 'echo 5432', save: 'port' },
+        { name: 'install', run: install, machine: 'west/vm' },
+        { run: 'echo port {{saved.port}} >>ledger', machine: 'west/vm' },
+        { run: 'echo after >>ledger' },
+      ],
+      checks: [{ run: 'grep -c done ledger', equals: '1', machine: 'west/vm' }],
+    });
+    const child = await until('the install', async () => (await desk.status(job)).children?.[2]?.job_id, 240_000);
+    await west.home.untilOutput(child, '3-1', 'part 3');
+    await west.cut();
 
-  const isAway = ({ children }) => children[2].outcome.includes('Host west is away');
-  await until('the absence', () => desk.status(job).then(isAway));
-  expect([await cluster.stateOf('west'), await cluster.stateOf('east')]).toEqual(['away', 'up']);
-  await until('the end of the install', () => west.home.events(child, 'step.ended').length > 0);
-  expect((await desk.status(job)).status).toBe('IN_PROGRESS');
-  await west.mend();
+    const isAway = ({ children }) => children[2].outcome.includes('Host west is away');
+    await until('the absence', () => desk.status(job).then(isAway));
+    expect([await cluster.stateOf('west'), await cluster.stateOf('east')]).toEqual(['away', 'up']);
+    await until('the end of the install', () => west.home.events(child, 'step.ended').length > 0);
+    expect([(await desk.status(job)).status, await cluster.stateOf('west')]).toEqual(['IN_PROGRESS', 'away']);
+    await west.mend();
 
-  expect(await desk.settled(job)).toMatchObject({ status: 'SUCCESS', verified: true });
-  await until('its return', async () => (await cluster.stateOf('west')) === 'up');
-  expect([await inside('west/vm', 'cat ledger'), await inside('east/vm', 'cat ledger')]).toEqual(['begun\ndone\nport 5432\n', 'after\n']);
-  expect(await desk.json(['verify', job])).toMatchObject({ ok: true, jobs: { length: 5 } });
-  expect(desk.output(child, '3-1')).toBe(Array.from({ length: PARTS }, (_, at) => `part ${at + 1}\n`).join(''));
-});
+    expect(await desk.settled(job)).toMatchObject({ status: 'SUCCESS', verified: true });
+    await until('its return', async () => (await cluster.stateOf('west')) === 'up');
+    expect([await inside('west/vm', 'cat ledger'), await inside('east/vm', 'cat ledger')]).toEqual([
+      'begun\ndone\nport 5432\n',
+      'after\n',
+    ]);
+    expect(await desk.json(['verify', job])).toMatchObject({ ok: true, jobs: { length: 5 } });
+    expect(desk.output(child, '3-1')).toBe(Array.from({ length: PARTS }, (_, at) => `part ${at + 1}\n`).join(''));
+  },
+);
 
 test("an MCP client types on another host's screen, and sees it", async () => {
   await desk.call('vm_wait', { vm_name: 'west/vm', text: 'vagrant@practice' });
   await desk.call('vm_type', { vm_name: 'west/vm', text: 'clear; echo $((1379*7))\n', until: { text: '9653' } });
   const client = await desk.connect();
-  const { content, structuredContent } = await client.callTool({ name: 'vm_screenshot', arguments: { vm_name: 'west/vm', read: true } });
+  const { content, structuredContent } = await client.callTool({
+    name: 'vm_screenshot',
+    arguments: { vm_name: 'west/vm', read: true },
+  });
   const image = Buffer.from(content.find(({ type }) => type === 'image').data, 'base64');
-  expect(structuredContent).toMatchObject({ text: expect.stringContaining('9653'), saved_to: expect.stringContaining(desk.home) });
+  expect(structuredContent).toMatchObject({
+    text: expect.stringContaining('9653'),
+    saved_to: expect.stringContaining(desk.home),
+  });
   expect(readFileSync(structuredContent.saved_to).equals(image)).toBe(true);
 });
 
@@ -85,7 +105,6 @@ test("the dashboard shows every host, a remote job's live screen and its evidenc
   await seen(region(page, 'Hosts'), 'west');
   await page.getByRole('img', { name: 'Live screen of west/vm' }).waitFor();
   await seen(region(page, 'Needs you'), 'far away on west/vm');
-  await page.screenshot({ path: '/tmp/fleet.png' });
   expect(await flawsOf(page)).toEqual([]);
 
   await region(page, 'Needs you').getByRole('link').click();
@@ -98,7 +117,6 @@ test("the dashboard shows every host, a remote job's live screen and its evidenc
   await page.getByRole('button', { name: 'Take over' }).click();
   await until('the takeover', async () => (await desk.status(job_id)).taken_over_by);
   await page.getByRole('application').focus();
-  await page.screenshot({ path: '/tmp/job.png' });
   await page.keyboard.type('echo $((1379*11))\n');
   await until('the keys', () => shows('15169'));
   await desk.call('job_control', { job_id, action: 'cancel' });

@@ -10,8 +10,13 @@ function split(plan) {
   const draft = readDraft({ name: 'plan', identity: '', folder: '/', text: stringify(plan) });
   const parts = splitByHost(draft, 'pilot', 'a', ({ machine }) => machine?.[0], String);
   const outline = (job) =>
-    [...job.steps, ...job.checks, ...job.finally].map((step) => step.branches?.map(outline) ?? step.action.command ?? step.action.run);
-  const elsewhere = [...parts].map(([host, { steps }]) => [host, steps.flatMap(({ branches }) => branches.map(outline))]);
+    [...job.steps, ...job.checks, ...job.finally].map(
+      (step) => step.branches?.map(outline) ?? step.action.command ?? step.action.run,
+    );
+  const elsewhere = [...parts].map(([host, { steps }]) => [
+    host,
+    steps.flatMap(({ branches }) => branches.map(outline)),
+  ]);
   return { draft, root: outline(draft), ...Object.fromEntries(elsewhere) };
 }
 const on = (machine, run) => ({ run, machine });
@@ -22,17 +27,28 @@ test('steps in a row on another host are one child, and each check or clean-up s
     checks: [on('b1', 'x'), on('b1', 'y')],
     finally: [{ ...on('c', 'z'), when: 'failed' }],
   });
-  expect(shape).toEqual({ root: ['1', [[]], [[]], [[]], [[]], [[]], [[]]], b: [['2', '3'], ['5'], ['x'], ['y']], c: [['4'], ['z']] });
+  expect(shape).toEqual({
+    root: ['1', [[]], [[]], [[]], [[]], [[]], [[]]],
+    b: [['2', '3'], ['5'], ['x'], ['y']],
+    c: [['4'], ['z']],
+  });
   expect(draft.finally[0].when).toBe('failed');
 });
 
 test('a branch goes whole to the host of its machines, and one that spans hosts stays and is split', () => {
   const parallel = { whole: [on('b', '1'), on('b', '2')], mixed: [on('b', '3'), on('c', '4')], own: [on('a', '5')] };
-  expect(split({ steps: [{ parallel }] })).toMatchObject({ root: [[[], [[[]], [[]]], ['5']]], b: [['3'], ['1', '2']], c: [['4']] });
+  expect(split({ steps: [{ parallel }] })).toMatchObject({
+    root: [[[], [[[]], [[]]], ['5']]],
+    b: [['3'], ['1', '2']],
+    c: [['4']],
+  });
 });
 
 test('jobs on different hosts take the same machines in the same order', () => {
-  const site = (host, ...keys) => ({ host, machines: Object.fromEntries(keys.map((key) => [key, { name: key, key }])) });
+  const site = (host, ...keys) => ({
+    host,
+    machines: Object.fromEntries(keys.map((key) => [key, { name: key, key }])),
+  });
   const [a, b] = [site('a', 'k2', 'k1'), site('b', 'k1')];
   const orders = [
     { host: 'A', site: a, outposts: { B: { site: b } } },

@@ -113,7 +113,14 @@ async function asHost() {
   await project.cli(['worker', '--host', 'rack', '--capacity', '1'], { reject: true });
   await ended(await project.start({ machine: 'rack/box', steps: [{ run: 'true' }] }));
   const caller = { audience: 'person', actor: 'recorder' };
-  const errand = { id: 'errand-1', host: new Home(project.home).hostId, name: 'queues', input: { machines: [] }, caller, within_ms: 30_000 };
+  const errand = {
+    id: 'errand-1',
+    host: new Home(project.home).hostId,
+    name: 'queues',
+    input: { machines: [] },
+    caller,
+    within_ms: 30_000,
+  };
   await withTemporal(project, { keys: true }, (client) =>
     client.workflow.execute('errand', { workflowId: errand.id, taskQueue: hostQueue(errand.host), args: [errand] }),
   );

@@ -54,7 +54,8 @@ export class VBoxManageError extends CheckrideError {
           : "The VM's Logs/VBox.log may say more.");
     const gist = gistOf(stderr || stdout) || `VBoxManage ${ending}, and gave no reason.`;
     super(fix ? 'host' : 'machine', `VirtualBox could not ${doing}: ${gist}\n${advice}`);
-    this.isUnexplained = !fix && !isVmUnknown && !isPassing && !/\bVBOX_E_\w+ \(0x|is not currently running/.test(stderr);
+    this.isUnexplained =
+      !fix && !isVmUnknown && !isPassing && !/\bVBOX_E_\w+ \(0x|is not currently running/.test(stderr);
     this.isPassing = isPassing;
     this.isVmUnknown = isVmUnknown;
   }
