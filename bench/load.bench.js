@@ -102,11 +102,13 @@ async function long() {
     return (Date.parse(ended_at) - Date.parse(started_at)) / count;
   };
   try {
-    await perStep(200);
-    const [before, whole, after] = [await perStep(1000), await perStep(10_000), await perStep(1000)];
-    return [
-      ratioRow('A step of a 10,000-step job, against one of 1,000', [whole], [(before + after) / 2], { atMost: 1.2 }),
-    ];
+    // The server is still tidying up after a step ten seconds later, so the first job has it easier than any other.
+    await perStep(1000);
+    const times = [];
+    for (const count of [1000, 1000, 10_000, 1000, 1000]) times.push(await perStep(count));
+    const whole = times.splice(2, 1);
+    const short = [times.reduce((sum, ms) => sum + ms) / times.length];
+    return [ratioRow('A step of a 10,000-step job, against one of 1,000', whole, short, { atMost: 1.2 })];
   } finally {
     await project.dispose();
   }

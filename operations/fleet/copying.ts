@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { copyFiles } from '../../blackbox/copies.js';
 import { readCopyNote, writeCopyNote } from '../../blackbox/copy-note.js';
+import { statusOfRemoved } from '../../blackbox/removed.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import { CheckrideError, isKind } from '../../domain/errors.js';
 import { DEPTHS, type Depth, type StoredFile } from '../../domain/fleet/errands.js';
@@ -28,7 +29,7 @@ export async function hostOfJob(call: Call, job: string): Promise<string | undef
   const { home, engine, pin } = call.session;
   if (!JOB_ID.test(job)) return undefined;
   const folder = home.jobFolder(job);
-  if (existsSync(folder) || pin) return readCopyNote(folder)?.host;
+  if (existsSync(folder) || pin || statusOfRemoved(home, job)) return readCopyNote(folder)?.host;
   const description = await (await engine.connect(call.deadline)).describe(job);
   const name = description ? description.memo?.host : await search(call, job);
   return name === new HostRecord(home).profile?.name ? undefined : name;

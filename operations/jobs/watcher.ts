@@ -27,10 +27,12 @@ export const JOB_ID = /^\d{8}-\d{6}-[\da-f]{8}$/;
 // The black box can answer alone, so a server that is restarting is not waited for.
 const DESCRIBE_MS = 2000;
 const DESCRIBE_EVERY_MS = 1000;
-const COPY_EVERY_MS = 400;
+// Each look at another host is a workflow, so a wait that has lasted long looks less often.
+const COPY_EVERY_MS = { first: 400, longest: 3000, share: 0.02 };
 
 export class JobWatcher {
   readonly folder: string;
+  private readonly since = Date.now();
   private folded?: Folded;
   private copied?: { at: number; from?: Whereabouts };
   private readonly children = new Map<string, JobWatcher>();
@@ -108,7 +110,9 @@ export class JobWatcher {
   /** Brings the copy of a job on another host up to date, and says how that host stands. */
   async refresh(isUrgent = false): Promise<Whereabouts | undefined> {
     if (!this.call.session.hasFleet) return undefined;
-    if (isUrgent || !this.copied || Date.now() - this.copied.at >= COPY_EVERY_MS) {
+    const { first, longest, share } = COPY_EVERY_MS;
+    const everyMs = Math.min(longest, first + share * (Date.now() - this.since));
+    if (isUrgent || !this.copied || Date.now() - this.copied.at >= everyMs) {
       const { depth = 'events', host } = this.copying;
       const from = await (await import('../fleet/copying.js')).refresh(this.call, this.job, depth, host);
       this.copied = { at: Date.now(), from };

@@ -126,7 +126,7 @@ describe('another local user', () => {
     const { job_id, detail } = await project.fly({ machine: 'box', steps: [{ run: 'echo ran >>forged' }] });
     const id = `${job_id.slice(0, -8)}00000000`;
     const spec = { ...JSON.parse(readFileSync(join(detail.black_box, 'job.json'), 'utf8')), id, root: id };
-    const options = { workflowId: id, taskQueue: `checkride-workflows-${spec.host}`, args: [{ spec }] };
+    const options = { workflowId: id, taskQueue: `checkride-host-${spec.host}`, args: [{ spec }] };
     await withTemporal(project, {}, (client) => client.workflow.start('pilot', options));
     const ending = withTemporal(project, { keys: true }, (client) => client.workflow.getHandle(id).result());
     await expect(ending).rejects.toMatchObject({ cause: { message: expect.stringContaining('not sealed') } });
