@@ -2,7 +2,7 @@
 import { ApplicationFailure, CancellationScope, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { isGoal } from '../domain/action-kinds.js';
-import { operationId, type JobEnding, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
+import { operationId, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
 import { vagrantfileIn } from '../domain/mechanic/vagrantfile.js';
 import { isSealed } from '../domain/messages.js';
 import { ownSaved } from '../domain/mission/children.js';

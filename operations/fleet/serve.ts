@@ -126,7 +126,7 @@ export function createErrandServer(
         session: visitors.sessionOf(caller),
         deadline: Date.now() + Math.max(within_ms / 2, within_ms - RETURN_MS),
       };
-      const value = await handlers[name](input as never, call);
+      const value: object = await Promise.resolve(handlers[name](input as never, call));
       if (name !== 'prepare' && JSON.stringify(value).length > LARGEST_REPLY)
         throw new CheckrideError('host', 'The answer is too large to go to another host. Ask for less, or ask there.');
       return { value };

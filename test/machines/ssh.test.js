@@ -47,6 +47,18 @@ describe('commands', () => {
     expect(sshd.logins()).toBe(before + 1);
   });
 
+  test("each command gets a session of its own, and the engine's shell may be killed between two", async () => {
+    const shell = open();
+    const sessionOf = async () => (await run(shell, "cut -d ' ' -f 4 /proc/$PPID/stat")).stdout;
+    expect(await sessionOf()).not.toBe(await sessionOf());
+    const keptPid = () => shell.commands.runner.ask('printf %s $$', { purpose: 'ask', signal }).then(Number);
+    const kept = await keptPid();
+    expect(await keptPid()).toBe(kept);
+    process.kill(kept, 'SIGKILL');
+    expect(await until('another shell', () => keptPid().catch(() => undefined))).not.toBe(kept);
+    expect((await run(shell, 'echo fine')).stdout).toBe('fine\n');
+  });
+
   test('a command ends although its daemon holds its output open', async () => {
     const { stdout, state } = await run(open(), 'sleep 30 & echo $!');
     expect(state).toBe('exited');

@@ -135,6 +135,7 @@ describe.concurrent('a schedule', () => {
 
     await project.json([...add.slice(0, 4), '--every', '1s', '--var', 'build=b7'], {
       env: { ONLY_THE_CALLER: 'CANARY-4711' },
+      reject: true,
     });
     project.write('tonight.yaml', { machine: 'box', vars: { build: null }, steps: [{ confirm: 'Sure?' }] });
     await untilRuns(project, 'SECRETNAME', 'three refused runs', having('MISSED', 3));
