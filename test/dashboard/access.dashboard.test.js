@@ -107,6 +107,7 @@ test("another project's token learns nothing of this project's jobs and machines
   expect(await (await other.get('/api/calls/fleet?project=shop', { method: 'POST', body: '{}' })).json()).toEqual({
     jobs: [],
     machines: [],
+    hosts: [],
   });
   const stream = await other.listen([
     { timeline: job_id },

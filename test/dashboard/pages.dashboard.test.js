@@ -152,7 +152,7 @@ test('a mission lists its children and issues, and jobs are found by words and b
   await go(page, '/jobs');
   const names = () => page.getByRole('list', { name: 'Jobs' }).locator('strong').allTextContents();
   await seen(page, 'Tidy up');
-  expect([(await names()).length, await flawsOf(page)]).toEqual([5, []]);
+  expect([(await names()).length, await flawsOf(page)]).toEqual([6, []]);
   await page.getByRole('searchbox').fill('BOX behind');
   await expect.poll(names, { timeout: 30_000 }).toEqual(['behind']);
   await press(page, 'Failed');
