@@ -1,6 +1,7 @@
 // The engine under 200 jobs at once, in a very long job, and at rest, each against bare Temporal.
 import { readFileSync } from 'node:fs';
 import { sleep } from '../dist/host/waiting.js';
+import { WORKER_TUNING } from '../dist/temporal/embedded-server.js';
 import { Project, until } from '../test/support/project.js';
 import { startSshd } from '../test/support/sshd.js';
 import { startBare, startBareServer } from './support/bare.js';
@@ -29,7 +30,8 @@ async function concurrent() {
     servers.push(await startSshd({}, [], Math.min(PER_SSHD, JOBS - first)));
   const logins = servers.flatMap(({ ssh, hosts }) => hosts.map((host) => ({ ...ssh, host })));
   const project = new Project({ machines: Object.fromEntries(logins.map((ssh, index) => [`m${index}`, { ssh }])) });
-  const bare = await startBare((await project.json(['up'])).temporal.address, project.folder);
+  const { address } = (await project.json(['up'])).temporal;
+  const bare = await startBare(address, project.folder, WORKER_TUNING.stickyQueueScheduleToStartTimeout);
   try {
     const { worker } = await project.up();
     const { rate: bareRate, asks: bareAsks } = await loadBare(bare, logins);

@@ -4,7 +4,7 @@ import { closeSync, constants, createReadStream, ftruncateSync, openSync, readFi
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { OutputFile } from '../domain/job.js';
-import { makePrivateFolder, sha256, sha256OfFile, syncFolder } from '../host/files.js';
+import { makePrivateFolder, sha256, sha256OfFile, syncFolderAside } from '../host/files.js';
 
 // Most output is a line or two, for which a stream costs more than the work.
 const SHORT_BYTES = 64 * 1024;
@@ -19,8 +19,7 @@ export async function writeOutput(folder: string, path: string, offset: number, 
       written += (await handle.write(bytes, written, bytes.length - written, offset + written)).bytesWritten;
     }
     ftruncateSync(handle.fd, offset + bytes.length);
-    await handle.datasync();
-    if (offset === 0) syncFolder(dirname(file));
+    await Promise.all([handle.datasync(), offset === 0 && syncFolderAside(dirname(file))]);
   } finally {
     await handle.close();
   }

@@ -3,17 +3,19 @@ import { createHash, randomUUID } from 'node:crypto';
 import {
   closeSync,
   createReadStream,
+  fsync,
   fsyncSync,
   linkSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { codeOf } from '../domain/errors.js';
 
 export function makePrivateFolder(path: string): string {
@@ -85,6 +87,13 @@ export function syncFolder(path: string): void {
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** The same off the main thread, for what happens at every step. */
+export async function syncFolderAside(path: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const descriptor = openSync(path, 'r');
+  await promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
 }
 
 /** Windows refuses while another process, such as a virus scanner or one of our readers, has the target open. */

@@ -16,8 +16,8 @@ export function serverArguments(database: string, port: number): string[] {
   ];
 }
 
-/** Worker settings that go with it. A dead worker's workflows move in 1 s, not 10, and a cancel is heard as quickly. */
+/** Worker settings that go with it. A shorter sticky timeout makes a busy worker replay the workflows that it has cached. */
 export const WORKER_TUNING = {
-  stickyQueueScheduleToStartTimeout: '1s',
+  stickyQueueScheduleToStartTimeout: '5s',
   maxHeartbeatThrottleInterval: '750ms',
 } as const;

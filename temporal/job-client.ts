@@ -27,6 +27,7 @@ import { abortAfter } from '../host/waiting.js';
 import { SealingCodec } from './codec.js';
 import { failureConverter } from './failure-converter.js';
 import { FleetClient, unlessNotFound } from './fleet-client.js';
+import { retryOrphans } from './orphans.js';
 import { ScheduleClient } from './schedule-client.js';
 import type { TemporalTarget } from './target.js';
 
@@ -132,6 +133,11 @@ export class JobClient {
       },
       waitMs,
     );
+  }
+
+  /** For a worker that has just taken over. */
+  retryOrphans(identity: string): Promise<void> {
+    return this.call("retry the last worker's steps", () => retryOrphans(this.client, this.home.hostId, identity));
   }
 
   async startInspector(id: string, input: InspectorInput): Promise<void> {

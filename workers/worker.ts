@@ -18,6 +18,7 @@ import { ScheduledRuns } from '../operations/schedules/runs.js';
 import { dataConverterFor } from '../temporal/codec.js';
 import { WORKER_TUNING } from '../temporal/embedded-server.js';
 import { JobClient } from '../temporal/job-client.js';
+import { workerIdentity } from '../temporal/orphans.js';
 import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
 import { serveEndpoint } from './endpoint.js';
 import { FleetMember } from './fleet.js';
@@ -29,6 +30,8 @@ import { sdkLogger } from './monitoring/sdk-log.js';
 import { Replicator } from './replicator.js';
 
 const CONNECT_MS = 8000;
+// By then the attempts of the last worker have timed out by themselves.
+const ORPHANS_MS = 40_000;
 const SCRAPE_MS = 3000;
 // Steps mostly wait, and so does the watch on each lease.
 const CONCURRENT_ACTIVITIES = 2000;
@@ -53,8 +56,10 @@ const fleet = new FleetMember(home, pool, client);
 const replicator = new Replicator(home);
 jobs.onEvent.push(logJobEvent, (event, { id }) => replicator.notice(id, event.type === 'job.ended'));
 const schedules = new ScheduledRuns(home, client).activities(cancellationSignal);
+const identity = workerIdentity(home.hostId, process.pid);
 const worker = await Worker.create({
   ...{ connection, namespace: target.namespace, dataConverter: dataConverterFor(home.keyring), ...WORKER_TUNING },
+  identity,
   taskQueue: hostQueue(home.hostId),
   workflowBundle: { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
   maxCachedWorkflows: 500,
@@ -64,6 +69,7 @@ const worker = await Worker.create({
 const running = worker.run();
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
 log('info', 'The worker is ready.');
+void pollUntil(() => client.retryOrphans(identity).then(() => true, () => false), { forMs: ORPHANS_MS });
 void keepHouse();
 void fleet.keepAnnouncing();
 void watchForMissedRuns(home, client.schedules);

@@ -2,8 +2,11 @@ import { proxyActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { hostQueue } from '../domain/messages.js';
 
-/** Every activity is safe to repeat, so all are retried without end. A missed heartbeat is how a dead worker shows. */
-export function activitiesOn(host: string, heartbeatTimeout = 3000): Activities {
+/**
+ * Every activity is safe to repeat, so all are retried without end. A new worker retries those of a dead one at once, so
+ * heartbeats are only for an attempt that was lost on its way, and most steps end before their first.
+ */
+export function activitiesOn(host: string, heartbeatTimeout = 15_000): Activities {
   return proxyActivities<Activities>({
     taskQueue: hostQueue(host),
     startToCloseTimeout: '30 days',

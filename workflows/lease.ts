@@ -22,7 +22,7 @@ import {
 import { activitiesOn } from './activities.js';
 import { unless } from './interrupt.js';
 
-// Each heartbeat is a write for the server. While nobody waits for the machine, a dead worker can take longer to show.
+// Each heartbeat is a write for the server. While nobody waits for the machine, a lost attempt can take longer to show.
 const UNHURRIED_MS = 40_000;
 
 export async function lease(state?: LeaseState): Promise<void> {

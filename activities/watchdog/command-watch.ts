@@ -26,6 +26,7 @@ export function probeOf(job: JobRuntime, machine: string | undefined, command = 
 export class CommandWatch {
   readonly pulse: Pulse;
   private readonly sleepMs: number;
+  private readonly preparedAt: number;
   private bytes: number;
   private hasLooked = false;
   private complaining?: { since: number; last: number };
@@ -37,6 +38,7 @@ export class CommandWatch {
   ) {
     this.pulse = new Pulse(probeOf(job, open.machine, open.command), thresholds);
     this.bytes = this.printed;
+    this.preparedAt = Date.parse(job.recorder.find(`${open.command}/command/prepared`, 'command.prepared')?.at ?? '');
     const action = job.recorder.find(`${open.op}/started`, 'step.started')?.action;
     const isWindows = open.machine !== undefined && job.machineSpec(open.machine).shell?.os === 'windows';
     this.sleepMs = isWindows && action ? declaredSleepMs(scriptOf(action) ?? '') : 0;
@@ -45,6 +47,8 @@ export class CommandWatch {
   /** `working` only on evidence. With none either way it is `undefined`, and an alarm then stays as it is. */
   async examine(now: number): Promise<Finding | 'working' | undefined> {
     const { pulse, thresholds } = this;
+    // Most commands end young, and a probe would cost their machine more than they do.
+    if (Math.abs(Date.now() - this.preparedAt) < thresholds.tickMs / 2) return undefined;
     const hasGrown = this.printed !== this.bytes;
     this.bytes = this.printed;
     if (hasGrown) pulse.beat();

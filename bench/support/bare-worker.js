@@ -1,11 +1,11 @@
-// Usage: bare-worker.js ADDRESS BUNDLE. A Temporal worker with nothing of Checkride, tuned for quick recovery.
+// Usage: bare-worker.js ADDRESS BUNDLE STICKY_TIMEOUT. A Temporal worker with nothing of Checkride, tuned for quick recovery.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { heartbeat, sleep } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import ssh2 from 'ssh2';
 
-const [address, codePath] = process.argv.slice(2);
+const [address, codePath, stickyQueueScheduleToStartTimeout] = process.argv.slice(2);
 const connections = new Map();
 
 function connect({ host, port, user, key }) {
@@ -42,7 +42,7 @@ const worker = await Worker.create({
   activities,
   maxConcurrentActivityTaskExecutions: 2000,
   maxCachedWorkflows: 500,
-  stickyQueueScheduleToStartTimeout: '1s',
+  stickyQueueScheduleToStartTimeout,
   maxHeartbeatThrottleInterval: '500ms',
 });
 await worker.run();

@@ -19,12 +19,12 @@ export async function startBareServer(folder) {
 }
 
 /** Bare workflows on the engine's own server, so that both sides of a ratio share its tuning and its load. */
-export async function startBare(address, folder) {
+export async function startBare(address, folder, stickyTimeout = '1s') {
   const bundle = join(folder, 'bare-bundle.js');
   const workflowsPath = join(import.meta.dirname, 'bare-workflows.js');
   writeFileSync(bundle, (await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') })).code);
   const startWorker = () =>
-    spawn(process.execPath, [join(import.meta.dirname, 'bare-worker.js'), address, bundle], { stdio: 'inherit' });
+    spawn(process.execPath, [join(import.meta.dirname, 'bare-worker.js'), address, bundle, stickyTimeout], { stdio: 'inherit' });
   const client = new Client({ connection: await Connection.connect({ address }) });
   let worker = startWorker();
   return {

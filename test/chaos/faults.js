@@ -35,11 +35,11 @@ export class Faults {
     return relays.length > 0;
   };
 
-  /** Past Temporal's heartbeat timeout, so that it wakes to find its attempts given to itself again. */
+  /** Often past Temporal's heartbeat timeout, so that it wakes to find its attempts given to itself again. */
   'freeze the worker briefly' = async () => {
     const { process: frozen } = this.records.worker();
     if (!this.#signal('SIGSTOP', 'worker')) return false;
-    await sleep(this.dice.between(3500, 6000));
+    await sleep(this.dice.between(3500, 22_000));
     if (isAlive(frozen)) process.kill(frozen.pid, 'SIGCONT');
     return true;
   };

@@ -64,8 +64,10 @@ describe('stopping a command', () => {
 describe('reboots', { timeout: 400_000 }, () => {
   test('a reboot under a command interrupts it, even one that then exits 0, and it is not run again', async () => {
     const command = "echo once >>rebooted; trap 'exit 0' TERM; sudo reboot; sleep 600 & wait";
-    const status = await project.fly({ machine: 'vm', steps: [{ run: command }, { run: 'echo next >>rebooted' }] });
-    expect(status).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('interrupted by reboot') });
+    const steps = [{ run: command, timeout: '5m' }, { run: 'echo next >>rebooted' }];
+    const { job_id, status, outcome } = await project.fly({ machine: 'vm', steps });
+    const notes = project.events(job_id, 'note').map(({ at, text }) => `${at} ${text}`);
+    expect([status, outcome], notes.join('\n')).toEqual(['FAILED', expect.stringContaining('interrupted by reboot')]);
     expect(await guest('cat rebooted')).toBe('once');
   });
 });

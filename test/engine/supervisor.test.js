@@ -8,6 +8,7 @@ import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { serverArguments } from '../../dist/temporal/embedded-server.js';
 import { Project, until } from '../support/project.js';
 import { isRunning } from '../support/shell-project.js';
+import { withTemporal } from '../support/temporal.js';
 
 const PLAN = { steps: [{ wait: '0s' }] };
 const projects = [];
@@ -56,6 +57,19 @@ test('a new supervisor adopts what a dead one left, and moves the server when it
   );
   expect((await project.fly(PLAN)).status).toBe('SUCCESS');
   squatter.close();
+});
+
+test("a new worker retries a dead one's step itself, and does not wait for it to time out", async () => {
+  const project = newProject();
+  const { worker } = await project.up();
+  const job = await project.start({ steps: [{ wait: '3s' }] });
+  await until('the step', () => project.events(job, 'step.started').length > 0);
+  process.kill(worker, 'SIGKILL');
+
+  expect((await project.settled(job)).status).toBe('SUCCESS');
+  const { events } = await withTemporal(project, {}, (client) => client.workflow.getHandle(job).fetchHistory());
+  const failures = events.flatMap((event) => event.activityTaskStartedEventAttributes?.lastFailure?.message ?? []);
+  expect(failures).toEqual(['The worker was replaced.']);
 });
 
 test('the address that "up" prints opens the dashboard, and nothing answers without its token', async () => {

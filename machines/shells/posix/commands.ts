@@ -82,7 +82,7 @@ export class PosixCommands implements Commands {
 
   async discard(id: string, signal: AbortSignal): Promise<void> {
     this.attached.delete(id);
-    await this.runner.ask(`rm -rf ${this.folderOf(id)}`, { purpose: "remove a command's folder", signal });
+    await this.runner.ask(`exec rm -rf ${this.folderOf(id)}`, { purpose: "remove a command's folder", signal });
   }
 
   private call(

@@ -1,5 +1,5 @@
 # Takes: folder. Does what Ctrl-C does, and only once: to many programs a second one means "do not clean up".
-cd "$folder" 2>/dev/null && [ -s claim ] && [ ! -e result ] || exit 0
+cd "$folder" 2>/dev/null && [ -s claim ] && [ ! -e ended ] || exit 0
 read -r pid claimed_start claimed_boot <claim
 start_time "$pid"
 [ "$claimed_boot" = "$boot" ] && [ "$started" = "$claimed_start" ] || exit 0

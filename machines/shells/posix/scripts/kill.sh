@@ -1,6 +1,6 @@
 # Takes: folder. The whole session goes, since `timeout` and job control make process groups of their own inside it.
 cd "$folder" 2>/dev/null || exit 0
-[ -e killed ] || [ ! -e result ] || exit 0
+[ -e killed ] || [ ! -e ended ] || exit 0
 if (set -C && echo cancelled >claim) 2>/dev/null; then
   true >killed
   flush claim .

@@ -17,4 +17,4 @@ flush claim .
 printf '%s\n' "$claimed"
 exec >/dev/null 2>&1
 (umask "$mask" && run) </dev/null >stdout 2>stderr
-printf '%s\n' "$? $signalled" >result.new && flush stdout stderr result.new && mv result.new result
+printf '%s\n' "$? $signalled" >result && flush stdout stderr result && true >ended

@@ -8,8 +8,8 @@ judge() {
   [ -e claim ] || return 0
   read -r pid claimed_start claimed_boot <claim
   start_time "${pid:-0}"
-  # The result is looked for last: a launcher writes it and then ends.
-  if [ -s result ]; then
+  # The mark is looked for last: a launcher makes it and then ends.
+  if [ -e ended ]; then
     read -r result <result
     state="exited $result"
   elif [ -n "$claimed_boot" ] && [ "$claimed_boot" != "$boot" ]; then
