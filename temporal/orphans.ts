@@ -22,7 +22,9 @@ export async function retryOrphans(client: Client, host: string, identity: strin
       if (Number(state) !== STARTED || holder === identity || !holder?.startsWith(workerIdentity(host, ''))) continue;
       const attempt = { namespace, workflowId, runId: found?.runId, activityId, identity };
       // It is refused if the attempt has timed out meanwhile.
-      await client.workflowService.respondActivityTaskFailedById({ ...attempt, failure: REPLACED }).catch(() => undefined);
+      await client.workflowService
+        .respondActivityTaskFailedById({ ...attempt, failure: REPLACED })
+        .catch(() => undefined);
     }
   };
   const kinds = "WorkflowType IN ('pilot', 'mechanic', 'lease')";

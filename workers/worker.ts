@@ -69,7 +69,14 @@ const worker = await Worker.create({
 const running = worker.run();
 records.write('endpoint', { process: self, port: await serveEndpoint(home, pool) });
 log('info', 'The worker is ready.');
-void pollUntil(() => client.retryOrphans(identity).then(() => true, () => false), { forMs: ORPHANS_MS });
+void pollUntil(
+  () =>
+    client.retryOrphans(identity).then(
+      () => true,
+      () => false,
+    ),
+  { forMs: ORPHANS_MS },
+);
 void keepHouse();
 void fleet.keepAnnouncing();
 void watchForMissedRuns(home, client.schedules);

@@ -24,7 +24,9 @@ export async function startBare(address, folder, stickyTimeout = '1s') {
   const workflowsPath = join(import.meta.dirname, 'bare-workflows.js');
   writeFileSync(bundle, (await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') })).code);
   const startWorker = () =>
-    spawn(process.execPath, [join(import.meta.dirname, 'bare-worker.js'), address, bundle, stickyTimeout], { stdio: 'inherit' });
+    spawn(process.execPath, [join(import.meta.dirname, 'bare-worker.js'), address, bundle, stickyTimeout], {
+      stdio: 'inherit',
+    });
   const client = new Client({ connection: await Connection.connect({ address }) });
   let worker = startWorker();
   return {
