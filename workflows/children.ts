@@ -1,5 +1,5 @@
 // A step that is flown by child jobs. They borrow the root's leases, and the step ends only when all of them have ended.
-import { CancellationScope, condition, sleep, startChild, uuid4, type ChildWorkflowHandle } from '@temporalio/workflow';
+import { condition, startChild, uuid4, type ChildWorkflowHandle } from '@temporalio/workflow';
 import type { ActionOf } from '../domain/action.js';
 import { formatDuration } from '../domain/duration.js';
 import { memoOf, operationId, slotOf, type JobEnding, type StepOutcome } from '../domain/job.js';
@@ -11,6 +11,7 @@ import { clip, plural } from '../domain/text.js';
 import { activitiesOn } from './activities.js';
 import type { ChildrenState, JobResult, PilotInput } from './flight-state.js';
 import type { Flight } from './flight.js';
+import { startTimeLimit } from './interrupt.js';
 
 type JobWorkflow = (input: PilotInput) => Promise<JobResult>;
 type Order = 'go' | 'hold' | 'cancel';
@@ -44,15 +45,7 @@ export class Children {
   async fly(): Promise<StepOutcome> {
     const { flight, state, op, running } = this;
     const { path, title, timeout_ms } = this.step;
-    const timer = new CancellationScope();
-    if (timeout_ms !== undefined) {
-      timer
-        .run(() => sleep(Math.max(1, state.since + timeout_ms - Date.now())))
-        .then(
-          () => (this.isLate = true),
-          () => undefined,
-        );
-    }
+    const timer = startTimeLimit(state.since, timeout_ms, () => (this.isLate = true));
     while (!this.isOver) {
       // A continue-as-new would close the children, so it happens only between them.
       if (running.size === 0) await flight.renewIfDue();

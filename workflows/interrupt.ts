@@ -1,4 +1,4 @@
-import { CancellationScope, condition, isCancellation } from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation, sleep } from '@temporalio/workflow';
 
 /** Gives up waiting for an activity once `isOver`, and then returns nothing. The worker's execution goes on. */
 export async function unless<Value>(isOver: () => boolean, work: () => Promise<Value>): Promise<Value | undefined> {
@@ -14,4 +14,12 @@ export async function unless<Value>(isOver: () => boolean, work: () => Promise<V
   await Promise.race([result, condition(() => isSettled || isOver())]);
   if (!isSettled) scope.cancel();
   return result;
+}
+
+/** Calls `onLate` once `limitMs` have passed `since`, unless the scope that it returns is cancelled first. */
+export function startTimeLimit(since: number, limitMs: number | undefined, onLate: () => void): CancellationScope {
+  const timer = new CancellationScope();
+  if (limitMs !== undefined)
+    timer.run(() => sleep(Math.max(1, since + limitMs - Date.now()))).then(onLate, () => undefined);
+  return timer;
 }

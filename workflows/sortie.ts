@@ -1,6 +1,6 @@
 // A step that is a goal. A model or an attached pilot flies until it claims the goal; the engine then runs the checks, and
 // sends the pilot back a bounded number of times.
-import { CancellationScope, condition, sleep } from '@temporalio/workflow';
+import { condition } from '@temporalio/workflow';
 import { formatDuration, milliseconds } from '../domain/duration.js';
 import { operationId, type StepOutcome } from '../domain/job.js';
 import type { Claim, PilotSite } from '../domain/pilot/records.js';
@@ -8,6 +8,7 @@ import { judgesOf, type Step } from '../domain/plan/plan.js';
 import { clip } from '../domain/text.js';
 import type { SortieState } from './flight-state.js';
 import type { Flight } from './flight.js';
+import { startTimeLimit } from './interrupt.js';
 import { flyModel } from './model-loop.js';
 import { nobodyAsked } from './verdict.js';
 
@@ -33,15 +34,7 @@ export class Sortie {
   async fly(): Promise<StepOutcome> {
     const { flight, state } = this;
     const { path, title, timeout_ms } = this.step;
-    const timer = new CancellationScope();
-    if (timeout_ms !== undefined) {
-      timer
-        .run(() => sleep(Math.max(1, state.since + timeout_ms - Date.now())))
-        .then(
-          () => (this.isLate = true),
-          () => undefined,
-        );
-    }
+    const timer = startTimeLimit(state.since, timeout_ms, () => (this.isLate = true));
     const outcome = await this.flyToVerdict();
     timer.cancel();
     flight.state.sortie = undefined;
