@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { cacheFolder, ensureCached } from '../../dist/host/cache.js';
+import { ensureCondaPackages } from '../support/conda.js';
 
 export const NODE_LINES = ['20', '22', '24'];
 
@@ -17,16 +18,10 @@ const folderOf = (client) => `${client}-${CLIENTS[client].version}`;
 export const pathOfClient = (client) =>
   join(cacheFolder(), folderOf(client), 'node_modules', CLIENTS[client].name, CLIENTS[client].file);
 
-export const pathOfNode = (line) => join(cacheFolder(), `node-${line}`, 'conda/bin/node');
+export const pathOfNode = (line) => join(cacheFolder(), `nodejs-${line}`, 'conda/bin/node');
 
 export async function ensurePackageTools(say) {
-  for (const line of NODE_LINES) {
-    await ensureCached(`node-${line}`, async (folder) => {
-      say(`Installing Node.js ${line} from conda-forge…`);
-      const source = ['--override-channels', '--channel', 'conda-forge', `nodejs=${line}`];
-      await execa('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, 'conda'), ...source]);
-    });
-  }
+  for (const line of NODE_LINES) await ensureCondaPackages([`nodejs=${line}`], say);
   for (const [client, { name, version }] of Object.entries(CLIENTS)) {
     await ensureCached(folderOf(client), async (cwd) => {
       say(`Installing ${name} ${version}…`);
