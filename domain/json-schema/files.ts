@@ -2,7 +2,7 @@
 // whether a machine or a file exists, are for `checkride validate`.
 import { z } from 'zod';
 import { branchSchema, paceFields } from '../plan/branch-syntax.js';
-import { headerSchema } from '../plan/draft.js';
+import { headerSchema } from '../plan/header.js';
 import { optionsSchema, primaryOf, STEP_KINDS, STEP_SCHEMAS } from '../plan/step-syntax.js';
 import { settingsSchema } from '../settings.js';
 import { writtenSchemaOf, type JsonSchema } from './as-written.js';

@@ -1,7 +1,8 @@
 // Reads the plan that a caller names, and has it prepared by the hosts of its machines.
 import { basename, extname } from 'node:path';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
-import { readDraft, type PlanFile } from '../../domain/plan/draft.js';
+import type { PlanFile } from '../../domain/plan/draft.js';
+import { readDraft } from '../../domain/plan/read-draft.js';
 import type { Crew, Plan } from '../../domain/plan/plan.js';
 import { requireAllowed } from '../../host/allowed-paths.js';
 import { resolvePath } from '../../host/local-file.js';

@@ -5,7 +5,7 @@ import { historyOf } from '../../blackbox/history.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { text } from '../../domain/fields.js';
 import { INTERNAL_KINDS } from '../../domain/mission/actions.js';
-import { readDraft } from '../../domain/plan/draft.js';
+import { readDraft } from '../../domain/plan/read-draft.js';
 import { countChecks } from '../../domain/plan/plan.js';
 import { Attachments, compilingOf } from '../../domain/replay/passage.js';
 import type { Moment } from '../../domain/rewind/checkpoints.js';

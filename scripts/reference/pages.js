@@ -1,6 +1,6 @@
 import { createProgram } from '../../dist/cli/program.js';
 import { plainSchemaOf } from '../../dist/domain/json-schema/as-written.js';
-import { headerSchema } from '../../dist/domain/plan/draft.js';
+import { headerSchema } from '../../dist/domain/plan/header.js';
 import { optionsSchema, primaryOf, STEP_KINDS, STEP_SCHEMAS } from '../../dist/domain/plan/step-syntax.js';
 import { settingsSchema } from '../../dist/domain/settings.js';
 import { describeTools } from '../../dist/mcp/catalogue.js';

@@ -1,6 +1,6 @@
 // Histories written by hand, for the rules that need no machine.
 import { freezePlan } from '../../dist/domain/plan/freeze.js';
-import { readDraft } from '../../dist/domain/plan/draft.js';
+import { readDraft } from '../../dist/domain/plan/read-draft.js';
 
 export function planOf(text) {
   const draft = readDraft({ name: 'plan.yaml', identity: 'plan.yaml', folder: '/project', text }, () => undefined);
