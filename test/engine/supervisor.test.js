@@ -69,7 +69,8 @@ test("a new worker retries a dead one's step itself, and does not wait for it to
   expect((await project.settled(job)).status).toBe('SUCCESS');
   const { events } = await withTemporal(project, {}, (client) => client.workflow.getHandle(job).fetchHistory());
   const failures = events.flatMap((event) => event.activityTaskStartedEventAttributes?.lastFailure?.message ?? []);
-  expect(failures).toEqual(['The worker was replaced.']);
+  // The step need not be the only activity that the worker held.
+  expect([...new Set(failures)]).toEqual(['The worker was replaced.']);
 });
 
 test('the address that "up" prints opens the dashboard, and nothing answers without its token', async () => {

@@ -90,3 +90,20 @@ describe.each([
     expect([code, `${stderr}`]).toEqual([127, expect.stringContaining('no-such-program')]);
   });
 });
+
+test.each([false, true])(
+  'a launcher yields to a claim that is made but not yet written (background: %s)',
+  async (background) => {
+    const cwd = mkdtempSync(join(tmpdir(), 'checkride-claim-'));
+    onTestFinished(() => rmSync(cwd, { recursive: true }));
+    // The launcher starts through setsid, so a rival in its place acts at the worst moment.
+    const rival = ': >claim; (sleep 0.5; echo cancelled >claim) </dev/null >/dev/null 2>&1 &';
+    writeFileSync(join(cwd, 'setsid'), `#!/bin/sh\n${rival}\nexec "$@"\n`, { mode: 0o755 });
+    const commands = createHostCommands(join(cwd, 'commands'), { ...process.env, PATH: `${cwd}:${process.env.PATH}` });
+    const command = { ...hostCommandOf(['touch', 'ran'], {}), cwd, background };
+    await commands.prepare('a', command, signal);
+    await commands.launch('a', command, signal);
+    const claim = readFileSync(join(cwd, 'commands/a/claim'), 'utf8');
+    expect([claim, existsSync(join(cwd, 'ran'))]).toEqual(['cancelled\n', false]);
+  },
+);

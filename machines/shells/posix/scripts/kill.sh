@@ -6,7 +6,7 @@ if (set -C && echo cancelled >claim) 2>/dev/null; then
   flush claim .
   exit 0
 fi
-[ -s claim ] || sleep 1
+claim_is_written
 read -r pid claimed_start claimed_boot <claim
 [ "$claimed_boot" = "$boot" ] || exit 0
 start_time "$pid"

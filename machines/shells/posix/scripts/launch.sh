@@ -6,7 +6,7 @@ if [ -n "$elevated" ] && [ "$(id -u)" != 0 ]; then set -- sudo -n "$@"; fi
 if [ -n "$background" ]; then
   # Only the launcher's first line is waited for: sudo would hold the connection's session for as long as it runs.
   said=$( (printf '%s\n' "$launcher" | "$@" 2>&1 &) | head -n 1)
-  [ -s claim ] || { printf '%s\n' "$said" >&2 && exit 1; }
+  claim_is_written || { printf '%s\n' "$said" >&2 && exit 1; }
 else
   printf '%s\n' "$launcher" | "$@"
 fi

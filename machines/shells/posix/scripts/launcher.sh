@@ -9,7 +9,7 @@ start_time $$
 # With noclobber the claim is one exclusive create, so of several launchers only one goes on.
 set -C
 if ! printf '%s\n' "$$ $started $boot" >claim; then
-  [ -s claim ]
+  claim_is_written
   exit
 fi
 set +C

@@ -15,4 +15,13 @@ start_time() {
   fi
 }
 
+# A claim is made and then written, so a rival may find it empty. On a full disk it stays so.
+claim_is_written() {
+  for pause in 0.05 0.45 1 2; do
+    [ -e claim ] && [ ! -s claim ] || break
+    sleep "$pause" 2>/dev/null || sleep 1
+  done
+  [ -s claim ]
+}
+
 flush() { sync "$@" 2>/dev/null || sync; }
