@@ -1,4 +1,6 @@
 // A real guest under QEMU. Each test counts, inside the guest, how often its command ran.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { kill, useGuest } from './guest.js';
 
@@ -61,13 +63,25 @@ describe('stopping a command', () => {
   });
 });
 
+/** What tells a guest that did not boot from an engine that did not notice. */
+async function lastSigns(job) {
+  const notes = project.events(job, 'note').map(({ at, text }) => `${at} ${text}`);
+  const logs = ['serial.log', 'firmware.log', 'qemu.log'].map((name) => {
+    const files = readdirSync(join(project.home, 'machines')).map((key) => join(project.home, 'machines', key, name));
+    return `${name}: ${readFileSync(files.find(existsSync), 'latin1').slice(-1500)}`;
+  });
+  return [...notes, ...logs].join('\n');
+}
+
 describe('reboots', { timeout: 400_000 }, () => {
   test('a reboot under a command interrupts it, even one that then exits 0, and it is not run again', async () => {
     const command = "echo once >>rebooted; trap 'exit 0' TERM; sudo reboot; sleep 600 & wait";
     const steps = [{ run: command, timeout: '5m' }, { run: 'echo next >>rebooted' }];
     const { job_id, status, outcome } = await project.fly({ machine: 'vm', steps });
-    const notes = project.events(job_id, 'note').map(({ at, text }) => `${at} ${text}`);
-    expect([status, outcome], notes.join('\n')).toEqual(['FAILED', expect.stringContaining('interrupted by reboot')]);
+    expect([status, outcome], await lastSigns(job_id)).toEqual([
+      'FAILED',
+      expect.stringContaining('interrupted by reboot'),
+    ]);
     expect(await guest('cat rebooted')).toBe('once');
   });
 });
