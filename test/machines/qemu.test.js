@@ -147,6 +147,19 @@ describe('the base disk', () => {
 });
 
 describe('settings', () => {
+  test.each([
+    [256, 64],
+    [2048, 256],
+  ])('an emulated guest of %i MiB keeps %i MiB of translated code, so reboots stay quick', async (memory, most) => {
+    const { driver, context } = await blankMachine({ memory });
+    await driver.power.start();
+    await driver.close();
+    const qmp = new QmpClient(join(context.folder, 'qmp.sock'), context.name);
+    const report = await qmp.call('human-monitor-command', { 'command-line': 'info jit' }).finally(() => qmp.close());
+    const capacity = Number(/gen code size +\d+\/(\d+)/.exec(report)[1]);
+    expect(Math.round(capacity / 2 ** 20)).toBe(most);
+  });
+
   test('a snapshot is restored on the hardware that it was taken on', async () => {
     const { driver, withChanges } = await blankMachine();
     await driver.power.start();

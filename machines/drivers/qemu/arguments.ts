@@ -37,7 +37,7 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
   );
   return [
     ['-nodefaults', '-no-user-config', '-display', 'none'],
-    ['-machine', hardware.board, '-accel', hardware.accelerator],
+    ['-machine', hardware.board, '-accel', acceleratorOf(hardware)],
     ['-cpu', hardware.accelerator === 'tcg' ? EMULATED_CPU : 'host'],
     ['-m', String(hardware.memory), '-smp', `${hardware.cpus},sockets=1`],
     ['-drive', `id=disk,if=none,format=qcow2,file=${OVERLAY}`],
@@ -56,6 +56,15 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
     extrasOf(hardware),
     snapshotTag === undefined ? [] : ['-loadvm', snapshotTag],
   ].flat();
+}
+
+/**
+ * The emulator keeps translated code across a reset, 1 GiB of it by default, and searches it at each write to memory that
+ * held code. A guest that has run many programs then takes minutes to unpack its kernel when it reboots.
+ */
+function acceleratorOf({ accelerator, memory }: Hardware): string {
+  if (accelerator !== 'tcg') return accelerator;
+  return `tcg,tb-size=${Math.min(Math.ceil(memory / 4), MOST_TRANSLATED_MIB)}`;
 }
 
 function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Hardware): string[] {
@@ -102,6 +111,8 @@ function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Ha
 function escape(value: string): string {
   return value.replaceAll(',', ',,');
 }
+
+const MOST_TRANSLATED_MIB = 256;
 
 /** The x86-64-v2 level, which current Windows and Red Hat systems demand. Wider vectors are slow to emulate. */
 const EMULATED_CPU = 'qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand';
