@@ -1,4 +1,6 @@
 // A Windows host's launcher needs nothing but Node.js, so here it runs beside the one that other hosts use.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -107,3 +109,24 @@ test.each([false, true])(
     expect([claim, existsSync(join(cwd, 'ran'))]).toEqual(['cancelled\n', false]);
   },
 );
+
+test.each([
+  ['is gone', (commands) => commands.discard('a', signal)],
+  [
+    'is half removed',
+    (_, folder) => ['prepared', 'claim'].forEach((name) => rmSync(join(folder, name), { force: true })),
+  ],
+])('a launcher that gets its orders when its folder %s runs nothing and claims nothing', async (_, remove) => {
+  const cwd = mkdtempSync(join(tmpdir(), 'checkride-late-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const [commands, folder] = [new NodeCommands(cwd, {}), join(cwd, 'a')];
+  await commands.prepare('a');
+  const program = join(import.meta.dirname, '../../dist/machines/shells/host/launcher.js');
+  const late = spawn(process.execPath, [program], { cwd: folder, stdio: ['pipe', 'ignore', 'ignore'] });
+  // More than a pipe holds, so the launcher is up and reading once this is written.
+  await new Promise((resolve) => late.stdin.write(' '.repeat(2 ** 21), resolve));
+  await remove(commands, folder);
+  late.stdin.end(JSON.stringify({ words: [process.execPath, '-e', 'fs.writeFileSync("ran", "")'], cwd, env: {} }));
+  await once(late, 'exit');
+  expect([existsSync(join(cwd, 'ran')), existsSync(join(folder, 'claim'))]).toEqual([false, false]);
+});

@@ -1,4 +1,5 @@
 // What a host command's launcher and its followers tell each other through its folder.
+import { rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { createFile, readJson } from '../../../host/files.js';
@@ -11,6 +12,8 @@ export interface Orders {
 }
 
 interface Files {
+  /** Removed before the claim is, so that a late launcher does not take an ended command for a new one. */
+  prepared: true;
   /** With no launcher, it was taken to keep the command from ever starting. */
   claim: { launcher?: ProcessId; booted_at: number };
   result: { code: number };
@@ -29,5 +32,10 @@ export class CommandFolder {
   /** Says whether this call was the first. */
   write<Name extends keyof Files>(name: Name, content: Files[Name]): boolean {
     return createFile(join(this.path, name), JSON.stringify(content));
+  }
+
+  async remove(): Promise<void> {
+    for (const path of [join(this.path, 'prepared'), this.path])
+      await rm(path, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -1,5 +1,6 @@
 // A program: claims the host command in whose folder it runs, runs it, and leaves its result. Orders come on its input.
 import { appendFileSync, fsyncSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { identify } from '../../../host/processes.js';
@@ -9,7 +10,14 @@ const NOT_STARTED = 127;
 
 const folder = new CommandFolder(process.cwd());
 const { words, cwd, env } = (await json(process.stdin)) as Orders;
-if (!folder.write('claim', { launcher: identify(process.pid), booted_at: bootedAt() })) process.exit(0);
+const claim = { launcher: identify(process.pid), booted_at: bootedAt() };
+if (!folder.read('prepared') || !folder.write('claim', claim)) process.exit(0);
+// The folder was removed between that look and the claim, which made it anew.
+if (!folder.read('prepared')) {
+  process.chdir(dirname(folder.path));
+  await folder.remove();
+  process.exit(0);
+}
 
 const outputs = ['stdout', 'stderr'].map((name) => openSync(name, 'a', 0o600)) as [number, number];
 const [program = '', ...args] = words;

@@ -1,12 +1,12 @@
 // Host commands with no shell at all, for Windows. The launcher is a Node.js program, and keeps a guest's rules.
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { open, rm } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/event.js';
-import { makePrivateFolder, syncFolder } from '../../../host/files.js';
+import { syncFolder } from '../../../host/files.js';
 import { isAlive, killTree } from '../../../host/processes.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { Command, Commands, CommandState, Look } from '../../shell.js';
@@ -26,7 +26,9 @@ export class NodeCommands implements Commands {
   ) {}
 
   prepare(id: string): Promise<string> {
-    syncFolder(dirname(makePrivateFolder(this.folderOf(id).path)));
+    const folder = this.folderOf(id);
+    folder.write('prepared', true);
+    syncFolder(dirname(folder.path));
     return Promise.resolve(BOOT);
   }
 
@@ -70,7 +72,7 @@ export class NodeCommands implements Commands {
   }
 
   discard(id: string): Promise<void> {
-    return rm(this.folderOf(id).path, { recursive: true, force: true, maxRetries: 3 });
+    return this.folderOf(id).remove();
   }
 
   private folderOf(id: string): CommandFolder {
