@@ -25,7 +25,8 @@ export default defineConfig({
     // One more than CI has cores, because most tests wait for a timeout or a guest at times.
     maxWorkers: 3,
     sequence: { sequencer: LongestFirst },
-    testTimeout: 180_000,
+    // Three guests in VirtualBox's interpreter share two cores, and a boot can then take over three minutes.
+    testTimeout: lane === 'virtualbox' ? 600_000 : 180_000,
     hookTimeout: 300_000,
     expect: { requireAssertions: true },
   },

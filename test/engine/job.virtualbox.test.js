@@ -54,7 +54,7 @@ test(
       finally: ['stop'],
     });
     const next = await project.start({ machine: guest.uuid, steps: ['stop'] });
-    await until('the install', () => project.output(job, '3-1').includes('begun'), 400_000);
+    await until('the install', () => project.output(job, '3-1').includes('begun'), 600_000);
     for (const pid of [worker, temporal]) process.kill(pid, 'SIGKILL');
 
     expect(await project.settled(job)).toMatchObject({ status: 'SUCCESS', verified: true });

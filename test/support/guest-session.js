@@ -13,10 +13,10 @@ const OPTIONS = [
 
 /**
  * Returns the port once a banner has come from it. NAT accepts a connection before the guest listens, and then knocks
- * only every few seconds, so a connection is given up after `bannerMs`, and later ones after up to three times that.
+ * only every few seconds, so a connection is given up after `bannerMs`, and later ones after up to six times that.
  */
-export async function waitForSsh(port, { bannerMs = 1000, forMs = 240_000 } = {}) {
-  const patience = backoff(bannerMs, 3 * bannerMs);
+export async function waitForSsh(port, { bannerMs = 1000, forMs = 480_000 } = {}) {
+  const patience = backoff(bannerMs, 6 * bannerMs);
   const hearsBanner = () =>
     new Promise((resolve) => {
       const socket = connect(port, '127.0.0.1');
@@ -29,7 +29,7 @@ export async function waitForSsh(port, { bannerMs = 1000, forMs = 240_000 } = {}
 }
 
 /** One shell on one connection, because both are slow to start in an emulated guest. It waits for the guest to boot. */
-export async function openGuestSession({ port, user, key }, forMs = 240_000) {
+export async function openGuestSession({ port, user, key }, forMs = 480_000) {
   let failure;
   const attempt = async () => {
     const session = startSession(['-F', 'none', ...OPTIONS, '-i', key, '-p', port, `${user}@127.0.0.1`, 'exec sh']);

@@ -1,7 +1,8 @@
 import type { Client, ClientChannel } from 'ssh2';
 import { CheckrideError, messageOf } from '../../../domain/errors.js';
-import { abortable, backoff } from '../../../host/waiting.js';
+import { abortable } from '../../../host/waiting.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from '../transport.js';
+import { BannerWait } from './banner-wait.js';
 import { openConnection, type SshTarget } from './connection.js';
 
 interface Kept {
@@ -10,15 +11,15 @@ interface Kept {
   dropped: AbortController;
 }
 
-const bannerWaits = (): (() => number) => backoff(2000, 20_000);
-
 /** Keeps one connection, and opens another when that one is lost. */
 export class SshTransport implements Transport {
   readonly keepsSessions = true;
   private kept?: Kept;
-  private bannerWait = bannerWaits();
+  private readonly bannerWait: BannerWait;
 
-  constructor(private readonly target: SshTarget) {}
+  constructor(private readonly target: SshTarget) {
+    this.bannerWait = new BannerWait(target.bannerMs);
+  }
 
   async exec(commandLine: string, { input, output, signal }: Exchange): Promise<Exit> {
     signal.throwIfAborted();
@@ -49,15 +50,18 @@ export class SshTransport implements Transport {
 
   private connect(): Kept {
     const dropped = new AbortController();
-    const bannerMs = Math.max(this.bannerWait(), this.target.bannerMs ?? 0);
-    const kept = { client: openConnection(this.target, bannerMs, dropped.signal), dropped };
+    const began = performance.now();
+    const kept = { client: openConnection(this.target, this.bannerWait.ms, dropped.signal), dropped };
     dropped.signal.addEventListener('abort', () => this.kept === kept && (this.kept = undefined));
     kept.client.then(
       (client) => {
-        this.bannerWait = bannerWaits();
+        this.bannerWait.connected();
         client.on('close', () => dropped.abort(this.lost()));
       },
-      (error: unknown) => dropped.abort(error),
+      (error: unknown) => {
+        this.bannerWait.failed(performance.now() - began);
+        dropped.abort(error);
+      },
     );
     return kept;
   }
