@@ -127,40 +127,47 @@ test('a reset returns when the shell answers from a new boot', async () => {
   succeeds(await project.fly({ machine: 'fresh', steps, finally: [{ stop: { force: true } }] }));
 });
 
-test('two ephemeral clones talk on a private network, also after its switch is killed, and leave nothing', async () => {
-  const before = disksIn(project.home);
-  const address = (machine, number) => ({
-    machine,
-    run: `ip addr add 192.168.7.${number}/24 dev eth1; ip link set eth1 up`,
-  });
-  const fetches = {
-    machine: 'client',
-    run: 'wget -q -O - http://192.168.7.1/hostname',
-    equals: 'answered',
-    within: '1m',
-  };
-  const job = await project.start({
-    steps: [
-      ...['server', 'client'].map((machine) => ({ machine, start: { wait: false } })),
-      ...['server', 'client'].map((machine) => ({ machine, start: {} })),
-      ...[address('server', 1), address('client', 2), { machine: 'server', run: 'httpd -p 80 -h /etc' }],
-      { check: fetches },
-      { check: { name: 'a clone of the snapshot', machine: 'client', run: 'test ! -e /bin/acme' } },
-      { confirm: 'Go on?' },
-    ],
-    checks: [fetches],
-  });
-  expect(await project.settled(job)).toMatchObject({
-    status: 'BLOCKED',
-    blocked_by: expect.stringContaining('Go on?'),
-  });
-  expect((await project.call('vm_info', { vm_name: 'client' })).addresses).toContain('192.168.7.2');
-  const networks = join(project.home, 'machines/networks');
-  process.kill(lastClaim(join(networks, listIfPresent(networks)[0], 'lock')).process.pid, 'SIGKILL');
-  await project.call('job_control', { job_id: job, action: 'resume' });
-  await until('the job to go on', async () => (await project.status(job)).status !== 'BLOCKED');
+test.each(['unix', 'tcp'])(
+  'two ephemeral clones talk over %s sockets, also after their switch is killed, and leave nothing',
+  async (sockets) => {
+    const isExport = (disk) => disk.includes('export-');
+    const before = disksIn(project.home).filter((disk) => !isExport(disk));
+    const address = (machine, number) => ({
+      machine,
+      run: `ip addr add 192.168.7.${number}/24 dev eth1; ip link set eth1 up`,
+    });
+    const fetches = {
+      machine: 'client',
+      run: 'wget -q -O - http://192.168.7.1/hostname',
+      equals: 'answered',
+      within: '1m',
+    };
+    const plan = project.write('pair.yaml', {
+      steps: [
+        ...['server', 'client'].map((machine) => ({ machine, start: { wait: false } })),
+        ...['server', 'client'].map((machine) => ({ machine, start: {} })),
+        ...[address('server', 1), address('client', 2), { machine: 'server', run: 'httpd -p 80 -h /etc' }],
+        { check: fetches },
+        { check: { name: 'a clone of the snapshot', machine: 'client', run: 'test ! -e /bin/acme' } },
+        { confirm: 'Go on?' },
+      ],
+      checks: [fetches],
+    });
+    const { job_id: job } = await project.json(['run', plan, '--detach'], { env: { CHECKRIDE_QEMU_SOCKETS: sockets } });
+    expect(await project.settled(job)).toMatchObject({
+      status: 'BLOCKED',
+      blocked_by: expect.stringContaining('Go on?'),
+    });
+    expect((await project.call('vm_info', { vm_name: 'client' })).addresses).toContain('192.168.7.2');
+    const networks = join(project.home, 'machines/networks');
+    process.kill(lastClaim(join(networks, listIfPresent(networks)[0], 'lock')).process.pid, 'SIGKILL');
+    await project.call('job_control', { job_id: job, action: 'resume' });
+    await until('the job to go on', async () => (await project.status(job)).status !== 'BLOCKED');
 
-  succeeds(await project.settled(job));
-  expect(disksIn(project.home).filter((disk) => !before.includes(disk))).toEqual([expect.stringContaining('export-')]);
-  await expect.poll(() => processesIn(join(project.home, 'machines')), { timeout: 5000 }).toEqual([]);
-});
+    succeeds(await project.settled(job));
+    expect(disksIn(project.home).filter((disk) => !before.includes(disk))).toEqual([
+      expect.stringContaining('export-'),
+    ]);
+    await expect.poll(() => processesIn(join(project.home, 'machines')), { timeout: 5000 }).toEqual([]);
+  },
+);

@@ -1,62 +1,24 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { dirname, join } from 'node:path';
 import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { connect as connectTls } from 'node:tls';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { createQemuDriver } from '../../dist/machines/drivers/qemu/index.js';
+import { lastClaim } from '../../dist/host/claims.js';
+import { refuseWhatHostLacks } from '../../dist/machines/drivers/qemu/hardware.js';
 import { QmpClient } from '../../dist/machines/drivers/qemu/qmp.js';
-import { waitForSsh } from '../support/guest-session.js';
-import { practiceMachine } from '../support/practice-vm.js';
 import { driverContract, startInDyingWorker } from './driver-contract.js';
+import { blankMachine, contractMachine, qemusIn } from './qemu-machines.js';
 
-const AWKWARD_FOLDER = `a, b: "é" ${'long'.repeat(30)}`;
+describe('the driver contract, in a folder too long for a socket', () => driverContract(() => contractMachine('unix')));
 
-describe('the driver contract, in a folder too long for a socket', () => {
-  driverContract(async () => {
-    const machine = await practiceMachine({}, AWKWARD_FOLDER);
-    const { driver, context } = machine;
-    return {
-      ...machine,
-      sshPort: async () => waitForSsh(await driver.forwardedPort(22)),
-      async pause() {
-        await driver.close();
-        const qmp = new QmpClient(join(context.folder, 'qmp.sock'), context.name);
-        await qmp.call('stop').finally(() => qmp.close());
-      },
-      killProcess: async () => process.kill((await driver.details()).pid, 'SIGKILL'),
-    };
-  });
-});
+describe.each(['unix', 'tcp'])('one QEMU a machine, on %s sockets', (sockets) => {
+  const blank = () => blankMachine({}, 'qcow2', sockets);
 
-/** A machine on an empty disk: its firmware runs, and there is no boot to wait for. */
-async function blankMachine(changes = {}, format = 'qcow2') {
-  const machine = await practiceMachine({ memory: 16, accel: 'tcg', ...changes });
-  onTestFinished(machine.cleanUp);
-  const disk = join(dirname(machine.context.folder), 'base, with: odd name.img');
-  await execa('qemu-img', ['create', '-f', format, disk, '8M']);
-  const spec = { ...machine.spec, disk };
-  const withChanges = (specChanges, environment) =>
-    createQemuDriver(
-      { ...spec, ...specChanges },
-      { ...machine.context, environment: { ...machine.context.environment, ...environment } },
-    );
-  return { spec, context: machine.context, disk, driver: withChanges(), withChanges };
-}
-
-function qemusIn(folder) {
-  return readdirSync('/proc').filter((pid) => {
-    try {
-      return readlinkSync(`/proc/${pid}/cwd`) === folder && readlinkSync(`/proc/${pid}/exe`).includes('qemu-system');
-    } catch {
-      return false;
-    }
-  });
-}
-
-describe('one QEMU a machine', () => {
   test('a worker killed at any moment of start leaves one QEMU, which the next driver finds', async () => {
-    const machine = await blankMachine();
+    const machine = await blank();
     for (const afterMs of [0, 10, 20, 35, 50, 70, 100, 150]) {
       await startInDyingWorker(machine, 'starting', afterMs);
       await machine.driver.power.start();
@@ -67,7 +29,7 @@ describe('one QEMU a machine', () => {
   });
 
   test('drivers that start it at once share it', async () => {
-    const { context, withChanges } = await blankMachine();
+    const { context, withChanges } = await blank();
     const drivers = [withChanges(), withChanges(), withChanges()];
     await Promise.all(drivers.map((driver) => driver.power.start().then(driver.close)));
     expect(qemusIn(context.folder)).toHaveLength(1);
@@ -76,19 +38,62 @@ describe('one QEMU a machine', () => {
   });
 
   test('two homes get their own ports, and keep their sockets private', async () => {
-    const machines = [await blankMachine(), await blankMachine()];
+    const machines = [await blank(), await blank()];
     expect(await machines[0].driver.forwardedPort(22)).toBeUndefined();
     await Promise.all(machines.map(({ driver }) => driver.power.start()));
     expect(await machines[0].driver.forwardedPort(22)).not.toBe(await machines[1].driver.forwardedPort(22));
     const { folder } = machines[0].context;
-    expect([folder, join(folder, 'qmp.sock')].map((path) => statSync(path).mode & 0o077)).toEqual([0, 0]);
+    expect(
+      [folder, join(folder, sockets === 'tcp' ? 'keys.psk' : 'qmp.sock')].map((path) => statSync(path).mode & 0o077),
+    ).toEqual([0, 0]);
   });
 
   test('a QEMU that hangs is reported as changing', async () => {
-    const { driver } = await blankMachine();
+    const { driver } = await blank();
     await driver.power.start();
     process.kill((await driver.details()).pid, 'SIGSTOP');
     expect(await driver.power.state()).toBe('changing');
+  });
+});
+
+describe('as on Windows, with no Unix socket', () => {
+  const started = async () => {
+    const machine = await blankMachine({}, 'qcow2', 'tcp');
+    await machine.driver.power.start();
+    await machine.driver.close();
+    return { ...machine, port: lastClaim(join(machine.context.folder, 'runs')).ports.monitor };
+  };
+  const heardOn = (socket) => text(socket.end('{"execute":"qmp_capabilities"}{"execute":"quit"}\n')).catch(() => '');
+
+  test('the monitor says nothing, and obeys nothing, without its key', async () => {
+    const { driver, context, port } = await started();
+    const pskCallback = () => ({ identity: 'checkride', psk: Buffer.alloc(32) });
+    expect(await heardOn(connect(port, '127.0.0.1'))).not.toContain('QMP');
+    expect(await heardOn(connectTls({ host: '127.0.0.1', port, pskCallback }))).toBe('');
+    expect(await driver.power.state()).toBe('running');
+    expect(readdirSync(context.folder).filter((name) => name.endsWith('.sock'))).toEqual([]);
+  });
+
+  test('a driver with the other setting finds the machine as it was started', async () => {
+    const { withChanges, context } = await started();
+    const other = withChanges({}, { CHECKRIDE_QEMU_SOCKETS: 'unix' });
+    expect(await other.power.state()).toBe('running');
+    await other.power.cutPower();
+    expect(qemusIn(context.folder)).toEqual([]);
+  });
+
+  test('an unknown kind of socket is refused', async () => {
+    const { driver } = await blankMachine({}, 'qcow2', 'pipes');
+    await expect(driver.power.start()).rejects.toThrow('CHECKRIDE_QEMU_SOCKETS is "pipes". Set it to unix or tcp.');
+  });
+
+  test.each([
+    [{ tpm: true }, 'a TPM'],
+    [{ shared_folders: [{}] }, 'shared folders'],
+    [{ bridges: ['br0'] }, 'bridges'],
+  ])('%j is refused on Windows alone', (spec, lacking) => {
+    expect(() => refuseWhatHostLacks(spec, 'vm', 'win32')).toThrow(`"vm" needs ${lacking}, which QEMU does not have`);
+    expect(() => refuseWhatHostLacks(spec, 'vm', 'linux')).not.toThrow();
   });
 });
 

@@ -11,7 +11,7 @@ export const practiceVm = () => ensurePracticeVm(console.error);
  * A QEMU machine on the practice VM's disk, still off, with `changes` to its spec.
  * Returns `{ driver, spec, context, key, user, password, cleanUp }`.
  */
-export async function practiceMachine(changes = {}, folderName = 'machine') {
+export async function practiceMachine(changes = {}, folderName = 'machine', variables = {}) {
   const { disk, ...login } = await practiceVm();
   const folder = vmFolder();
   const spec = {
@@ -27,7 +27,7 @@ export async function practiceMachine(changes = {}, folderName = 'machine') {
   const context = {
     name: 'practice',
     folder: join(folder.path, folderName),
-    environment: hostEnvironmentOf(process.env),
+    environment: hostEnvironmentOf({ ...process.env, ...variables }),
   };
   const driver = createQemuDriver(spec, context);
   return { driver, spec, context, ...login, cleanUp: () => driver.close().then(folder.cleanUp) };

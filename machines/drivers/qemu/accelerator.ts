@@ -7,6 +7,7 @@ import { findQemu } from './programs.js';
 export type Accelerator = Exclude<QemuSpec['accel'], 'auto'>;
 
 const CHOICES: QemuSpec['accel'][] = ['auto', 'kvm', 'hvf', 'whpx', 'tcg'];
+const NATIVE: Partial<Record<NodeJS.Platform, Accelerator>> = { darwin: 'hvf', win32: 'whpx' };
 const probes = new Map<string, Promise<Accelerator>>();
 
 /** CHECKRIDE_QEMU_ACCEL decides what `auto` means on this host. A machine that names its accelerator keeps it. */
@@ -39,7 +40,7 @@ async function probe(qemu: string, environment: HostEnvironment): Promise<Accele
         killSignal: 'SIGKILL',
       },
     );
-  const hardware = process.platform === 'darwin' ? 'hvf' : 'kvm';
+  const hardware = NATIVE[process.platform] ?? 'kvm';
   const emulated = await runFirmware('tcg', 20_000);
   const accelerated = await runFirmware(hardware, Math.max(1000, Math.round(4 * emulated.durationMs)));
   return accelerated.failed ? 'tcg' : hardware;

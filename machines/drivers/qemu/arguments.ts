@@ -2,6 +2,7 @@
 import type { QemuSpec, SharedFolder } from '../../../domain/machine.js';
 import { LOOPBACK } from '../../../host/ports.js';
 import type { Accelerator } from './accelerator.js';
+import { monitorArguments, type Ports } from './loopback.js';
 import { socketOf, type Card } from './networks.js';
 import { OVERLAY } from './overlay.js';
 import { TPM_SOCKET } from './tpm.js';
@@ -31,14 +32,22 @@ export interface Hardware {
   audio?: boolean;
 }
 
-export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: number, snapshotTag?: string): string[] {
+/** What one QEMU process is started with. */
+export interface Launch {
+  hardware: Hardware;
+  sshPort: number;
+  /** Absent when it listens on Unix sockets. */
+  ports?: Ports;
+}
+
+export function qemuArguments(spec: QemuSpec, { hardware, sshPort, ports }: Launch, snapshotTag?: string): string[] {
   const forwards = [{ host: sshPort, guest: SSH_PORT }, ...spec.forwards].map(
     ({ host, guest }) => `hostfwd=tcp:${LOOPBACK}:${host}-:${guest}`,
   );
   return [
     ['-nodefaults', '-no-user-config', '-display', 'none'],
     ['-machine', hardware.board, '-accel', acceleratorOf(hardware)],
-    ['-cpu', hardware.accelerator === 'tcg' ? EMULATED_CPU : 'host'],
+    ['-cpu', ['kvm', 'hvf'].includes(hardware.accelerator) ? 'host' : EMULATED_CPU],
     ['-m', String(hardware.memory), '-smp', `${hardware.cpus},sockets=1`],
     ['-drive', `id=disk,if=none,format=qcow2,file=${OVERLAY}`],
     ['-device', 'ahci,id=sata', '-device', 'ide-hd,drive=disk,bus=sata.0,bootindex=0'],
@@ -50,10 +59,9 @@ export function qemuArguments(spec: QemuSpec, hardware: Hardware, sshPort: numbe
     ['-chardev', `file,id=firmware,path=${FIRMWARE_LOG},append=on`],
     ['-device', 'isa-debugcon,iobase=0x402,chardev=firmware'],
     hardware.audio ? SOUND : [],
-    ['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
-    ['-vnc', `unix:${VNC_SOCKET},key-delay-ms=0,lock-key-sync=off`],
+    ports ? monitorArguments(ports) : UNIX_SOCKETS,
     // These come last, so that the devices above keep their addresses and the disk is where memory is saved.
-    extrasOf(hardware),
+    extrasOf(hardware, ports),
     snapshotTag === undefined ? [] : ['-loadvm', snapshotTag],
   ].flat();
 }
@@ -67,7 +75,7 @@ function acceleratorOf({ accelerator, memory }: Hardware): string {
   return `tcg,tb-size=${Math.min(Math.ceil(memory / 4), MOST_TRANSLATED_MIB)}`;
 }
 
-function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Hardware): string[] {
+function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Hardware, ports?: Ports): string[] {
   const flash = 'if=pflash,format=';
   return [
     uefi
@@ -95,7 +103,7 @@ function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Ha
       '-netdev',
       'bridge' in card
         ? `bridge,id=card${index},br=${escape(card.bridge)}`
-        : `stream,id=card${index},server=on,addr.type=unix,addr.path=${socketOf(card)}`,
+        : `stream,id=card${index},server=on,${addressOf(card, ports)}`,
       ...['-device', `e1000,netdev=card${index},mac=${card.mac},romfile=`],
     ]),
     ...shared_folders.map(({ name, path, read_only }, index) => [
@@ -108,9 +116,20 @@ function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Ha
   ].flat();
 }
 
+function addressOf(card: { id: string }, ports?: Ports): string {
+  return ports
+    ? `addr.type=inet,addr.host=${LOOPBACK},addr.port=${ports.cards[card.id]}`
+    : `addr.type=unix,addr.path=${socketOf(card)}`;
+}
+
 function escape(value: string): string {
   return value.replaceAll(',', ',,');
 }
+
+const UNIX_SOCKETS = [
+  ...['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
+  ...['-vnc', `unix:${VNC_SOCKET},key-delay-ms=0,lock-key-sync=off`],
+];
 
 const MOST_TRANSLATED_MIB = 256;
 

@@ -12,6 +12,7 @@ import { SERIAL_LOG } from './arguments.js';
 import { blankLayer, cloneLayers, importLayer } from './layers.js';
 import { QemuMachine } from './machine.js';
 import { BASE_RECORD } from './overlay.js';
+import { KEY_FILE } from './loopback.js';
 import { SETUP_FILE, type Configured } from './setup.js';
 import { findSwtpm, TPM_STATE } from './tpm.js';
 import { prepareUefi } from './uefi.js';
@@ -28,6 +29,7 @@ export function qemuExistence(machine: QemuMachine): Existence {
       await machine.process.end();
       // QEMU never removes its VNC socket, nor any other when it is killed.
       for (const name of listIfPresent(folder)) if (name.endsWith('.sock')) rmSync(join(folder, name), { force: true });
+      rmSync(join(folder, KEY_FILE), { force: true });
       await work();
     });
   return {

@@ -11,6 +11,7 @@ import { prepareUefi } from './uefi.js';
 
 export async function hardwareFor(spec: Configured, context: DriverContext): Promise<Hardware> {
   const { media = [null], shared_folders = [] } = spec;
+  refuseWhatHostLacks(spec, context.name);
   const disc = media.find((file) => file !== null && !existsSync(resolve(context.folder, file)));
   if (disc)
     throw new CheckrideError('machine', `The disc in "${context.name}", ${disc}, is gone. Eject it, or put it back.`);
@@ -33,4 +34,15 @@ export async function hardwareFor(spec: Configured, context: DriverContext): Pro
     cards: cardsOf(spec, context),
     shared_folders,
   };
+}
+
+/** QEMU is built for Windows without these. */
+export function refuseWhatHostLacks(spec: Configured, machine: string, platform = process.platform): void {
+  const wanted = { 'a TPM': spec.tpm, 'shared folders': spec.shared_folders?.length, bridges: spec.bridges?.length };
+  const [lacking] = Object.entries(wanted).find(([, isWanted]) => isWanted) ?? [];
+  if (platform !== 'win32' || lacking === undefined) return;
+  throw new CheckrideError(
+    'host',
+    `"${machine}" needs ${lacking}, which QEMU does not have on Windows. Do without, or use VirtualBox.`,
+  );
 }

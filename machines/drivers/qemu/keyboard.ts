@@ -13,7 +13,7 @@ const QUEUE_BYTES = 16;
 /** A guest that never rests gets this long to hand each queueful on to its programs. */
 const BUSY_GUEST_MS = 20;
 
-export function keyboardOf({ context }: QemuMachine, ask: Ask): Keyboard {
+export function keyboardOf({ context, process }: QemuMachine, ask: Ask): Keyboard {
   const monitor = (line: string): Promise<string> => ask('human-monitor-command', { 'command-line': line });
   const vnc = new VncKeys(join(context.folder, VNC_SOCKET), context.name);
   let last = { sentAt: 0, takenAt: 0 };
@@ -29,7 +29,8 @@ export function keyboardOf({ context }: QemuMachine, ask: Ask): Keyboard {
       return performance.now() - last.takenAt > patience || !(await monitor('info registers -a')).includes('HLT=0');
     },
     async send(events) {
-      const wasSent = await vnc.trySend(events);
+      // On a port, VNC would be open to every user of the host, so there is none.
+      const wasSent = !process.current()?.ports && (await vnc.trySend(events));
       const rest = (wasSent ? [] : events).map(({ key, down }) => ({
         type: 'key',
         data: { down, key: { type: 'number', data: keyNumber(key) } },

@@ -1,9 +1,10 @@
 // A program: the Ethernet switch of one private network, run in that network's folder. It ends with its last machine.
-// NAME.joining is a link to a card's socket, and becomes NAME.port once the switch is connected to it.
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+// NAME.joining is a link to a card's socket or a file with its port, and becomes NAME.port once the switch is connected to it.
+import { lstatSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { tryClaim } from '../../../host/claims.js';
 import { ifPresent } from '../../../host/files.js';
+import { LOOPBACK } from '../../../host/ports.js';
 import { identify } from '../../../host/processes.js';
 
 /** QEMU sends each frame after its length, in four bytes. */
@@ -32,8 +33,9 @@ function scan(): void {
 }
 
 function plugIn(name: string, link: string): void {
+  const socket = ifPresent(() => connectThrough(link));
+  if (!socket) return;
   ports.get(name)?.destroy();
-  const socket = connect(link);
   ports.set(name, socket);
   let [held, unread] = [link, Buffer.alloc(0)];
   socket.on('connect', () => ifPresent(() => renameSync(link, (held = `${name}.port`))));
@@ -52,6 +54,11 @@ function plugIn(name: string, link: string): void {
     rmSync(held, { force: true });
     scan();
   });
+}
+
+function connectThrough(link: string): Socket {
+  if (lstatSync(link).isSymbolicLink()) return connect(link);
+  return connect({ host: LOOPBACK, port: Number(readFileSync(link, 'utf8')), noDelay: true });
 }
 
 function forward(packet: Buffer, from: Socket): void {

@@ -1,5 +1,5 @@
-// Private networks between QEMU machines. Each card listens on a unix socket in its machine's folder, and one small
-// process for each network (network-switch.ts) connects to them all. So no frame touches an interface of the host.
+// Private networks between QEMU machines. Each card listens on a unix socket in its machine's folder, or on loopback, and
+// one small process for each network (network-switch.ts) connects to them all. So no frame leaves the host.
 import { lstatSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -7,16 +7,16 @@ import { CheckrideError } from '../../../domain/errors.js';
 import type { QemuSpec } from '../../../domain/machine.js';
 import { lastClaim } from '../../../host/claims.js';
 import { spawnDaemon } from '../../../host/daemon.js';
-import { listIfPresent, makePrivateFolder, sha256 } from '../../../host/files.js';
+import { listIfPresent, makePrivateFolder, replaceFile, sha256 } from '../../../host/files.js';
 import { isAlive } from '../../../host/processes.js';
 import { pollUntil } from '../../../host/waiting.js';
 import type { DriverContext } from '../../driver.js';
+import type { Ports } from './loopback.js';
 
 /** A network card besides the first, which is behind NAT. */
 export type Card = { mac: string } & ({ network: string; id: string } | { bridge: string });
 
-const SWITCH = fileURLToPath(new URL('network-switch.js', import.meta.url));
-const RESTART_IF_KILLED = 'while "$@"; [ $? -gt 128 ]; do sleep 0.2; done';
+const KEEPER = fileURLToPath(new URL('network-keeper.js', import.meta.url));
 const JOIN_MS = 60_000;
 const LEAVE_MS = 2000;
 const SPAWN_AGAIN_MS = 3000;
@@ -34,22 +34,20 @@ export function socketOf({ id }: { id: string }): string {
 }
 
 /** Returns when each network's switch is connected to the running machine. */
-export async function joinNetworks(context: DriverContext, cards: Card[]): Promise<void> {
+export async function joinNetworks(context: DriverContext, cards: Card[], ports?: Ports): Promise<void> {
   for (const card of cards.filter((each) => 'network' in each)) {
     const folder = makePrivateFolder(folderOf(context, card));
     const request = join(folder, `${basename(context.folder)}.joining`);
     const log = join(folder, 'switch.log');
     rmSync(request, { force: true });
-    symlinkSync(join(context.folder, socketOf(card)), request);
+    if (ports) replaceFile(request, String(ports.cards[card.id]), { sync: false });
+    else symlinkSync(join(context.folder, socketOf(card)), request);
     let spawnedAt = 0;
     const isAnswered = (): boolean => {
       if (!isThere(request)) return true;
       if (hasSwitch(folder) || Date.now() - spawnedAt < SPAWN_AGAIN_MS) return false;
       spawnedAt = Date.now();
-      spawnDaemon('/bin/sh', ['-c', RESTART_IF_KILLED, 'sh', process.execPath, SWITCH], {
-        log,
-        env: { PATH: process.env.PATH },
-      });
+      spawnDaemon(process.execPath, [KEEPER], { log, env: { PATH: process.env.PATH } });
       return false;
     };
     await pollUntil(isAnswered, { forMs: JOIN_MS, longestPauseMs: 100 });

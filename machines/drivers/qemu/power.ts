@@ -45,7 +45,8 @@ export function qemuPower(machine: QemuMachine): Power {
 
 export async function bringToRunning(machine: QemuMachine): Promise<void> {
   await run(machine);
-  await joinNetworks(machine.context, machine.process.current()?.hardware.cards ?? []);
+  const current = machine.process.current();
+  await joinNetworks(machine.context, current?.hardware.cards ?? [], current?.ports);
 }
 
 async function run({ process, overlay, spec, context }: QemuMachine): Promise<void> {

@@ -1,7 +1,9 @@
 // The one QEMU process of a machine. It is detached, and any later process finds it through the machine's folder.
 import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { CheckrideError, isKind } from '../../../domain/errors.js';
 import { clipStart } from '../../../domain/text.js';
 import { lastClaim, tryClaim } from '../../../host/claims.js';
@@ -11,20 +13,25 @@ import { identify, isAlive, terminate, type ProcessId } from '../../../host/proc
 import { environmentFor } from '../../../host/programs.js';
 import { pollUntil, within } from '../../../host/waiting.js';
 import type { DriverContext } from '../../driver.js';
-import { QMP_SOCKET, qemuArguments, type Hardware } from './arguments.js';
+import { QMP_SOCKET, qemuArguments, type Hardware, type Launch } from './arguments.js';
+import { connectToMonitor, prepareLoopback, usesLoopback } from './loopback.js';
 import { leaveNetworks } from './networks.js';
 import { findQemu, SNAPSHOT_TIMEOUT_MS } from './programs.js';
 import { QmpClient } from './qmp.js';
 import type { Setup } from './setup.js';
 import { startTpm, stopTpm } from './tpm.js';
+import { connectAnywhere } from './unix-socket.js';
 
-export interface Run {
+export interface Run extends Launch {
   process: ProcessId;
-  sshPort: number;
-  hardware: Hardware;
+  /** The process is still starter.ts. */
+  isStarter?: boolean;
 }
 
+const STARTER = fileURLToPath(new URL('starter.js', import.meta.url));
+const BECOME_QEMU = 'read -r go && umask 077 && exec "$@" </dev/null';
 const PORT_ATTEMPTS = 3;
+const PORT_TAKEN = /Failed to (bind socket|find an available port)/;
 const QUIT_GRACE_MS = 20_000;
 const KILL_TIMEOUT_MS = 60_000;
 
@@ -37,7 +44,7 @@ export class QemuProcess {
     private readonly setup: Setup,
     private readonly context: DriverContext,
   ) {
-    this.qmp = new QmpClient(join(context.folder, QMP_SOCKET), context.name);
+    this.qmp = new QmpClient(() => this.connect(), context.name);
     this.runs = join(context.folder, 'runs');
     this.log = join(context.folder, 'qemu.log');
   }
@@ -45,7 +52,10 @@ export class QemuProcess {
   /** `undefined` when the machine is off. */
   current(): Run | undefined {
     const run = lastClaim<Run>(this.runs);
-    return isAlive(run?.process) ? run : undefined;
+    if (isAlive(run?.process)) return run;
+    // A starter may have handed over and ended between those two looks.
+    const next = run?.isStarter ? lastClaim<Run>(this.runs) : undefined;
+    return isAlive(next?.process) ? next : undefined;
   }
 
   /** QEMU's own word for its state, `off`, or `busy` if it lives and has not answered in time. */
@@ -67,13 +77,17 @@ export class QemuProcess {
   async launch(hardware: Hardware, snapshotTag?: string): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const sshPort = await freePort(attempt === 1 ? lastClaim<Run>(this.runs)?.sshPort : undefined);
+      const { environment, folder } = this.context;
+      const ports = usesLoopback(environment) ? await prepareLoopback(folder, hardware.cards ?? []) : undefined;
       if (hardware.tpm) await startTpm(this.context);
-      this.spawn(qemuArguments(this.setup.read(), hardware, sshPort, snapshotTag), { sshPort, hardware });
+      this.spawn({ hardware, sshPort, ports }, snapshotTag);
+      await this.started();
       if ((await this.status(SNAPSHOT_TIMEOUT_MS)) !== 'off') return;
       await stopTpm(this.context);
       const output = clipStart(readIfPresent(this.log)?.toString().trim() || 'it ended without a word', 1500);
       // Another program can take the port between the look and QEMU's own bind.
-      if (attempt < PORT_ATTEMPTS && output.includes(`rule 'tcp:127.0.0.1:${sshPort}-`)) continue;
+      const wasTaken = output.includes(`rule 'tcp:127.0.0.1:${sshPort}-`) || (ports && PORT_TAKEN.test(output));
+      if (attempt < PORT_ATTEMPTS && wasTaken) continue;
       throw new CheckrideError(
         'machine',
         `QEMU could not start "${this.context.name}": ${output}\n${adviceOn(output)}`,
@@ -81,10 +95,10 @@ export class QemuProcess {
     }
   }
 
-  /** On SIGTERM QEMU writes out its disk caches and ends, without a word to the guest. */
+  /** QEMU writes out its disk caches and ends, without a word to the guest. */
   async end(): Promise<void> {
-    const run = this.current();
-    if (run) await within(KILL_TIMEOUT_MS, terminate(run.process, QUIT_GRACE_MS));
+    const run = await this.started();
+    if (run) await within(KILL_TIMEOUT_MS, run.ports ? this.quit(run) : terminate(run.process, QUIT_GRACE_MS));
     this.qmp.close();
     if (!isAlive(run?.process)) {
       await stopTpm(this.context);
@@ -96,17 +110,45 @@ export class QemuProcess {
     );
   }
 
-  // A shell waits to become QEMU until its pid is on record. If this process dies first, the shell reads the end of
-  // its input and exits, so no QEMU ever runs that the folder does not name.
-  private spawn(args: string[], run: Omit<Run, 'process'>): void {
+  /** The run, once its process is QEMU itself. */
+  private async started(): Promise<Run | undefined> {
+    await pollUntil(() => !this.current()?.isStarter, {
+      forMs: KILL_TIMEOUT_MS,
+      firstPauseMs: 10,
+      longestPauseMs: 100,
+    });
+    return this.current();
+  }
+
+  /** Windows has no SIGTERM, only the kill. */
+  private async quit({ process: qemu }: Run): Promise<void> {
+    void this.qmp.call('quit').catch(() => undefined);
+    await pollUntil(() => !isAlive(qemu), { forMs: QUIT_GRACE_MS, firstPauseMs: 10, longestPauseMs: 100 });
+    await terminate(qemu, 0);
+  }
+
+  private connect(): Socket | undefined {
+    const [run, { folder }] = [this.current(), this.context];
+    return run && (run.ports ? connectToMonitor(folder, run.ports) : connectAnywhere(join(folder, QMP_SOCKET)));
+  }
+
+  // A shell, or the starter, waits until its pid is on record. If this process dies first, it reads the end of its input
+  // and exits, so no QEMU runs that the folder does not name.
+  private spawn(launch: Launch, snapshotTag?: string): void {
     const { environment, folder, name } = this.context;
-    const qemu = findQemu('qemu-system-x86_64', environment);
+    const qemu = [
+      findQemu('qemu-system-x86_64', environment),
+      ...qemuArguments(this.setup.read(), launch, snapshotTag),
+    ];
+    const isStarter = launch.ports && true;
+    const [program, args] = isStarter ? [process.execPath, [STARTER]] : ['/bin/sh', ['-c', BECOME_QEMU, 'sh']];
     this.qmp.close();
     const log = openSync(this.log, 'w', 0o600);
-    const child = spawn('/bin/sh', ['-c', 'read -r go && umask 077 && exec "$@" </dev/null', 'sh', qemu, ...args], {
+    const child = spawn(program, [...args, ...qemu], {
       cwd: folder,
       env: environmentFor(environment),
       detached: true,
+      windowsHide: true,
       stdio: ['pipe', log, log],
     });
     closeSync(log);
@@ -114,10 +156,11 @@ export class QemuProcess {
     child.on('error', () => undefined).unref();
     child.stdin?.on('error', () => undefined);
     try {
-      const shell = child.pid === undefined ? undefined : identify(child.pid);
-      if (!shell)
+      const waiting = child.pid === undefined ? undefined : identify(child.pid);
+      if (!waiting)
         throw new CheckrideError('host', `This host could not start a process for "${name}". Check its limits.`);
-      if (tryClaim<Run>(this.runs, { process: shell, ...run })) child.stdin?.write('go\n');
+      const claim = tryClaim<Run>(this.runs, { process: waiting, isStarter, ...launch });
+      if (claim) child.stdin?.write(`${claim}\n`);
     } finally {
       child.stdin?.end();
     }
@@ -128,6 +171,7 @@ function adviceOn(output: string): string {
   if (output.includes('host forwarding rule')) return 'Free that port, or change qemu.forwards in checkride.yaml.';
   if (output.includes('bridge helper'))
     return 'QEMU needs its bridge helper to be set-uid, and the bridge to be allowed in /etc/qemu/bridge.conf.';
+  if (/tls-creds|GNUTLS/i.test(output)) return 'Install a QEMU that was built with GnuTLS.';
   if (/-netdev stream\b/.test(output)) return 'Private networks need QEMU 7.2 or later.';
   if (/kvm|hvf|whpx|accel/i.test(output)) return 'Set qemu.accel to auto or tcg in checkride.yaml.';
   if (output.includes('" lock')) return 'Another program is using the disk. Stop it, then try again.';

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine.js';
@@ -5,18 +6,22 @@ import { clipStart } from '../../../domain/text.js';
 import { environmentFor, findProgram } from '../../../host/programs.js';
 import type { DriverContext } from '../../driver.js';
 
-const USUAL_FOLDERS = ['/usr/bin', '/usr/local/bin', '/opt/homebrew/bin'];
+const USUAL_FOLDERS =
+  process.platform === 'win32'
+    ? [join(process.env.ProgramFiles ?? 'C:\\Program Files', 'qemu')]
+    : ['/usr/bin', '/usr/local/bin', '/opt/homebrew/bin'];
+const INSTALL: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: 'brew install qemu',
+  win32: 'winget install SoftwareFreedomConservancy.QEMU',
+};
 
 /** Taking or dropping a snapshot moves a machine's whole memory. */
 export const SNAPSHOT_TIMEOUT_MS = 30 * 60_000;
 
 export function findQemu(name: 'qemu-system-x86_64' | 'qemu-img', environment: HostEnvironment): string {
-  if (process.platform === 'win32') {
-    throw new CheckrideError('host', 'The QEMU driver needs a Linux or macOS host. On Windows, use VirtualBox.');
-  }
   const path = findProgram(name, environment, USUAL_FOLDERS);
   if (path) return path;
-  const fix = process.platform === 'darwin' ? 'brew install qemu' : 'sudo apt-get install qemu-system-x86 qemu-utils';
+  const fix = INSTALL[process.platform] ?? 'sudo apt-get install qemu-system-x86 qemu-utils';
   throw new CheckrideError('host', `${name} is not on the PATH. Install QEMU, for example with: ${fix}`);
 }
 

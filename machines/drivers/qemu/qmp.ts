@@ -1,6 +1,7 @@
-// A client for QEMU's machine protocol: one JSON value a line, over a unix socket.
+// A client for QEMU's machine protocol: one JSON value a line.
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { TLSSocket } from 'node:tls';
 import { CheckrideError, codeOf } from '../../../domain/errors.js';
 import { within } from '../../../host/waiting.js';
 import { connectAnywhere } from './unix-socket.js';
@@ -24,7 +25,8 @@ export class QmpClient {
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly socketPath: string,
+    /** The path of a Unix socket, or a way to connect that gives nothing when no QEMU runs. */
+    private readonly monitor: string | (() => Socket | undefined),
     private readonly machine: string,
   ) {}
 
@@ -32,7 +34,7 @@ export class QmpClient {
     clearTimeout(this.idleTimer);
     this.calls++;
     try {
-      if (!this.connection?.isOpen) this.connection = new Connection(this.socketPath);
+      if (!this.connection?.isOpen) this.connection = this.connect(command);
       const reply = await within(timeoutMs, this.connection.send(command, args));
       if (reply === undefined) throw this.unanswered(command, `nothing came within ${timeoutMs / 1000} s`);
       if (typeof reply === 'string') throw this.unanswered(command, reply);
@@ -55,6 +57,12 @@ export class QmpClient {
     this.connection = undefined;
   }
 
+  private connect(command: string): Connection {
+    const socket = typeof this.monitor === 'string' ? connectAnywhere(this.monitor) : this.monitor();
+    if (!socket) throw this.unanswered(command, 'it is not running');
+    return new Connection(socket);
+  }
+
   private unanswered(command: string, cause: string): CheckrideError {
     return new CheckrideError('unreachable', `The QEMU of "${this.machine}" did not answer ${command}: ${cause}.`);
   }
@@ -65,15 +73,14 @@ export class QmpClient {
 }
 
 class Connection {
-  private readonly socket: Socket;
   private readonly waiting = new Map<number, (reply: Reply | string) => void>();
   private readonly ready: Promise<Reply | string>;
   // QEMU may hand a dead client's late reply to the next one, whose ids must therefore differ.
   private nextId = Math.floor(Math.random() * 2 ** 48);
   private failure = 'the connection was closed';
 
-  constructor(path: string) {
-    this.socket = connectAnywhere(path).unref();
+  constructor(private readonly socket: Socket) {
+    this.socket.unref();
     this.socket.on('close', () => this.waiting.forEach((settle) => settle(this.failure)));
     createInterface({ input: this.socket })
       .on('line', (line) => this.receive(line))
@@ -97,7 +104,10 @@ class Connection {
 
   private request(execute: string, args: object): Promise<Reply | string> {
     const id = this.nextId++;
-    this.socket.write(`${JSON.stringify({ execute, arguments: args, id })}\n`);
+    this.socket.write(`${JSON.stringify({ execute, arguments: args, id })}\n`, () => {
+      // QEMU 7.2 reads the rest of a TLS record only while another is waiting.
+      if (this.socket instanceof TLSSocket) this.socket.write(' ');
+    });
     return new Promise<Reply | string>((settle) => this.waiting.set(id, settle)).finally(() => this.waiting.delete(id));
   }
 

@@ -1,9 +1,9 @@
 // UEFI firmware: the host's OVMF, and the machine's own copy of its variables.
 import { existsSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { DriverContext } from '../../driver.js';
-import { qemuImg } from './programs.js';
+import { findQemu, qemuImg } from './programs.js';
 
 /** In qcow2, because QEMU saves memory only if every writable drive can hold a snapshot. */
 export const UEFI_VARIABLES = 'uefi-variables.qcow2';
@@ -21,7 +21,10 @@ const BUILDS: [string, string][] = [
 
 /** Returns the path of the firmware's code. */
 export async function prepareUefi(context: DriverContext): Promise<string> {
-  const [code, variables] = BUILDS.find((files) => files.every((file) => existsSync(file))) ?? [];
+  // Where QEMU's installer for Windows puts them.
+  const share = join(dirname(findQemu('qemu-system-x86_64', context.environment)), 'share');
+  const builds = [...BUILDS, [join(share, 'edk2-x86_64-code.fd'), join(share, 'edk2-i386-vars.fd')]];
+  const [code, variables] = builds.find((files) => files.every((file) => existsSync(file))) ?? [];
   if (!code || !variables)
     throw new CheckrideError(
       'host',
