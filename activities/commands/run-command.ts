@@ -100,8 +100,14 @@ class Follower {
     const { context, tail } = this;
     if (this.needsLaunch) {
       context.gate();
+      const began = Date.now();
       await tail.site.commands.launch(tail.id, this.command, context.signal);
       this.needsLaunch = false;
+      // Each look is work for the machine, and one that was slow to start the command has enough.
+      this.pause = backoff(
+        Math.min(Math.max(PAUSE_MS.first, 2 * (Date.now() - began)), PAUSE_MS.quiet),
+        PAUSE_MS.quiet,
+      );
       this.lastPause = this.pause();
       if (this.command.background) return { state: 'background' };
     }

@@ -33,8 +33,8 @@ export async function startSshd(variables = {}, folders = [], addresses = 1) {
       SetEnv: Object.entries({ HOME: home, PATH: [bin, '/usr/bin:/bin', ...folders].join(':'), ...variables })
         .map((pair) => pair.join('='))
         .join(' '),
-      // sshd starts a command in the account's real home folder, whatever HOME says.
-      ForceCommand: 'cd && eval "$SSH_ORIGINAL_COMMAND"',
+      // sshd starts a command in the account's real home folder, whatever HOME says. A login shell would `exec` it too.
+      ForceCommand: 'cd && eval "exec $SSH_ORIGINAL_COMMAND"',
     };
     writeFileSync(
       join(folder, 'config'),

@@ -4,18 +4,22 @@ import type { Channel } from '../../../domain/event.js';
 import { writePosixScript } from '../../../domain/posix-script.js';
 import { writePowerShellScript } from '../../../domain/powershell-script.js';
 import { abortable, sleep, within } from '../../../host/waiting.js';
-import type { Command, Commands, CommandState, Look } from '../../shell.js';
+import type { Command, Commands, Look } from '../../shell.js';
+import { lookWords, parseLook } from './look.js';
 import { script, wholeScript, type ScriptRunner } from './script-runner.js';
 import { assignments, flagWord, pathWord, quote } from './words.js';
 
 const LOOK_BYTES = 2 * 1024 * 1024;
+const LAST_LOOK_BYTES = 8 * 1024;
+const LAST_LOOK_CHUNKS = 100;
+const START = { stdout: 0, stderr: 0 };
 const POSIX_INTERPRETER = /^(\S*\/)?(busybox )?(a|ba|da|k|mk|z)?sh( |$)/;
 const POWERSHELL = /^(\S*\/)?pwsh( |$)/;
 const NEVER = new AbortController().signal;
 
 export class PosixCommands implements Commands {
   /** Launch scripts that are still attached. Each ends when its command does. */
-  private readonly attached = new Map<string, Promise<unknown>>();
+  private readonly attached = new Map<string, Promise<Look | undefined>>();
 
   constructor(
     private readonly runner: ScriptRunner,
@@ -38,33 +42,36 @@ export class PosixCommands implements Commands {
       elevated: flagWord(command.elevated),
       background: flagWord(!staysAttached),
     };
+    // It ends with a look, which is all that a short command needs.
+    const divider = randomUUID();
+    const lastLook = staysAttached ? assignments(lookWords(divider, START, LAST_LOOK_BYTES)) + script('look') : '';
     const claimed = new Promise<void>((resolve, reject) => {
-      const invocation = { purpose: 'start a command', signal: NEVER };
-      const ended = this.runner.stream(assignments(words) + script('launch'), invocation, (chunk) => {
+      const [invocation, said] = [{ purpose: 'start a command', signal: NEVER }, [] as Buffer[]];
+      const body = `${assignments(words)}${script('launch')}${lastLook}`;
+      const ended = this.runner.stream(body, invocation, (chunk) => {
         if (chunk.length > 0) resolve();
+        if (said.length < LAST_LOOK_CHUNKS) said.push(chunk);
       });
-      if (staysAttached) this.attached.set(id, ended.then(resolve, reject));
-      else ended.then(resolve, reject);
+      ended.then(resolve, reject);
+      const end = ended.then(() => (said.length < LAST_LOOK_CHUNKS ? endIn(Buffer.concat(said), divider) : undefined));
+      if (staysAttached)
+        this.attached.set(
+          id,
+          end.catch(() => undefined),
+        );
     });
     await abortable(claimed, signal);
   }
 
   async look(id: string, offsets: Record<Channel, number>, waitMs: number, signal: AbortSignal): Promise<Look> {
-    const attached = this.attached.get(id)?.then(() => this.attached.delete(id));
-    if (waitMs > 0) await (attached ? abortable(within(waitMs, attached), signal) : sleep(waitMs, signal));
+    const attached = this.attached.get(id)?.finally(() => this.attached.delete(id));
+    if (waitMs > 0 && !attached) await sleep(waitMs, signal);
+    const end = waitMs > 0 && attached ? await abortable(within(waitMs, attached), signal) : undefined;
+    if (end)
+      return { ...end, stdout: end.stdout.subarray(offsets.stdout), stderr: end.stderr.subarray(offsets.stderr) };
     const divider = randomUUID();
-    const words = {
-      divider,
-      limit: `${LOOK_BYTES}`,
-      stdout_from: `${offsets.stdout + 1}`,
-      stderr_from: `${offsets.stderr + 1}`,
-    };
-    const reply = await this.call('look', id, words, 'follow a command', signal);
-    const [first, second] = [reply.indexOf(divider), reply.lastIndexOf(divider)];
-    const [boot = '', ...state] = reply.subarray(0, first).toString().split(' ');
-    const stdout = reply.subarray(first + divider.length, second);
-    const stderr = reply.subarray(second + divider.length);
-    return { ...parseState(state), boot, stdout, stderr, more: Math.max(stdout.length, stderr.length) >= LOOK_BYTES };
+    const reply = await this.call('look', id, lookWords(divider, offsets, LOOK_BYTES), 'follow a command', signal);
+    return parseLook(reply, divider, LOOK_BYTES);
   }
 
   async kill(id: string, signal: AbortSignal): Promise<void> {
@@ -100,6 +107,13 @@ export class PosixCommands implements Commands {
   }
 }
 
+/** What an attached launcher saw after its claim's line, if that is the command's end and all of its output. */
+function endIn(said: Buffer, divider: string): Look | undefined {
+  if (!said.includes(divider)) return undefined;
+  const look = parseLook(said.subarray(said.indexOf('\n') + 1), divider, LAST_LOOK_BYTES);
+  return look.state === 'exited' && !look.more ? look : undefined;
+}
+
 function scriptText({ script: parts, env, interpreter }: Command): string {
   if (POWERSHELL.test(interpreter ?? '')) return writePowerShellScript(parts);
   if (
@@ -126,13 +140,4 @@ function runFunction({ env, cwd = '~', interpreter }: Command): string {
     : 'if [ -x /bin/bash ]; then set -- /bin/bash; else set -- "$(command -v bash || command -v sh)"; fi';
   const enter = `cd "$home" && cd -- ${pathWord(cwd)} || exit 126`;
   return `run() {\n${enter}\n${choose}\nset -- "$@" "$folder/script"\n${exports.join('')}exec "$@"\n}\n`;
-}
-
-function parseState([state, code, signalled]: string[]): CommandState {
-  if (state === 'exited') return { state, code: Number(code), signalled: signalled === '1' };
-  const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
-    (known) => known === state,
-  );
-  if (!plain) throw new CheckrideError('unreachable', 'The machine cut its answer short.');
-  return { state: plain };
 }

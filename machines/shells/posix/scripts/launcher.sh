@@ -16,5 +16,5 @@ set +C
 flush claim .
 printf '%s\n' "$claimed"
 exec >/dev/null 2>&1
-(umask "$mask" && run) </dev/null >stdout 2>stderr
+(umask "$mask" && run) </dev/null >stdout 2>stderr 3>&-
 printf '%s\n' "$? $signalled" >result && flush stdout stderr result && true >ended

@@ -1,0 +1,25 @@
+// What scripts/look.sh takes and prints.
+import { CheckrideError } from '../../../domain/errors.js';
+import type { Channel } from '../../../domain/event.js';
+import type { CommandState, Look } from '../../shell.js';
+
+export function lookWords(divider: string, offsets: Record<Channel, number>, limit: number): Record<string, string> {
+  return { divider, limit: `${limit}`, stdout_from: `${offsets.stdout + 1}`, stderr_from: `${offsets.stderr + 1}` };
+}
+
+export function parseLook(reply: Buffer, divider: string, limit: number): Look {
+  const [first, second] = [reply.indexOf(divider), reply.lastIndexOf(divider)];
+  const [boot = '', ...state] = reply.subarray(0, first).toString().split(' ');
+  const stdout = reply.subarray(first + divider.length, second);
+  const stderr = reply.subarray(second + divider.length);
+  return { ...parseState(state), boot, stdout, stderr, more: Math.max(stdout.length, stderr.length) >= limit };
+}
+
+function parseState([state, code, signalled]: string[]): CommandState {
+  if (state === 'exited') return { state, code: Number(code), signalled: signalled === '1' };
+  const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
+    (known) => known === state,
+  );
+  if (!plain) throw new CheckrideError('unreachable', 'The machine cut its answer short.');
+  return { state: plain };
+}
