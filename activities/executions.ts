@@ -28,13 +28,15 @@ const PASSING_FAULTS = ['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'EIO'];
 // A step whose time ran out while the engine was down still gets to see whether it is done.
 const LAST_LOOK_MS = 30_000;
 
+const idOf = ({ job, op }: StepRequest): string => `${job}/${op}`;
+
 export class Executions {
   private readonly running = new Map<string, Execution>();
 
   constructor(private readonly jobs: JobRuntimes) {}
 
   run(request: StepRequest): Promise<StepOutcome> {
-    const id = `${request.job}/${request.op}`;
+    const id = idOf(request);
     const joined = this.running.get(id);
     const stop = joined?.stop ?? new AbortController();
     if (request.stop) stop.abort(new StepStopped(request.stop));
@@ -44,6 +46,10 @@ export class Executions {
       .finally(() => this.running.delete(id));
     this.running.set(id, { job: request.job, outcome, stop });
     return outcome;
+  }
+
+  isRunning(request: StepRequest): boolean {
+    return this.running.has(idOf(request));
   }
 
   async stopAllOf(job: string, reason: StopReason): Promise<void> {

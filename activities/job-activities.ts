@@ -1,12 +1,21 @@
+import { activityInfo } from '@temporalio/activity';
 import { noteVisitor } from '../blackbox/family.js';
 import { writeSpec } from '../blackbox/spec.js';
 import type { EventBody } from '../domain/event.js';
-import { scopeOf, type JobEnding, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
+import {
+  scopeOf,
+  type JobEnding,
+  type JobSpec,
+  type StepOutcome,
+  type StepRequest,
+  type Stretch,
+} from '../domain/job.js';
 import { ownSteps } from '../domain/plan/plan.js';
 import type { Home } from '../host/home.js';
 import type { Executions } from './executions.js';
 import type { JobRuntimes } from './job-runtime.js';
 import { removeLeftovers } from './machines/ephemeral.js';
+import { Stretches } from './stretch.js';
 
 export interface Entry {
   id: string;
@@ -17,10 +26,12 @@ export interface JobActivities {
   openJob: (spec: JobSpec) => Promise<void>;
   record: (input: { job: string; entries: Entry[] }) => Promise<void>;
   performStep: (request: StepRequest) => Promise<StepOutcome>;
+  performStretch: (stretch: Stretch) => Promise<StepOutcome[]>;
   closeJob: (input: { job: string; ending: JobEnding }) => Promise<void>;
 }
 
 export function createJobActivities(home: Home, jobs: JobRuntimes, executions: Executions): JobActivities {
+  const stretches = new Stretches(jobs, executions);
   return {
     openJob: async (spec) => {
       const { id, plan, project, actor, role } = spec;
@@ -50,6 +61,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
         return recorder.sync();
       }),
     performStep: (request) => executions.run(request),
+    performStretch: (stretch) => stretches.run(stretch, activityInfo()),
     closeJob: ({ job, ending }) =>
       jobs.use(job, async (runtime) => {
         // So that the verdict finds them gone. What fails here is the lease's to try again.

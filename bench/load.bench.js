@@ -9,8 +9,10 @@ import { limitRow, ratioRow, timed } from './support/rows.js';
 
 const JOBS = 200;
 const COMMAND = 'uname -a';
-const WINDOW_MS = 30_000;
-const STARTING_MS = 40_000;
+// Both sides first open 200 connections and move in step, and a shared host's speed varies from one ten seconds to the next.
+const WARM_UP_MS = 30_000;
+const WINDOW_MS = 60_000;
+const STARTING_MS = 60_000;
 const IDLE_MS = 60_000;
 // The most addresses on which one sshd listens.
 const PER_SSHD = 16;
@@ -55,6 +57,7 @@ async function concurrent() {
 
 /** Asks about one job after another for the length of the window, and counts the steps that ended in it. */
 async function observe(jobs, ask, finish) {
+  await sleep(WARM_UP_MS);
   const [from, asks] = [Date.now(), []];
   for (; Date.now() - from < WINDOW_MS; await sleep(250)) asks.push(await timed(() => ask(jobs[asks.length % JOBS])));
   const to = Date.now();

@@ -49,6 +49,10 @@ export class Recorder {
     return this.count;
   }
 
+  has(id: string): boolean {
+    return this.places.has(id);
+  }
+
   find<Type extends EventType>(id: string, type: Type): EventOf<Type> | undefined {
     const place = this.places.get(id);
     if (!place) return undefined;

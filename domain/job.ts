@@ -138,6 +138,17 @@ export interface StepRequest {
   stop?: StopReason;
 }
 
+/** Steps of a plan that follow one another, for one activity. */
+export interface Stretch {
+  job: string;
+  requests: StepRequest[];
+  /** How many numbered entries the workflow's logbook had when it asked. */
+  entries: number;
+  stop?: StopReason;
+}
+
+export const logbookId = (number: number): string => `workflow/${number}`;
+
 export interface JobEnding {
   status: Verdict;
   outcome: string;

@@ -45,11 +45,15 @@ class WorkerKeeper {
     if (!this.restarts.isDue()) return;
     const program = fileURLToPath(new URL('./worker.js', import.meta.url));
     // A small young generation, and a modest ceiling that makes V8 collect early, keep the worker's memory flat.
-    const { pid } = spawnDaemon(process.execPath, ['--max-semi-space-size=4', '--max-old-space-size=1024', program], {
-      log: records.logFile('worker'),
-      // glibc would keep a pool of freed memory for each of its many threads.
-      env: { MALLOC_ARENA_MAX: '2', ...process.env },
-    }).on('exit', wake);
+    const { pid } = spawnDaemon(
+      process.execPath,
+      ['--max-semi-space-size=8', '--no-parallel-scavenge', '--max-old-space-size=1024', program],
+      {
+        log: records.logFile('worker'),
+        // glibc would keep a pool of freed memory for each of its many threads.
+        env: { MALLOC_ARENA_MAX: '2', ...process.env },
+      },
+    ).on('exit', wake);
     Object.assign(this, { process: pid && identify(pid), address, silentTicks: 0 });
     log('info', 'Started the worker.', { child: pid });
   }

@@ -2,6 +2,7 @@ import { condition } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import type { Entry } from '../activities/job-activities.js';
 import type { EventBody } from '../domain/event.js';
+import { logbookId } from '../domain/job.js';
 
 const BATCH = 100;
 
@@ -20,7 +21,7 @@ export class Logbook {
     return this.pending.length === 0 && this.errands === 0;
   }
 
-  add(body: EventBody, id = `workflow/${++this.counter.entries}`): void {
+  add(body: EventBody, id = logbookId(++this.counter.entries)): void {
     this.pending.push({ id, body });
   }
 

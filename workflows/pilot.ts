@@ -2,7 +2,7 @@
 import { ApplicationFailure, CancellationScope, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { isGoal } from '../domain/action-kinds.js';
-import { operationId, type JobSpec, type StepOutcome, type StepRequest } from '../domain/job.js';
+import { operationId, type JobSpec, type StepOutcome, type StepRequest, type StopReason } from '../domain/job.js';
 import { vagrantfileIn } from '../domain/mechanic/vagrantfile.js';
 import { isSealed } from '../domain/messages.js';
 import { ownSaved } from '../domain/mission/children.js';
@@ -23,6 +23,7 @@ import { Logbook } from './logbook.js';
 import { passPreflight } from './preflight.js';
 import { inheritance, takeUp } from './rewind.js';
 import { Sortie } from './sortie.js';
+import { followersOf, RunAhead } from './stretch.js';
 import { conclude, goBackIfDue, proveIfDue } from './unattended.js';
 import { checksFailed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } from './verdict.js';
 
@@ -30,6 +31,10 @@ import { checksFailed, nameOf, nobodyAsked, stepFailed, stopped, succeeded } fro
 const SAVED_LIMIT = 512 * 1024;
 // A new worker replays the whole history before the job moves, and a pilot's turns add to it for hours.
 const SORTIE_HISTORY = 1200;
+const UNSEALED_OUTCOME: StepOutcome = {
+  status: 'unknown',
+  summary: "Its result was not sealed with this home's keys.",
+};
 
 /** The two crews fly a plan alike. They differ in what a model may do for a goal. */
 export const mechanic = (input?: PilotInput): Promise<JobResult> => pilot(input);
@@ -51,6 +56,7 @@ class PlanFlight implements Flight {
   readonly controls: Controls;
   readonly background: Background;
   private readonly isFirstRun: boolean;
+  private readonly ahead = new RunAhead();
 
   constructor({ spec, state, loan }: PilotInput) {
     this.spec = spec;
@@ -108,8 +114,8 @@ class PlanFlight implements Flight {
   private async flySection(section: Section, next: Section, isDue: (step: Step) => boolean): Promise<void> {
     const { spec, state } = this;
     for (const step of spec.plan[section].slice(state.index)) {
-      if (isDue(step)) {
-        await this.renewIfDue();
+      if (isDue(step) || this.ahead.has(step)) {
+        if (!this.ahead.has(step)) await this.renewIfDue();
         await proveIfDue(this);
         if (!state.sortie && !state.children) await checkpointIfDue(this, step);
         const outcome = await goBackIfDue(this, step, await this.flyStep(step));
@@ -134,15 +140,13 @@ class PlanFlight implements Flight {
     const first = state.judged?.paths.includes(step.path) ? state.judged.execution : (state.spent ?? 0) + 1;
     for (let execution = first; ; execution++) {
       state.highest = Math.max(state.highest ?? 0, execution);
-      await controls.proceed();
-      if (state.stop && state.section !== 'finally' && !state.sortie && !state.children) return undefined;
+      const known = this.ahead.take(step);
+      if (!known) await controls.proceed();
+      if (!known && state.stop && state.section !== 'finally' && !state.sortie && !state.children) return undefined;
       if (isGoal(step.action)) return new Sortie(this, step).fly();
       if (step.action.kind === 'jobs') return this.keepSaved(await new Children(this, step, step.action).fly());
-      const outcome = await this.execute({
-        ...this.requestFor(step),
-        op: operationId(step.path, execution),
-        confirmed_by,
-      });
+      const request = { ...this.requestFor(step), op: operationId(step.path, execution), confirmed_by };
+      const outcome = known ?? (await this.executeWith(request, followersOf(this, step, first)));
       const isQuestion = outcome.status === 'needs_confirmation';
       if (!isQuestion && outcome.status !== 'unknown') return healIfDrifted(this, step, this.keepSaved(outcome));
       if (spec.plan.on_blocked === 'fail') return nobodyAsked(outcome.summary);
@@ -157,16 +161,30 @@ class PlanFlight implements Flight {
     }
   }
 
-  /** A stop is an activity of its own, so that it reaches the guest even if no worker was there when it was asked for. */
   async execute(request: StepRequest): Promise<StepOutcome> {
-    const { state, activities } = this;
+    return (await this.untilStopped((stop) => this.activities.performStep({ ...request, stop }))) ?? UNSEALED_OUTCOME;
+  }
+
+  private async executeWith(request: StepRequest, followers: StepRequest[]): Promise<StepOutcome> {
+    if (followers.length === 0) return this.execute(request);
+    const stretch = { job: this.spec.id, requests: [request, ...followers], entries: this.state.entries };
+    const [outcome = UNSEALED_OUTCOME, ...others] =
+      (await this.untilStopped((stop) => this.activities.performStretch({ ...stretch, stop }))) ?? [];
+    this.ahead.keep(followers, others);
+    return outcome;
+  }
+
+  /**
+   * A stop is an activity of its own, so that it reaches the guest even if no worker was there when it was asked for.
+   * Returns nothing if the result was not sealed.
+   */
+  private async untilStopped<Result extends object>(
+    perform: (stop?: StopReason) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const { state } = this;
     const isStopped = (): boolean => state.stop !== undefined && state.section !== 'finally';
-    const outcome =
-      (await unless(isStopped, () => activities.performStep(request))) ??
-      (await activities.performStep({ ...request, stop: state.stop }));
-    return isSealed(outcome)
-      ? outcome
-      : { status: 'unknown', summary: "Its result was not sealed with this home's keys." };
+    const result = (await unless(isStopped, () => perform())) ?? (await perform(state.stop));
+    return isSealed(result) ? result : undefined;
   }
 
   requestFor(step: Step): Omit<StepRequest, 'op'> {
