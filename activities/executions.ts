@@ -32,6 +32,7 @@ const idOf = ({ job, op }: StepRequest): string => `${job}/${op}`;
 
 export class Executions {
   private readonly running = new Map<string, Execution>();
+  private readonly series = new Set<Pick<Execution, 'job' | 'stop'>>();
 
   constructor(private readonly jobs: JobRuntimes) {}
 
@@ -52,7 +53,15 @@ export class Executions {
     return this.running.has(idOf(request));
   }
 
+  /** For work that begins one step after another. A step can succeed as it is stopped, so the signal tells of the stop. */
+  async inSeries<Result>(job: string, work: (stopped: AbortSignal) => Promise<Result>): Promise<Result> {
+    const series = { job, stop: new AbortController() };
+    this.series.add(series);
+    return work(series.stop.signal).finally(() => this.series.delete(series));
+  }
+
   async stopAllOf(job: string, reason: StopReason): Promise<void> {
+    for (const series of this.series) if (series.job === job) series.stop.abort();
     const executions = [...this.running.values()].filter((execution) => execution.job === job);
     for (const { stop } of executions) stop.abort(new StepStopped(reason));
     await Promise.allSettled(executions.map(({ outcome }) => outcome));

@@ -20,20 +20,29 @@ export class Stretches {
 
   /** Returns the outcomes of the first step, and of every other that any attempt has begun. */
   run(stretch: Stretch, attempt: Attempt): Promise<StepOutcome[]> {
-    return this.jobs.use(stretch.job, async (job) => {
-      const { requests, stop } = stretch;
-      const mayBegin = this.leaveToBegin(job, stretch, attempt);
-      const outcomes: StepOutcome[] = [];
-      for (const [at, request] of requests.entries()) {
-        const isBegun = job.recorder.has(`${request.op}/started`) || this.executions.isRunning(request);
-        // A stop goes on to the first step that has not ended. Its record keeps a late attempt from beginning that step.
-        if (at > 0 && !isBegun && !stop && !mayBegin()) break;
-        const outcome = await this.executions.run({ ...request, stop });
-        outcomes.push(outcome);
-        if (outcome.status !== 'ok' || outcome.saved) break;
-      }
-      return outcomes;
-    });
+    return this.executions.inSeries(stretch.job, (terminated) =>
+      this.jobs.use(stretch.job, (job) => this.runOn(job, stretch, attempt, terminated)),
+    );
+  }
+
+  private async runOn(
+    job: JobRuntime,
+    stretch: Stretch,
+    attempt: Attempt,
+    terminated: AbortSignal,
+  ): Promise<StepOutcome[]> {
+    const { requests, stop } = stretch;
+    const mayBegin = this.leaveToBegin(job, stretch, attempt);
+    const outcomes: StepOutcome[] = [];
+    for (const [at, request] of requests.entries()) {
+      const isBegun = job.recorder.has(`${request.op}/started`) || this.executions.isRunning(request);
+      // A stop goes on to the first step that has not ended. Its record keeps a late attempt from beginning that step.
+      if (at > 0 && !isBegun && !stop && !mayBegin()) break;
+      const outcome = await this.executions.run({ ...request, stop });
+      outcomes.push(outcome);
+      if (outcome.status !== 'ok' || outcome.saved || terminated.aborted) break;
+    }
+    return outcomes;
   }
 
   private leaveToBegin(job: JobRuntime, { requests, entries }: Stretch, info: Attempt): () => boolean {

@@ -65,6 +65,15 @@ describe('in the middle', () => {
     expect(fixture.project.events(job, 'step.started').map(({ op }) => op)).not.toContain('3-1');
   });
 
+  test('a terminated job begins no other, even if that command ends well as it is stopped', async () => {
+    const { project } = fixture;
+    const job = await start([{ run: `trap 'exit 0' TERM; ${gate('never')}` }, note('terminated', 'too-late')]);
+    await project.untilOutput(job, '1-1', 'waiting');
+    await withTemporal(project, {}, (client) => client.workflow.getHandle(job).terminate());
+    expect((await project.settled(await start([note('terminated', 'next')]))).status).toBe('SUCCESS');
+    expect([noted('terminated'), project.events(job, 'step.started').length]).toEqual([['next'], 1]);
+  });
+
   test('a killed worker is followed by one that runs nothing twice', async () => {
     const { project, sshd } = fixture;
     const { worker } = await project.up();
