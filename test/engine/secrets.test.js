@@ -84,7 +84,10 @@ describe('a canary', () => {
     ]);
     const { events } = await withTemporal(project, {}, (client) => client.workflow.getHandle(job_id).fetchHistory());
     const codec = new SealingCodec(new Home(project.home).keyring);
-    const decoded = Buffer.concat(payloadsIn(events).map((payload) => codec.open(payload).data));
+    // Temporal's own markers of `patched()` do not pass the codec.
+    const unsealed = payloadsIn(events).filter((payload) => !codec.open(payload));
+    expect(unsealed.map(({ data }) => String(data)).filter((text) => !text.includes('stretches'))).toEqual([]);
+    const decoded = Buffer.concat(payloadsIn(events).map((payload) => (codec.open(payload) ?? payload).data));
     expect(decoded.toString()).toContain('[secret FILED]');
     expect(leaksIn(Buffer.concat([decoded, ...filesUnder(project.home)]))).toEqual([]);
     expect(readdirSync(join(project.home, 'secrets/jobs'))).toEqual([]);

@@ -49,8 +49,10 @@ describe('commands', () => {
 
   test("each command gets a session of its own, and the engine's shell may be killed between two", async () => {
     const shell = open();
-    const sessionOf = async () => (await run(shell, "cut -d ' ' -f 4 /proc/$PPID/stat")).stdout;
-    expect(await sessionOf()).not.toBe(await sessionOf());
+    const launcherAndParent = `echo $PPID $(cat /proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/comm)`;
+    const [first, second] = [await run(shell, launcherAndParent), await run(shell, launcherAndParent)];
+    expect(first.stdout).toMatch(/^\d+ sshd/);
+    expect(second.stdout).not.toBe(first.stdout);
     const keptPid = () => shell.commands.runner.ask('printf %s $$', { purpose: 'ask', signal }).then(Number);
     const kept = await keptPid();
     expect(await keptPid()).toBe(kept);
