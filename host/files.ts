@@ -14,6 +14,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf } from '../domain/errors.js';
@@ -76,6 +77,12 @@ export async function sha256OfFile(path: string, signal?: AbortSignal): Promise<
   for await (const chunk of createReadStream(path, { signal, highWaterMark: 1024 * 1024 }))
     hash.update(chunk as Buffer);
   return hash.digest('hex');
+}
+
+/** Windows syncs only what is open for writing. */
+export async function syncFile(path: string): Promise<void> {
+  const file = await open(path, 'r+');
+  await file.sync().finally(() => file.close());
 }
 
 /** Makes a folder's new entries durable. Windows cannot open a folder, and journals its entries anyway. */

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
 import type { GoldenImage } from '../domain/machine.js';
 import { holding } from './claims.js';
-import { makePrivateFolder, sha256OfFile } from './files.js';
+import { makePrivateFolder, sha256OfFile, syncFile } from './files.js';
 import type { Home } from './home.js';
 import { abortable, backoff, sleep } from './waiting.js';
 
@@ -57,8 +57,7 @@ export async function ensureImage(home: Home, image: GoldenImage, fetching: Fetc
 }
 
 async function keep(part: string, path: string): Promise<void> {
-  const file = await open(part, 'r+');
-  await file.sync().finally(() => file.close());
+  await syncFile(part);
   chmodSync(part, 0o400);
   renameSync(part, path);
 }

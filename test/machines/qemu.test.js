@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -11,6 +11,7 @@ import { refuseWhatHostLacks } from '../../dist/machines/drivers/qemu/hardware.j
 import { QmpClient } from '../../dist/machines/drivers/qemu/qmp.js';
 import { driverContract, startInDyingWorker } from './driver-contract.js';
 import { blankMachine, contractMachine, qemusIn } from './qemu-machines.js';
+import { socketsIn } from './traces.js';
 
 describe('the driver contract, in a folder too long for a socket', () => driverContract(() => contractMachine('unix')));
 
@@ -71,7 +72,7 @@ describe('as on Windows, with no Unix socket', () => {
     expect(await heardOn(connect(port, '127.0.0.1'))).not.toContain('QMP');
     expect(await heardOn(connectTls({ host: '127.0.0.1', port, pskCallback }))).toBe('');
     expect(await driver.power.state()).toBe('running');
-    expect(readdirSync(context.folder).filter((name) => name.endsWith('.sock'))).toEqual([]);
+    expect(socketsIn(context.folder)).toEqual([]);
   });
 
   test('a driver with the other setting finds the machine as it was started', async () => {

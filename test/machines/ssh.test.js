@@ -1,10 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { getEventListeners } from 'node:events';
 import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { sha256 } from '../../dist/host/files.js';
+import { freePort } from '../../dist/host/ports.js';
 import { createShell } from '../../dist/machines/shells/index.js';
 import { openConnection } from '../../dist/machines/shells/ssh/connection.js';
 import { forgetHostKey } from '../../dist/machines/shells/ssh/host-key.js';
@@ -176,6 +178,13 @@ describe('logging in', () => {
     await new Promise(setImmediate);
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);
     await expect(opening.then((client) => client.end())).resolves.toBeDefined();
+  });
+
+  test('a connection that failed leaves no listener on the signal, which outlives many of them', async () => {
+    const target = { ...sshd.ssh, host: '127.0.0.1', port: freePort, machine: 'box', folder };
+    const { signal } = new AbortController();
+    await expect(openConnection(target, 200, signal)).rejects.toThrow(/SSH to box/);
+    await expect.poll(() => getEventListeners(signal, 'abort')).toEqual([]);
   });
 
   test('a wrong key, a public key and a closed port are told apart', async () => {

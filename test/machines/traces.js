@@ -6,6 +6,10 @@ export function disksIn(folder) {
   return readdirSync(folder, { recursive: true }).filter((name) => /\.(qcow2|vdi|vmdk)$/.test(name));
 }
 
+export function socketsIn(folder) {
+  return readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.sock'));
+}
+
 /** The space that the disks take, with a file that has several names counted once. */
 export function diskBytesIn(folder) {
   const files = disksIn(folder).map((name) => statSync(join(folder, name)));

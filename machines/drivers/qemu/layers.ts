@@ -2,10 +2,9 @@
 // where they name each other by relative paths. So clones share their bytes, and any of them can be moved or deleted.
 import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, renameSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
-import { listIfPresent } from '../../../host/files.js';
+import { listIfPresent, syncFile } from '../../../host/files.js';
 import type { DriverContext } from '../../driver.js';
 import { requireStill } from '../existence-rules.js';
 import { missingSnapshot } from '../snapshot-rules.js';
@@ -46,8 +45,11 @@ export async function importLayer(
       'input',
       `The disk for "${context.name}" refers to another file, ${other}. Use an image that is whole.`,
     );
-  if (disk.immutable && info.format === 'qcow2') linkSync(disk.path, join(context.folder, layer));
-  else await qemuImg(context, ['convert', '-f', info.format, '-O', 'qcow2', disk.path, layer], signal);
+  if (disk.immutable && info.format === 'qcow2') {
+    linkSync(disk.path, join(context.folder, layer));
+    return layer;
+  }
+  await qemuImg(context, ['convert', '-f', info.format, '-O', 'qcow2', disk.path, layer], signal);
   return synced(context, layer);
 }
 
@@ -120,7 +122,6 @@ function newLayer(): string {
 }
 
 async function synced({ folder }: DriverContext, name: string): Promise<string> {
-  const file = await open(join(folder, name));
-  await file.sync().finally(() => file.close());
+  await syncFile(join(folder, name));
   return name;
 }

@@ -1,10 +1,10 @@
 // The machine's own disk: a qcow2 layer over a base image that is never written.
 import { constants, existsSync, renameSync, rmSync, statSync } from 'node:fs';
-import { copyFile, open } from 'node:fs/promises';
+import { copyFile } from 'node:fs/promises';
 import { randomUUID } from 'node:crypto';
 import { isAbsolute, join, resolve } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
-import { ifPresent, listIfPresent, readJson, replaceFile } from '../../../host/files.js';
+import { ifPresent, listIfPresent, readJson, replaceFile, syncFile } from '../../../host/files.js';
 import type { DriverContext } from '../../driver.js';
 import { absent } from '../existence-rules.js';
 import { qemuImg, SNAPSHOT_TIMEOUT_MS } from './programs.js';
@@ -102,18 +102,18 @@ export class Overlay {
 
   /** Linked clones stand on the very file, under a second name. So the first write after a clone goes to a copy. */
   private async unshare(): Promise<void> {
-    const { nlink = 0, ino } = ifPresent(() => statSync(this.path)) ?? {};
+    // A file's number on Windows has 64 bits.
+    const { nlink = 0n, ino } = ifPresent(() => statSync(this.path, { bigint: true })) ?? {};
     if (nlink < 2) return;
     const { folder } = this.context;
     const [exported] = listIfPresent(folder).filter(
-      (name) => name.startsWith('export-') && statSync(join(folder, name)).ino === ino,
+      (name) => name.startsWith('export-') && statSync(join(folder, name), { bigint: true }).ino === ino,
     );
     // Its other name is only the one kept for clones, and they are all gone.
-    if (exported && nlink === 2) return rmSync(join(folder, exported));
+    if (exported && nlink === 2n) return rmSync(join(folder, exported));
     const draft = `${this.path}.tmp`;
     await copyFile(this.path, draft, constants.COPYFILE_FICLONE);
-    const copy = await open(draft, 'r+');
-    await copy.sync().finally(() => copy.close());
+    await syncFile(draft);
     renameSync(draft, this.path);
   }
 

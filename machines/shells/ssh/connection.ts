@@ -26,7 +26,9 @@ export async function openConnection(target: SshTarget, bannerMs: number, signal
   const place = `${target.machine} (${target.host}:${port})`;
   const socket = gatherWrites(connect({ host: target.host, port, noDelay: true }));
   const client = new ssh2.Client();
-  signal.addEventListener('abort', () => socket.destroy(), { once: true });
+  const hangUp = (): unknown => socket.destroy();
+  signal.addEventListener('abort', hangUp, { once: true });
+  socket.once('close', () => signal.removeEventListener('abort', hangUp));
   return new Promise((resolve, reject) => {
     const fail = (error: Error): void => {
       reject(error);
