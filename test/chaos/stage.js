@@ -9,6 +9,8 @@ import { startProxy } from '../support/proxy.js';
 
 // QEMU forwards the port on 127.0.0.1, so the relay takes the same one on another address of loopback.
 const RELAY_HOST = '127.0.0.2';
+// A connection that NAT accepted as its guest went down stays open and silent.
+const IMPATIENT = ['-oConnectTimeout=30', '-oServerAliveInterval=20'];
 export const CLONE = 'clone';
 
 export async function buildStage(bin) {
@@ -35,7 +37,7 @@ export async function buildStage(bin) {
 /** Through OpenSSH's own client and past the relay, so that no count relies on the product. */
 function runner(login) {
   return async (command) => {
-    const session = await openGuestSession(login);
+    const session = await openGuestSession({ ...login, options: IMPATIENT });
     return session.run(command).finally(session.close);
   };
 }

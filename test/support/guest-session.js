@@ -29,10 +29,11 @@ export async function waitForSsh(port, { bannerMs = 1000, forMs = 480_000 } = {}
 }
 
 /** One shell on one connection, because both are slow to start in an emulated guest. It waits for the guest to boot. */
-export async function openGuestSession({ port, user, key }, forMs = 480_000) {
+export async function openGuestSession({ port, user, key, options = [] }, forMs = 480_000) {
+  const args = ['-F', 'none', ...OPTIONS, ...options, '-i', key, '-p', port, `${user}@127.0.0.1`, 'exec sh'];
   let failure;
   const attempt = async () => {
-    const session = startSession(['-F', 'none', ...OPTIONS, '-i', key, '-p', port, `${user}@127.0.0.1`, 'exec sh']);
+    const session = startSession(args);
     return session.run('true').then(
       () => session,
       (error) => void (failure = error),
