@@ -62,12 +62,12 @@ async function planWithQuestion() {
   });
   const queued = await project.start({
     machine: 'box',
-    steps: [{ run: 'echo up; sleep 60' }],
+    steps: [{ run: 'true' }, { run: 'echo up; sleep 60' }, { run: 'true' }],
     finally: [{ run: 'true' }],
   });
   await project.call('job_steer', { job_id, message: 'Why the wait?' });
   await control(job_id, 'resume');
-  await project.untilOutput(queued, '1-1', 'up');
+  await project.untilOutput(queued, '2-1', 'up');
   for (const action of ['pause', 'resume', 'cancel']) await control(queued, action);
   await ended(queued, 'CANCELLED');
   return ended(job_id);
@@ -82,7 +82,10 @@ async function goal() {
 }
 
 async function mission() {
-  const steps = [{ mechanic: [{ run: 'true' }] }, { parallel: { one: [{ run: 'echo 1' }], two: [{ run: 'exit 2' }] } }];
+  const steps = [
+    { mechanic: [{ run: 'true' }, { run: 'true' }] },
+    { parallel: { one: [{ run: 'echo 1' }], two: [{ run: 'exit 2' }] } },
+  ];
   return ended(await project.start({ machine: 'box', steps }), 'FAILED');
 }
 
