@@ -53,11 +53,12 @@ export class PosixCommands implements Commands {
         if (said.length < LAST_LOOK_CHUNKS) said.push(chunk);
       });
       ended.then(resolve, reject);
-      const end = ended.then(() => (said.length < LAST_LOOK_CHUNKS ? endIn(Buffer.concat(said), divider) : undefined));
+      const end = (): Look | undefined =>
+        said.length < LAST_LOOK_CHUNKS ? endIn(Buffer.concat(said), divider) : undefined;
       if (staysAttached)
         this.attached.set(
           id,
-          end.catch(() => undefined),
+          ended.then(end).catch(() => undefined),
         );
     });
     await abortable(claimed, signal);
