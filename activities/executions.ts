@@ -120,6 +120,7 @@ async function execute(job: JobRuntime, request: StepRequest, stop: AbortControl
     summary: clip(masker.text(outcome.summary), 2000),
     data: masker.deep(outcome.data),
     check: masker.deep(outcome.check),
+    excerpt: masker.deep(outcome.excerpt),
     drift: isDrift(step, outcome, fault) || undefined,
   };
   await recorder.commit(`${op}/ended`, {

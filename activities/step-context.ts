@@ -16,7 +16,7 @@ export class StepContext {
   /** What the step is waiting for and what it last saw, which a timeout reports. */
   waitingFor?: string;
   /** What a stopped step still has to show, such as the output so far. */
-  partial?: Pick<StepOutcome, 'data' | 'check'>;
+  partial?: Pick<StepOutcome, 'data' | 'check' | 'excerpt'>;
   private resolved?: Machine;
 
   constructor(

@@ -21,8 +21,18 @@ export function outputPath(command: string, channel: Channel): string {
   return `output/${command}.${channel}`;
 }
 
+export interface Exit {
+  code: number;
+  /** The line at which a strict script ended, from 1. */
+  line?: number;
+  /** A failure ended the script before its last command was done, so that no exit code makes it a success. */
+  unfinished?: boolean;
+  /** Some output could not be stored on the machine, as when its disk is full. */
+  output_lost?: boolean;
+}
+
 export type CommandEnd =
-  | { state: 'exited'; code: number }
+  | ({ state: 'exited' } & Exit)
   | { state: 'background' }
   | { state: 'killed' }
   | { state: 'rebooted' }

@@ -1,6 +1,6 @@
 // The contract of every shell. A call that loses the machine throws an `unreachable` error, and is safe to repeat.
 import type { Writable } from 'node:stream';
-import type { Channel } from '../domain/event.js';
+import type { Channel, Exit } from '../domain/event.js';
 import type { ScriptPart } from '../domain/script.js';
 
 export interface Command {
@@ -23,7 +23,7 @@ export type CommandState =
   | { state: 'unclaimed' }
   | { state: 'running' }
   /** `signalled`: the launcher was told to stop too, as it is when the machine goes down. */
-  | { state: 'exited'; code: number; signalled: boolean }
+  | ({ state: 'exited'; signalled: boolean } & Exit)
   | { state: 'killed' }
   /** Claimed in an earlier boot, with no result. */
   | { state: 'rebooted' }

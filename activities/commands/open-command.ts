@@ -1,5 +1,5 @@
 import { describeOutput, writeOutput } from '../../blackbox/output.js';
-import type { Channel, CommandEnd, EventOf } from '../../domain/event.js';
+import type { Channel, CommandEnd, EventOf, Exit } from '../../domain/event.js';
 import type { Ending } from '../../domain/masker.js';
 import { outputPath, type OpenCommand } from '../../domain/summary.js';
 import { abortAfter } from '../../host/waiting.js';
@@ -12,6 +12,10 @@ export type EndedCommand = EventOf<'command.ended'>;
 
 const CHANNELS = ['stdout', 'stderr'] as const;
 const CALL_MS = 60_000;
+
+export function exitOf({ code, line, unfinished, output_lost }: Exit): CommandEnd {
+  return { state: 'exited', code, line, unfinished, output_lost };
+}
 
 /** Where a command runs: on the named machine, or on the host. */
 export class CommandSite {
@@ -77,7 +81,7 @@ export class CommandTail {
     if (await this.site.machine?.isOff()) return { state: 'powered_off' };
     await this.site.commands.kill(this.id, signal);
     const look = await this.look(0, signal);
-    return look.state === 'exited' && !look.signalled ? { state: 'exited', code: look.code } : { state: 'killed' };
+    return look.state === 'exited' && !look.signalled ? exitOf(look) : { state: 'killed' };
   }
 
   async close(end: CommandEnd): Promise<EndedCommand> {

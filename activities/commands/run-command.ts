@@ -6,7 +6,7 @@ import { abortAfter, backoff, pollUntil, sleep } from '../../host/waiting.js';
 import type { Command, Look } from '../../machines/shell.js';
 import { reach } from '../reaching.js';
 import type { StepContext } from '../step-context.js';
-import { CommandSite, CommandTail, type EndedCommand } from './open-command.js';
+import { CommandSite, CommandTail, exitOf, type EndedCommand } from './open-command.js';
 
 // A shutdown kills commands before it drops connections. A launcher that dies gets this long to turn out to be one.
 const SHUTDOWN_SUSPICION_MS = 10_000;
@@ -136,9 +136,7 @@ class Follower {
           reason: `its folder is gone from ${this.tail.site.name}, as after a restore made outside this job`,
         };
       case 'exited':
-        return look.signalled
-          ? this.unlessShutdown(look, { state: 'exited', code: look.code })
-          : { state: 'exited', code: look.code };
+        return look.signalled ? this.unlessShutdown(look, exitOf(look)) : exitOf(look);
       case 'lost':
         return this.unlessShutdown(look, {
           state: 'unknown',
