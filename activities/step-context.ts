@@ -88,7 +88,7 @@ export class StepContext {
     if (reference.namespace === 'secrets') return this.job.secrets.reveal(reference.name);
     const values = reference.namespace === 'vars' ? this.job.spec.plan.vars : this.request.saved;
     const value = Object.hasOwn(values, reference.name) ? values[reference.name] : undefined;
-    if (value !== undefined) return value;
+    if (value !== undefined) return this.job.secrets.unseal(reference.name, value);
     throw new CheckrideError(
       'input',
       `${formatReference(reference)} has no value, because the step that saves it did not finish.`,

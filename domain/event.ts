@@ -98,7 +98,17 @@ export type EventBody =
   | { type: 'footage'; machine: string; path: string; start: number; end: number; sha256: string }
   | { type: 'command.prepared'; op: string; command: string; machine?: string; boot: string }
   /** Bytes `start` to `end` of the stored output, which account for the guest's output up to `read`. */
-  | { type: 'command.output'; op: string; command: string; channel: Channel; start: number; end: number; read: number }
+  | {
+      type: 'command.output';
+      op: string;
+      command: string;
+      channel: Channel;
+      start: number;
+      end: number;
+      read: number;
+      /** A secret was masked in them. */
+      masked?: true;
+    }
   | { type: 'command.ended'; op: string; command: string; end: CommandEnd; stdout: OutputFile; stderr: OutputFile };
 
 export interface EventEnvelope {

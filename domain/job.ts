@@ -6,6 +6,7 @@ import type { Webhook } from './notification.js';
 import type { PilotSite } from './pilot/records.js';
 import type { Crew, Plan, Step } from './plan/plan.js';
 import type { Rewind } from './rewind/automatic.js';
+import type { SavedValues } from './saved.js';
 import { clip } from './text.js';
 
 export const JOB_FORMAT = 1;
@@ -124,7 +125,7 @@ export interface Excerpt {
 export interface StepOutcome {
   status: StepStatus;
   summary: string;
-  saved?: Record<string, string>;
+  saved?: SavedValues;
   check?: CheckResult;
   excerpt?: Excerpt;
   /** It failed because the screen is not what it was written for. */
@@ -142,7 +143,7 @@ export interface StepRequest {
   op: string;
   step: Step;
   /** The saved values that the step refers to. */
-  saved: Record<string, string>;
+  saved: SavedValues;
   /** The fencing token of the step's machine. */
   token?: number;
   /** Who confirmed what the previous execution asked about. */

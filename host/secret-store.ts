@@ -24,6 +24,11 @@ export class SecretStore {
     return new SecretStore(home, ['secrets', 'jobs', job]);
   }
 
+  /** What the masks in the output of `job` hide. It lies among the secrets of its mission's root, and is cleared with them. */
+  static ofOutput(home: Home, root: string, job: string): SecretStore {
+    return new SecretStore(home, ['secrets', 'jobs', root, job]);
+  }
+
   /** For what runs with no caller there: a schedule, or the service. */
   static ofOwner(home: Home, owner: string): SecretStore {
     return new SecretStore(home, ['secrets', 'unattended', owner]);

@@ -1,6 +1,7 @@
 import { CheckrideError } from '../domain/errors.js';
 import type { JobSpec } from '../domain/job.js';
 import { Masker } from '../domain/masker.js';
+import type { SavedValue } from '../domain/saved.js';
 import type { Home } from './home.js';
 import { CALLER_ENVIRONMENT, readSecretFile, SecretStore } from './secret-store.js';
 
@@ -36,6 +37,28 @@ export class SecretValues {
     const isCallers = this.spec.site.secrets[name]?.from === 'handoff';
     const stored = isCallers ? SecretStore.ofProject(this.home, this.spec.project).get(name) : undefined;
     return (stored === undefined ? this.reveal(name) : this.masked(name, stored)).trim();
+  }
+
+  /** A value in the form in which it may be stored. */
+  seal(value: string): SavedValue {
+    const shown = this.masker.text(value);
+    if (shown === value) return value;
+    const { keyId, data } = this.home.keyring.seal(Buffer.from(value), 'saved');
+    return { shown, key: keyId, sealed: data.toString('base64') };
+  }
+
+  unseal(name: string, saved: SavedValue): string {
+    if (typeof saved === 'string') return saved;
+    const sealed = { keyId: saved.key, data: Buffer.from(saved.sealed, 'base64') };
+    const value = this.home.keyring.open(sealed, 'saved')?.toString();
+    if (value === undefined) {
+      throw new CheckrideError(
+        'input',
+        `{{saved.${name}}} holds a secret, and was sealed with the keys of another home. Run the step that saves it again.`,
+      );
+    }
+    // A rewound job may no longer have the secret that is in it.
+    return this.masker.text(value) === value ? this.masked(`saved.${name}`, value) : value;
   }
 
   private masked(name: string, value: string): string {

@@ -4,12 +4,13 @@ import type { Loan } from '../domain/mission/children.js';
 import type { Confirmation } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
 import type { Section } from '../domain/plan/plan.js';
+import type { SavedValues } from '../domain/saved.js';
 
 /** All that a job carries from one run of its workflow to the next. */
 export interface FlightState {
   section: Section;
   index: number;
-  saved: Record<string, string>;
+  saved: SavedValues;
   /** Fencing tokens by machine key. */
   tokens: Record<string, number>;
   /** Set by the first step that fails, or by a cancel or the deadline. */
@@ -88,11 +89,11 @@ export interface ChildrenState {
   verdicts: Record<number, 'passed' | 'failed' | 'called_off'>;
   /** What the first that failed has to say. */
   failure?: string;
-  saved: Record<string, string>;
+  saved: SavedValues;
 }
 
 /** A child also hands back its saved values. */
-export type JobResult = JobEnding & { saved?: Record<string, string> };
+export type JobResult = JobEnding & { saved?: SavedValues };
 
 export interface PilotInput {
   spec: JobSpec;

@@ -3,15 +3,17 @@ import { join } from 'node:path';
 import { readTail } from '../../blackbox/output.js';
 import type { ActionOf } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { Channel } from '../../domain/event.js';
+import type { Channel, Exit } from '../../domain/event.js';
 import type { StepOutcome } from '../../domain/job.js';
 import { PLAN_LIMITS } from '../../domain/plan/plan.js';
 import { parseTemplate } from '../../domain/template.js';
-import { clipStart, formatBytes, oneLine, printable } from '../../domain/text.js';
+import { formatBytes } from '../../domain/text.js';
 import { formatExitCode } from '../../domain/windows.js';
 import type { Command } from '../../machines/shell.js';
 import type { StepContext } from '../step-context.js';
+import { excerptOf, placeOf, wordsOf } from './excerpt.js';
 import type { EndedCommand } from './open-command.js';
+import { realOutput, textOf } from './real-output.js';
 
 type CommandOptions = Pick<ActionOf<'run'>, 'env' | 'cwd' | 'shell' | 'elevated' | 'desktop' | 'background'>;
 
@@ -50,12 +52,13 @@ export function outputData(context: StepContext, ended: EndedCommand): Record<st
   };
 }
 
-/** The exit code. Any other end is thrown as the error that says what became of the command. */
-export function exitCodeOf(context: StepContext, ended: EndedCommand): number {
+/** Any other end than an exit is thrown as the error that says what became of the command. */
+export function exitOf(context: StepContext, ended: EndedCommand, script?: string): Exit {
   const { end } = ended;
-  if (end.state === 'exited') return end.code;
-  context.partial = { ...context.partial, data: outputData(context, ended) };
-  if (end.state === 'killed') context.waitingFor = `the command, which was then killed${lastWords(context, ended)}`;
+  if (end.state === 'exited') return end;
+  const excerpt = excerptOf(context, ended, script);
+  context.partial = { ...context.partial, data: outputData(context, ended), excerpt };
+  if (end.state === 'killed') context.waitingFor = `the command, which was then killed${wordsOf(excerpt)}`;
   context.signal.throwIfAborted();
   switch (end.state) {
     case 'rebooted':
@@ -79,24 +82,31 @@ export function isAmong(code: number, accepted: number[] = [0]): boolean {
   return accepted.some((candidate) => candidate >>> 0 === code >>> 0);
 }
 
+/** Nothing if the command succeeded. Otherwise what there is to add to its exit code, which may be the whole story. */
+export function objectionTo({ code, unfinished, output_lost }: Exit, accepted?: number[]): string | undefined {
+  if (output_lost) return ', and part of its output was lost on the machine: no space left on device';
+  if (!isAmong(code, accepted)) return '';
+  return unfinished ? ', which is accepted only from the last command of a script, or from "exit"' : undefined;
+}
+
 export function commandOutcome(
   context: StepContext,
   ended: EndedCommand,
-  { ok, save }: Pick<ActionOf<'run'>, 'ok' | 'save'>,
+  { ok, save, command }: Partial<Pick<ActionOf<'run'>, 'ok' | 'save' | 'command'>>,
 ): StepOutcome {
-  const code = exitCodeOf(context, ended);
+  const exit = exitOf(context, ended, command);
   const data = outputData(context, ended);
-  if (!isAmong(code, ok)) {
-    return {
-      status: 'failed',
-      summary: `Exit code ${formatExitCode(code)}, not ${(ok ?? [0]).join(' or ')}${lastWords(context, ended)}`,
-      data,
-    };
+  const objection = objectionTo(exit, ok);
+  const code = `Exit code ${formatExitCode(exit.code)}`;
+  if (objection !== undefined) {
+    const excerpt = excerptOf(context, ended, command);
+    const wanted = isAmong(exit.code, ok) ? '' : `, not ${(ok ?? [0]).join(' or ')}`;
+    const summary = code + wanted + placeOf(excerpt) + objection + wordsOf(excerpt);
+    return { status: 'failed', summary, data, excerpt };
   }
-  const summary = `Exit code ${formatExitCode(code)}.`;
-  if (save === undefined) return { status: 'ok', summary, data };
-  const value = readTail(context.job.recorder.folder, ended.stdout, PLAN_LIMITS.valueBytes).trim();
-  if (ended.stdout.bytes > PLAN_LIMITS.valueBytes || value.includes('\0')) {
+  if (save === undefined) return { status: 'ok', summary: `${code}.`, data };
+  const value = textOf(realOutput(context.job, ended.command, 'stdout'), PLAN_LIMITS.valueBytes)?.trim();
+  if (value === undefined || value.includes('\0')) {
     const limit = formatBytes(PLAN_LIMITS.valueBytes);
     return {
       status: 'failed',
@@ -104,10 +114,5 @@ export function commandOutcome(
       data,
     };
   }
-  return { status: 'ok', summary, data, saved: { [save]: value } };
-}
-
-export function lastWords(context: StepContext, { stdout, stderr }: EndedCommand): string {
-  const words = oneLine(printable(readTail(context.job.recorder.folder, stderr.bytes > 0 ? stderr : stdout, 1000)));
-  return words === '' ? '.' : `. Its output ends: ${clipStart(words, 300)}`;
+  return { status: 'ok', summary: `${code}.`, data, saved: { [save]: context.job.secrets.seal(value) } };
 }

@@ -7,13 +7,14 @@ import type { Machine } from '../../machines/machine.js';
 import type { Commands, Look } from '../../machines/shell.js';
 import { createHostCommands } from '../../machines/shells/host/index.js';
 import type { JobRuntime } from '../job-runtime.js';
+import { keepHidden } from './real-output.js';
 
 export type EndedCommand = EventOf<'command.ended'>;
 
 const CHANNELS = ['stdout', 'stderr'] as const;
 const CALL_MS = 60_000;
 
-export function exitOf({ code, line, unfinished, output_lost }: Exit): CommandEnd {
+export function endOfExit({ code, line, unfinished, output_lost }: Exit): CommandEnd {
   return { state: 'exited', code, line, unfinished, output_lost };
 }
 
@@ -81,7 +82,7 @@ export class CommandTail {
     if (await this.site.machine?.isOff()) return { state: 'powered_off' };
     await this.site.commands.kill(this.id, signal);
     const look = await this.look(0, signal);
-    return look.state === 'exited' && !look.signalled ? exitOf(look) : { state: 'killed' };
+    return look.state === 'exited' && !look.signalled ? endOfExit(look) : { state: 'killed' };
   }
 
   async close(end: CommandEnd): Promise<EndedCommand> {
@@ -98,12 +99,13 @@ export class CommandTail {
     const { recorder, secrets } = this.site.job;
     const { op, command, output } = this.open;
     const input = this.held[channel].length === 0 ? fresh : Buffer.concat([this.held[channel], fresh]);
-    const { bytes, consumed } = secrets.masker.chunk(input, ending);
+    const { bytes, hidden, consumed } = secrets.masker.chunk(input, ending);
     if (consumed > 0) {
       const { end: start, read } = output[channel];
       await writeOutput(recorder.folder, outputPath(command, channel), start, bytes);
+      if (hidden.length > 0) keepHidden(this.site.job, command, channel, start, hidden);
       // The event moves the offsets, and `read` stops short of what is held, so a new worker reads that part again.
-      const range = { start, end: start + bytes.length, read: read + consumed };
+      const range = { start, end: start + bytes.length, read: read + consumed, masked: hidden.length > 0 || undefined };
       recorder.append(`${command}/${channel}/${start}`, { type: 'command.output', op, command, channel, ...range });
     }
     this.held[channel] = Buffer.from(input.subarray(consumed));

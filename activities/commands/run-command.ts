@@ -6,11 +6,12 @@ import { abortAfter, backoff, pollUntil, sleep } from '../../host/waiting.js';
 import type { Command, Look } from '../../machines/shell.js';
 import { reach } from '../reaching.js';
 import type { StepContext } from '../step-context.js';
-import { CommandSite, CommandTail, exitOf, type EndedCommand } from './open-command.js';
+import { CommandSite, CommandTail, endOfExit, type EndedCommand } from './open-command.js';
 
 // A shutdown kills commands before it drops connections. A launcher that dies gets this long to turn out to be one.
 const SHUTDOWN_SUSPICION_MS = 10_000;
 const REFUSALS_MS = 120_000;
+const FIRST_MOMENTS_MS = { least: 2000, most: 15_000 };
 const HALT_MS = 45_000;
 const PAUSE_MS = { first: 250, busy: 1000, quiet: 5000 };
 
@@ -74,6 +75,8 @@ class Follower {
   private troubleSince?: number;
   private refusedSince?: number;
   private suspectSince?: number;
+  private runningSince?: number;
+  private launchMs = 0;
 
   constructor(
     private readonly context: StepContext,
@@ -109,7 +112,7 @@ class Follower {
         PAUSE_MS.quiet,
       );
       this.lastPause = this.pause();
-      if (this.command.background) return { state: 'background' };
+      this.launchMs = Date.now() - began;
     }
     context.waitingFor = 'the command to end';
     const look = await tail.look(this.lastPause, context.signal);
@@ -126,7 +129,7 @@ class Follower {
         return undefined;
       case 'running':
         this.suspectSince = undefined;
-        return this.command.background ? { state: 'background' } : undefined;
+        return this.command.background && this.hasSettledIn() ? { state: 'background' } : undefined;
       case 'killed':
       case 'rebooted':
         return { state: look.state };
@@ -136,13 +139,21 @@ class Follower {
           reason: `its folder is gone from ${this.tail.site.name}, as after a restore made outside this job`,
         };
       case 'exited':
-        return look.signalled ? this.unlessShutdown(look, exitOf(look)) : exitOf(look);
+        return look.signalled ? this.unlessShutdown(look, endOfExit(look)) : endOfExit(look);
       case 'lost':
         return this.unlessShutdown(look, {
           state: 'unknown',
           reason: 'its launcher was killed before it could write a result',
         });
     }
+  }
+
+  /** Whether a background command has outlived its first moments, which are longer on a machine that is slow to start one. */
+  private hasSettledIn(): boolean {
+    const moments = Math.min(Math.max(FIRST_MOMENTS_MS.least, 3 * this.launchMs), FIRST_MOMENTS_MS.most);
+    const left = (this.runningSince ??= Date.now()) + moments - Date.now();
+    this.lastPause = Math.max(0, Math.min(this.lastPause, left));
+    return left <= 0;
   }
 
   private unlessShutdown(look: Look, otherwise: CommandEnd): CommandEnd | undefined {

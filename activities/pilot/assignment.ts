@@ -18,6 +18,7 @@ import { unfitness } from '../../domain/plan/fitness.js';
 import { titleOf } from '../../domain/plan/freeze.js';
 import { judgesOf, type Step } from '../../domain/plan/plan.js';
 import { isHealing, stepAt } from '../../domain/replay/healing.js';
+import { shownValues, type SavedValues } from '../../domain/saved.js';
 import { suggestion } from '../../domain/spelling.js';
 import { formatReference, namesIn, renderTemplate } from '../../domain/template.js';
 import { sha256 } from '../../host/files.js';
@@ -48,7 +49,7 @@ export class Assignment {
   constructor(
     readonly job: JobRuntime,
     path: string,
-    private readonly saved: Record<string, string>,
+    private readonly saved: SavedValues,
   ) {
     const { plan, site } = job.spec;
     const step = stepAt(plan, path);
@@ -175,7 +176,11 @@ export class Assignment {
 
   /** Fills in everything but secrets, which the model knows only by name. */
   private render(template: string): string {
-    const values = { vars: this.job.spec.plan.vars, saved: this.saved, secrets: {} as Record<string, string> };
+    const values = {
+      vars: this.job.spec.plan.vars,
+      saved: shownValues(this.saved),
+      secrets: {} as Record<string, string>,
+    };
     return renderTemplate(template, (at) => values[at.namespace][at.name] ?? formatReference(at));
   }
 }

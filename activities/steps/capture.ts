@@ -11,7 +11,7 @@ import { debuggerOf, requireLive } from '../../machines/debug/live.js';
 import type { Tap } from '../../machines/debug/role.js';
 import { analyseSound } from '../../machines/debug/sound.js';
 import { summariseTraffic } from '../../machines/debug/traffic.js';
-import { buildCommand, exitCodeOf, outputData } from '../commands/command-outcome.js';
+import { buildCommand, exitOf, outputData } from '../commands/command-outcome.js';
 import { runCommand } from '../commands/run-command.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
 
@@ -88,7 +88,7 @@ async function duration(action: CaptureAction, context: StepContext): Promise<St
     return undefined;
   }
   const ended = await runCommand(context, buildCommand(context, action.run));
-  exitCodeOf(context, ended);
+  exitOf(context, ended);
   return outputData(context, ended);
 }
 

@@ -1,20 +1,26 @@
-import { outputIncludes, readTail } from '../../blackbox/output.js';
+import { readRange, readTail } from '../../blackbox/output.js';
 import { detailOf } from '../../domain/action-traits.js';
 import type { Check, CheckResult } from '../../domain/check.js';
 import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import { clip, clipStart, oneLine, printable } from '../../domain/text.js';
+import type { Excerpt } from '../../domain/job.js';
+import { linesAround, linesOf } from '../../domain/output-cause.js';
+import { clip, clipStart } from '../../domain/text.js';
 import { abortAfter } from '../../host/waiting.js';
-import { buildCommand, exitCodeOf, isAmong } from '../commands/command-outcome.js';
+import { buildCommand, exitOf, objectionTo } from '../commands/command-outcome.js';
+import { commandOf, excerptOf, placeOf, quote } from '../commands/excerpt.js';
+import { realOutput, type Piece, unmask } from '../commands/real-output.js';
 import { repeat } from '../commands/repeat.js';
 import { runCommand } from '../commands/run-command.js';
 import type { Performer, StepContext } from '../step-context.js';
-import { COMPARED_BYTES, describeExpectations, meetsExpectations, type Observed } from './expectations.js';
+import { COMPARED_BYTES, describeExpectations, judge, tooLong } from './expectations.js';
 import { checkScreen } from './screen.js';
 
-type Finding = Pick<CheckResult, 'passed' | 'actual'>;
+type Finding = Pick<CheckResult, 'passed' | 'actual'> & { excerpt?: Excerpt };
 
 const ACTUAL_LENGTH = 500;
+const SHOWN_LINES = 8;
+const NEIGHBOURS_BYTES = 2048;
 const HTTP_MS = 30_000;
 
 export const check: Performer<'check'> = async (action, context) => {
@@ -22,23 +28,17 @@ export const check: Performer<'check'> = async (action, context) => {
   if (action.screen) return checkScreen(action, action.screen, identity.name, context);
   context.partial = { check: { ...identity, passed: false, actual: 'no answer' } };
   identity.expected = describeExpectations(action, context);
-  const attempt = async (name: string): Promise<CheckResult> => {
-    const result = {
-      ...identity,
-      ...(await observe(action, context, name).catch((error: unknown) => failure(error, context))),
-    };
-    context.partial = { check: result };
-    return result;
+  const attempt = async (name: string): Promise<{ check: CheckResult; excerpt?: Excerpt }> => {
+    const { excerpt, ...found } = await observe(action, context, name).catch((error: unknown) =>
+      failure(error, action, context),
+    );
+    return (context.partial = { check: { ...identity, ...found }, excerpt });
   };
-  const result = await repeat(
-    context,
-    context.startedAt + milliseconds(action.within ?? '0'),
-    attempt,
-    ({ passed }) => passed,
-  );
-  if (result.passed) return { status: 'ok', summary: 'Passed.', check: result };
-  const seen = clipStart(oneLine(printable(result.actual)), 300) || 'no output';
-  return { status: 'failed', summary: `Expected ${result.expected}; got: ${seen}`, check: result };
+  const until = context.startedAt + milliseconds(action.within ?? '0');
+  const result = await repeat(context, until, attempt, (tried) => tried.check.passed);
+  if (result.check.passed) return { status: 'ok', summary: 'Passed.', check: result.check };
+  const seen = quote(result.check.actual.split('\n')) || 'no output';
+  return { status: 'failed', summary: `Expected ${identity.expected}; got: ${seen}`, ...result };
 };
 
 function observe(action: Check, context: StepContext, name: string): Promise<Finding> {
@@ -46,56 +46,81 @@ function observe(action: Check, context: StepContext, name: string): Promise<Fin
 }
 
 /** A check that could not look has not passed. It is tried again if `within` allows, and never blocks the job. */
-function failure(error: unknown, context: StepContext): Finding {
+function failure(error: unknown, { run, http }: Check, context: StepContext): Finding {
   if (context.signal.aborted || !(error instanceof CheckrideError)) throw error;
-  return { passed: false, actual: error.message };
+  return { passed: false, actual: error.message, excerpt: { ...commandOf(context, run ?? `GET ${http}`), lines: [] } };
 }
 
 async function observeCommand(action: Check, script: string, context: StepContext, name: string): Promise<Finding> {
   const { folder } = context.job.recorder;
   const ended = await runCommand(context, buildCommand(context, script, action), name);
-  const code = exitCodeOf(context, ended);
-  const channels = [ended.stdout, ended.stderr];
-  const [stdout = '', stderr = ''] = channels.map((file) => readTail(folder, file, 8 * ACTUAL_LENGTH).trim());
-  if (!isAmong(code, action.exit)) {
-    const said = clipStart([stdout, stderr].join('\n').trim(), ACTUAL_LENGTH);
-    return { passed: false, actual: `exit code ${code}${said && `: ${said}`}` };
+  const exit = exitOf(context, ended, script);
+  const objection = objectionTo(exit, action.exit);
+  if (objection !== undefined) {
+    const excerpt = excerptOf(context, ended, script);
+    const said = excerpt.lines.join('\n');
+    return {
+      passed: false,
+      actual: `exit code ${exit.code}${placeOf(excerpt)}${objection}${said && `: ${said}`}`,
+      excerpt,
+    };
   }
-  const observed = channels.map<Observed>((file) => ({
-    whole: () => (file.bytes > COMPARED_BYTES ? undefined : readTail(folder, file, COMPARED_BYTES)),
-    includes: (text) => outputIncludes(folder, file, text),
-  }));
-  const passed = await meetsExpectations(action, observed, context);
-  const isAboutStdout = action.equals !== undefined || (passed && stdout !== '');
-  return { passed, actual: clipStart(isAboutStdout ? stdout : [stdout, stderr].join('\n').trim(), ACTUAL_LENGTH) };
+  const channels = (['stdout', 'stderr'] as const).map((channel) => () => realOutput(context.job, name, channel));
+  const { passed, offence } = await judge(action, channels, context);
+  const files = [ended.stdout, ended.stderr];
+  const [stdout = '', stderr = ''] = files.map((file) => readTail(folder, file, 8 * ACTUAL_LENGTH).trim());
+  if (passed)
+    return { passed, actual: clipStart(action.equals === undefined ? stdout || stderr : stdout, ACTUAL_LENGTH) };
+  const path = files[offence?.channel ?? 0]?.path ?? ended.stderr.path;
+  const lines =
+    offence && path !== undefined
+      ? neighbours(offence.at, (start, end) => readRange(folder, path, start, end))
+      : (action.equals === undefined ? [stdout, stderr] : [stdout]).flatMap((text) =>
+          linesOf(text).slice(-SHOWN_LINES),
+        );
+  return { passed, actual: lines.join('\n'), excerpt: { ...commandOf(context, script), lines, file: path } };
 }
 
 async function observeHttp(action: Check, context: StepContext): Promise<Finding> {
-  const url = context.render(action.http ?? '');
-  let status: number;
-  let size = 0;
-  const chunks: Uint8Array[] = [];
+  const { status, body } = await get(context.render(action.http ?? ''), context);
+  const isCut = body.length > COMPARED_BYTES;
+  const { bytes: masked, hidden } = context.job.secrets.masker.chunk(body, isCut ? 'cut' : 'complete');
+  function* pieces(): Generator<Piece> {
+    yield unmask(masked, hidden);
+    if (isCut) throw tooLong();
+  }
+  const isStatusRight = action.status?.includes(status) ?? (status >= 200 && status < 300);
+  const { passed, offence } = isStatusRight ? await judge(action, [pieces], context) : { passed: false, offence: null };
+  const start = masked.subarray(0, 8 * ACTUAL_LENGTH).toString();
+  if (passed) return { passed, actual: clip(`HTTP ${status} ${start.trim()}`.trim(), ACTUAL_LENGTH) };
+  const lines = offence
+    ? neighbours(offence.at, (from, to) => masked.subarray(from, to))
+    : linesOf(start).slice(0, SHOWN_LINES);
+  const excerpt = { ...commandOf(context, `GET ${action.http}`), lines };
+  return { passed, actual: `HTTP ${status} ${lines.join('\n')}`.trim(), excerpt };
+}
+
+/** The body ends a little past the limit of what can be compared. */
+async function get(url: string, context: StepContext): Promise<{ status: number; body: Buffer }> {
   try {
     if (!/^https?:\/\//i.test(url)) throw new Error('it is not an http:// or https:// address');
     const response = await fetch(url, { signal: AbortSignal.any([context.signal, abortAfter(HTTP_MS)]) });
-    status = response.status;
+    const chunks: Uint8Array[] = [];
+    let size = 0;
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
       chunks.push(chunk);
       if ((size += chunk.length) > COMPARED_BYTES) break;
     }
+    return { status: response.status, body: Buffer.concat(chunks) };
   } catch (error) {
     throw new CheckrideError(
       'machine',
       `GET ${url} failed: ${messageOf((error instanceof Error && error.cause) || error) || 'no answer'}.`,
     );
   }
-  const body = context.job.secrets.masker
-    .chunk(Buffer.concat(chunks), size > COMPARED_BYTES ? 'cut' : 'complete')
-    .bytes.toString();
-  const whole = (): string | undefined => (size > COMPARED_BYTES ? undefined : body);
-  const includes = (text: string): Promise<boolean | undefined> =>
-    Promise.resolve(body.includes(text) || whole()?.includes(text));
-  const isStatusRight = action.status?.includes(status) ?? (status >= 200 && status < 300);
-  const passed = isStatusRight && (await meetsExpectations(action, [{ whole, includes }], context));
-  return { passed, actual: clip(`HTTP ${status} ${body.trim()}`.trim(), ACTUAL_LENGTH) };
+}
+
+function neighbours(at: number, read: (start: number, end: number) => Buffer): string[] {
+  const before = read(Math.max(0, at - NEIGHBOURS_BYTES), at);
+  return linesAround(before.toString(), read(at, at + NEIGHBOURS_BYTES).toString());
 }

@@ -7,7 +7,7 @@ import { clip, clipStart, formatBytes, oneLine, printable } from '../../domain/t
 import { replaceFile, sha256 } from '../../host/files.js';
 import { causeOf, guestCommand } from '../../machines/guest/command.js';
 import { rowsOf } from '../../machines/guest/query.js';
-import { exitCodeOf } from '../commands/command-outcome.js';
+import { exitOf } from '../commands/command-outcome.js';
 import { runCommand } from '../commands/run-command.js';
 import { reach } from '../reaching.js';
 import { ok, type Performer, type StepContext } from '../step-context.js';
@@ -33,7 +33,7 @@ async function change(
   const command = guestCommand(context.machine.shell, task);
   for (const [name, value] of Object.entries(command.env)) command.env[name] = context.render(value);
   const ended = await runCommand(context, command);
-  if (exitCodeOf(context, ended) === 0) return ok(summary);
+  if (exitOf(context, ended).code === 0) return ok(summary);
   const cause = causeOf(readTail(context.job.recorder.folder, ended.stderr, 2000));
   return { status: 'failed', summary: clipStart(oneLine(printable(cause)), 500) || 'It failed, and did not say why.' };
 }

@@ -15,9 +15,11 @@ export const run: Performer<'run'> = async (action, context) => {
   if (context.machine.shell.os === 'windows' && !action.background) return runOnWindows(context, command, action);
   if (action.expect_reboot) return runThroughReboot(context, command, action);
   const ended = await runCommand(context, command);
-  return action.background && ['background', 'exited'].includes(ended.end.state)
-    ? ok('Started in the background.')
-    : commandOutcome(context, ended, action);
+  if (action.background && ended.end.state === 'background') return ok('Started in the background.');
+  const outcome = commandOutcome(context, ended, action);
+  return action.background && outcome.status === 'ok'
+    ? ok('Started in the background, and has ended with 0.')
+    : outcome;
 };
 
 /** The command's claim is what makes a reboot happen once. The changed boot id is what proves it. */

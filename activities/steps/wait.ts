@@ -1,7 +1,8 @@
 import { milliseconds } from '../../domain/duration.js';
 import { describeCondition } from '../../domain/screen/traits.js';
 import { sleep } from '../../host/waiting.js';
-import { buildCommand, lastWords } from '../commands/command-outcome.js';
+import { buildCommand } from '../commands/command-outcome.js';
+import { excerptOf, placeOf, wordsOf } from '../commands/excerpt.js';
 import { repeat } from '../commands/repeat.js';
 import { runCommand } from '../commands/run-command.js';
 import { awaitShell } from '../reaching.js';
@@ -32,9 +33,12 @@ async function awaitSuccess(context: StepContext, script: string): Promise<void>
   let seen = 'the command to exit with 0';
   const attempt = async (name: string): Promise<boolean> => {
     const ended = await runCommand(context, command, name);
-    if (ended.end.state === 'exited')
-      seen = `the command to exit with 0; it last exited with ${ended.end.code}${lastWords(context, ended)}`;
-    return ended.end.state === 'exited' && ended.end.code === 0;
+    if (ended.end.state !== 'exited') return false;
+    if (ended.end.code === 0) return true;
+    const excerpt = excerptOf(context, ended, script);
+    context.partial = { excerpt };
+    seen = `the command to exit with 0; it last exited with ${ended.end.code}${placeOf(excerpt)}${wordsOf(excerpt)}`;
+    return false;
   };
   await repeat(context, Infinity, attempt, Boolean).finally(() => (context.waitingFor = seen));
 }

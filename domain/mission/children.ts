@@ -4,6 +4,7 @@ import type { JobEvent } from '../event.js';
 import type { RecordedIssue } from '../inspector/issues.js';
 import { leaseKeysOf, slotOf, type JobEnding, type JobSpec } from '../job.js';
 import { allSteps, type Branch, type Crew, type Plan, type Step } from '../plan/plan.js';
+import type { SavedValues } from '../saved.js';
 import type { Summary } from '../summary.js';
 import { clip } from '../text.js';
 
@@ -33,7 +34,7 @@ export interface ChildEntry {
 /** What a parent lends: the fencing tokens of its root's leases, and the saved values that the child refers to. */
 export interface Loan {
   tokens: Record<string, number>;
-  saved: Record<string, string>;
+  saved: SavedValues;
 }
 
 const GRACE_MS = 60_000;
@@ -66,7 +67,7 @@ export function tokensFor(child: JobSpec, parent: JobSpec, tokens: Loan['tokens'
 }
 
 /** What a child hands back: the values that its plan saves, without those that it was only lent. */
-export function ownSaved(plan: Plan, saved: Record<string, string>): Record<string, string> {
+export function ownSaved(plan: Plan, saved: SavedValues): SavedValues {
   const names = allSteps(plan).flatMap(({ action }) => ('save' in action ? (action.save ?? []) : []));
   return Object.fromEntries(Object.entries(saved).filter(([name]) => names.includes(name)));
 }

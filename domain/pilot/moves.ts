@@ -1,5 +1,6 @@
 // What the workflow and the pilot's activities say to each other.
 import type { StepRequest, StopReason } from '../job.js';
+import type { SavedValues } from '../saved.js';
 import type { Claim } from './records.js';
 
 export interface TurnRequest {
@@ -9,7 +10,7 @@ export interface TurnRequest {
   turn: number;
   /** How many tries in a row the API has failed. */
   failures: number;
-  saved: Record<string, string>;
+  saved: SavedValues;
 }
 
 export interface CallRequest extends Pick<TurnRequest, 'job' | 'path' | 'turn'> {

@@ -1,5 +1,6 @@
 // The steps that take the place of a goal, or of a step that was healed.
 import type { Masker } from '../masker.js';
+import { shownValues } from '../saved.js';
 import type { Plan, Step } from '../plan/plan.js';
 import type { Moment } from '../rewind/checkpoints.js';
 import { isInput } from '../screen/actions.js';
@@ -51,7 +52,11 @@ export function compilingOf(
   const saved = history.flatMap(({ event }) =>
     event.type === 'step.ended' ? Object.entries(event.outcome.saved ?? {}) : [],
   );
-  const known = { vars: plan.vars, saved: Object.fromEntries(saved), secrets: {} as Record<string, string> };
+  const known = {
+    vars: plan.vars,
+    saved: shownValues(Object.fromEntries(saved)),
+    secrets: {} as Record<string, string>,
+  };
   const isTelling = (value: string): boolean => value.length >= SHORTEST_VALUE;
   const discretion = new Discretion(masker, Object.values({ ...known.vars, ...known.saved }).filter(isTelling));
   return ({ action }) => ({

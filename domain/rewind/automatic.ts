@@ -2,6 +2,7 @@
 import type { Action } from '../action.js';
 import type { JobSpec } from '../job.js';
 import type { MachineSpec } from '../machine.js';
+import type { SavedValues } from '../saved.js';
 
 export interface CheckpointPolicy {
   /** The least time between two. */
@@ -13,7 +14,7 @@ export interface CheckpointPolicy {
 export interface Rewind {
   /** How many events of that job's history, which begins with its own ancestors', lie before the checkpoint. */
   events: number;
-  saved: Record<string, string>;
+  saved: SavedValues;
   /** The model's last turn by then. */
   turn: number;
   /** The ids of the snapshots that its ancestors took. */

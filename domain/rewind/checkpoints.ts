@@ -5,6 +5,7 @@ import type { EventOf, JobEvent } from '../event.js';
 import type { JobSpec } from '../job.js';
 import type { Snapshot } from '../machine.js';
 import { allSteps, stepLabel, type Step } from '../plan/plan.js';
+import type { SavedValues } from '../saved.js';
 import { clip } from '../text.js';
 import { CHECKPOINT_PREFIX, hasSnapshots, mayChangeMachines, REWIND_PREFIX } from './automatic.js';
 
@@ -24,7 +25,7 @@ export interface Checkpoint {
   snapshots: Record<string, Snapshot>;
   /** The steps of the plan that are still to do. The first may be a goal that is under way. */
   steps: Step[];
-  saved: Record<string, string>;
+  saved: SavedValues;
   turn: number;
 }
 

@@ -1,5 +1,6 @@
 // Where and how a plan's checks are tried before its steps.
 import type { Plan, Step } from '../plan/plan.js';
+import type { SavedValues } from '../saved.js';
 import { namesIn } from '../template.js';
 
 const PREPARATIONS = ['stop', 'configure', 'snapshot', 'host', 'confirm'];
@@ -11,7 +12,7 @@ export function proofPoint({ steps }: Plan): number {
 }
 
 /** Not if it needs a value that is still to be saved, or a machine that is first brought up later. */
-export function canBeTried(plan: Plan, check: Step, saved: Record<string, string>): boolean {
+export function canBeTried(plan: Plan, check: Step, saved: SavedValues): boolean {
   const up = plan.steps.findIndex(
     (step) => step.machine !== undefined && step.machine === check.machine && bringsUp(step),
   );

@@ -69,6 +69,11 @@ export async function runUnrecorded(
       waitMs = look.more ? 0 : 1000;
       if (look.more || look.state === 'running') continue;
       hasEnded = true;
+      if (look.state === 'exited' && look.output_lost)
+        throw new CheckrideError(
+          'machine',
+          `Part of the answer was lost, because ${name} has no space left on device.`,
+        );
       if (look.state === 'exited' && look.code === 0) return stdout.toString();
       const cause =
         clipStart(oneLine(printable(causeOf(stderr.toString()))), 500) || `The command ended as ${look.state}.`;

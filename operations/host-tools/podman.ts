@@ -5,6 +5,8 @@ import { CheckrideError } from '../../domain/errors.js';
 import { environment, flag, integer, text, timeLimit } from '../../domain/fields.js';
 import { containerName } from '../../domain/host-tools/settings.js';
 import { writePosixScript } from '../../domain/posix-script.js';
+import { makeStrict } from '../../domain/strict-script.js';
+import { script as shellScript } from '../../machines/shells/posix/script-runner.js';
 import { formatReference, parseTemplate } from '../../domain/template.js';
 import { clip, clipStart, printable } from '../../domain/text.js';
 import type { ActionOf } from '../../domain/action.js';
@@ -219,7 +221,7 @@ function throughPodman(
   const carried = Object.entries(inner).map(([name, value]) => [`CHECKRIDE_ENV_${name}`, value] as const);
   const exports = Object.keys(inner).map((name) => `export ${name}="$CHECKRIDE_ENV_${name}"\n`);
   const flags = [...carried.map(([name]) => `--env ${name}`), ...(cwd ? ['--workdir "$CHECKRIDE_CWD"'] : [])];
-  const script = exports.join('') + writePosixScript(parts).text;
+  const script = `${exports.join('')}checkride_notes=/tmp/checkride-$$\n${shellScript('strict')}${makeStrict(writePosixScript(parts).text)}`;
   return {
     kind: 'run',
     command: ['podman exec', ...flags, container, 'sh -c "$CHECKRIDE_SCRIPT"'].join(' '),

@@ -42,3 +42,24 @@ test('the start of a secret is kept when output ends there by itself, and masked
   );
   expect(ends).toEqual(['a ', 'a hunter', 'a [secret P]']);
 });
+
+test('base64 is masked at every alignment and wherever its lines or its chunks break', () => {
+  const property = fc.property(
+    fc.string({ unit: 'grapheme-ascii', minLength: 12, maxLength: 120 }).filter((secret) => secret.trim() !== ''),
+    fc.nat({ max: 80 }),
+    fc.constantFrom(64, 76),
+    (secret, before, width) => {
+      const masker = new Masker([['P', secret]]);
+      const encoded = Buffer.concat([Buffer.alloc(before, 0xff), Buffer.from(secret)]).toString('base64');
+      const lines = encoded.match(new RegExp(`.{1,${width}}`, 'g')).map((line) => `${line}\r\n`);
+      let [held, stored] = ['', ''];
+      for (const line of [...lines.flatMap((each) => [each, '']), undefined]) {
+        const input = Buffer.from(held + (line ?? ''));
+        const { bytes, consumed } = masker.chunk(input, line === undefined ? 'complete' : 'open');
+        [held, stored] = [input.subarray(consumed).toString(), stored + bytes];
+      }
+      expect(stored.replaceAll('\r\n', '')).toMatch(/^\/*.?\[secret P\].?=*$/);
+    },
+  );
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});

@@ -51,7 +51,7 @@ describe('commands', () => {
 
   test("each command gets a session of its own, and the engine's shell may be killed between two", async () => {
     const shell = open();
-    const launcherAndParent = `echo $PPID $(cat /proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/comm)`;
+    const launcherAndParent = `id=$(cut -d ' ' -f 6 /proc/$$/stat); echo $id $(cat /proc/$(cut -d ' ' -f 4 /proc/$id/stat)/comm)`;
     const [first, second] = [await run(shell, launcherAndParent), await run(shell, launcherAndParent)];
     expect(first.stdout).toMatch(/^\d+ sshd/);
     expect(second.stdout).not.toBe(first.stdout);

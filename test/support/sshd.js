@@ -7,8 +7,11 @@ import { join } from 'node:path';
 import { freePort } from '../../dist/host/ports.js';
 import { pollUntil } from '../../dist/host/waiting.js';
 
-/** `variables` are set in every session, and `folders` are added to its PATH. Each of its addresses is a machine. */
-export async function startSshd(variables = {}, folders = [], addresses = 1) {
+/**
+ * `variables` are set in every session, `folders` are added to its PATH, and `profile` runs first. Each of its addresses
+ * is a machine.
+ */
+export async function startSshd(variables = {}, folders = [], addresses = 1, profile = 'cd') {
   const folder = mkdtempSync(join(tmpdir(), 'checkride-sshd-'));
   const [home, bin] = ['home', 'bin'].map((name) => join(folder, name));
   [home, bin].forEach((path) => mkdirSync(path));
@@ -34,7 +37,7 @@ export async function startSshd(variables = {}, folders = [], addresses = 1) {
         .map((pair) => pair.join('='))
         .join(' '),
       // sshd starts a command in the account's real home folder, whatever HOME says. A login shell would `exec` it too.
-      ForceCommand: 'cd && eval "exec $SSH_ORIGINAL_COMMAND"',
+      ForceCommand: `${profile} && eval "exec $SSH_ORIGINAL_COMMAND"`,
     };
     writeFileSync(
       join(folder, 'config'),

@@ -3,6 +3,7 @@ import { CheckrideError } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/event.js';
 import { writePosixScript } from '../../../domain/posix-script.js';
 import { writePowerShellScript } from '../../../domain/powershell-script.js';
+import { makeStrict } from '../../../domain/strict-script.js';
 import { abortable, sleep, within } from '../../../host/waiting.js';
 import type { Command, Commands, Look } from '../../shell.js';
 import { lookWords, parseLook } from './look.js';
@@ -28,7 +29,12 @@ export class PosixCommands implements Commands {
   ) {}
 
   async prepare(id: string, command: Command, signal: AbortSignal): Promise<string> {
-    const words = { script: quote(scriptText(command)) };
+    const isStrict = command.interpreter === undefined;
+    const text = scriptText(command);
+    const words = {
+      script: quote(isStrict ? `checkride_notes=$0; . "$0.strict"; ${makeStrict(text)}` : text),
+      strict: quote(isStrict ? script('strict') : ''),
+    };
     return (await this.call('prepare', id, words, 'prepare a command', signal)).toString();
   }
 

@@ -15,8 +15,14 @@ export function parseLook(reply: Buffer, divider: string, limit: number): Look {
   return { ...parseState(state), boot, stdout, stderr, more: Math.max(stdout.length, stderr.length) >= limit };
 }
 
-function parseState([state, code, signalled]: string[]): CommandState {
-  if (state === 'exited') return { state, code: Number(code), signalled: signalled === '1' };
+function parseState([state, code, signalled, lost, unfinished, line]: string[]): CommandState {
+  if (state === 'exited') {
+    return {
+      ...{ state, code: Number(code), signalled: signalled === '1', line: line ? Number(line) : undefined },
+      unfinished: (unfinished === '1' && code !== '0') || undefined,
+      output_lost: lost === '1' || undefined,
+    };
+  }
   const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
     (known) => known === state,
   );

@@ -16,6 +16,8 @@ export interface Invocation {
 }
 
 const LONGEST_REPLY = 16 * 1024 * 1024;
+// A login may start elsewhere, and a relative path must mean the folder in which commands run.
+const GO_HOME = 'cd "$home" 2>/dev/null || cd /\n';
 const FIXES = [
   ['sudo', ' Give the user sudo without a password, or log in as root.'],
   ['Permission denied', ' Choose a path that the user may use, or add "elevated: true".'],
@@ -55,7 +57,7 @@ export class ScriptRunner {
   async ask(body: string, invocation: Invocation): Promise<Buffer> {
     const answer = invocation.elevated
       ? undefined
-      : await this.kept?.tryRun(wholeScript(`home=$HOME\n${body}`), invocation.signal);
+      : await this.kept?.tryRun(wholeScript(`home=$HOME\n${GO_HOME}${body}`), invocation.signal);
     if (answer && answer.code !== 0) throw this.failure(invocation, answer);
     return answer?.stdout ?? this.askInNewSession(body, invocation);
   }
@@ -90,7 +92,7 @@ export class ScriptRunner {
     const output = new Writable({
       write: (chunk: Buffer, _, done) => void Promise.resolve(receive(afterMarker(chunk))).then(() => done(), done),
     });
-    const input = Readable.from([wholeScript(`home=\${1:-$HOME}\nprintf %s ${marker}\n${body}`)]);
+    const input = Readable.from([wholeScript(`home=\${1:-$HOME}\nprintf %s ${marker}\n${GO_HOME}${body}`)]);
     const failed = new Promise<never>((_, reject) => output.on('error', reject));
     const commandLine = commandLineFor('-s', invocation.elevated);
     const exit = await Promise.race([

@@ -1,5 +1,5 @@
 # Leads the command's session, in the command's folder. Takes: claimed, and the function `run`.
-home=$1 folder=$PWD signalled= mask=$(umask)
+home=$1 folder=$PWD signalled=0 mask=$(umask)
 # A handler, unlike ignoring, is not inherited by the command.
 trap 'signalled=1' TERM HUP INT
 trap : PIPE
@@ -13,8 +13,44 @@ if ! printf '%s\n' "$$ $started $boot" >claim; then
   exit
 fi
 set +C
+# Made now, and later written in place or removed, which a disk that the command has filled still allows.
+echo none >result
+true >intact
 flush claim .
 printf '%s\n' "$claimed"
 exec >/dev/null 2>&1
-(umask "$mask" && run) </dev/null >stdout 2>stderr 3>&-
-printf '%s\n' "$? $signalled" >result && flush stdout stderr result && true >ended
+
+# Output goes through a program of ours, because few commands notice a write that failed.
+copy() {
+  trap '' TERM HUP INT PIPE
+  until cat; do
+    code=$?
+    rm -f intact
+    [ "$code" = 1 ] || break
+  done >"$1" || rm -f intact
+  true >"$1.whole"
+}
+store() {
+  exec 4<&0
+  copy "$1" <&4 4<&- &
+}
+perform() {
+  trap : TERM HUP INT
+  (umask "$mask" && run) </dev/null 2>&4 4>&-
+  echo $? 1<>result
+}
+{ { trap : TERM HUP INT && perform | store stdout; } 4>&1 | store stderr; } 3>&-
+# A daemon that the command left keeps the pipes open.
+for pause in 0.002 0.02 0.1 0.4 0.5; do
+  [ -e stdout.whole ] && [ -e stderr.whole ] && break
+  sleep "$pause" || sleep 1
+done
+
+read -r code <result
+[ "$code" != none ] || exit
+lost=1 unfinished=0 line=
+[ ! -e intact ] || lost=0
+[ ! -s script.line ] || read -r unfinished line <script.line
+# Still there if the last stage of a pipeline failed after an earlier one had.
+for failure in script.failed.*; do [ ! -e "$failure" ] || unfinished=1; done
+printf '%s\n' "$code $signalled $lost $unfinished $line" 1<>result && flush stdout stderr result && true >ended

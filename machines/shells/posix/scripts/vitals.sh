@@ -29,6 +29,8 @@ if [ -r /proc/uptime ] && command -v awk >/dev/null; then
   for pid in ${rows%%counters*}; do
     name= written=0 channel= mark= detail=
     { read -r name <"/proc/$pid/comm"; } 2>/dev/null || continue
+    # The launcher's own, which store the output.
+    [ "$name" != cat ] || [ ! "/proc/$pid/cwd" -ef "$folder" ] || continue
     { { read -r _ && read -r _ written; } <"/proc/$pid/io"; } 2>/dev/null
     { read -r channel <"/proc/$pid/wchan"; } 2>/dev/null
     case $channel in n_tty_read | wait_woken)
