@@ -62,7 +62,7 @@ function wordsOf(entry: LogEntry): string | undefined {
           ? 'paused'
           : undefined;
     case 'job.control':
-      return `${entry.control} asked for by ${entry.actor}`;
+      return `${entry.control} asked for by ${entry.actor}${entry.question_id ? `, in answer to question ${entry.question_id}` : ''}`;
     case 'job.ended':
       return `job ended: ${entry.status}. ${entry.outcome}`;
     case 'steering':

@@ -6,11 +6,12 @@ import { FamilyLog } from '../blackbox/family-log.js';
 import { junitReport } from '../blackbox/junit.js';
 import { readLog } from '../blackbox/transcript.js';
 import { CheckrideError, messageOf } from '../domain/errors.js';
+import { isAnswer } from '../domain/messages.js';
 import { formatStatus } from '../domain/status.js';
 import { sleep } from '../host/waiting.js';
 import { jobList } from '../operations/jobs/list.js';
 import { jobStart, planValidate } from '../operations/jobs/start.js';
-import { standingOf } from '../operations/jobs/status.js';
+import { shownTo, standingOf } from '../operations/jobs/status.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { Invocation } from './invocation.js';
@@ -37,6 +38,7 @@ interface RunOptions extends PlanOptions {
   defines?: string[];
   creates?: string[];
   budget?: object;
+  question?: string;
   prove?: boolean;
   retries?: string;
   heal?: boolean;
@@ -117,9 +119,15 @@ export function addJobCommands(program: Command): void {
     const control = program
       .command(`${action} <job>`)
       .description(description)
-      .action((job_id: string, { budget }: RunOptions, command: Command) =>
-        new Invocation(command).run(jobControl, { job_id, action: action.replace('-', '_'), budget }),
+      .action((job_id: string, { budget, question }: RunOptions, command: Command) =>
+        new Invocation(command).run(jobControl, {
+          job_id,
+          action: action.replace('-', '_'),
+          budget,
+          question_id: question,
+        }),
       );
+    if (isAnswer(action)) control.option('--question <id>', 'the question that this answers, as the status names it');
     if (action === 'resume') control.addOption(budgetOption());
   }
   addPilotCommands(program);
@@ -202,6 +210,7 @@ export async function follow(
     process.off('SIGINT', leave);
     return follow(invocation, new JobWatcher(invocation.call, status.retried_as, FOLLOWING), {}, junit);
   }
+  shownTo(invocation.call.session, status);
   invocation.print({ value: status, text: formatStatus(status), standing: standingOf(status) });
   if (junit !== undefined) writeFileSync(junit, junitReport(watcher.folder, status));
 }

@@ -60,8 +60,8 @@ export type EventBody =
       parent?: string;
       forked_from?: string;
     }
-  | { type: 'job.phase'; phase: Phase; blocked_by?: string }
-  | { type: 'job.control'; control: Control; actor: string }
+  | { type: 'job.phase'; phase: Phase; blocked_by?: string; question_id?: string }
+  | { type: 'job.control'; control: Control; actor: string; question_id?: string }
   | ({ type: 'job.ended'; heads: Record<string, string> } & JobEnding)
   | { type: 'steering'; message: string; state: 'sent' | 'delivered' | 'answered'; actor: string; text: string }
   | { type: 'signal.dropped'; reason: string }

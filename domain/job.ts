@@ -178,6 +178,7 @@ export interface JobMemo {
   host?: string;
   phase: Phase;
   blocked_by?: string;
+  question_id?: string;
   ending?: JobEnding;
 }
 
@@ -190,7 +191,10 @@ export function scopeOf(spec: JobSpec): string {
   return clip(`${spec.plan.name} on ${addressesIn(spec).join(', ') || 'the host'}`, 200);
 }
 
-export function memoOf(spec: JobSpec, state: Pick<JobMemo, 'phase' | 'blocked_by' | 'ending'>): JobMemo {
+export function memoOf(
+  spec: JobSpec,
+  state: Pick<JobMemo, 'phase' | 'blocked_by' | 'question_id' | 'ending'>,
+): JobMemo {
   const { blocked_by, ending } = state;
   return {
     name: clip(spec.plan.name, 100),
@@ -200,6 +204,7 @@ export function memoOf(spec: JobSpec, state: Pick<JobMemo, 'phase' | 'blocked_by
     host: spec.site.host,
     phase: state.phase,
     blocked_by: blocked_by && clip(blocked_by, 250),
+    question_id: state.question_id,
     ending: ending && { ...ending, outcome: clip(ending.outcome, 250) },
   };
 }

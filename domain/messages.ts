@@ -7,6 +7,12 @@ import type { Cause } from './watchdog/alarms.js';
 
 export type Control = 'pause' | 'resume' | 'retry' | 'cancel' | 'takeover' | 'give_back';
 
+export const isAnswer = (control: unknown): control is 'resume' | 'retry' =>
+  control === 'resume' || control === 'retry';
+
+/** It holds the end of the job's id, so that no two jobs of a mission ask the same. */
+export const questionId = (job: string, number: number): string => `${job.slice(-8)}-${number}`;
+
 interface Envelope {
   /** A repeated id is delivered once. */
   id: string;
@@ -32,11 +38,20 @@ export interface HeldAlarm {
   reason: string;
 }
 
+export interface ControlMessage extends Envelope {
+  type: 'control';
+  actor: string;
+  control: Control;
+  budget?: Partial<Budget>;
+  /** The question that a resume or a retry answers; `null` if none stood. Absent for one that 0.2.0 asked. */
+  question_id?: string | null;
+}
+
 export type JobMessage = Envelope &
   (
     | PilotMessage
     | { type: 'steer'; actor: string; text: string }
-    | { type: 'control'; actor: string; control: Control; budget?: Partial<Budget> }
+    | ControlMessage
     | { type: 'granted'; machine: string; token: number; host?: string }
     | ({ type: 'alarm' } & HeldAlarm)
     | { type: 'all_clear'; alarm: string }

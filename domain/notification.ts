@@ -27,6 +27,7 @@ export type Notification = { id: string; at: string } & (
         name: string;
         scope: string;
         blocked_by: string;
+        question_id?: string;
         cause?: string;
         schedule?: string;
       };

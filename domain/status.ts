@@ -1,5 +1,6 @@
 // A job's status: what its black box says, corrected by what Temporal and the engine's records say.
 import { z } from 'zod';
+import { controlCall } from './control-call.js';
 import { formatDuration } from './duration.js';
 import { findingsOf, type Finding } from './inspector/findings.js';
 import { TERMINATED, type JobEnding, type JobMemo, type Phase } from './job.js';
@@ -34,6 +35,7 @@ export const statusSchema = z.object({
   checks: z.array(z.object({ name: z.string(), passed: z.boolean(), expected: z.string(), actual: z.string() })),
   issues: z.array(z.string()),
   blocked_by: z.string().nullable(),
+  question_id: z.string().optional(),
   step: z.object({ path: z.string(), title: z.string(), since: z.string() }).nullable(),
   steps_done: z.number(),
   steering: z.array(z.object({ id: z.string(), text: z.string(), state: z.string(), answer: z.string().optional() })),
@@ -112,6 +114,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
       ...(!ending && description?.fault ? [`The engine keeps retrying: ${description.fault}`] : []),
     ],
     blocked_by: (isBlocked && standing.blocked_by) || null,
+    question_id: isBlocked ? standing.question_id : undefined,
     step: current ? { path: current.path, title: current.title, since: current.since } : null,
     steps_done: summary.steps_done,
     steering: summary.steering,
@@ -171,7 +174,10 @@ export function formatStatus(status: JobStatus): string {
   return rows.map(([label, lines]) => `${label}: ${format(lines)}`).join('\n');
 }
 
-function heldByHost({ summary, full_disk }: StatusFacts): { phase: Phase; blocked_by: string } | undefined {
+function heldByHost({
+  summary,
+  full_disk,
+}: StatusFacts): Pick<Summary, 'phase' | 'blocked_by' | 'question_id'> | undefined {
   const alarm = summary.watch.alarms.find(({ cause }) => cause === 'host_disk_full');
   const finding = alarm ?? (full_disk === undefined ? undefined : hostDiskFull(full_disk));
   return finding && { phase: 'blocked', blocked_by: explainAlarm(finding) };
@@ -202,10 +208,9 @@ function progressOf({ summary, waiting_for, engine, host, now }: StatusFacts, ph
   return [leads[phase], done, at, current?.note, intent].filter(Boolean).join(' ');
 }
 
-function nextOf({ job_id, status, phase }: JobStatus, facts: StatusFacts): string {
+function nextOf({ job_id, status, phase, question_id }: JobStatus, facts: StatusFacts): string {
   const { audience, engine, summary } = facts;
-  const control = (verb: string): string =>
-    audience === 'person' ? `checkride ${verb} ${job_id}` : `job_control {action: "${verb}"}`;
+  const control = (verb: string): string => controlCall(audience, verb, job_id, question_id);
   if (status === 'SUCCESS' && facts.detail.diff)
     return `Review the diff that healing proposes for the plan: ${facts.detail.diff}`;
   if (status === 'SUCCESS') return 'Nothing to do.';

@@ -33,6 +33,7 @@ export interface Summary {
   started?: BodyOf<'job.started'> & { at: string };
   phase: Phase;
   blocked_by?: string;
+  question_id?: string;
   /** What it last waited for before its first step, other than a machine of its own host. */
   waiting?: string;
   current?: { op: string; path: string; title: string; since: string; note?: string };
@@ -88,7 +89,7 @@ export function fold(summary: Summary, event: JobEvent): void {
       summary.started = event;
       break;
     case 'job.phase':
-      Object.assign(summary, { phase: event.phase, blocked_by: event.blocked_by });
+      Object.assign(summary, { phase: event.phase, blocked_by: event.blocked_by, question_id: event.question_id });
       break;
     case 'job.ended':
       Object.assign(summary, { phase: 'finished', blocked_by: undefined, current: undefined });

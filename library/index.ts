@@ -1,7 +1,7 @@
 // The face of operations/ for programs: `import { connect } from 'checkride'`.
 import { resolve } from 'node:path';
 import { jobStart, planValidate } from '../operations/jobs/start.js';
-import { jobStatus } from '../operations/jobs/status.js';
+import { jobStatus, shownTo } from '../operations/jobs/status.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import type { Call } from '../operations/operation.js';
@@ -24,7 +24,8 @@ export function connect({ config, cwd = '.', env, actor = 'library' }: Checkride
 }
 
 function jobOf(job_id: string, call: Call): Job {
-  const control = (action: string) => async () => (await jobControl.invoke({ job_id, action }, call)).value;
+  const control = async (action: string, question_id?: string): Promise<JobStatus> =>
+    (await jobControl.invoke({ job_id, action, question_id }, call)).value;
   return {
     id: job_id,
     status: async () => (await jobStatus.invoke({ job_id }, call)).value,
@@ -33,9 +34,9 @@ function jobOf(job_id: string, call: Call): Job {
       const { state, answer } = (await jobSteer.invoke({ job_id, message }, call)).value;
       return { state, answer };
     },
-    pause: control('pause'),
-    resume: control('resume'),
-    cancel: control('cancel'),
+    pause: () => control('pause'),
+    resume: (question) => control('resume', question),
+    cancel: () => control('cancel'),
   };
 }
 
@@ -51,5 +52,7 @@ async function wait(job: string, call: Call, { signal, onStatus }: WaitOptions):
     last = now;
   });
   signal?.throwIfAborted();
-  return status.retried_as === undefined ? status : wait(status.retried_as, call, { signal, onStatus });
+  return status.retried_as === undefined
+    ? shownTo(call.session, status)
+    : wait(status.retried_as, call, { signal, onStatus });
 }

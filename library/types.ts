@@ -51,6 +51,8 @@ export interface JobStatus {
   checks: { name: string; passed: boolean; expected: string; actual: string }[];
   issues: string[];
   blocked_by: string | null;
+  /** Names what `blocked_by` asks, for `resume`. */
+  question_id?: string;
   step: { path: string; title: string; since: string } | null;
   started_at: string | null;
   ended_at: string | null;
@@ -78,8 +80,8 @@ export interface Job {
   wait(options?: WaitOptions): Promise<JobStatus>;
   steer(message: string): Promise<Steering>;
   pause(): Promise<JobStatus>;
-  /** Also confirms a step that is waiting for that. */
-  resume(): Promise<JobStatus>;
+  /** Also confirms a step that is waiting for that. Give the status's `question_id`, and a late answer is refused. */
+  resume(question_id?: string): Promise<JobStatus>;
   cancel(): Promise<JobStatus>;
 }
 

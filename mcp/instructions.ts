@@ -3,7 +3,7 @@ export const INSTRUCTIONS = `Checkride installs and validates software on real m
 
 Long work: write a plan, call job_start, and keep the job_id. Never wait idle: do other work, then call job_status (wait_seconds up to 45). Act on its status:
 - IN_PROGRESS: ask again later.
-- BLOCKED: read blocked_by. It wants a decision, often a person's. job_control resume goes ahead; cancel gives up.
+- BLOCKED: read blocked_by. It wants a decision, often a person's. job_control resume with its question_id goes ahead; cancel gives up.
 - SUCCESS: only verified: true means that checks passed.
 - FAILED, CANCELLED: read outcome and issues, then job_inspect.
 Give job_start a key if you may repeat the call.
@@ -16,7 +16,7 @@ steps:
   - run: sudo dpkg -i app.deb
     timeout: 3h
 checks:
-  - { name: installed, run: app --version, contains: "2." }
+  - { name: installed, run: app --version, words: "2.4.1" }
 finally:
   - stop
 Other steps: reboot, snapshot, restore, download, wait, confirm, host, include, check, parallel: { NAME: [steps] }, matrix, pilot: GOAL (for the AI pilot, as is job_start {goal}), mechanic: GOAL (builds VMs). On a screen: click: TEXT, type, keys, screenshot, wait: { text }, each input with until: TEXT; and the check screen: TEXT. Use {{vars.x}}, {{saved.x}} (from save: x) and {{secrets.X}}; never write a secret's value. plan_validate checks a plan. On Windows, run is PowerShell: give an installer ok: [0, 3010], then add reboot: if_needed.

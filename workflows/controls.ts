@@ -3,9 +3,12 @@ import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMem
 import { isGoal } from '../domain/action-kinds.js';
 import { memoOf, scopeOf, slotOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
 import {
+  isAnswer,
   isSealed,
   JOB_SIGNAL,
+  questionId,
   type Control,
+  type ControlMessage,
   type HeldAlarm,
   type JobMessage,
   type Steering,
@@ -49,6 +52,12 @@ export class Controls {
 
   get isBlocked(): boolean {
     return this.block !== undefined || holdingAlarm(this.state) !== undefined;
+  }
+
+  /** The id of the question that stands. */
+  get question(): string | undefined {
+    const { questions } = this.state;
+    return questions && this.standing.phase === 'blocked' ? questionId(this.spec.id, questions) : undefined;
   }
 
   /** No step of the job's own is in progress, or the one that is has stalled. */
@@ -107,17 +116,23 @@ export class Controls {
       case 'steer':
         return this.steer(message);
       case 'control':
-        if (message.budget) this.logbook.add({ type: 'pilot.budget', budget: message.budget, actor: message.actor });
-        this.apply(message.control, message.actor);
-        // The sender waits for this event, so it comes after the phase that it caused.
-        return this.logbook.add(
-          { type: 'job.control', control: message.control, actor: message.actor },
-          `message/${message.id}`,
-        );
+        return this.obey(message);
       default:
         receiveForPilot(message, this.state, this.logbook);
         return this.publish();
     }
+  }
+
+  private obey({ id, actor, control, budget, question_id }: ControlMessage): void {
+    const receipt = `message/${id}`;
+    if (isAnswer(control) && question_id !== undefined && question_id !== (this.question ?? null)) {
+      const reason = `The ${control} of ${actor} was not for the question that stood.`;
+      return this.logbook.add({ type: 'call.refused', call: id, reason }, receipt);
+    }
+    if (budget) this.logbook.add({ type: 'pilot.budget', budget, actor });
+    this.apply(control, actor);
+    // The sender waits for this event, so it comes after the phase that it caused.
+    this.logbook.add({ type: 'job.control', control, actor, question_id: question_id ?? undefined }, receipt);
   }
 
   private sound({ alarm, cause, reason }: HeldAlarm): void {
@@ -154,7 +169,7 @@ export class Controls {
     if (!state.paused) dismissAlarms(state, this.logbook, actor);
     state.heard_at = Date.now();
     // A resume answers only a question that has been asked; it is never kept for a later one.
-    if ((control === 'resume' || control === 'retry') && this.block) this.block.decision ??= { control, actor };
+    if (isAnswer(control) && this.block) this.block.decision ??= { control, actor };
     this.publish();
   }
 
@@ -187,8 +202,10 @@ export class Controls {
     const { standing } = this;
     if (this.activity === 'finished' || JSON.stringify(standing) === this.published) return;
     this.published = JSON.stringify(standing);
-    upsertMemo({ status: memoOf(this.spec, standing) });
-    this.logbook.add({ type: 'job.phase', ...standing });
+    if (standing.phase === 'blocked') this.state.questions = (this.state.questions ?? 0) + 1;
+    const named = { ...standing, question_id: this.question };
+    upsertMemo({ status: memoOf(this.spec, named) });
+    this.logbook.add({ type: 'job.phase', ...named });
     if (standing.blocked_by !== undefined && this.spec.site.webhooks) this.notify(standing.blocked_by);
   }
 
@@ -201,6 +218,7 @@ export class Controls {
       name: spec.plan.name,
       scope: scopeOf(spec),
       blocked_by,
+      question_id: this.question,
       cause,
       schedule: spec.schedule,
     };

@@ -43,6 +43,8 @@ export interface FlightState {
   /** The last sign of life from an attached pilot. */
   heard_at: number;
   alarms: HeldAlarm[];
+  /** How often the job has been blocked, which numbers its questions. */
+  questions?: number;
   /** How many checks passed before the steps. Set once they have been tried. */
   already_passed?: number;
   /** How often the job has gone back to a snapshot. */

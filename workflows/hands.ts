@@ -1,6 +1,7 @@
 // Runs the calls that come from outside as steps of the job: an attached pilot's, and a person's during a takeover.
 import { condition } from '@temporalio/workflow';
 import { canBeLeft } from '../domain/action-kinds.js';
+import { controlCall } from '../domain/control-call.js';
 import { operationId } from '../domain/job.js';
 import type { Act } from '../domain/messages.js';
 import { holdingAlarm } from './alarms.js';
@@ -35,7 +36,7 @@ export async function serveCalls(flight: Flight): Promise<never> {
   }
 }
 
-function refusalOf({ state }: Flight, { actor, step }: Act): string | undefined {
+function refusalOf({ spec, state, controls }: Flight, { actor, step }: Act): string | undefined {
   const { taken_over_by, sortie, paused, stop } = state;
   if (stop) return 'The job is ending.';
   if (taken_over_by !== undefined)
@@ -46,7 +47,8 @@ function refusalOf({ state }: Flight, { actor, step }: Act): string | undefined 
   if (sortie.claim) return 'The engine is running the checks.';
   if (sortie.relieved.includes(actor)) return 'Another pilot has picked the job up. To take it back, call job_open.';
   const alarm = step.action.kind === 'screenshot' ? undefined : holdingAlarm(state);
-  if (alarm) return `The watchdog has blocked it. ${alarm.reason} To go on, resume it with job_control.`;
+  if (alarm)
+    return `The watchdog has blocked it. ${alarm.reason} To go on: ${controlCall('agent', 'resume', spec.id, controls.question)}`;
   return paused ? 'The job is paused. Wait until it is resumed.' : undefined;
 }
 

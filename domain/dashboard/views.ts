@@ -127,7 +127,7 @@ export interface DashboardCalls {
   ];
   job_steer: [OfJob<{ message: string }>, { children?: string[] }];
   job_todo: [OfJob<TodoEdit>, { pending: boolean }];
-  job_control: [OfJob<{ action: Control }>, JobStatus];
+  job_control: [OfJob<{ action: Control; question_id?: string }>, JobStatus];
   job_rewind: [OfJob<{ to: string; steer?: string; confirm: boolean }>, JobStatus];
   vm_input: [OfJob<{ vm_name: string; actions: object[]; settle: string }>, Pick<JobStatus, 'status' | 'outcome'>];
   schedule_control: [{ name: string; action: 'pause' | 'resume' | 'trigger' }, { outcome: string }];

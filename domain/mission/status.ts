@@ -1,4 +1,5 @@
 // The children's part of a job's status. A job that waits for its children stands as they do.
+import { controlCall } from '../control-call.js';
 import type { JobState, Phase } from '../job.js';
 import type { Crew } from '../plan/plan.js';
 import type { Audience, JobStatus } from '../status.js';
@@ -14,6 +15,7 @@ export interface ChildStatus {
   phase: Phase;
   outcome: string;
   blocked_by?: string;
+  question_id?: string;
   children?: ChildStatus[];
 }
 
@@ -37,11 +39,11 @@ export function withChildren(
   const [first] = blocked;
   if (first) {
     const blocked_by = blocked.map(({ name, job_id, blocked_by: why }) => `${name} (job ${job_id}): ${why}`).join(' ');
-    const resume =
-      audience === 'person' ? `checkride resume ${first.job_id}` : `job_control {job_id: "${first.job_id}"}`;
+    const resume = controlCall(audience, 'resume', first.job_id, first.question_id);
     const advice = blocked.length === 1 ? deepest(live, first) : undefined;
-    const next = advice ?? `Answer each blocked child by its own id, as in: ${resume}`;
-    return { ...status, status: 'BLOCKED', phase: 'blocked', blocked_by: clip(blocked_by, 2000), next };
+    const next = advice ?? `Answer each blocked child by its own question, as in: ${resume}`;
+    const question_id = blocked.length === 1 ? first.question_id : undefined;
+    return { ...status, status: 'BLOCKED', phase: 'blocked', blocked_by: clip(blocked_by, 2000), question_id, next };
   }
   const running = all.filter(({ phase }) => phase !== 'finished');
   const isHeld = own.phase === 'pausing' && running.every(({ phase }) => phase === 'paused');
@@ -71,8 +73,16 @@ export function formatChildren(children: ChildStatus[] = [], above = ''): string
 function rowOf({ ending, ...entry }: ChildEntry, live: JobStatus | undefined, parent: JobStatus): ChildStatus {
   if (ending) return { ...entry, ...ending, phase: 'finished' };
   if (live) {
-    const { status, phase, outcome, blocked_by, children } = live;
-    return { ...entry, status, phase, outcome: clip(outcome, 300), blocked_by: blocked_by ?? undefined, children };
+    const { status, phase, outcome, blocked_by, question_id, children } = live;
+    return {
+      ...entry,
+      status,
+      phase,
+      outcome: clip(outcome, 300),
+      blocked_by: blocked_by ?? undefined,
+      question_id,
+      children,
+    };
   }
   return parent.phase === 'finished'
     ? { ...entry, status: 'CANCELLED', phase: 'finished', outcome: 'It never began.' }

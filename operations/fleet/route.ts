@@ -2,6 +2,7 @@
 import { isMapping } from '../../domain/document.js';
 import type { Depth } from '../../domain/fleet/errands.js';
 import { parsePool, withoutHost } from '../../domain/fleet/hosts.js';
+import { withQuestionShown } from '../jobs/answers.js';
 import { JOB_ID } from '../jobs/watcher.js';
 import type { Call, Result, Traits } from '../operation.js';
 import { hostOfJob, refresh } from './copying.js';
@@ -61,7 +62,13 @@ async function routeByJob(
   const name = goes ? await hostOfJob(call, job) : undefined;
   const host = name === undefined ? undefined : await (goes === 'always' ? requireHost : findHost)(call, name);
   if (!host || (goes !== 'always' && host.state === 'away')) return undefined;
-  return forward(call, host, operation, withoutHost(given, host.name));
+  const input = withoutHost(given, host.name);
+  return forward(
+    call,
+    host,
+    operation,
+    operation.name === 'job_control' ? await withQuestionShown(call, job, input) : input,
+  );
 }
 
 const isJobId = (value: unknown): value is string => typeof value === 'string' && JOB_ID.test(value);

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { text } from '../../domain/fields.js';
+import { blockedAmong } from '../../domain/mission/status.js';
 import { formatStatus, type JobStatus } from '../../domain/status.js';
+import { ShownQuestions } from '../../host/shown-questions.js';
 import { defineOperation, type Standing } from '../operation.js';
+import type { Session } from '../session.js';
 import { JobWatcher } from './watcher.js';
 
 export const jobId = text;
@@ -17,12 +20,18 @@ export const jobStatus = defineOperation({
   }),
   handle: async ({ job_id, wait_seconds = 0 }, call) => {
     const watcher = new JobWatcher(call, job_id);
-    return wait_seconds > 0
-      ? watcher.settled(Math.min(call.deadline, Date.now() + wait_seconds * 1000))
-      : watcher.status();
+    const until = Math.min(call.deadline, Date.now() + wait_seconds * 1000);
+    return shownTo(call.session, await (wait_seconds > 0 ? watcher.settled(until) : watcher.status()));
   },
   format: formatStatus,
 });
+
+/** For a status that its caller asked for, and so will read. */
+export function shownTo({ home, actor }: Session, status: JobStatus): JobStatus {
+  const shown = new ShownQuestions(home, actor);
+  for (const { question_id } of [status, ...blockedAmong(status.children)]) shown.add(question_id);
+  return status;
+}
 
 export function standingOf({ status }: Pick<JobStatus, 'status'>): Standing {
   return status === 'BLOCKED' ? 'blocked' : status === 'FAILED' || status === 'CANCELLED' ? 'failed' : 'ok';

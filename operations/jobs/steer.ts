@@ -5,13 +5,14 @@ import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { JobEvent } from '../../domain/event.js';
 import { text } from '../../domain/fields.js';
-import { STEERING_LIMIT, type Control, type JobMessage } from '../../domain/messages.js';
+import { isAnswer, STEERING_LIMIT, type Control, type JobMessage } from '../../domain/messages.js';
+import { blockedAmong } from '../../domain/mission/status.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import { budgetSchema } from '../../domain/pilot/schemas.js';
 import { PREFLIGHT } from '../../domain/preflight.js';
 import { formatStatus, type JobStatus } from '../../domain/status.js';
 import type { SteeringState } from '../../domain/summary.js';
-import { printable } from '../../domain/text.js';
+import { oneLine, printable } from '../../domain/text.js';
 import { SecretValues } from '../../host/secret-values.js';
 import { pollUntil } from '../../host/waiting.js';
 import { requireMayDirect } from '../access/reach.js';
@@ -19,8 +20,18 @@ import { confirmOnResume } from '../missions/confirm.js';
 import { childrenToSteer, childToControl } from '../missions/routing.js';
 import { defineOperation, type Call } from '../operation.js';
 import { budgetOnResume } from '../pilot/budget.js';
+import { lateAnswer, requireMeant } from './answers.js';
 import { jobId } from './status.js';
 import { JobWatcher } from './watcher.js';
+
+interface ControlRequest {
+  job_id: string;
+  action: Control;
+  question_id?: string;
+  budget?: WrittenBudget;
+}
+
+type Controlled = JobStatus & { answered?: { question_id: string; question: string; received: boolean } };
 
 const RECEIPT_MS = 5000;
 const UNREAD_LIMIT = 200;
@@ -62,14 +73,19 @@ export const jobControl = defineOperation({
     .strictObject({
       job_id: jobId,
       action: z.enum(['pause', 'resume', 'retry', 'cancel', 'takeover', 'give_back']),
+      question_id: text.optional().describe('resume, retry: from the status'),
       budget: budgetSchema.optional().describe("resume: the pilot's new limits"),
     })
     .refine(({ action, budget }) => action === 'resume' || !budget, {
       path: ['budget'],
       message: 'goes only with resume.',
+    })
+    .refine(({ action, question_id }) => isAnswer(action) || !question_id, {
+      path: ['question_id'],
+      message: 'goes only with resume or retry.',
     }),
-  handle: ({ job_id, action, budget }, call) => control(call, job_id, action, budget),
-  format: formatStatus,
+  handle: (request, call) => control(call, request),
+  format: formatControlled,
 });
 
 async function steer(
@@ -96,16 +112,20 @@ async function steer(
   return { message_id: id, state: steering?.state ?? 'sent', answer: steering?.answer };
 }
 
-async function control(call: Call, job_id: string, action: Control, written?: WrittenBudget): Promise<JobStatus> {
+async function control(call: Call, request: ControlRequest): Promise<Controlled> {
+  const { job_id, action, question_id: named } = request;
   const watcher = new JobWatcher(call, job_id);
   const before = await watcher.status();
   if (action === 'cancel' && before.phase === 'finished') return before;
-  const child = childToControl(before, action, ['pausing', 'paused'].includes(watcher.summary.phase));
+  const child = childToControl(before, action, ['pausing', 'paused'].includes(watcher.summary.phase), named);
   if (child !== undefined) {
     await requireMayDirect(call, job_id);
-    await control(call, child, action, written);
-    return watcher.status();
+    requireMeant(call.session, job_id, child, action, named);
+    const { answered } = await control(call, { ...request, job_id: child.job_id, question_id: child.question_id });
+    return { ...(await watcher.status()), answered };
   }
+  const asks = before.status === 'BLOCKED' && (named !== undefined || blockedAmong(before.children).length === 0);
+  if (isAnswer(action) && (asks || named !== undefined)) requireMeant(call.session, job_id, before, action, named);
   const { last } = watcher.summary;
   const canRetry = last ? last.outcome.status === 'unknown' : before.blocked_by?.startsWith(PREFLIGHT);
   if (action === 'retry' && (before.status !== 'BLOCKED' || !canRetry)) {
@@ -117,17 +137,28 @@ async function control(call: Call, job_id: string, action: Control, written?: Wr
   if (action === 'give_back' && before.phase !== 'finished' && before.taken_over_by === undefined)
     throw new CheckrideError('input', `Nobody has taken job ${job_id} over, so there is nothing to give back.`);
   const site = readSpec(watcher.folder)?.site.pilot;
-  const isBlocked = before.status === 'BLOCKED';
-  if (action === 'resume' && isBlocked) confirmOnResume(call.session, watcher);
-  await send(call, watcher, {
-    budget: action === 'resume' ? budgetOnResume(watcher.summary.pilot, site, { written, isBlocked }) : undefined,
+  if (action === 'resume' && asks) confirmOnResume(call.session, watcher, before.blocked_by);
+  const renewal = { written: request.budget, isBlocked: asks };
+  const question_id = asks ? before.question_id : null;
+  const receipt = await send(call, watcher, {
+    budget: action === 'resume' ? budgetOnResume(watcher.summary.pilot, site, renewal) : undefined,
     type: 'control',
     id: randomUUID(),
     job: job_id,
     actor: call.session.actor,
     control: action,
+    question_id: isAnswer(action) ? question_id : undefined,
   });
-  return watcher.status();
+  const after = await watcher.status();
+  if (receipt?.type === 'call.refused') throw lateAnswer(call.session, after, action, question_id ?? undefined);
+  if (!isAnswer(action) || !question_id) return after;
+  return { ...after, answered: { question_id, question: before.blocked_by ?? '', received: receipt !== undefined } };
+}
+
+function formatControlled({ answered, ...status }: Controlled): string {
+  if (!answered) return formatStatus(status);
+  const pending = answered.received ? '' : ' (sent; it counts only if that question still stands)';
+  return `${formatStatus(status)}\nANSWERED: ${answered.question_id}${pending}: ${oneLine(printable(answered.question))}`;
 }
 
 /** Waits a moment for the job to record the message, so that the status which follows already shows its effect. */

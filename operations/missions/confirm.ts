@@ -39,8 +39,7 @@ export const vagrantfileConfirm = defineOperation({
 });
 
 /** Before a blocked job is resumed: if it asks about a Vagrantfile, a person's resume confirms it and an agent's is refused. */
-export function confirmOnResume(session: Session, watcher: JobWatcher): void {
-  const { blocked_by } = watcher.summary;
+export function confirmOnResume(session: Session, watcher: JobWatcher, blocked_by: string | null): void {
   let question: StepOutcome | undefined;
   for (const event of readEvents(watcher.folder))
     if (event.type === 'step.ended' && event.outcome.summary === blocked_by) question = event.outcome;

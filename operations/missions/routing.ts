@@ -2,7 +2,7 @@
 import { readSpec } from '../../blackbox/spec.js';
 import { isGoal } from '../../domain/action-kinds.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { Control } from '../../domain/messages.js';
+import { isAnswer, type Control } from '../../domain/messages.js';
 import { blockedAmong, runningAmong, type ChildStatus } from '../../domain/mission/status.js';
 import type { JobStatus } from '../../domain/status.js';
 import type { Session } from '../session.js';
@@ -12,14 +12,17 @@ export function childToControl(
   { job_id, children }: JobStatus,
   control: Control,
   isPaused: boolean,
-): string | undefined {
+  question?: string,
+): ChildStatus | undefined {
   const running = runningAmong(children);
   if (control === 'takeover' && running.length > 0)
     throw new CheckrideError('input', `Job ${job_id} has lent its machines. Take over a child: ${listOf(running)}.`);
-  // Ending a mission's pause must not also confirm what one of its children asks.
-  if ((control !== 'resume' && control !== 'retry') || isPaused) return undefined;
+  if (!isAnswer(control)) return undefined;
   const blocked = blockedAmong(children);
-  if (blocked.length <= 1) return blocked[0]?.job_id;
+  if (question !== undefined) return blocked.find(({ question_id }) => question_id === question);
+  // Ending a mission's pause must not also confirm what one of its children asks.
+  if (isPaused) return undefined;
+  if (blocked.length <= 1) return blocked[0];
   throw new CheckrideError(
     'input',
     `Several children of job ${job_id} are blocked, so nothing was done. Answer each by its own id: ${listOf(blocked)}.`,

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { Session } from '../../dist/operations/session.js';
 import { until } from '../support/project.js';
 import { startProxy } from '../support/proxy.js';
 import { gate, isRunning, useShellProject } from '../support/shell-project.js';
@@ -41,6 +42,79 @@ describe('steering', () => {
     expect([(await project.json(['wait', job])).exitCode, exists('migrated')]).toEqual([3, false]);
     expect((await control(job, 'resume')).status).not.toBe('BLOCKED');
     expect([(await project.settled(job)).status, exists('migrated')]).toEqual(['SUCCESS', true]);
+  });
+
+  test('an answer counts only for the question that it names', async () => {
+    const { project } = fixture;
+    const job = await start([{ confirm: 'Back up?' }, { confirm: 'Drop the database?' }, { run: 'touch dropped' }]);
+    const first = await project.settled(job);
+    expect(first.next).toContain(`question_id: "${first.question_id}"`);
+    const answer = ['resume', job, '--question', first.question_id];
+    expect((await project.json(answer)).answered).toMatchObject({ question: 'Back up?', received: true });
+    const second = await project.json(['wait', job]);
+    expect(second.next).toContain(`checkride resume ${job} --question ${second.question_id}`);
+    expect(await project.cli(answer)).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringMatching(/answered already.* now asks: Drop the database\?/),
+    });
+    expect([(await project.status(job)).blocked_by, exists('dropped')]).toEqual(['Drop the database?', false]);
+    await project.call('job_control', { job_id: job, action: 'resume', question_id: second.question_id });
+    expect([(await project.settled(job)).status, exists('dropped')]).toEqual(['SUCCESS', true]);
+  });
+
+  test('the workflow itself refuses a late answer, and one that was sent before the question', async () => {
+    const { project } = fixture;
+    const job = await start([{ confirm: 'First?' }, { confirm: 'Second?' }]);
+    const { question_id } = await project.settled(job);
+    await control(job, 'resume');
+    const second = await project.settled(job);
+    const session = new Session({ audience: 'person', actor: 'late', cwd: project.folder, variables: project.env });
+    const client = await session.engine.connect(Infinity);
+    for (const named of [question_id, null])
+      await client.send({ type: 'control', control: 'resume', id: `${named}`, job, actor: 'late', question_id: named });
+    await session.engine.close();
+    await until('both refusals', () => project.events(job, 'call.refused').length === 2);
+    expect(await project.status(job)).toMatchObject({ blocked_by: 'Second?', question_id: second.question_id });
+    await control(job, 'cancel');
+  });
+
+  test('a bare resume that is repeated does not approve the next question, whoever else has seen that', async () => {
+    const { project } = fixture;
+    const job = await start([{ confirm: 'First?' }, { confirm: 'Second?' }]);
+    await project.settled(job);
+    expect((await project.cli(['resume', job])).stdout).toMatch(/ANSWERED: \w+-1: First\?/);
+    expect((await project.settled(job)).blocked_by).toBe('Second?');
+    for (const _ of [1, 2])
+      expect((await project.cli(['resume', job])).stderr).toMatch(/names no question.* now asks: Second\?/);
+    await project.cli(['status', job]);
+    await project.cli(['resume', job]);
+    expect((await project.settled(job)).status).toBe('SUCCESS');
+  });
+
+  test('a resume that is meant to end a pause does not answer a question that came meanwhile', async () => {
+    const { project, sshd } = fixture;
+    const job = await start([{ run: `${gate('meanwhile')}; rm -r "$(dirname "$0")"` }]);
+    await project.untilOutput(job, '1-1', 'waiting');
+    await control(job, 'pause');
+    sshd.write('meanwhile');
+    await until('the question', () => project.events(job, 'job.phase').some(({ phase }) => phase === 'blocked'));
+    await expect(control(job, 'resume')).rejects.toThrow('names no question');
+    await control(job, 'cancel');
+  });
+
+  test('a mission passes an answer to the child whose question it names, and to no other', async () => {
+    const { project } = fixture;
+    const job_id = await start([{ parallel: { a: [{ confirm: 'A?' }], b: [{ confirm: 'B?' }] } }]);
+    const [a, b] = await until('both questions', async () => {
+      const { children = [] } = await project.json(['status', job_id]);
+      return children.filter(({ question_id }) => question_id).length === 2 && children;
+    });
+    const answer = ({ question_id }) => project.call('job_control', { job_id, action: 'resume', question_id });
+    expect((await answer(b)).answered.question).toBe('B?');
+    await expect(answer(b)).rejects.toThrow(/answered already.* A\?/);
+    await expect(answer({})).rejects.toThrow('names no question');
+    await answer(a);
+    expect((await project.settled(job_id)).status).toBe('SUCCESS');
   });
 
   test('a blocked job fails at its deadline, or at once with on_blocked: fail', async () => {

@@ -118,7 +118,7 @@ test(
       SLOW,
     );
     expect((await call('vagrant_status')).machines).toMatchObject([{ state: 'off', address: null }]);
-    await project.cli(['resume', holder]);
+    await project.cli(['resume', holder, '--question', (await project.status(holder)).question_id]);
     await until('the end', async () => (await project.status(holder)).phase === 'finished', SLOW);
     expect((await project.status(holder)).status).toBe('SUCCESS');
     expect(await vms()).toEqual([]);

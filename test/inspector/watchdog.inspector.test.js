@@ -224,7 +224,7 @@ describe('a webhook', () => {
     receiver.answers.push(302);
     await cockpit.control(job_id, 'resume');
     await until('the second', () => project.events(job_id, 'notification').length === 2);
-    await cockpit.control(job_id, 'resume');
+    await cockpit.control(job_id, 'resume', { question_id: receiver.about(job_id)[1].body.data.question_id });
     await project.settled(job_id);
     const sent = receiver.about(job_id);
     expect(sent.map(({ path, body }) => [path, body.data.blocked_by])).toEqual([

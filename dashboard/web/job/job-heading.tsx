@@ -32,10 +32,11 @@ export function JobHeading({ view }: { view: JobView }): ReactNode {
   const isAnswer = (order: Order): boolean => need !== undefined && ANSWERS.includes(order);
   const button = (order: Order): ReactNode => {
     const [words, Icon] = order === 'resume' && need === 'gate' ? ['Confirm', Check] : BUTTONS[order];
+    const question_id = order === 'resume' || order === 'retry' ? view.question_id : undefined;
     const give = (): void =>
       order === 'cancel' || order === 'rewind'
         ? setAsking(order)
-        : void inputSent().then(() => act('job_control', { job_id, action: order }));
+        : void inputSent().then(() => act('job_control', { job_id, action: order, question_id }));
     // Pause and resume are one button, which so keeps the focus.
     return (
       <button
