@@ -13,6 +13,7 @@ import {
 import { ownSteps } from '../domain/plan/plan.js';
 import type { Home } from '../host/home.js';
 import type { Executions } from './executions.js';
+import { hashLargeFiles } from './fixed-files.js';
 import type { JobRuntimes } from './job-runtime.js';
 import { removeLeftovers } from './machines/ephemeral.js';
 import { Stretches } from './stretch.js';
@@ -52,6 +53,9 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
         if (budget) recorder.append('job/budget', { type: 'pilot.budget', budget, actor: 'settings' });
         return recorder.sync();
       });
+      // Without its hash, a file is held to its stamp, which is stricter.
+      if (spec.site.files && (spec.parent === null || !jobs.exists(spec.root)))
+        void jobs.use(id, hashLargeFiles).catch(() => undefined);
     },
     record: ({ job, entries }) =>
       jobs.use(job, ({ recorder, secrets }) => {

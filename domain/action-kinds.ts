@@ -9,3 +9,8 @@ export function isGoal(action: Action): action is ActionOf<'pilot' | 'mechanic'>
 export function canBeLeft(action: Action): boolean {
   return action.kind === 'wait' || (action.kind === 'run' && !action.expect_reboot);
 }
+
+/** A check, a wait or a capture that runs a command in the guest, which may change it as any other command can. */
+export function looksByCommand(action: Action): boolean {
+  return 'run' in action && action.run !== undefined;
+}

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { checkAction, commandOptions } from './check.js';
 import { captureAction } from './debug.js';
-import { duration, exitCodes, flag, identifier, text } from './fields.js';
+import { commandText, duration, exitCodes, flag, identifier, text } from './fields.js';
 import { guestAction } from './guest.js';
 import { hostToolSchemas } from './host-tools/actions.js';
 import { missionSchemas } from './mission/actions.js';
@@ -23,7 +23,7 @@ export const snapshotName = text
 export const runAction = z
   .strictObject({
     kind: z.literal('run'),
-    command: text,
+    command: commandText,
     ...commandOptions,
     ...ending,
     background: flag.optional().describe('Start it and leave it running'),
@@ -58,7 +58,7 @@ export const actionSchemas = {
     .strictObject({
       kind: z.literal('wait'),
       for: duration.optional(),
-      run: text.optional(),
+      run: commandText.optional(),
       shell: z.enum(['ready']).optional(),
       ...conditionFields,
     })

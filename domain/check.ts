@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { matchesAnything } from './cannot-fail.js';
 import { messageOf } from './errors.js';
-import { duration, environment, exactlyOne, exitCodes, flag, integer, oneOrMany, text } from './fields.js';
+import { commandText, duration, environment, exactlyOne, exitCodes, flag, integer, oneOrMany, text } from './fields.js';
 import { sight } from './screen/fields.js';
 
 /** How a command is run, wherever one can be written. */
@@ -15,6 +16,8 @@ export const commandOptions = {
 const pattern = text.superRefine((value, context) => {
   try {
     new RegExp(value, 'm');
+    if (value.trim() !== '' && matchesAnything(value))
+      context.addIssue('matches every output, so the check could not fail. Make it require some text.');
   } catch (error) {
     context.addIssue(`is not a JavaScript regular expression (${messageOf(error)}).`);
   }
@@ -24,7 +27,7 @@ export const checkAction = z
   .strictObject({
     kind: z.literal('check'),
     name: text.max(200).optional(),
-    run: text.optional(),
+    run: commandText.optional(),
     http: text.regex(/^(https?:\/\/|\{\{)/i, 'must start with http:// or https://.').optional(),
     screen: sight.optional(),
     ...commandOptions,

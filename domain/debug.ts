@@ -1,7 +1,7 @@
 // Looking under a guest's system: its processor, its memory, its packets and its sound.
 import { z } from 'zod';
 import { milliseconds, parseDuration } from './duration.js';
-import { integer, text, timeLimit } from './fields.js';
+import { commandText, integer, timeLimit } from './fields.js';
 
 export const DEBUG_LIMITS = { memoryBytes: 4096, captureMs: 10 * 60_000, captureBytes: 100 * 1024 * 1024 };
 
@@ -10,7 +10,7 @@ export const captureFields = {
     .refine((time) => (parseDuration(time) ?? 0) <= DEBUG_LIMITS.captureMs, 'is past the limit of 10m.')
     .optional()
     .describe('How long; by default 10s'),
-  run: text.optional().describe('Capture while this command runs in the guest, instead of for a time'),
+  run: commandText.optional().describe('Capture while this command runs in the guest, instead of for a time'),
 };
 
 export const captureAction = z

@@ -1,6 +1,7 @@
 // Leaf schemas. A file's scalars are all read as the text that was typed, so that `1.10` stays `1.10`; these turn
 // that text into a flag or a number where one is meant, and take real JSON values from tools just as well.
 import { z } from 'zod';
+import { isOnlyComments } from './cannot-fail.js';
 import { formatDuration, LONGEST_DURATION_MS, parseDuration } from './duration.js';
 import { HOST_NAME, LABEL } from './fleet/hosts.js';
 import { clip } from './text.js';
@@ -27,6 +28,12 @@ export const text = z
   .string()
   .refine((value) => value.trim() !== '', 'is empty. Give it a value.')
   .refine((value) => !value.includes('\0'), 'holds a NUL character. Remove it.');
+
+/** A command line or a script. */
+export const commandText = text.refine(
+  (value) => value.trim() === '' || !isOnlyComments(value),
+  'holds only comments, so it would pass with nothing run. Give it a command.',
+);
 
 export const IDENTIFIER = /^[A-Za-z_][\w-]{0,99}$/;
 export const identifier = z

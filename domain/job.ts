@@ -4,6 +4,7 @@ import type { HostToolSite } from './host-tools/specs.js';
 import type { GoldenImage, HostEnvironment, MachineSpec } from './machine.js';
 import type { Webhook } from './notification.js';
 import type { PilotSite } from './pilot/records.js';
+import type { FixedFile } from './plan/fixed-files.js';
 import type { Crew, Plan, Step } from './plan/plan.js';
 import type { Rewind } from './rewind/automatic.js';
 import type { SavedValues } from './saved.js';
@@ -52,6 +53,7 @@ export interface Site {
   /** Only for a plan with a `pilot`, `mechanic` or `tool` step. */
   pilot?: PilotSite;
   webhooks?: Webhook[];
+  files?: FixedFile[];
   /** Only for a job that an agent or a token started. */
   allowed?: AllowedPaths;
 }

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import type { AllowedPaths } from '../domain/access.js';
-import { CheckrideError } from '../domain/errors.js';
+import { CheckrideError, messageOf } from '../domain/errors.js';
 import { holds, objectionTo } from './allowed-paths.js';
 import { resolveLinks } from './links.js';
 
@@ -50,4 +50,24 @@ export function findFileIfAny(pattern: string, folders: string[], allowed?: Allo
     }
   }
   return undefined;
+}
+
+/** The file that a path or a glob means now, or why there is none. */
+export function lookAtFile(
+  pattern: string,
+  folders: string[],
+  allowed?: AllowedPaths,
+): { path: string; stamp: string } | string {
+  try {
+    const path = findOneFile(pattern, folders, allowed);
+    return { path, stamp: stampOf(path) };
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Unlike the time of modification, that of the last change cannot be set back by a copy. */
+export function stampOf(path: string): string {
+  const { ino, size, ctimeNs } = statSync(path, { bigint: true });
+  return `${ino}-${size}-${ctimeNs}`;
 }

@@ -151,6 +151,7 @@ export class Children {
     if (ending.status !== 'SUCCESS' && !wasCalledOff)
       state.failure ??= clip(`${isNamed ? `"${name}"` : 'It'} is job ${handle.workflowId}: ${ending.outcome}`, 800);
     if (isSealed(result) && action.form !== 'matrix') Object.assign(state.saved, result.saved);
+    if (isSealed(result) && result.unknown) flight.state.unknown = (flight.state.unknown ?? 0) + result.unknown;
     state.verdicts[index] = ending.status === 'SUCCESS' ? 'passed' : wasCalledOff ? 'called_off' : 'failed';
     this.running.delete(index);
   }

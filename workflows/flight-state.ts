@@ -16,6 +16,8 @@ export interface FlightState {
   /** Set by the first step that fails, or by a cancel or the deadline. */
   ending?: JobEnding;
   failedChecks: number;
+  /** How many steps, its children's too, ended with an unknown outcome and were resumed past. */
+  unknown?: number;
   /** The verdict before clean-up, which decides its `when`. */
   succeeded?: boolean;
   paused: boolean;
@@ -95,7 +97,7 @@ export interface ChildrenState {
 }
 
 /** A child also hands back its saved values. */
-export type JobResult = JobEnding & { saved?: SavedValues };
+export type JobResult = JobEnding & { saved?: SavedValues; unknown?: number };
 
 export interface PilotInput {
   spec: JobSpec;

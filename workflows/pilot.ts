@@ -1,5 +1,12 @@
 // A pilot or a mechanic flies a plan: take the machines, run the steps, run the checks, clean up, give the verdict.
-import { ApplicationFailure, CancellationScope, continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  CancellationScope,
+  continueAsNew,
+  patched,
+  sleep,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
 import { isGoal } from '../domain/action-kinds.js';
 import { operationId, type JobSpec, type StepOutcome, type StepRequest, type StopReason } from '../domain/job.js';
@@ -84,12 +91,14 @@ class PlanFlight implements Flight {
     await this.background.stopAll(state.stop ?? 'withdrawn');
 
     await this.logbook.drain();
-    const ending = await conclude(this, grounded ?? state.ending ?? succeeded(spec.plan));
+    const ending = await conclude(this, grounded ?? state.ending ?? succeeded(spec.plan, state.unknown));
     await this.logbook.drain();
     controls.finish(ending);
     await this.activities.closeJob({ job: spec.id, ending });
     await this.logbook.drain();
-    return spec.parent === null ? ending : { ...ending, saved: ownSaved(spec.plan, state.saved) };
+    return spec.parent === null
+      ? ending
+      : { ...ending, saved: ownSaved(spec.plan, state.saved), unknown: state.unknown };
   }
 
   private async flyPlan(): Promise<void> {
@@ -155,10 +164,17 @@ class PlanFlight implements Flight {
         isQuestion ? outcome.summary : `At ${nameOf(step)}: ${outcome.summary} ${advice}`,
       );
       if (!decision) return outcome;
-      if (!isQuestion && decision.control === 'resume') return { ...outcome, status: 'ok' };
+      if (!isQuestion && decision.control === 'resume') return this.goPast(step, outcome);
       // A word on a Vagrantfile is kept in the home, and is no word on what the step would destroy.
       if (!vagrantfileIn(outcome)) confirmed_by = isQuestion ? decision.actor : undefined;
     }
+  }
+
+  /** A person's word lets the job go on, but cannot pass a check. */
+  private goPast(step: Step, outcome: StepOutcome): StepOutcome {
+    if (step.action.kind === 'check' && patched('unknown-checks-fail')) return { ...outcome, status: 'failed' };
+    this.state.unknown = (this.state.unknown ?? 0) + 1;
+    return { ...outcome, status: 'ok' };
   }
 
   async execute(request: StepRequest): Promise<StepOutcome> {

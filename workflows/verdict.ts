@@ -1,8 +1,11 @@
 // The words and the verdict with which a job ends.
+import type { ActionKind } from '../domain/action.js';
 import { formatDuration } from '../domain/duration.js';
 import type { JobEnding, StepOutcome, StopReason } from '../domain/job.js';
 import { countChecks, stepLabel, type Plan, type Section, type Step } from '../domain/plan/plan.js';
 import { clip, plural } from '../domain/text.js';
+
+const WORK: readonly ActionKind[] = ['run', 'upload', 'guest', 'pilot', 'type', 'keys', 'click', 'input'];
 
 export function failed(outcome: string): JobEnding {
   return { status: 'FAILED', outcome: clip(outcome, 1000), verified: false };
@@ -35,14 +38,22 @@ export function stopped(
   );
 }
 
-export function succeeded(plan: Plan): JobEnding {
+/** Every step that was due has ended well, but for `unknown` of them, which someone resumed past. */
+export function succeeded(plan: Plan, unknown = 0): JobEnding {
   const checks = checksPassedIn(plan);
-  const steps = plural(stepsDoneIn(plan), 'step');
-  const outcome =
-    checks > 0
-      ? `${steps} done and ${plural(checks, 'check')} passed.`
-      : `${steps} done. Nothing is verified: the plan has no checks.`;
-  return { status: 'SUCCESS', outcome, verified: checks > 0 };
+  const doubt = unknown > 0 ? `, ${unknown} with an unknown outcome${checks > 0 ? ',' : ''}` : '';
+  const steps = `${plural(stepsDoneIn(plan), 'step')} done${doubt}`;
+  if (checks === 0)
+    return { status: 'SUCCESS', outcome: `${steps}. Nothing is verified: the plan has no checks.`, verified: false };
+  const verified = !checksOnlyBeforehand(plan);
+  const caveat = verified ? '' : ' Nothing is verified: every check came before the work.';
+  return { status: 'SUCCESS', outcome: `${steps} and ${plural(checks, 'check')} passed.${caveat}`, verified };
+}
+
+/** Such checks are preconditions, and say nothing of what the plan then did. */
+function checksOnlyBeforehand({ steps, ...rest }: Plan): boolean {
+  const work = steps.findIndex(({ action }) => WORK.includes(action.kind));
+  return work >= 0 && checksPassedIn({ ...rest, steps: steps.slice(work) }) === 0;
 }
 
 function checksPassedIn(job: Record<Section, Step[]>): number {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
+import { vagrantfileIn } from '../../domain/mechanic/vagrantfile.js';
 import { readJson, replaceFile } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import type { StepContext } from '../step-context.js';
@@ -38,11 +39,21 @@ export function guardDestruction(
       `${consequence}, and the ${noun} is protected. Only a person can lift that, in checkride.yaml.`,
     );
   }
-  if (target.disposable || context.confirmedBy !== undefined || wasCreatedBy(context, target.key)) return undefined;
-  return {
-    status: 'needs_confirmation',
-    summary: `${consequence}, and the ${noun} is not marked "disposable". Go ahead?`,
-  };
+  const summary = `${consequence}, and the ${noun} is not marked "disposable". Go ahead?`;
+  if (target.disposable || isConfirmed(context, summary) || wasCreatedBy(context, target.key)) return undefined;
+  return { status: 'needs_confirmation', summary };
+}
+
+/** A step looks afresh after an answer, and may find more to destroy than it asked about. */
+function isConfirmed({ job, op, request }: StepContext, question: string): boolean {
+  if (request.confirmed_by === undefined) return request.step.confirmed_by !== undefined;
+  const previous = op.replace(/\d+$/, (execution) => String(Number(execution) - 1));
+  const asked = job.recorder.find(`${previous}/ended`, 'step.ended')?.outcome;
+  return (
+    asked?.status !== 'needs_confirmation' ||
+    vagrantfileIn(asked) !== undefined ||
+    asked.summary === job.secrets.masker.text(question)
+  );
 }
 
 /** Call it after seeing that the target does not exist, and before making it. */

@@ -29,15 +29,21 @@ export const capture: Performer<'capture'> = async (action, context) => {
   });
   const file = await describe(path);
   const cut = file.bytes > DEBUG_LIMITS.captureBytes ? ` It was cut at ${formatBytes(DEBUG_LIMITS.captureBytes)}.` : '';
+  const exit =
+    typeof data?.exit_code === 'number' && data.exit_code !== 0 ? ` Its command exited with ${data.exit_code}.` : '';
   if (action.of === 'network') {
     const traffic = await summariseTraffic(path);
-    return ok(`Captured ${plural(traffic.packets, 'packet')} into ${path}.${cut}`, { ...data, traffic, files: [file] });
+    return ok(`Captured ${plural(traffic.packets, 'packet')} into ${path}.${cut}${exit}`, {
+      ...data,
+      traffic,
+      files: [file],
+    });
   }
   const { sound, waveform } = await analyseSound(path);
   replaceFile(join(folder, 'waveform.png'), waveform);
   const heard = sound.silent ? 'silence' : `${sound.played_seconds} s of sound, peaking at ${sound.peak_dbfs} dBFS,`;
   const files = [file, await describe(join(folder, 'waveform.png'))];
-  return ok(`Captured ${heard} into ${path}.${cut}`, { ...data, sound, files });
+  return ok(`Captured ${heard} into ${path}.${cut}${exit}`, { ...data, sound, files });
 };
 
 /** Returns the file that is being written. If it is there already, an earlier attempt began it. */

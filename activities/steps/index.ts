@@ -1,5 +1,6 @@
 import type { Action, ActionKind } from '../../domain/action.js';
 import type { StepOutcome } from '../../domain/job.js';
+import { fixingWhatItMakes } from '../fixed-files.js';
 import { HOST_TOOL_PERFORMERS, locateMachine } from '../host-tools/index.js';
 import { noticeVagrantfiles, watchVagrantfiles } from '../host-tools/shared-vagrantfiles.js';
 import { askIfUnconfirmed } from '../host-tools/vagrantfile-gate.js';
@@ -60,7 +61,7 @@ const PERFORMERS: { [Kind in ActionKind]: Performer<Kind> } = {
 export async function perform(action: Action, context: StepContext): Promise<StepOutcome> {
   await watchVagrantfiles(context);
   noticeVagrantfiles(context.job);
-  return performOnMachine(action, context)
+  return fixingWhatItMakes(context, () => performOnMachine(action, context))
     .catch(askIfUnconfirmed)
     .finally(() => noticeVagrantfiles(context.job));
 }

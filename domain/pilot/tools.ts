@@ -4,7 +4,7 @@ import { snapshotName, type Action } from '../action.js';
 import { commandOptions } from '../check.js';
 import { milliseconds } from '../duration.js';
 import { CheckrideError } from '../errors.js';
-import { duration, exactlyOne, flag, text, timeLimit } from '../fields.js';
+import { commandText, duration, exactlyOne, flag, text, timeLimit } from '../fields.js';
 import { GUEST_FILE_BYTES } from '../guest.js';
 import { clickText } from './computer.js';
 import { todoFields } from './schemas.js';
@@ -70,7 +70,7 @@ export const OWN_TOOLS: PilotTool[] = [
     'run',
     'Run a command in the machine, once, with no terminal and no input. Returns its exit code and the end of its output.',
     z.strictObject({
-      command: text.max(100_000),
+      command: commandText.max(100_000),
       ...commandOptions,
       background: flag.optional().describe('For a server or a desktop program: start it and never wait for it'),
       expect_reboot: flag.optional().describe('It reboots the machine; wait until that is back'),
@@ -137,7 +137,7 @@ export const OWN_TOOLS: PilotTool[] = [
         text: text.optional().describe('This text is on the screen'),
         absent: text.optional().describe('This text is not'),
         still: timeLimit.optional().describe('Nothing moves on the screen for this long, such as 2s'),
-        run: text.optional().describe('This command exits with 0'),
+        run: commandText.optional().describe('This command exits with 0'),
         for: duration.optional().describe('This much time has passed, such as 30s'),
         timeout: timeLimit.optional().describe('10m by default'),
         machine,

@@ -1,7 +1,7 @@
 // A goal-state file says what must be true of some VMs. It is read as a plan that has only checks.
 import { z } from 'zod';
 import { isMapping, type SourceDocument } from '../document.js';
-import { environment, flag, text } from '../fields.js';
+import { commandText, environment, flag, text } from '../fields.js';
 import { checkAgainst } from '../schema-problems.js';
 import { clip } from '../text.js';
 import type { Draft, PlanFile } from './draft.js';
@@ -19,7 +19,7 @@ const check = z.strictObject({
   key: text.max(200),
   description,
   expected: z.string().nullable(),
-  verify_cmd: text,
+  verify_cmd: commandText,
   shell: optional(text),
   env: optional(environment),
 });

@@ -212,7 +212,14 @@ class DraftReader {
           message: `${file.name} includes itself, in a cycle. Remove this include.`,
         });
       } else {
-        this.readFile({ file, document: readDocument(file.text, file.name) }, scope);
+        const count = (): number => this.steps + this.children + this.draft.problems.length;
+        const before = count();
+        const { vars } = this.readFile({ file, document: readDocument(file.text, file.name) }, scope);
+        if (count() === before && !vars)
+          this.draft.problems.push({
+            ...place,
+            message: `${file.name} has no steps, checks or variables. Add one, or remove this include.`,
+          });
       }
     } catch (error) {
       if (!(error instanceof CheckrideError)) throw error;

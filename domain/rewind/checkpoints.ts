@@ -2,7 +2,7 @@
 import { isGoal } from '../action-kinds.js';
 import { CheckrideError } from '../errors.js';
 import type { EventOf, JobEvent } from '../event.js';
-import type { JobSpec } from '../job.js';
+import type { JobSpec, StepStatus } from '../job.js';
 import type { Snapshot } from '../machine.js';
 import { allSteps, stepLabel, type Step } from '../plan/plan.js';
 import type { SavedValues } from '../saved.js';
@@ -32,6 +32,9 @@ export interface Checkpoint {
 /** These reach machines that their step does not name. */
 const REACH_ALL: readonly string[] = ['jobs', 'host', 'tool', 'vagrant', 'opentofu'];
 
+/** One whose outcome is unknown is never run again unasked. */
+const IS_PAST: readonly StepStatus[] = ['ok', 'unknown'];
+
 /** The steps of the first job's plan: one that was rewound has only the rest of them. */
 export const wholePlanOf = ([first]: Moment[]): Step[] => first?.spec.plan.steps ?? [];
 
@@ -44,6 +47,7 @@ export function checkpointsIn(history: Moment[]): Checkpoint[] {
   let found: Checkpoint[] = [];
   for (const [index, { event }] of history.entries()) {
     if (event.type === 'pilot.turn') past.turn = event.turn;
+    if (event.type === 'job.went_back') past.done = plan.findIndex(({ path }) => path === event.to) + 1;
     if (event.type === 'step.started') {
       if (/^(checks|finally)\./.test(event.path) && !mayChangeMachines(event.action)) continue;
       starts.set(event.op, event);
@@ -53,7 +57,7 @@ export function checkpointsIn(history: Moment[]): Checkpoint[] {
     }
     if (event.type !== 'step.ended' && event.type !== 'step.healed') continue;
     const place = plan.findIndex(({ path }) => path === event.path);
-    if (place >= 0 && (event.type === 'step.healed' || event.outcome.status !== 'failed')) past.done = place + 1;
+    if (place >= 0 && (event.type === 'step.healed' || IS_PAST.includes(event.outcome.status))) past.done = place + 1;
     if (event.type === 'step.healed' || event.outcome.status !== 'ok') continue;
     past.saved = { ...past.saved, ...event.outcome.saved };
     const { action, machine = '' } = starts.get(event.op) ?? {};
@@ -68,7 +72,7 @@ export function checkpointsIn(history: Moment[]): Checkpoint[] {
     current.set(machine, snapshot);
     const steps = plan.slice(past.done);
     const isCovered = (name: string): boolean => current.has(name) || (!touched.has(name) && needsNone(name, steps));
-    const isInSteps = !/^(finally\.|rewind\.)|\.heal\./.test(event.path);
+    const isInSteps = !/^(finally|rewind|back)\.|\.heal\./.test(event.path);
     if (!isInSteps || !vms.every(({ name }) => isCovered(name))) continue;
     const { saved, turn } = past;
     found.push({ events: index + 1, path: event.path, snapshots: Object.fromEntries(current), steps, saved, turn });

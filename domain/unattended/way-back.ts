@@ -1,6 +1,7 @@
 // Whether a job whose machines went off may return to its last snapshot step. It may when restoring undoes all that it
 // has done since, so that nothing happens twice.
-import type { ActionKind } from '../action.js';
+import { looksByCommand } from '../action-kinds.js';
+import type { Action, ActionKind } from '../action.js';
 import { stepLabel, type Plan, type Step } from '../plan/plan.js';
 
 export interface WayBack {
@@ -16,6 +17,9 @@ const INSIDE: ActionKind[] = [
   ...(['type', 'keys', 'click', 'move', 'drag', 'scroll', 'mouse_down', 'mouse_up', 'input', 'clipboard'] as const),
 ];
 
+const onlyLooks = (action: Action): boolean => LOOKS.includes(action.kind) && !looksByCommand(action);
+const actsInside = (action: Action): boolean => INSIDE.includes(action.kind) || looksByCommand(action);
+
 /** `at` counts through the steps and then the checks. Returns the way, or why there is none. */
 export function wayBack(plan: Plan, at: number, lost: string[]): WayBack | string {
   if (plan.after_host_reboot === 'fail') return '"after_host_reboot" is "fail"';
@@ -23,17 +27,17 @@ export function wayBack(plan: Plan, at: number, lost: string[]): WayBack | strin
   const index = flown.slice(0, -1).findLastIndex(({ action }) => action.kind === 'snapshot');
   if (index < 0) return 'the plan has taken no snapshot to go back to';
   const [before, since] = [flown.slice(0, index + 1), flown.slice(index + 1)];
-  const lasting = since.find(({ action }) => !LOOKS.includes(action.kind) && !INSIDE.includes(action.kind));
+  const lasting = since.find(({ action }) => !onlyLooks(action) && !actsInside(action));
   if (lasting) return `no snapshot undoes ${stepLabel(lasting.path)} (${lasting.title})`;
   const overwritten = since.flatMap(savedBy).find((name) => before.flatMap(savedBy).includes(name));
   if (overwritten !== undefined) return `"${overwritten}" was saved again after the snapshot`;
 
-  const changed = since.flatMap(({ action, machine }) => (INSIDE.includes(action.kind) ? (machine ?? []) : []));
+  const changed = since.flatMap(({ action, machine }) => (actsInside(action) ? (machine ?? []) : []));
   const snapshots: Step[] = [];
   for (const name of new Set([...lost, ...changed])) {
     const last = before.findLast(
       ({ action, machine }) =>
-        action.kind === 'jobs' || (machine === name && (action.kind === 'snapshot' || !LOOKS.includes(action.kind))),
+        action.kind === 'jobs' || (machine === name && (action.kind === 'snapshot' || !onlyLooks(action))),
     );
     if (last?.action.kind !== 'snapshot')
       return `no snapshot holds ${name} as it was at ${stepLabel(flown[index]?.path ?? '')}`;

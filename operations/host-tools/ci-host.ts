@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { commandOptions } from '../../domain/check.js';
 import { CheckrideError, isKind } from '../../domain/errors.js';
-import { integer, oneOrMany, text, timeLimit } from '../../domain/fields.js';
+import { commandText, integer, oneOrMany, timeLimit } from '../../domain/fields.js';
 import { programName, type CiSettings } from '../../domain/host-tools/settings.js';
 import { formatBytes, printable } from '../../domain/text.js';
 import { callDirect, direct } from '../machines/direct.js';
@@ -80,7 +80,7 @@ const ciRun = defineOperation({
   effect: 'destroy',
   description: 'Run a command on the CI host, once. Returns exit_code and output, or after 45 s a job_id to follow.',
   input: z.strictObject({
-    command: text,
+    command: commandText,
     ...commandOptions,
     timeout: timeLimit.optional().describe('Kill it after this long, such as 90s or 3h'),
   }),

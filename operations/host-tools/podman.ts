@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { environment, flag, integer, text, timeLimit } from '../../domain/fields.js';
+import { commandText, environment, flag, integer, text, timeLimit } from '../../domain/fields.js';
 import { containerName } from '../../domain/host-tools/settings.js';
 import { writePosixScript } from '../../domain/posix-script.js';
 import { makeStrict } from '../../domain/strict-script.js';
@@ -149,7 +149,7 @@ const podmanExec = defineOperation({
     'Run a shell command in a container, as vm_run does. On the host, the container must be a machine in checkride.yaml.',
   input: z.strictObject({
     container: containerName,
-    command: text,
+    command: commandText,
     env: environment.optional(),
     cwd: text.optional(),
     timeout: timeLimit.optional().describe('Stop waiting after this long, such as 90s or 3h'),

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ActionOf } from '../../domain/action.js';
 import { commandOptions } from '../../domain/check.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { flag, oneOrMany, text, timeLimit } from '../../domain/fields.js';
+import { commandText, flag, oneOrMany, timeLimit } from '../../domain/fields.js';
 import { listedName } from '../../domain/host-tools/actions.js';
 import type { VagrantSpec } from '../../domain/host-tools/specs.js';
 import type { MachineSpec } from '../../domain/machine.js';
@@ -124,7 +124,7 @@ const vagrantWinRm = defineOperation({
     'Run a PowerShell command in a Windows Vagrant machine, as vm_run does, at the WinRM address and login that Vagrant gives.',
   input: z.strictObject({
     vm_name: vmName,
-    command: text,
+    command: commandText,
     ...commandOptions,
     shell: z.enum(['powershell', 'pwsh', 'cmd']).default('powershell'),
     timeout: timeLimit.optional().describe('Kill it after this long, such as 90s or 3h'),

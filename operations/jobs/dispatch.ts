@@ -3,6 +3,8 @@ import { existsSync } from 'node:fs';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job.js';
+import { mayWriteHostFiles } from '../../domain/plan/fixed-files.js';
+import { allSteps } from '../../domain/plan/plan.js';
 import { createFile, readJson, replaceFile, sha256 } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { SecretStore } from '../../host/secret-store.js';
@@ -22,6 +24,8 @@ interface KeyRecord {
   v: 1;
   job: string;
   input: string;
+  /** What the plan's files held. */
+  files?: string;
   /** Temporal has had the job, so finding no trace of it does not mean that it never ran. */
   started?: true;
 }
@@ -103,11 +107,18 @@ function jobOfKey(home: Home, key: string, prepared: Prepared, fresh: string): s
   const machines = Object.values(site.machines).map((machine) => machine.key);
   const vars = Object.entries(plan.vars).sort();
   const input = identity ?? sha256(JSON.stringify([{ ...plan, vars, source: undefined }, machines]));
-  createFile(file, JSON.stringify({ v: 1, job: fresh, input } satisfies KeyRecord));
+  const files = contentsOf(prepared);
+  createFile(file, JSON.stringify({ v: 1, job: fresh, input, files } satisfies KeyRecord));
   const record = readJson<KeyRecord>(file);
-  if (record?.input === input) return record.job;
-  throw new CheckrideError(
-    'input',
-    `The key "${key}" already started job ${record?.job} with another plan, machine or variables. Use a new key.`,
-  );
+  if (record?.input === input && (record.files ?? files) === files) return record.job;
+  const other =
+    record?.input === input ? 'and a file of its plan has changed since' : 'with another plan, machine or variables';
+  throw new CheckrideError('input', `The key "${key}" already started job ${record?.job} ${other}. Use a new key.`);
+}
+
+/** Nothing for a plan whose first job may itself have changed its files. */
+function contentsOf({ plan, site, outposts = {} }: Prepared): string | undefined {
+  if (allSteps(plan).some(({ action }) => mayWriteHostFiles(action))) return undefined;
+  const files = [{ site }, ...Object.values(outposts)].flatMap((each) => each.site.files ?? []);
+  return sha256(JSON.stringify(files.map(({ found }) => found?.sha256 ?? found?.stamp).sort()));
 }

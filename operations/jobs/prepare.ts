@@ -1,13 +1,13 @@
 // Holds a draft against the settings and the host, and refuses it with every problem or freezes it.
 import type { AllowedPaths } from '../../domain/access.js';
 import { needOf } from '../../domain/action-traits.js';
-import type { Action } from '../../domain/action.js';
 import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
 import type { HostCommand, JobSpec, Site } from '../../domain/job.js';
 import type { MachineSpec } from '../../domain/machine.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import type { Draft, DraftBranch, DraftStep } from '../../domain/plan/draft.js';
 import { unfitness } from '../../domain/plan/fitness.js';
+import { mayWriteHostFiles } from '../../domain/plan/fixed-files.js';
 import { freezePlan } from '../../domain/plan/freeze.js';
 import { allSteps, type Plan } from '../../domain/plan/plan.js';
 import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
@@ -29,6 +29,7 @@ import { StagePreparation } from '../missions/stage.js';
 import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, type Workspace } from '../workspace.js';
+import { fixFiles, sentOrComparedIn } from './fix-files.js';
 import { ProjectSecrets } from './project-secrets.js';
 import { prepareWebhooks } from './webhooks.js';
 
@@ -112,9 +113,10 @@ class Preparation {
       this.alsoHeld.set(step, [...made, ...this.stage.machinesOf(step)]);
       for (const machine of this.alsoHeld.get(step) ?? []) await this.checkMachine({ ...step, machine });
       if (step.action.kind === 'host') this.checkHostCommand(step, step.action.name);
-      for (const file of hostFilesIn(step.action)) this.checkHostFile(step, file, mayHaveBuilt);
+      for (const file of [...sentOrComparedIn(step.action), ...discsIn(step.action)])
+        this.checkHostFile(step, file, mayHaveBuilt);
       this.checkKeys(step);
-      mayHaveBuilt ||= ['host', 'confirm', 'packer', 'opentofu', 'vagrant'].includes(step.action.kind);
+      mayHaveBuilt ||= step.action.kind === 'confirm' || mayWriteHostFiles(step.action);
     }
     const reach = { ofStep: this.machineOf.bind(this), ofBranch: this.machinesOf.bind(this) };
     for (const step of allSteps(draft)) this.problems.push(...sharingProblems(step, reach));
@@ -149,6 +151,7 @@ class Preparation {
       environment: session.environment,
       pilot,
       webhooks,
+      files: await fixFiles(plan, this.allowed),
       allowed: this.allowed,
     };
     return { project: this.workspace.project, plan, site, handoff: secrets.handoff };
@@ -267,11 +270,6 @@ class Preparation {
     this.problems.push(...(error.problems.length > 0 ? error.problems : [{ ...place, message: error.message }]));
     return undefined;
   }
-}
-
-function hostFilesIn(action: Action): string[] {
-  const granted = action.kind === 'pilot' ? (action.files ?? []) : [];
-  return [...(action.kind === 'upload' ? [action.from] : granted), ...imagesIn(action), ...discsIn(action)];
 }
 
 function inReadingOrder(problems: Problem[]): Problem[] {

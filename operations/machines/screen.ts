@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { flag, text, timeLimit } from '../../domain/fields.js';
+import { commandText, flag, text, timeLimit } from '../../domain/fields.js';
 import { batch, gestureFields } from '../../domain/screen/actions.js';
 import {
   afterFields,
@@ -128,7 +128,7 @@ export const vmWait = defineOperation({
     .strictObject({
       vm_name: vmName,
       ...conditionFields,
-      run: text.optional().describe('This command exits with 0'),
+      run: commandText.optional().describe('This command exits with 0'),
       timeout,
       screenshot,
     })

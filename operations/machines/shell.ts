@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { commandOptions } from '../../domain/check.js';
-import { flag, text, timeLimit } from '../../domain/fields.js';
+import { commandText, flag, text, timeLimit } from '../../domain/fields.js';
 import { defineOperation } from '../operation.js';
 import { callDirect, direct, vmName } from './direct.js';
 import { resolveMachine } from './look.js';
@@ -13,7 +13,7 @@ export const vmRun = defineOperation({
     'Run a command in a machine, once. {{secrets.NAME}} is filled in as data. Returns exit_code and the end of the output, or after 45 s a job_id to follow.',
   input: z.strictObject({
     vm_name: vmName,
-    command: text,
+    command: commandText,
     ...commandOptions,
     background: flag.optional().describe('Start it and leave it running'),
     expect_reboot: flag.optional().describe('It reboots the machine; wait until that is back'),
@@ -33,7 +33,7 @@ export const vmPowerShell = defineOperation({
     'Run a PowerShell script in a machine, as vm_run does. On Windows it stops at its first error, and waits for GUI programs such as msiexec.',
   input: z.strictObject({
     vm_name: vmName,
-    script: text,
+    script: commandText,
     pwsh: flag.optional().describe('PowerShell 7 instead of Windows PowerShell 5.1'),
     ...powerShellOptions,
     timeout: timeLimit.optional().describe('Kill it after this long, such as 90s or 3h'),

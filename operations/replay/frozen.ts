@@ -4,6 +4,7 @@ import type { JobSpec } from '../../domain/job.js';
 import { emptyDraft, type DraftStep } from '../../domain/plan/draft.js';
 import { allSteps, SECTIONS, type Plan, type Section, type Step } from '../../domain/plan/plan.js';
 import { namesIn } from '../../domain/template.js';
+import { fixFiles } from '../jobs/fix-files.js';
 import { prepareDraft, type Prepared } from '../jobs/prepare.js';
 import type { Session } from '../session.js';
 
@@ -34,5 +35,5 @@ export async function prepareFrozen(session: Session, source: JobSpec, plan: Pla
   const prepared = await prepareDraft(session, draft, { subject: `The rest of job ${source.id}`, name: plan.name });
   const { pilot } = prepared.site;
   if (pilot && source.site.pilot) pilot.budget = source.site.pilot.budget;
-  return { ...prepared, plan };
+  return { ...prepared, plan, site: { ...prepared.site, files: await fixFiles(plan, prepared.site.allowed) } };
 }

@@ -35,6 +35,18 @@ describe('after a host reboot', () => {
     ['run=n@a snapshot@a run=n@a run@a', '"n" was saved again after the snapshot'],
   ])('%s', (text, expected) => expect(back(text)).toEqual(expected));
 
+  test.each(['capture', 'check', 'wait'])('a %s that runs a command has changed its machine', (kind) => {
+    const backWithCommand = (text) => {
+      const plan = planOf(text);
+      plan.steps.find(({ action }) => action.kind === kind).action.run = 'install';
+      const way = wayBack(plan, plan.steps.length - 1, ['a']);
+      return way.snapshots?.map(({ machine }) => machine) ?? way;
+    };
+    expect(backWithCommand(`snapshot@a ${kind}@a snapshot@b run@a`)).toBe('no snapshot holds a as it was at step 3');
+    expect(backWithCommand(`snapshot@a snapshot@b ${kind}@b run@a`)).toEqual(['a', 'b']);
+    expect(backWithCommand(`snapshot@a ${kind}@db run@a`)).toBe('no snapshot holds db as it was at step 1');
+  });
+
   test('a plan can forbid the way back', () => {
     expect(back('snapshot@a run@a', { after_host_reboot: 'fail' })).toContain('"after_host_reboot" is "fail"');
   });

@@ -1,0 +1,45 @@
+// Notes what each file of a plan holds as its job starts. activities/fixed-files.ts holds the steps to that.
+import { statSync } from 'node:fs';
+import type { AllowedPaths } from '../../domain/access.js';
+import type { Action } from '../../domain/action.js';
+import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { keyOfFile, type FixedFile } from '../../domain/plan/fixed-files.js';
+import { ownSteps, type Plan, type Section, type Step } from '../../domain/plan/plan.js';
+import { imagesIn } from '../../domain/screen/actions.js';
+import { referencesIn, renderTemplate } from '../../domain/template.js';
+import { sha256OfFile } from '../../host/files.js';
+import { lookAtFile } from '../../host/local-file.js';
+
+const HASHED_BY_CALLER = 64 * 1024 * 1024;
+
+export async function fixFiles(plan: Plan, allowed: AllowedPaths | undefined): Promise<FixedFile[] | undefined> {
+  const files = [...new Map(filesOf(plan, plan.vars).map((file) => [keyOfFile(file), file])).values()];
+  let room = HASHED_BY_CALLER;
+  for (const file of files) {
+    const found = lookAtFile(file.pattern, file.folders, allowed);
+    if (typeof found === 'string') continue;
+    const { size } = statSync(found.path);
+    file.found = found;
+    if (size > room) continue;
+    room -= size;
+    file.found.sha256 = await sha256OfFile(found.path).catch((error: unknown) => {
+      throw new CheckrideError('input', `${found.path} cannot be read (${messageOf(error)}). Check its permissions.`);
+    });
+  }
+  return files.length > 0 ? files : undefined;
+}
+
+export function sentOrComparedIn(action: Action): string[] {
+  const granted = action.kind === 'pilot' ? (action.files ?? []) : [];
+  return [...(action.kind === 'upload' ? [action.from] : granted), ...imagesIn(action)];
+}
+
+/** A path that holds a saved value or a secret is not known yet. */
+function filesOf(job: Record<Section, Step[]>, vars: Record<string, string>): FixedFile[] {
+  return ownSteps(job).flatMap(({ action, folders = [], branches = [] }) => [
+    ...sentOrComparedIn(action)
+      .filter((path) => referencesIn(path).every(({ namespace }) => namespace === 'vars'))
+      .map((path) => ({ pattern: renderTemplate(path, ({ name }) => vars[name] ?? ''), folders })),
+    ...branches.flatMap((branch) => filesOf(branch, { ...vars, ...branch.vars })),
+  ]);
+}
