@@ -1,4 +1,4 @@
-import { readTail } from '../../blackbox/output.js';
+import { outputIncludes, readTail } from '../../blackbox/output.js';
 import { parseArtifacts } from '../../domain/host-tools/packer-output.js';
 import { plural } from '../../domain/text.js';
 import { commandOutcome } from '../commands/command-outcome.js';
@@ -9,6 +9,8 @@ import { entryOf, variablesOf } from './host-code.js';
 // An interrupted build removes its VM or its cloud instance before it exits.
 const GRACE_MS = 10 * 60_000;
 const SUMMARY_BYTES = 64 * 1024;
+// Packer only warns of this, as long as another name matches.
+const UNMATCHED = "an 'only' option was passed, but not all matches were found";
 
 export const packer: Performer<'packer'> = async (action, context) => {
   const build = entryOf(context.job.spec.site.host_tools?.packer, action.build, 'packer');
@@ -32,5 +34,10 @@ export const packer: Performer<'packer'> = async (action, context) => {
   const outcome = commandOutcome(context, ended, {});
   const artifacts = parseArtifacts(readTail(context.job.recorder.folder, ended.stdout, SUMMARY_BYTES));
   const data = { ...outcome.data, artifacts };
-  return outcome.status === 'ok' ? ok(`Built ${plural(artifacts.length, 'artifact')}.`, data) : { ...outcome, data };
+  if (outcome.status !== 'ok') return { ...outcome, data };
+  const built = `Built ${plural(artifacts.length, 'artifact')}`;
+  for (const channel of only ? [ended.stdout, ended.stderr] : [])
+    if (await outputIncludes(context.job.recorder.folder, channel, UNMATCHED))
+      return { status: 'failed', summary: `${built}, but not each of ${only} names a build. Check "only".`, data };
+  return ok(`${built}.`, data);
 };

@@ -1,6 +1,7 @@
 // `equals`, `contains`, `not_contains`, `words` and `matches`. They judge the real text, and what they show of it is masked.
 import { setImmediate } from 'node:timers/promises';
 import { runInNewContext } from 'node:vm';
+import { matchesAnything } from '../../domain/cannot-fail.js';
 import type { Check } from '../../domain/check.js';
 import { CheckrideError, codeOf, messageOf } from '../../domain/errors.js';
 import { renderTemplate } from '../../domain/template.js';
@@ -55,6 +56,8 @@ function meetsWhole(check: Check, channels: Observed[], context: StepContext): b
   const pattern = renderTemplate(check.matches, (reference) => escapePattern(context.valueOf(reference)));
   if (pattern.trim() === '')
     throw new CheckrideError('input', `${check.matches} is empty, and every output matches the empty pattern.`);
+  if (matchesAnything(pattern))
+    throw new CheckrideError('input', `With its values filled in, ${check.matches} matches every output.`);
   return channels.map(wholeOf).some((text, index) => (index === 0 || text !== '') && matches(pattern, text));
 }
 

@@ -52,6 +52,14 @@ test.each([
   expect(validate({ machine: 'box', checks: [{ run: 'true', matches }] })).rejects.toThrow(message),
 );
 
+test('a pattern that an empty value leaves unable to fail does not pass', async () => {
+  const plan = { machine: 'box', vars: { also: '' }, checks: [{ run: 'echo broken', matches: 'ok|{{vars.also}}' }] };
+  expect(await fixture.project.fly(plan)).toMatchObject({
+    status: 'FAILED',
+    outcome: expect.stringContaining('matches every output'),
+  });
+});
+
 test('an include that adds nothing is refused', async () => {
   fixture.project.write('none.yaml', 'steps:\n  # - run: install\n');
   fixture.project.write('vars.yaml', 'vars: { a: b }');

@@ -1,6 +1,7 @@
 import { existsSync, renameSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { StepContext } from '../../dist/activities/step-context.js';
 import { prepareFrozen } from '../../dist/operations/replay/frozen.js';
 import { readSpec } from '../../dist/blackbox/spec.js';
 import { sha256 } from '../../dist/host/files.js';
@@ -106,6 +107,18 @@ test('the worker hashes a large file, which may then be touched but not changed'
     [upload('large.img')],
   );
   expect(cut).toMatchObject(changed('the job started'));
+});
+
+test('a reference image is held to its hash', () => {
+  const { project } = fixture;
+  project.write('logo.png', 'one');
+  const step = { action: { kind: 'check', screen: { image: 'logo.png' } }, folders: [project.folder] };
+  const found = { path: join(project.folder, 'logo.png'), sha256: sha256('one') };
+  const site = { files: [{ pattern: 'logo.png', folders: step.folders, found }] };
+  const context = new StepContext({ spec: { site }, familyHas: () => false }, { step });
+  expect(context.hostFile('logo.png')).toBe(found.path);
+  project.write('logo.png', 'two');
+  expect(() => context.hostFile('logo.png')).toThrow('has changed since the job started');
 });
 
 test("a key does not pass an old job's verdict off for a changed file", async () => {

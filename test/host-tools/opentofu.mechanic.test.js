@@ -83,6 +83,20 @@ test('an apply outlives the worker, its output is a machine for later steps, and
   expect((await project.call('vm_run', { vm_name: 'web', command: 'true' })).outcome).toContain('web has no address');
 });
 
+test('an answer does not cover more than its question said would be deleted', async () => {
+  await execa('tofu', ['apply', '-auto-approve'], { cwd: join(project.folder, 'infra'), env: project.env });
+  const { job_id, question_id, blocked_by } = await project.fly({ steps: [{ ...apply, inputs: { size: 'large' } }] });
+  expect(blocked_by).toContain('deletes 1 resource');
+  project.write('infra/main.tf', 'variable "size" {}');
+  await project.call('job_control', { job_id, action: 'resume', question_id });
+  expect([(await project.settled(job_id)).blocked_by, resources()]).toEqual([
+    expect.stringContaining('deletes 2 resources'),
+    ['disk', 'web'],
+  ]);
+  await project.call('job_control', { job_id, action: 'cancel' });
+  await project.settled(job_id);
+});
+
 test('a stack that was applied by hand gives its machine, and deleting from it waits for a confirmation', async () => {
   await execa('tofu', ['apply', '-auto-approve'], { cwd: join(project.folder, 'infra'), env: project.env });
   expect(await project.call('vm_run', { vm_name: 'web', command: 'echo hello' })).toMatchObject({ stdout: 'hello\n' });

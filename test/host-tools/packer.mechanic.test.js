@@ -96,6 +96,16 @@ test('a provisioner that fails fails the build, and so does a template that does
   expect((await project.fly({ steps: [{ packer: 'broken' }] })).outcome).toMatch(/packer init failed.*a\.pkr\.hcl/);
 });
 
+test('a name under "only" that matches no build fails the step, though another does match', async () => {
+  fixture.project.write('images/go', '0');
+  const build = (...only) => fixture.project.fly({ steps: [{ packer: 'base', only }] });
+  expect((await build('file.image')).status).toBe('SUCCESS');
+  expect(await build('file.image', 'file.imgae')).toMatchObject({
+    status: 'FAILED',
+    outcome: expect.stringContaining('not each of file.image,file.imgae names a build'),
+  });
+});
+
 test('a template in the old JSON format builds', async () => {
   expect((await fixture.project.fly({ steps: [{ packer: 'old' }] })).status).toBe('SUCCESS');
   expect(readFileSync(images('old.txt'), 'utf8')).toBe('old');

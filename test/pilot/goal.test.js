@@ -79,6 +79,17 @@ describe('a goal', () => {
     await expect(cockpit.project.call('job_start', input)).rejects.toThrow(message);
   });
 
+  test('cannot upload a file that has changed since its job started', async () => {
+    cockpit.project.write('setup.sh', 'one');
+    const overwrite = run(`echo two >${cockpit.project.folder}/setup.sh`);
+    const upload = call('upload', { file: 'setup.sh', to: 'setup.sh' });
+    const { requests } = await cockpit.fly('Send it', inOrder([overwrite, upload], [finish()]), { files: 'setup.sh' });
+    expect([requests[1].results[1].text, cockpit.has('setup.sh')]).toEqual([
+      expect.stringContaining('has changed since the job started'),
+      false,
+    ]);
+  });
+
   test('can follow a finished job, whose context and machine it gets', async () => {
     const first = await cockpit.fly('Find the port', inOrder([run('echo 8595')], [finish('It listens on 8595.')]));
     const second = await cockpit.fly('Now open it', () => [finish()], { follows: first.job_id });

@@ -31,6 +31,27 @@ test.each([
   expect(() => checkpointFor(historyOf(plan, ['app', 'db']), to)).toThrow(message);
 });
 
+const snapshotAt = ([{ spec }], path, action) =>
+  [
+    { type: 'step.started', op: path, path, action, machine: 'app' },
+    { type: 'step.ended', op: path, path, outcome: { status: 'ok', data: { snapshot: { id: path, name: path } } } },
+  ].map((event) => ({ event, spec }));
+const restOf = (history) => checkpointsIn(history).map(({ steps }) => steps.map(({ path }) => path).join());
+
+test('the steps that going back undid are still to do', () => {
+  const history = historyOf('{ machine: app, steps: [snapshot: a, run: install, run: migrate] }', ['app']).slice(0, 5);
+  history.push(...snapshotAt(history, 'back.1', { kind: 'restore' }));
+  history.push({ event: { type: 'job.went_back', from: '3', to: '1' } });
+  history.push(...snapshotAt(history, 'checkpoint.1.1', { kind: 'snapshot' }));
+  expect(restOf(history)).toEqual(['2,3', '2,3']);
+});
+
+test('a question that was open at a snapshot is asked again', () => {
+  const history = historyOf('{ machine: app, steps: [confirm: Sure?, run: wipe] }', ['app']).slice(0, 2);
+  history[1].event.outcome.status = 'needs_confirmation';
+  expect(restOf([...history, ...snapshotAt(history, 'manual.1', { kind: 'snapshot' })])).toEqual(['1,2']);
+});
+
 test('a snapshot that was deleted or replaced is no checkpoint', () => {
   const plan =
     '{ machine: app, steps: [snapshot: a, snapshot: b, delete_snapshot: a, snapshot: { name: b, replace: true }] }';
