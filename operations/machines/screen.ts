@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { commandText, flag, text, timeLimit } from '../../domain/fields.js';
+import { commandText, flag, timeLimit } from '../../domain/fields.js';
 import { batch, gestureFields } from '../../domain/screen/actions.js';
 import {
   afterFields,
