@@ -6,10 +6,10 @@ import type { Audience } from '../domain/status.js';
 import { printable } from '../domain/text.js';
 import type { Call, Operation, Result, Standing } from '../operations/operation.js';
 import { Session } from '../operations/session.js';
+import { HOST_AT_FAULT, printLine } from './output.js';
 
 const EXIT_CODES: Record<Standing, number> = { ok: 0, failed: 1, blocked: 3 };
 export const BAD_INPUT = 2;
-const HOST_AT_FAULT = 3;
 
 export class Invocation {
   readonly json: boolean;
@@ -27,8 +27,8 @@ export class Invocation {
   }
 
   print({ value, text, standing }: Result): void {
-    console.log(this.json ? JSON.stringify(value) : text);
     process.exitCode = EXIT_CODES[standing];
+    printLine(this.json ? JSON.stringify(value) : text);
   }
 }
 
@@ -39,9 +39,9 @@ export function reportError(error: unknown, json: boolean): void {
       ? error
       : new CheckrideError('host', `Checkride failed: ${messageOf(error)}. Run: checkride doctor`);
   console.error(process.env.CHECKRIDE_DEBUG ? error : printable(known.message));
-  if (json)
-    console.log(JSON.stringify({ error: { kind: known.kind, message: known.message, problems: known.problems } }));
   process.exitCode = known.kind === 'input' ? BAD_INPUT : HOST_AT_FAULT;
+  if (json)
+    printLine(JSON.stringify({ error: { kind: known.kind, message: known.message, problems: known.problems } }));
 }
 
 function userName(): string {

@@ -16,6 +16,7 @@ import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { Invocation } from './invocation.js';
 import { collect } from './options.js';
+import { noteLoss, printLine } from './output.js';
 import { addPilotCommands, budgetOption } from './pilot-commands.js';
 import { Progress } from './progress.js';
 import { addStatusCommand } from './status-command.js';
@@ -211,8 +212,18 @@ export async function follow(
     return follow(invocation, new JobWatcher(invocation.call, status.retried_as, FOLLOWING), {}, junit);
   }
   shownTo(invocation.call.session, status);
+  // First, because a reader that has closed standard output ends this process.
+  if (junit !== undefined) writeJunit(junit, junitReport(watcher.folder, status), watcher.job);
   invocation.print({ value: status, text: formatStatus(status), standing: standingOf(status) });
-  if (junit !== undefined) writeFileSync(junit, junitReport(watcher.folder, status));
+}
+
+function writeJunit(file: string, xml: string, job: string): void {
+  try {
+    writeFileSync(file, xml);
+  } catch (error) {
+    noteLoss(file, error);
+    console.error(`To write it again: checkride wait ${job} --junit FILE`);
+  }
 }
 
 async function logs({ call, json }: Invocation, job: string, follows = false): Promise<void> {
@@ -220,10 +231,10 @@ async function logs({ call, json }: Invocation, job: string, follows = false): P
   const family = new FamilyLog(watcher.folder);
   for (const cursor: Cursor = {}; ; await sleep(200)) {
     const { phase } = await watcher.status();
-    if (json) for (const entry of readLog(watcher.folder, cursor)) console.log(JSON.stringify(entry));
+    if (json) for (const entry of readLog(watcher.folder, cursor)) printLine(JSON.stringify(entry));
     else
       for (const { entry, text } of family.read())
-        console.log(text.replace(/^/gm, `${new Date(entry.at).toTimeString().slice(0, 8)} `));
+        printLine(text.replace(/^/gm, `${new Date(entry.at).toTimeString().slice(0, 8)} `));
     if (!follows || phase === 'finished') return;
   }
 }

@@ -1,12 +1,12 @@
 import { CommanderError } from 'commander';
 import { CheckrideError } from '../domain/errors.js';
 import { BAD_INPUT, reportError } from './invocation.js';
+import { exitWhenWritten, watchOutput } from './output.js';
 import { createProgram } from './program.js';
 
 const program = await createProgram(process.argv[2]);
 
-// A reader that has seen enough, such as `head`, is not an error.
-process.stdout.on('error', () => process.exit());
+watchOutput();
 
 await program.parseAsync().catch((error: unknown) => {
   const json = process.argv.includes('--json');
@@ -19,5 +19,4 @@ await program.parseAsync().catch((error: unknown) => {
       json,
     );
 });
-// Open connections must not keep the command alive, but what it printed must reach a slow pipe first.
-process.stderr.write('', () => process.stdout.write('', () => process.exit()));
+await exitWhenWritten();
