@@ -1,6 +1,7 @@
 import { headsOf } from '../blackbox/events.js';
 import { descendantsOf } from '../blackbox/family.js';
 import { foldEvents } from '../blackbox/summaries.js';
+import { failureOf } from '../domain/failure.js';
 import { openIssues } from '../domain/inspector/register.js';
 import { TERMINATED, type JobEnding } from '../domain/job.js';
 import { failedFirst } from '../domain/mission/children.js';
@@ -55,7 +56,11 @@ export function createChildActivities(home: Home, jobs: JobRuntimes, { abandon, 
       const issues = summary.issues.map((issue) => label + issue);
       const event = { type: 'child.ended', op, child, name, status, outcome, verified, checks, issues, heads } as const;
       await jobs.use(job, ({ recorder }) =>
-        recorder.commit(`child/${child}/ended`, { ...event, register: openIssues(summary.register) }),
+        recorder.commit(`child/${child}/ended`, {
+          ...event,
+          register: openIssues(summary),
+          failure: failureOf(summary.failures),
+        }),
       );
       return { status, outcome, verified };
     },

@@ -43,6 +43,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
         recorder.append('job/started', {
           type: 'job.started',
           ...facts,
+          main_steps: plan.steps.length,
           spec_sha256,
           schedule: spec.schedule,
           retry_of: spec.parent === null ? spec.retry_of : undefined,

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isCopy } from '../blackbox/copy-note.js';
 import { familyHasOpenCommands, findInFamily } from '../blackbox/family.js';
+import { regressedSince } from '../blackbox/issues.js';
 import { Recorder } from '../blackbox/recorder.js';
 import { readSpec } from '../blackbox/spec.js';
 import { CheckrideError } from '../domain/errors.js';
@@ -77,7 +78,13 @@ export class JobRuntime {
     for (const close of this.closers.splice(0)) void close().catch(() => undefined);
     await Promise.all(this.lastWords.map((write) => write()));
     noticeVagrantfiles(this);
-    await this.recorder.commit('job/ended', { type: 'job.ended', ...ending, heads: this.recorder.heads });
+    const last_good_run = regressedSince(this.recorder.folder, this.recorder.summary, ending);
+    await this.recorder.commit('job/ended', {
+      type: 'job.ended',
+      ...ending,
+      last_good_run,
+      heads: this.recorder.heads,
+    });
     const { open_commands, children } = this.recorder.summary;
     const isOpen = children ? familyHasOpenCommands(this.recorder.folder) : Object.keys(open_commands).length > 0;
     if (this.spec.parent === null && !isOpen) this.secrets.handoff.clear();

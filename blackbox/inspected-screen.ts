@@ -1,6 +1,7 @@
 // The screen that an inspection shows: the live one, or else the black box's.
 import { join } from 'node:path';
 import { CheckrideError, messageOf } from '../domain/errors.js';
+import { decisiveIssue } from '../domain/inspector/register.js';
 import type { Inspection, ScreenView } from '../domain/inspector/inspection.js';
 import type { JobRequest } from '../domain/inspector/request.js';
 import type { JobSpec } from '../domain/job.js';
@@ -88,7 +89,7 @@ async function recordedScreen(
   sight: Sight,
 ): Promise<View | undefined> {
   const projector = new Projector(folder, name);
-  const failure = summary.ending?.status === 'FAILED' ? summary.register.find(({ resolved }) => !resolved) : undefined;
+  const failure = summary.ending?.status === 'FAILED' ? decisiveIssue(summary) : undefined;
   const until = stillAt(projector.stills, failure ? Date.parse(failure.at) : Infinity);
   const index = projector.stills.findLastIndex(({ width }, place) => place <= until && width > 0);
   const [still, picture] = [projector.stills[index], await projector.show(index)];

@@ -12,7 +12,7 @@ export async function inspect(subject: Subject, wish: Wish, sight: Sight): Promi
     case 'progress':
       return progressOf(quick, status, summary, issuesOf(folder, summary), Date.now());
     case 'transcript':
-      return { ...quick, turns: summary.trail.turns, issues: issuesOf(folder, summary) };
+      return { ...quick, failure: status.failure, turns: summary.trail.turns, issues: issuesOf(folder, summary) };
     case 'screenshot':
       return { ...quick, ...(await viewScreen(subject, wish, sight)) };
   }

@@ -2,9 +2,14 @@
 import { basename, dirname, join } from 'node:path';
 import type { BodyOf } from '../domain/event.js';
 import { signatureOf, type Issue, type RecordedIssue } from '../domain/inspector/issues.js';
+import { issuesThatCount } from '../domain/inspector/register.js';
+import type { JobEnding, JobSpec } from '../domain/job.js';
+import { allSteps, ownSteps, type Step } from '../domain/plan/plan.js';
 import type { Summary } from '../domain/summary.js';
 import { listIfPresent, sha256 } from '../host/files.js';
 import { readEvents } from './events.js';
+import { siblingFolder } from './family.js';
+import { specIfSound } from './spec.js';
 import { foldEvents } from './summaries.js';
 
 interface Run {
@@ -20,10 +25,17 @@ const SEARCHED = { jobs: 2000, runs: 50 };
 export function issuesOf(folder: string, summary: Summary = foldEvents(folder).summary): Issue[] {
   const { register, started } = summary;
   const runs = register.length > 0 && started ? otherRuns(folder, started) : [];
+  const specs = new Map<string, JobSpec | undefined>();
+  const specOf = (job = basename(folder)): JobSpec | undefined => {
+    if (!specs.has(job)) specs.set(job, specIfSound(siblingFolder(folder, job)));
+    return specs.get(job);
+  };
   return register.map(({ op, alarm, ...issue }) => {
     const fingerprint = fingerprintOf(issue);
     const hasIt = (run: Run): boolean => run.fingerprints.includes(fingerprint);
-    const good = runs.find((run) => run.job < basename(folder) && run.succeeded && !hasIt(run));
+    const isAlike = ({ job }: Run): boolean =>
+      isSamePlan(specOf(), specOf(job), stepIn(specOf(issue.child), issue.step?.path));
+    const good = runs.find((run) => run.job < basename(folder) && run.succeeded && !hasIt(run) && isAlike(run));
     return {
       ...issue,
       fingerprint,
@@ -31,6 +43,39 @@ export function issuesOf(folder: string, summary: Summary = foldEvents(folder).s
       last_good_run: good?.job ?? null,
     };
   });
+}
+
+/** For a job that is about to end: the earlier run that passed the check or the command at which this one failed. */
+export function regressedSince(folder: string, summary: Summary, { status }: JobEnding): string | undefined {
+  const broken = issuesThatCount(summary).filter(
+    ({ class: owner, cause }) => owner === 'product' && ['check_failed', 'command_failed', 'timeout'].includes(cause),
+  );
+  if (status !== 'FAILED' || broken.length === 0) return undefined;
+  return (
+    issuesOf(folder, { ...summary, register: broken }).find(({ last_good_run }) => last_good_run)?.last_good_run ??
+    undefined
+  );
+}
+
+function stepIn(spec: JobSpec | undefined, path: string | undefined): Step | undefined {
+  return spec && ownSteps(spec.plan).find((step) => step.path === path);
+}
+
+/**
+ * A name does not make two plans the same. A file may be edited between runs, as long as the step in question was in it.
+ * A plan that came with no file has only its commands and checks to be known by.
+ */
+function isSamePlan(own: JobSpec | undefined, other: JobSpec | undefined, step: Step | undefined): boolean {
+  if (!own || !other || own.plan.source !== other.plan.source) return false;
+  const isTelling = ({ action }: Step): boolean => ['run', 'check', 'wait', 'pilot'].includes(action.kind);
+  const ran = (each: Step): boolean => each.when !== 'failed';
+  const had = new Set(
+    allSteps(other.plan)
+      .filter(ran)
+      .map(({ action }) => JSON.stringify(action)),
+  );
+  const wanted = [...(step ? [step] : []), ...(own.plan.source === undefined ? allSteps(own.plan).filter(ran) : [])];
+  return wanted.filter(isTelling).every(({ action }) => had.has(JSON.stringify(action)));
 }
 
 function fingerprintOf(issue: RecordedIssue): string {

@@ -1,42 +1,41 @@
-// A job as JUnit XML: one test case for each step and check that ran.
+// A job as JUnit XML: one test case for each step and check of its plan, whether it ran or not.
 import type { EventOf } from '../domain/event.js';
-import { stepLabel } from '../domain/plan/plan.js';
+import { explain } from '../domain/failure-words.js';
+import type { JobEnding } from '../domain/job.js';
+import { ownSteps, stepLabel, type Step } from '../domain/plan/plan.js';
+import { isHealing } from '../domain/replay/healing.js';
 import type { JobStatus } from '../domain/status.js';
 import { printable } from '../domain/text.js';
 import { readEvents } from './events.js';
 import { siblingFolder } from './family.js';
+import { specIfSound } from './spec.js';
 
 interface Case {
   classname: string;
   name: string;
   ms: number;
-  problem?: { tag: 'failure' | 'error'; message: string };
+  /** Absent if it passed. */
+  result?: { tag: 'failure' | 'error' | 'skipped'; message: string; text?: string };
   output?: string;
 }
 
+type Standing = Pick<JobStatus, 'name' | 'status' | 'outcome'>;
+
 export function junitReport(folder: string, status: JobStatus): string {
-  const cases = casesOf(folder, status);
-  // A job can also end badly between steps, and a report must never look green then.
-  if (status.status !== 'SUCCESS' && !cases.some(({ problem }) => problem)) {
-    cases.push({
-      classname: status.name,
-      name: 'job',
-      ms: 0,
-      problem: { tag: 'error', message: `${status.status}: ${status.outcome}` },
-    });
-  }
-  const count = (tag: string): number => cases.filter(({ problem }) => problem?.tag === tag).length;
-  const totals = attributes({
+  const cases = casesOf(folder, { ...status, outcome: status.blocked_by ?? status.outcome });
+  const count = (tag: string): number => cases.filter(({ result }) => result?.tag === tag).length;
+  const totals = {
     name: status.name,
     tests: cases.length,
     failures: count('failure'),
     errors: count('error'),
+    skipped: count('skipped'),
     time: cases.reduce((sum, { ms }) => sum + ms, 0) / 1000,
-  });
+  };
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites${totals}>`,
-    `  <testsuite${totals}${attributes({ id: status.job_id })}>`,
+    `<testsuites${attributes(totals)}>`,
+    `  <testsuite${attributes({ ...totals, id: status.job_id })}>`,
     ...cases.map(formatCase),
     '  </testsuite>',
     '</testsuites>\n',
@@ -44,37 +43,99 @@ export function junitReport(folder: string, status: JobStatus): string {
 }
 
 /** A child's cases are classed under its name. */
-function casesOf(folder: string, status: Pick<JobStatus, 'name' | 'status'>): Case[] {
-  // A step that was executed again, after a confirmation or a retry, counts by its last execution.
-  const byPath = new Map<string, Case[]>();
-  for (const event of readEvents(folder)) {
-    if (event.type === 'step.ended' && event.by === undefined) byPath.set(event.path, [caseOf(event, status)]);
-    if (event.type === 'step.healed') for (const each of byPath.get(event.path) ?? []) each.problem = undefined;
-    if (event.type !== 'child.ended') continue;
-    const child = { name: `${status.name}.${event.name}`, status: event.status };
-    byPath.set(event.child, casesOf(siblingFolder(folder, event.child), child));
-  }
-  return [...byPath.values()].flat();
+function casesOf(folder: string, job: Standing): Case[] {
+  const { ran, begun, children } = readRun(folder, job);
+  const planned = ownSteps(specIfSound(folder)?.plan ?? { steps: [], checks: [], finally: [] });
+  const cases = planned.flatMap((step) => {
+    const started = children.filter(({ op }) => op === begun.get(step.path));
+    const unflown = (step.branches ?? []).filter(({ name }) => !started.some((child) => child.name === name));
+    return [
+      ...started.flatMap(({ child, name, ending = UNENDED }) =>
+        casesOf(siblingFolder(folder, child), { ...ending, name: `${job.name}.${name}` }),
+      ),
+      ...unflown.flatMap((branch) => ownSteps(branch).flatMap((each) => unrun(each, `${job.name}.${branch.name}`))),
+      ran.get(step.path) ?? (begun.has(step.path) ? unended(step, job) : skipped(step, job.name)),
+    ];
+  });
+  // The engine's own steps, such as healing and going back to a snapshot.
+  for (const [path, each] of ran) if (!planned.some((step) => step.path === path)) cases.push(each);
+  // A job can also end badly between steps, and a report must never look green then.
+  if (job.status === 'SUCCESS' || cases.some(({ result }) => result && result.tag !== 'skipped')) return cases;
+  const result = { tag: 'error', message: `${job.status}: ${job.outcome}` } as const;
+  return [...cases, { classname: job.name, name: 'job', ms: 0, result }];
 }
 
-function caseOf({ path, title, ms, outcome }: EventOf<'step.ended'>, status: Pick<JobStatus, 'name' | 'status'>): Case {
-  const { check, data } = outcome;
-  const tag = outcome.status === 'failed' ? 'failure' : 'error';
-  const isFine = outcome.status === 'ok' || status.status === 'SUCCESS';
+const UNENDED = { status: 'IN_PROGRESS', outcome: 'It has not ended.' } as const;
+
+interface Run {
+  /** By path. A step that was executed again, after a confirmation or a retry, counts by its last execution. */
+  ran: Map<string, Case>;
+  begun: Map<string, string>;
+  children: (EventOf<'child.started'> & { ending?: JobEnding })[];
+}
+
+function readRun(folder: string, job: Standing): Run {
+  const { ran, begun, children }: Run = { ran: new Map(), begun: new Map(), children: [] };
+  let unknown: Case | undefined;
+  for (const event of readEvents(folder)) {
+    if (event.type === 'step.started' && event.by === undefined) {
+      begun.set(event.path, event.op);
+      ran.delete(event.path);
+    } else if (event.type === 'step.ended' && event.by === undefined) {
+      const each = caseOf(event, job.name);
+      if (!isHealing(event.path) || each.result) ran.set(event.path, each);
+      if (event.outcome.status === 'unknown') unknown = each;
+    } else if (event.type === 'job.control' && event.control === 'resume' && unknown?.result?.tag === 'error') {
+      unknown.result = { tag: 'skipped', message: `${event.actor} resumed past it. ${unknown.result.message}` };
+    } else if (event.type === 'step.healed') Object.assign(ran.get(event.path) ?? {}, { result: undefined });
+    else if (event.type === 'child.started') children.push(event);
+    else if (event.type === 'child.ended')
+      Object.assign(children.find(({ child }) => child === event.child) ?? {}, { ending: event });
+  }
+  return { ran, begun, children };
+}
+
+function caseOf({ path, title, ms, outcome }: EventOf<'step.ended'>, suite: string): Case {
+  const { status, summary, check, excerpt, data } = outcome;
+  const text = explain(summary, excerpt).flat().join('\n');
   return {
-    classname: `${status.name}.${check ? 'checks' : 'steps'}`,
+    classname: `${suite}.${check ? 'checks' : 'steps'}`,
     name: check?.name ?? `${stepLabel(path)}: ${title}`,
     ms,
-    problem: isFine ? undefined : { tag, message: outcome.summary },
-    output: [check?.actual, data?.stdout, data?.stderr].filter((text) => typeof text === 'string').join(''),
+    result: status === 'ok' ? undefined : { tag: status === 'failed' ? 'failure' : 'error', message: summary, text },
+    output: [check?.actual, data?.stdout, data?.stderr]
+      .filter((each) => typeof each === 'string' && each !== '')
+      .join('\n'),
   };
 }
 
-function formatCase({ classname, name, ms, problem, output }: Case): string {
-  const failure =
-    problem && `<${problem.tag}${attributes({ message: problem.message })}>${escape(problem.message)}</${problem.tag}>`;
+/** With the steps of the child jobs that it would have started. */
+function unrun(step: Step, suite: string): Case[] {
+  const below = (step.branches ?? []).flatMap((branch) =>
+    ownSteps(branch).flatMap((each) => unrun(each, `${suite}.${branch.name}`)),
+  );
+  return [...below, skipped(step, suite)];
+}
+
+/** Named as it is when it runs, so that a CI server keeps one history for it. */
+function skipped({ path, title, action, when = 'always' }: Step, suite: string): Case {
+  const message = when === 'always' ? 'It did not run.' : `It runs only when the job has ${when}.`;
+  const [group, name] =
+    action.kind === 'check'
+      ? ['checks', action.name ?? title.replace(/^check /, '')]
+      : ['steps', `${stepLabel(path)}: ${title}`];
+  return { classname: `${suite}.${group}`, name, ms: 0, result: { tag: 'skipped', message } };
+}
+
+function unended(step: Step, { name, status, outcome }: Standing): Case {
+  return { ...skipped(step, name), result: { tag: 'error', message: `It did not end. ${status}: ${outcome}` } };
+}
+
+function formatCase({ classname, name, ms, result, output }: Case): string {
+  const { tag, message = '', text = tag === 'skipped' ? '' : message } = result ?? {};
+  const verdict = tag && `<${tag}${attributes({ message })}>${escape(text)}</${tag}>`;
   const printed = output && `<system-out>${escape(output)}</system-out>`;
-  return `    <testcase${attributes({ classname, name, time: ms / 1000 })}>${failure ?? ''}${printed ?? ''}</testcase>`;
+  return `    <testcase${attributes({ classname, name, time: ms / 1000 })}>${verdict ?? ''}${printed ?? ''}</testcase>`;
 }
 
 function attributes(values: Record<string, string | number>): string {

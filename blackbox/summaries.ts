@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { emptySummary, fold, SUMMARY_FORMAT, type Summary } from '../domain/summary.js';
 import { readJson, replaceFile } from '../host/files.js';
 import { readEvents, type Cursor } from './events.js';
+import { specIfSound } from './spec.js';
 
 export interface Folded {
   cursor: Cursor;
@@ -14,6 +15,9 @@ const cacheFile = (folder: string): string => join(folder, 'summary.json');
 /** Pass the last result back in to read only what is new. */
 export function foldEvents(folder: string, folded = readCache(folder)): Folded {
   for (const event of readEvents(folder, folded.cursor)) fold(folded.summary, event);
+  const { started } = folded.summary;
+  // The first event of a black box from 0.2.0 or before does not say.
+  if (started) started.main_steps ??= specIfSound(folder)?.plan?.steps?.length;
   return folded;
 }
 

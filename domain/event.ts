@@ -54,6 +54,8 @@ export type EventBody =
       actor: string;
       role: string;
       steps: number;
+      /** Without the checks and the clean-up. */
+      main_steps?: number;
       spec_sha256: string;
       schedule?: string;
       retry_of?: string[];
@@ -62,7 +64,8 @@ export type EventBody =
     }
   | { type: 'job.phase'; phase: Phase; blocked_by?: string; question_id?: string }
   | { type: 'job.control'; control: Control; actor: string; question_id?: string }
-  | ({ type: 'job.ended'; heads: Record<string, string> } & JobEnding)
+  /** `last_good_run` is the earlier run of the plan that makes this one's failure a regression. */
+  | ({ type: 'job.ended'; heads: Record<string, string>; last_good_run?: string } & JobEnding)
   | { type: 'steering'; message: string; state: 'sent' | 'delivered' | 'answered'; actor: string; text: string }
   | { type: 'signal.dropped'; reason: string }
   | ({

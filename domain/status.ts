@@ -2,11 +2,14 @@
 import { z } from 'zod';
 import { controlCall } from './control-call.js';
 import { formatDuration } from './duration.js';
-import { findingsOf, type Finding } from './inspector/findings.js';
+import { failureOf, type Failure } from './failure.js';
+import { explain, withoutQuote } from './failure-words.js';
+import { findingsOf, nameFinding, type Finding } from './inspector/findings.js';
 import { TERMINATED, type JobEnding, type JobMemo, type Phase } from './job.js';
 import { formatChildren, type ChildStatus } from './mission/status.js';
 import { formatPilot, pilotStatusOf, type PilotStatus } from './pilot/status.js';
 import { stepLabel } from './plan/plan.js';
+import { describeStepsDone } from './steps-done.js';
 import type { Summary } from './summary.js';
 import { oneLine, printable } from './text.js';
 import type { Proof } from './unattended/records.js';
@@ -31,6 +34,7 @@ export const statusSchema = z.object({
   scope: z.string(),
   host: z.string().optional(),
   outcome: z.string(),
+  failure: z.custom<Failure>().optional(),
   verified: z.boolean(),
   checks: z.array(z.object({ name: z.string(), passed: z.boolean(), expected: z.string(), actual: z.string() })),
   issues: z.array(z.string()),
@@ -41,6 +45,7 @@ export const statusSchema = z.object({
   steering: z.array(z.object({ id: z.string(), text: z.string(), state: z.string(), answer: z.string().optional() })),
   pilot: z.custom<PilotStatus>().optional(),
   findings: z.custom<Finding[]>().optional(),
+  last_good_run: z.string().optional(),
   healed: z.array(z.string()).optional(),
   forked_from: z.string().optional(),
   parent: z.string().optional(),
@@ -98,7 +103,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     summary.checks.length > CHECKS_SHOWN
       ? summary.checks.toSorted((a, b) => Number(a.passed) - Number(b.passed))
       : summary.checks;
-  const findings = findingsOf(summary.register);
+  const findings = findingsOf(summary);
   const status: JobStatus = {
     job_id: facts.job,
     name: summary.started?.name ?? description?.memo?.name ?? '',
@@ -107,6 +112,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     scope: summary.started?.scope ?? description?.memo?.scope ?? '',
     host: facts.host?.name,
     outcome: ending?.outcome ?? progressOf(facts, phase),
+    failure: failureOf(summary.failures),
     verified: ending?.verified ?? false,
     checks: checks.slice(0, CHECKS_SHOWN),
     issues: [
@@ -120,6 +126,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     steering: summary.steering,
     pilot: pilotStatusOf(summary.pilot, facts.now),
     findings: findings.length > 0 ? findings : undefined,
+    last_good_run: summary.ending?.last_good_run,
     healed: summary.healed?.steps,
     forked_from: summary.started?.forked_from,
     parent: summary.started?.parent,
@@ -143,6 +150,9 @@ export function isSettled({ status }: Pick<JobStatus, 'status'>): boolean {
 export function formatStatus(status: JobStatus): string {
   const state =
     status.status === 'IN_PROGRESS' ? `${status.status} (${status.phase.replaceAll('_', ' ')})` : status.status;
+  const [outcome, transcript] = explain(status.outcome, status.failure);
+  const told = transcript.some((line) => line.startsWith('|')) ? status.failure?.lines : [];
+  const once = (text: string): string => withoutQuote(text, told, '(above)');
   const rows: [string, string[]][] = [
     ['JOB_ID', [status.job_id]],
     ['STATUS', [state]],
@@ -157,14 +167,17 @@ export function formatStatus(status: JobStatus): string {
     [
       'OUTCOME',
       [
-        status.outcome,
-        ...(status.findings ? [`Found: ${status.findings.join(', ')}.`] : []),
-        ...formatChildren(status.children),
+        outcome,
+        ...transcript,
+        ...(status.findings
+          ? [`Found: ${status.findings.map((each) => nameFinding(each, status.last_good_run)).join(', ')}.`]
+          : []),
+        ...formatChildren(status.children).map(once),
         ...status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`),
         ...(status.pilot ? formatPilot(status.pilot) : []),
       ],
     ],
-    ['ISSUES', status.issues],
+    ['ISSUES', status.issues.map(once)],
     ['BLOCKED_BY', status.blocked_by === null ? [] : [status.blocked_by]],
     ['DETAIL', Object.values(status.detail)],
     ['NEXT', [status.next]],
@@ -189,8 +202,8 @@ function endingOutside(description: StatusFacts['description']): JobEnding | und
 }
 
 function progressOf({ summary, waiting_for, engine, host, now }: StatusFacts, phase: Phase): string {
-  const { current, steps_done, started, pilot } = summary;
-  const done = started ? `${steps_done} of ${started.steps} steps done.` : 'Not started yet.';
+  const { current, started, pilot } = summary;
+  const done = started ? `${describeStepsDone(summary)}.` : 'Not started yet.';
   const at =
     current &&
     `At ${stepLabel(current.path)} (${current.title}) for ${formatDuration(Math.max(0, now - Date.parse(current.since)))}.`;

@@ -1,6 +1,7 @@
 // A job's present state, folded from its events. It stays small however long the job is.
 import type { CheckResult } from './check.js';
 import { outputPath, type BodyOf, type Channel, type JobEvent } from './event.js';
+import { emptyFailures, foldFailures, isCleanUp, type FailureLog } from './failure.js';
 import { foldRegister, type Entry } from './inspector/register.js';
 import { foldTrail, type Trail } from './inspector/trail.js';
 import type { JobEnding, Phase, StepOutcome } from './job.js';
@@ -8,14 +9,15 @@ import { foldChild, type ChildEntry } from './mission/children.js';
 import { describeDelivery } from './notification.js';
 import { emptyLog, foldPilot, type PilotLog } from './pilot/log.js';
 import { stepLabel } from './plan/plan.js';
-import { isHealing } from './replay/healing.js';
+import { ENGINE, isHealing } from './replay/healing.js';
+import { isMainStep } from './steps-done.js';
 import { clip } from './text.js';
 import { foldUnattended, type UnattendedLog } from './unattended/records.js';
 import { nameAlarm } from './watchdog/alarms.js';
 import { emptyWatch, foldWatch, type WatchLog } from './watchdog/log.js';
 
 /** Raised whenever the shape changes, so that summaries cached by another release are folded again. */
-export const SUMMARY_FORMAT = 6;
+export const SUMMARY_FORMAT = 7;
 const KEPT = { checks: 500, issues: 20, steering: 10 };
 
 export interface OpenCommand extends BodyOf<'command.prepared'> {
@@ -37,8 +39,11 @@ export interface Summary {
   /** What it last waited for before its first step, other than a machine of its own host. */
   waiting?: string;
   current?: { op: string; path: string; title: string; since: string; note?: string };
-  last?: { path: string; title: string; outcome: StepOutcome };
+  last?: { path: string; title: string; outcome: StepOutcome; is_passed_over?: true };
+  /** The main steps that succeeded, were healed, or that a person resumed past. */
   steps_done: number;
+  pilot_actions: number;
+  failures: FailureLog;
   /** Every failed check, and the first passed ones, up to a limit. */
   checks: CheckResult[];
   issues: string[];
@@ -46,7 +51,7 @@ export interface Summary {
   open_commands: Record<string, OpenCommand>;
   /** The newest file of output, relative to the black box. */
   output?: string;
-  ending?: JobEnding & { at: string };
+  ending?: JobEnding & { at: string; last_good_run?: string };
   pilot: PilotLog;
   /** The paths of the checks that have judged a pilot's claim. A later result replaces an earlier one. */
   judged: string[];
@@ -63,6 +68,8 @@ export function emptySummary(): Summary {
   return {
     phase: 'queued',
     steps_done: 0,
+    pilot_actions: 0,
+    failures: emptyFailures(),
     checks: [],
     issues: [],
     steering: [],
@@ -79,6 +86,7 @@ export function emptySummary(): Summary {
 export { outputPath };
 
 export function fold(summary: Summary, event: JobEvent): void {
+  foldFailures(summary.failures, event, summary.watch.steps);
   foldRegister(summary.register, event, summary);
   foldWatch(summary.watch, event);
   foldTrail(summary.trail, event);
@@ -91,13 +99,19 @@ export function fold(summary: Summary, event: JobEvent): void {
     case 'job.phase':
       Object.assign(summary, { phase: event.phase, blocked_by: event.blocked_by, question_id: event.question_id });
       break;
+    case 'job.control':
+      if (event.control === 'resume') passOver(summary);
+      break;
     case 'job.ended':
       Object.assign(summary, { phase: 'finished', blocked_by: undefined, current: undefined });
       summary.ending = { status: event.status, outcome: event.outcome, verified: event.verified, at: event.at };
+      if (event.last_good_run !== undefined) summary.ending.last_good_run = event.last_good_run;
       for (const steering of summary.steering.filter(({ state }) => state === 'sent'))
         steering.answer = 'The job ended before its pilot read this.';
       break;
     case 'step.started':
+      // The next step can be on the record before the resume that led to it.
+      if (event.by === undefined && event.path !== summary.last?.path && !isCleanUp(event.path)) passOver(summary);
       summary.current = { op: event.op, path: event.path, title: event.title, since: event.at };
       if (summary.phase === 'queued') summary.phase = 'running';
       // What an attached pilot does next is its answer.
@@ -109,6 +123,7 @@ export function fold(summary: Summary, event: JobEvent): void {
       foldOutcome(summary, event);
       break;
     case 'step.healed':
+      summary.steps_done++;
       summary.healed = { steps: [...(summary.healed?.steps ?? []), event.path], has_diff: event.diff !== '' };
       summary.issues = summary.issues.map((issue) =>
         issue.startsWith(`${stepLabel(event.path)} (`) ? `Healed: ${issue}` : issue,
@@ -160,11 +175,12 @@ export function fold(summary: Summary, event: JobEvent): void {
 function foldOutcome(summary: Summary, { path, title, outcome, by }: BodyOf<'step.ended'>): void {
   const { step } = summary.pilot;
   summary.current = step?.flying ? { op: step.op, path: step.path, title: step.title, since: step.since } : undefined;
+  if (step?.flying && by !== undefined && by !== ENGINE && !path.startsWith('manual.')) summary.pilot_actions++;
   // A pilot tries things. Those that fail are its own to deal with, and are no issues of the job.
   if (by !== undefined || (isHealing(path) && outcome.status === 'ok')) return;
   if (outcome.check && step?.flying) forgetJudgement(summary, path, outcome.check.name);
   summary.last = { path, title, outcome };
-  if (outcome.status === 'ok' || outcome.status === 'failed') summary.steps_done++;
+  if (outcome.status === 'ok' && isMainStep(path)) summary.steps_done++;
   if (outcome.status === 'failed' || outcome.status === 'unknown') {
     keep(summary.issues, clip(`${stepLabel(path)} (${title}): ${outcome.summary}`, 800), KEPT.issues);
   }
@@ -177,13 +193,20 @@ function foldOutcome(summary: Summary, { path, title, outcome, by }: BodyOf<'ste
     );
 }
 
+function passOver(summary: Summary): void {
+  const { last } = summary;
+  if (last?.outcome.status !== 'unknown' || last.is_passed_over) return;
+  last.is_passed_over = true;
+  if (isMainStep(last.path)) summary.steps_done++;
+}
+
 function forgetJudgement(summary: Summary, path: string, name: string): void {
   if (!summary.judged.includes(path)) return void summary.judged.push(path);
   const earlier = summary.checks.findIndex((check) => check.name === name);
   if (earlier < 0) return;
-  summary.checks.splice(earlier, 1);
+  const [forgotten] = summary.checks.splice(earlier, 1);
   summary.issues = summary.issues.filter((issue) => !issue.startsWith(`${stepLabel(path)} (`));
-  summary.steps_done--;
+  if (forgotten?.passed && isMainStep(path)) summary.steps_done--;
 }
 
 function foldSteering(summary: Summary, { message, state, text }: BodyOf<'steering'>): void {

@@ -1,5 +1,5 @@
 // What kind of news the job brings, and the diff that its healing proposes.
-import { FINDINGS, findingsOf } from '../../domain/inspector/findings.js';
+import { explainFinding } from '../../domain/inspector/findings.js';
 import { stepLabel } from '../../domain/plan/plan.js';
 import { DIFF_FILE } from '../../domain/replay/healing.js';
 import { html, type Content } from './markup.js';
@@ -7,8 +7,8 @@ import { chip, section } from './parts.js';
 import type { Story } from './story.js';
 import { capital } from './words.js';
 
-export function findingLines({ issues }: Story): [word: string, meaning: string][] {
-  return findingsOf(issues).map((finding) => [capital(finding), FINDINGS[finding]]);
+export function findingLines({ status }: Story): [word: string, meaning: string][] {
+  return (status.findings ?? []).map((finding) => [capital(finding), explainFinding(finding, status.last_good_run)]);
 }
 
 export function findingsNotice(story: Story): Content {

@@ -29,7 +29,7 @@ export function issuesSection(story: Story): Content {
     open.length > 0 && `${open.length} open`,
     open.length < issues.length && `${issues.length - open.length} resolved`,
   ];
-  const cards = [...open, ...issues.filter(({ resolved }) => resolved)].map((issue) => issueCard(issue));
+  const cards = [...open, ...issues.filter(({ resolved }) => resolved)].map((issue) => issueCard(issue, story));
   return section('issues', 'Issues', aside.filter(Boolean).join(', '), html`<div class="card list">${cards}</div>`);
 }
 
@@ -93,10 +93,12 @@ function checkRow({ name, within, passed, expected, actual, step }: StoryCheck):
   </tr>`;
 }
 
-function issueCard(issue: StoryIssue): Markup {
+function issueCard(issue: StoryIssue, { turningPoint }: Story): Markup {
   const { title, told, within, count, resolved, expected, observed, evidence, fingerprint, cause } = issue;
-  // The table of checks has just said that.
-  const isTold = cause === 'check_failed' && told?.check?.passed === false;
+  // The table of checks, or the verdict, has just said that.
+  const isTold =
+    (cause === 'check_failed' && told?.check?.passed === false) ||
+    (cause === 'command_failed' && told?.excerpt !== undefined && told === turningPoint);
   const cited = [
     ...evidence.events.map(({ seq }) => `event ${seq}`),
     ...evidence.files.map((file) => file.replace(/([\da-f]{12})[\da-f]{52}/, '$1…')),

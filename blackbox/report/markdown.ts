@@ -1,6 +1,7 @@
 // The report for a pull request. Whatever a guest, a plan or a pilot wrote stands in code, where GitHub makes no link,
 // mention, image or markup of it.
 import { formatDuration } from '../../domain/duration.js';
+import { explain, withoutQuote } from '../../domain/failure-words.js';
 import { describeHistory } from '../../domain/inspector/issues.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
 import { clip, clipStart, plural, printable } from '../../domain/text.js';
@@ -19,17 +20,21 @@ export function markdownReport(story: Story, verification: Verification): string
   const { status, spec, start, end, turningPoint } = story;
   const { word, tone } = verdictOf(status);
   const output = [turningPoint?.stdout, turningPoint?.stderr].filter(Boolean).join('\n');
+  const [outcome, transcript] = explain(status.blocked_by ?? status.outcome, turningPoint?.excerpt);
   const altered = verification.problems.map(({ message }) => `- ${code(message)}`);
   const blocks = [
     `## ${MARKS[tone]} ${word}: ${code(status.scope)}`,
     altered.length > 0 && `**This evidence has been altered, so nothing below can be trusted.**\n\n${listOf(altered)}`,
-    fenced(status.blocked_by ?? status.outcome),
+    fenced([outcome, ...transcript].join('\n')),
     ...findingLines(story).map(([finding, meaning]) => `**${finding}.** ${meaning}`),
     `${code(status.status)} · ${formatDuration(Math.max(0, end - start))} · started ${formatTime(start)} by ${code(spec.actor)} · job ${code(spec.id)}`,
     story.checks.length > 0 && `### Checks: ${tallyOf(story)}\n\n${listOf(checksOf(story))}`,
     turningPoint &&
       output &&
-      `### Output of ${named(turningPoint.job.within, turningPoint.label)}\n\n${fenced(clipStart(output, 3000))}`,
+      // Where the lines that decided are known, the end of the output is only there to be looked up.
+      (turningPoint.excerpt
+        ? `<details><summary>The end of that step's output</summary>\n\n${fenced(clipStart(output, 3000))}\n\n</details>`
+        : `### Output of ${named(turningPoint.job.within, turningPoint.label)}\n\n${fenced(clipStart(output, 3000))}`),
     ...healedStories(story).slice(0, 1).map(healingOf),
     headed('Child jobs', childrenOf(story)),
     headed('Issues', issuesOf(story)),
@@ -53,11 +58,11 @@ function checksOf({ checks }: Story): string[] {
   return checks.toSorted((a, b) => Number(a.passed ?? 0.5) - Number(b.passed ?? 0.5)).map(line);
 }
 
-function issuesOf({ issues }: Story): string[] {
+function issuesOf({ issues, turningPoint }: Story): string[] {
   return issues.map(
     (issue) =>
       `- ${code(issue.drift ? 'drift' : issue.class)}${issue.resolved ? ', resolved' : ''}: ${named(issue.within, issue.title)}\n  - expected: ${code(issue.expected)}\n` +
-      `  - observed: ${code(issue.observed)}\n  - history: ${code(describeHistory(issue))}`,
+      `  - observed: ${code(withoutQuote(issue.observed, turningPoint?.excerpt?.lines, '(above)'))}\n  - history: ${code(describeHistory(issue))}`,
   );
 }
 

@@ -1,4 +1,5 @@
 // Small pieces that several sections of the page use.
+import type { Excerpt } from '../../domain/job.js';
 import type { StoryStep } from './story.js';
 import type { View } from './gallery.js';
 import { html, trusted, type Content, type Markup } from './markup.js';
@@ -48,6 +49,12 @@ export function outputOf({ stdout, stderr }: Pick<StoryStep, 'stdout' | 'stderr'
     (stdout ?? stderr) &&
     html`<div class="terminal">${stdout && verbatim(stdout)}${stderr && verbatim(stderr, 'stderr')}</div>`
   );
+}
+
+export function excerptOf({ command, lines: said }: Excerpt): Markup {
+  return html`<div class="terminal">
+    ${verbatim(`$ ${command}`, 'command')}${said.length > 0 && verbatim(said.join('\n'))}
+  </div>`;
 }
 
 export const anchorOf = ({ job, seq }: Pick<StoryStep, 'job' | 'seq'>): string => `${job.spec.id}-${seq}`;

@@ -2,10 +2,10 @@
 import type { CheckResult } from '../../domain/check.js';
 import type { EventOf, JobEvent } from '../../domain/event.js';
 import type { Issue } from '../../domain/inspector/issues.js';
-import type { JobSpec, StepStatus } from '../../domain/job.js';
+import type { Excerpt, JobSpec, StepStatus } from '../../domain/job.js';
 import { allSteps, ownSteps, stepLabel, type Step } from '../../domain/plan/plan.js';
 import { statusOf, type JobStatus } from '../../domain/status.js';
-import { emptySummary, fold } from '../../domain/summary.js';
+import { emptySummary, fold, type Summary } from '../../domain/summary.js';
 import { clipStart } from '../../domain/text.js';
 import { readEvents } from '../events.js';
 import { showsWholeScreen } from '../frames.js';
@@ -34,6 +34,7 @@ export interface StoryStep extends StepSpan {
   isClaim: boolean;
   summary?: string;
   check?: CheckResult;
+  excerpt?: Excerpt;
   stdout?: string;
   stderr?: string;
   /** The last picture of the whole screen that the step itself took, relative to the black box. */
@@ -134,22 +135,28 @@ export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story
     steering: [...teller.steering.values(), ...children.flatMap(({ steering }) => steering)].sort(
       (a, b) => a.at - b.at,
     ),
-    turningPoint:
-      status.status === 'SUCCESS'
-        ? undefined
-        : turningPointOf(
-            [...latest.values()].filter(({ path }) => !summary.healed?.steps.includes(path)),
-            children,
-          ),
+    turningPoint: turningPointOf(status, summary, [...latest.values()], children),
   };
 }
 
-/** What went wrong first. Of a step that delegates, that is a check of its claim or a step of its children. */
-function turningPointOf(steps: StoryStep[], children: Story[]): StoryStep | undefined {
-  const [first, ...later] = steps.filter(({ status }) => status !== 'ok');
-  if (!first?.delegates) return first;
-  const child = ['FAILED', 'BLOCKED'].flatMap((state) => children.filter(({ status }) => status.status === state))[0];
-  return child?.turningPoint ?? later.find(({ check, path }) => check && !path.startsWith('finally.')) ?? first;
+/** The step that ended the job, or at which it stands. Of one that child jobs fly, that is a step of theirs. */
+function turningPointOf(
+  { status, outcome }: JobStatus,
+  { failures, ending }: Summary,
+  steps: StoryStep[],
+  children: Story[],
+): StoryStep | undefined {
+  if (status === 'SUCCESS') return undefined;
+  const held =
+    status === 'BLOCKED' ? failures.candidates.at(-1) : failures.candidates.find((each) => each.status === 'failed');
+  const running = steps.findLast((step) => step.status === 'running');
+  const { op } = (ending ? failures.named : status === 'BLOCKED' ? (running ?? held) : (held ?? running)) ?? {};
+  const step = steps.find((each) => each.op === op) ?? running;
+  if (!step?.delegates) return step;
+  const child =
+    children.find(({ spec }) => outcome.includes(spec.id)) ??
+    ['BLOCKED', 'FAILED'].flatMap((state) => children.filter((each) => each.status.status === state))[0];
+  return child?.turningPoint ?? step;
 }
 
 class Teller {
@@ -213,7 +220,7 @@ class Teller {
   }
 
   private finish(step: StoryStep, { outcome }: EventOf<'step.ended'>): void {
-    const { status, summary, check, data } = outcome;
+    const { status, summary, check, excerpt, data } = outcome;
     const tail = (text: unknown): string | undefined =>
       typeof text === 'string' && text.trim() !== ''
         ? clipStart(text.trimEnd(), OUTPUT_LENGTH[status === 'ok' ? 'ok' : 'failed'])
@@ -221,6 +228,7 @@ class Teller {
     Object.assign(step, {
       status,
       check,
+      excerpt,
       summary: tidy(summary),
       stdout: tail(data?.stdout),
       stderr: tail(data?.stderr),

@@ -1,12 +1,13 @@
 // The top of the page: all that someone with ten seconds needs.
 import { formatDuration } from '../../domain/duration.js';
+import { withoutQuote } from '../../domain/failure-words.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
 import { clip, clipStart } from '../../domain/text.js';
 import type { Verification } from '../verify/index.js';
 import { findingsNotice } from './drift.js';
 import type { Gallery } from './gallery.js';
 import { html, type Content, type Markup } from './markup.js';
-import { anchorOf, chip, comparison, lines, outputOf, sign, type Easel } from './parts.js';
+import { anchorOf, chip, comparison, excerptOf, lines, outputOf, sign, type Easel } from './parts.js';
 import type { Story, StoryStep } from './story.js';
 import { capital, formatTime, standingOfClaim, stateOf, tallyOf, verdictOf } from './words.js';
 
@@ -151,19 +152,20 @@ function headlineOf({ status, turningPoint }: Story): string {
 }
 
 function causeOf(step: StoryStep, { status }: Story): Content {
-  const { check, summary, label, title, stdout, stderr } = step;
+  const { check, excerpt, summary = '', label, title, stdout, stderr } = step;
   if (step.status === 'running' || status.blocked_by === summary) return undefined;
   const tail = (text?: string): string | undefined =>
     text && clipStart(text.split('\n').slice(-LINES_SHOWN).join('\n'), 800);
-  const output = outputOf({ stdout: tail(stdout), stderr: tail(stderr) });
+  // A check's lines are its actual value.
+  const output = excerpt
+    ? excerptOf(check ? { ...excerpt, lines: [] } : excerpt)
+    : outputOf({ stdout: tail(stdout), stderr: tail(stderr) });
+  const said = output
+    ? withoutQuote(summary, excerpt?.lines).replace(/ (Its output ends: .*|It said: \(below\)$)/s, '')
+    : summary;
   return html`<div class="cause">
     <a href="#${anchorOf(step)}">${chip(step.job.within)}<b>${capital(label)}</b> ${check?.name ?? title}</a>
-    ${
-      check
-        ? comparison(check.expected, check.actual)
-        : html`<p>${output ? summary?.replace(/ Its output ends: .*/s, '') : summary}</p>
-            ${output}`
-    }
+    ${check ? [excerpt && check.name !== excerpt.command && output, comparison(check.expected, check.actual)] : [html`<p>${said}</p>`, output]}
   </div>`;
 }
 

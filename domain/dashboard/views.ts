@@ -27,7 +27,9 @@ export type JobRow = Pick<
 > & { actor?: string; schedule?: string };
 
 export interface LiveJob extends JobRow, Pick<JobStatus, 'step' | 'steps_done' | 'blocked_by'> {
+  /** How many main steps it has, and in words how far it has got. */
   steps: number;
+  progress: string;
   need?: Need;
 }
 
@@ -55,7 +57,10 @@ export interface JobView extends JobStatus {
   role?: Role;
   actor?: string;
   schedule?: string;
-  steps: number;
+  /** How far it has got, once it has started. */
+  progress?: string;
+  /** The execution of its own step that ended it. */
+  ended_by?: string;
   need?: Need;
   /** What it can be told as it stands. */
   controls: (Control | 'rewind')[];

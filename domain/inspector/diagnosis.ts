@@ -1,5 +1,6 @@
 // The rules that say whose fault a failed step is.
 import type { BodyOf } from '../event.js';
+import type { StepOutcome } from '../job.js';
 import { clip, oneLine, printable } from '../text.js';
 import type { OpenStep } from '../watchdog/log.js';
 import type { Diagnosis, IssueClass } from './issues.js';
@@ -9,6 +10,22 @@ type Verdict = Pick<Diagnosis, 'class' | 'cause' | 'title'>;
 const verdict = (owner: IssueClass, cause: string, title: string): Verdict => ({ class: owner, cause, title });
 
 export const NO_SPACE = /no space left on device|not enough (space on the disk|disk space)|disk quota exceeded/i;
+
+export const DRIFT = {
+  ...verdict('plan', 'drift', 'The screen is not the one that the step was written for'),
+  drift: true,
+} as const;
+
+const PACKAGE_LOCK = verdict('infrastructure', 'package_lock', "Another program holds the package manager's lock");
+/** apt, dpkg, rpm, dnf, zypper and Windows Installer, as they give up. */
+const LOCK_REFUSED =
+  /\bE: Could not get lock |is another process using it\?|dpkg: error: .{1,60} locked by another process|can't create transaction lock on \S+ \(Resource temporarily|already locked by \d|System management is locked by the application|^exit code 1618\b|another installation is already in progress/im;
+/** apt, dnf, yum and rpm, as they wait. It says nothing once they have gone on. */
+const LOCK_AWAITED =
+  /Waiting for cache lock|Waiting for process with pid \d+ to finish|currently holding the yum lock|waiting for transaction lock/;
+/** The lock that a package's own script runs into is the one of its own installation. */
+const SCRIPT_FAILED = /script subprocess returned error|scriptlet failed/;
+const LAST_LINES = 5;
 
 /** What stops a check as well as a step, and says nothing of the product. The first that matches counts. */
 const OUTSIDE_FAULTS: [RegExp, Verdict][] = [
@@ -45,16 +62,25 @@ const STEP_FAULTS: [RegExp, Verdict][] = [
 ];
 
 export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenStep | undefined): Diagnosis {
-  const { summary, check, status, data } = outcome;
-  const said = `${summary}\n${typeof data?.stderr === 'string' ? data.stderr.slice(-2000) : ''}`;
-  const matching = (rules: [RegExp, Verdict][]): Verdict | undefined => rules.find(([rule]) => rule.test(said))?.[1];
+  const { summary, check, status } = outcome;
+  const said = wordsOf(outcome);
+  // A check that looks for a message is about the product, whether it finds it or not.
+  const says = (rule: RegExp): boolean => rule.test(said) && !rule.test(check?.expected ?? '');
+  const matching = (rules: [RegExp, Verdict][]): Verdict | undefined => rules.find(([rule]) => says(rule))?.[1];
   const observed = tidy(summary);
   if (step?.kind === 'pilot' || step?.kind === 'mechanic') {
     const cause = summary.startsWith('The pilot gave up') ? 'gave_up' : 'unfinished';
     const whose = /^The API answered/.test(summary) ? 'infrastructure' : 'pilot';
     return { ...verdict(whose, cause, 'The pilot did not reach its goal'), expected: 'The goal is met.', observed };
   }
-  const outside = fault === 'host' ? verdict('infrastructure', 'host', 'The host failed') : matching(OUTSIDE_FAULTS);
+  if (outcome.drift) return { ...DRIFT, expected: 'The step finds its screen.', observed };
+  const isLocked = (says(LOCK_REFUSED) && !SCRIPT_FAILED.test(said)) || (fault === 'timeout' && awaitsLock(outcome));
+  const outside =
+    fault === 'host'
+      ? verdict('infrastructure', 'host', 'The host failed')
+      : isLocked
+        ? PACKAGE_LOCK
+        : matching(OUTSIDE_FAULTS);
   if (check) {
     const failed = outside ?? verdict('product', 'check_failed', clip(`The check "${check.name}" failed`, 200));
     return { ...failed, expected: tidy(check.expected), observed: tidy(check.actual) || 'no output' };
@@ -63,7 +89,25 @@ export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenSte
   const expected = codes === undefined ? 'The step succeeds.' : `Exit code ${codes}.`;
   if (status === 'unknown')
     return { ...verdict('infrastructure', 'unknown_outcome', 'An outcome is unknown'), expected, observed };
-  return { ...(outside ?? matching(STEP_FAULTS) ?? byFault(fault, step)), expected, observed, drift: outcome.drift };
+  return { ...(outside ?? matching(STEP_FAULTS) ?? byFault(fault, step)), expected, observed };
+}
+
+/** What the engine and the machine said, without the plan's own words: its command, and what a check expects. */
+function wordsOf({ summary, check, excerpt, data }: StepOutcome): string {
+  const told = check && summary.startsWith('Expected ') ? check.actual : `${summary}\n${check?.actual ?? ''}`;
+  const unquoted = told.replace(/(at line \d+) \(.*?\)(?=[.,:]( |$)|$)/m, '$1');
+  const stderr = typeof data?.stderr === 'string' ? data.stderr.slice(-2000) : '';
+  return [unquoted, ...(excerpt?.lines ?? []), ...lastLines(data?.stdout, LAST_LINES), stderr].join('\n');
+}
+
+function awaitsLock({ data, excerpt }: StepOutcome): boolean {
+  return (data ? [data.stdout, data.stderr] : [excerpt?.lines.at(-1)]).some((text) =>
+    LOCK_AWAITED.test(lastLines(text, 1).join()),
+  );
+}
+
+function lastLines(text: unknown, count: number): string[] {
+  return typeof text === 'string' ? printable(text.slice(-2000)).trim().split('\n').slice(-count) : [];
 }
 
 function byFault(fault: BodyOf<'step.ended'>['fault'], step: OpenStep | undefined): Verdict {

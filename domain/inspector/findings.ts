@@ -1,26 +1,30 @@
 // The three kinds of news that an unattended run can bring, which go to different people.
-import type { RecordedIssue } from './issues.js';
+import type { Summary } from '../summary.js';
+import { issuesThatCount } from './register.js';
 
-export const FINDINGS = {
-  regression: 'A check or a command failed: the product no longer does what it did.',
+const FINDINGS = {
+  regression: 'A check or a command failed that passed in an earlier run of this plan.',
   drift: 'The screen is not the one that the plan was written for.',
   infrastructure: 'The host, the machine or a connection failed, which says nothing of the product.',
 } as const;
 
 export type Finding = keyof typeof FINDINGS;
 
-export function findingOf({
-  class: owner,
-  cause,
-  drift,
-}: Pick<RecordedIssue, 'class' | 'cause' | 'drift'>): Finding | undefined {
-  if (drift) return 'drift';
-  if (owner === 'infrastructure' || owner === 'environment') return 'infrastructure';
-  return cause === 'check_failed' || cause === 'command_failed' ? 'regression' : undefined;
+/** The gravest first. Drift counts even when it was healed, since the plan still has it. */
+export function findingsOf(summary: Summary): Finding[] {
+  const found: Record<Finding, boolean> = {
+    regression: summary.ending?.last_good_run !== undefined,
+    drift: summary.register.some(({ drift }) => drift),
+    infrastructure: issuesThatCount(summary).some((issue) => ['infrastructure', 'environment'].includes(issue.class)),
+  };
+  return (Object.keys(FINDINGS) as Finding[]).filter((finding) => found[finding]);
 }
 
-/** The gravest first. Drift counts even when it was healed, since the plan still has it. */
-export function findingsOf(issues: RecordedIssue[]): Finding[] {
-  const found = issues.filter(({ resolved, drift }) => !resolved || drift).map(findingOf);
-  return (Object.keys(FINDINGS) as Finding[]).filter((finding) => found.includes(finding));
+export function explainFinding(finding: Finding, lastGoodRun?: string): string {
+  return FINDINGS[finding] + (finding === 'regression' && lastGoodRun ? ` That run is job ${lastGoodRun}.` : '');
+}
+
+/** A regression is never said without the run that makes it one. */
+export function nameFinding(finding: Finding, lastGoodRun: string | undefined): string {
+  return finding === 'regression' ? `regression (job ${lastGoodRun} passed)` : finding;
 }

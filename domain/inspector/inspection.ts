@@ -1,13 +1,17 @@
 // What the inspector says of a job by rules alone, in four sizes.
 import { formatDuration } from '../duration.js';
+import { failureOf, type Failure } from '../failure.js';
+import { fromKeyLine, leadOf } from '../failure-words.js';
 import { formatPilot } from '../pilot/status.js';
 import { stepLabel } from '../plan/plan.js';
 import type { Region } from '../screen/frame.js';
 import type { JobStatus } from '../status.js';
+import { describeStepsDone } from '../steps-done.js';
 import type { Summary } from '../summary.js';
 import { oneLine, printable } from '../text.js';
 import { nameAlarm } from '../watchdog/alarms.js';
 import type { Issue, IssueClass, RecordedIssue } from './issues.js';
+import { decisiveIssue } from './register.js';
 import { clipTokens, estimateTokens } from './tokens.js';
 import type { Turn } from './trail.js';
 
@@ -32,6 +36,8 @@ export type IssueInBrief = Pick<
 };
 
 export interface Progress {
+  /** The step that ended the job, with its command and as many of the lines that decided as fit. */
+  failure?: Pick<Failure, 'child' | 'path' | 'command' | 'line' | 'lines'>;
   progress: string;
   pilot?: string;
   recent: string[];
@@ -81,13 +87,14 @@ export interface Inspection extends Quick, Partial<Progress> {
 }
 
 const TOKENS = { finding: 70, progress: 580 };
-/** Ever terser ways to give a `progress`: the tokens for each text, and how many issues and steps. */
+/** Ever terser ways to give a `progress`: the tokens for each text, and how many issues, steps and lines of output. */
 const BREVITIES = [
-  { tokens: 45, issues: 3, recent: 3 },
-  { tokens: 30, issues: 2, recent: 3 },
-  { tokens: 30, issues: 1, recent: 2 },
-  { tokens: 15, issues: 1, recent: 1 },
-  { tokens: 15, issues: 0, recent: 0 },
+  { tokens: 45, issues: 3, recent: 3, lines: 10 },
+  { tokens: 30, issues: 2, recent: 3, lines: 10 },
+  { tokens: 30, issues: 1, recent: 2, lines: 6 },
+  { tokens: 30, issues: 1, recent: 1, lines: 3 },
+  { tokens: 15, issues: 1, recent: 1, lines: 1 },
+  { tokens: 15, issues: 0, recent: 0, lines: 0 },
 ] as const;
 
 export function quickOf(status: JobStatus, summary: Summary, now: number): Quick {
@@ -104,22 +111,24 @@ export function progressOf(
   issues: Issue[],
   now: number,
 ): Inspection {
-  const { started, checks, trail } = summary;
+  const { checks, trail } = summary;
   const passed = checks.filter((check) => check.passed).length;
   const ms = (status.ended_at === null ? now : Date.parse(status.ended_at)) - Date.parse(status.started_at ?? '');
   const counts = [
-    `${status.steps_done} of ${started?.steps ?? '?'} steps done`,
+    describeStepsDone(summary),
     checks.length > 0 && `${passed} of ${checks.length} checks passed`,
     ms >= 0 && `in ${formatDuration(ms)}`,
   ];
   const pilot = status.pilot && [status.pilot.intent, ...formatPilot(status.pilot)].filter((line) => line !== null);
   const next = status.next.replace(/^To look: [^;]*; t/, 'T');
   const actions = trail.turns.flatMap((turn) => turn.actions);
-  const open = issues
-    .filter(({ resolved }) => !resolved)
-    .sort((a, b) => Number(b.cause === quick.cause) - Number(a.cause === quick.cause));
+  const behind = issueBehind(status, summary);
+  const isBehind = ({ cause, step, child }: Issue): number =>
+    Number(cause === behind?.cause && step?.path === behind.step?.path && child === behind.child);
+  const open = issues.filter(({ resolved }) => !resolved).sort((a, b) => isBehind(b) - isBehind(a));
   const tries = BREVITIES.map(({ tokens, ...most }): Inspection => ({
     ...quick,
+    failure: most.lines > 0 ? briefFailure(status.failure, behind, most.lines, tokens) : undefined,
     progress: `${terse(status.scope, tokens / 2)}: ${counts.filter(Boolean).join(', ')}.`,
     pilot: pilot?.map((line) => terse(line, Math.max(30, tokens))).join(' ') || undefined,
     recent: actions
@@ -132,11 +141,11 @@ export function progressOf(
   return tries.find((each) => estimateTokens(JSON.stringify(each)) <= TOKENS.progress) ?? (tries.at(-1) as Inspection);
 }
 
-/** The issue that explains how the job stands: what holds it or troubles it now, or what failed it first. */
-function issueBehind({ status }: JobStatus, { register, watch, last }: Summary): RecordedIssue | undefined {
+/** The issue that explains how the job stands: what holds it or troubles it now, or what failed it. */
+function issueBehind({ status }: JobStatus, summary: Summary): RecordedIssue | undefined {
+  const { register, watch, last } = summary;
   const open = register.filter(({ resolved }) => !resolved);
-  if (status === 'FAILED')
-    return open.find(({ cause }) => !['reported', 'engine', 'false_claim'].includes(cause)) ?? open[0];
+  if (status === 'FAILED') return decisiveIssue(summary);
   if (status === 'SUCCESS' || status === 'CANCELLED') return undefined;
   const alarm = watch.alarms.find(({ stage }) => stage === 'blocked') ?? watch.alarms.at(-1);
   if (alarm) return open.find((entry) => entry.alarm === alarm.alarm);
@@ -148,7 +157,7 @@ function findingOf(status: JobStatus, summary: Summary, issue: RecordedIssue | u
   if (issue) {
     const place = issue.step ? ` at ${stepLabel(issue.step.path)}` : '';
     const expected = issue.cause === 'check_failed' ? `expected ${clipTokens(issue.expected, 15)}; got ` : '';
-    return `${clipTokens(issue.title, 25)}${place}: ${expected}${issue.observed}`;
+    return `${clipTokens(issue.title, 25)}${place}: ${expected}${gistOf(issue, failureOf(summary.failures))}`;
   }
   if (status.blocked_by !== null) return status.blocked_by;
   const alarm = summary.watch.alarms.at(-1);
@@ -157,6 +166,30 @@ function findingOf(status: JobStatus, summary: Summary, issue: RecordedIssue | u
   const { last } = summary.trail;
   const age = last && `Last event ${formatDuration(Math.max(0, now - Date.parse(last.at)))} ago.`;
   return [clipTokens(status.outcome, TOKENS.finding - 15), age].filter(Boolean).join(' ');
+}
+
+/** A finding has room for a line or two, so it leaves out the command and the lines that only lead up to the cause. */
+function gistOf({ observed, expected, step, child }: RecordedIssue, failure: Failure | undefined): string {
+  const lines = step?.path === failure?.path && child === failure?.child ? failure?.lines : undefined;
+  const from = observed.includes('It said: ') ? leadOf(observed).length : 0;
+  const start = lines?.[0] === undefined ? -1 : observed.indexOf(oneLine(lines[0]).slice(0, 40), from);
+  if (!lines || start < 0) return observed;
+  return (
+    observed.slice(0, start).replace(/(at line \d+) \(.*\)/, '$1') +
+    fromKeyLine(lines, expected).map(oneLine).join(' | ')
+  );
+}
+
+function briefFailure(
+  failure: Failure | undefined,
+  issue: RecordedIssue | undefined,
+  most: number,
+  tokens: number,
+): Progress['failure'] {
+  if (failure?.command === undefined) return undefined;
+  const { child, path, command, line, lines = [] } = failure;
+  const shown = lines.length <= most ? lines : fromKeyLine(lines, issue?.expected).slice(0, most);
+  return { child, path, command: terse(command, tokens), line, lines: shown.map((each) => terse(each, 1.5 * tokens)) };
 }
 
 function inBrief(issue: Issue, tokens: number): IssueInBrief {

@@ -1,11 +1,12 @@
 // Folds a job's events into its issues.
 import type { EventOf, JobEvent } from '../event.js';
+import { failureOf, isCleanUp, type FailureLog } from '../failure.js';
 import { TERMINATED } from '../job.js';
 import type { PilotLog } from '../pilot/log.js';
 import { isHealing } from '../replay/healing.js';
 import { CAUSES, OF_A_STEP, type Cause } from '../watchdog/alarms.js';
 import type { OpenStep, WatchLog } from '../watchdog/log.js';
-import { diagnose, tidy } from './diagnosis.js';
+import { diagnose, DRIFT, tidy } from './diagnosis.js';
 import { signatureOf, type Diagnosis, type RecordedIssue } from './issues.js';
 
 export interface Entry extends RecordedIssue {
@@ -14,13 +15,16 @@ export interface Entry extends RecordedIssue {
   alarm?: string;
 }
 
-/** How the job stood just before the event. */
+/** How the job stood just before the event. Only `failures` has taken it in. */
 interface Before {
+  failures: FailureLog;
   watch: WatchLog;
   pilot: PilotLog;
 }
 
 const KEPT = { issues: 50, events: 6, files: 4, ofChild: 5 };
+/** These are said beside a failure, and end no job. */
+const REMARKS = ['reported', 'engine', 'false_claim'];
 const PILOT_REPORTS = 'The pilot reports: ';
 
 export function foldRegister(register: Entry[], event: JobEvent, before: Before): void {
@@ -30,6 +34,11 @@ export function foldRegister(register: Entry[], event: JobEvent, before: Before)
       return event.by === undefined ? foldOutcome(register, event, before) : undefined;
     case 'step.healed':
       for (const entry of register) entry.resolved ||= entry.drift === true && entry.step?.path === event.path;
+      return;
+    case 'job.control':
+      // Whoever resumes past an unknown outcome has looked at the machine.
+      for (const entry of event.control === 'resume' ? register : [])
+        entry.resolved ||= entry.cause === 'unknown_outcome' && entry.child === undefined;
       return;
     case 'watchdog.alarm':
       return foldAlarm(register, event, steps[event.op ?? '']);
@@ -60,6 +69,8 @@ function foldOutcome(register: Entry[], event: EventOf<'step.ended'>, { watch }:
   if (outcome.status !== 'failed' && outcome.status !== 'unknown') return;
   // The failure is only a symptom of what the watchdog or a child job has named.
   const named = register.findLast((entry) => entry.op === op && !entry.resolved);
+  // A screen that never came is no progress either, and drift says more.
+  if (named?.cause === 'no_progress' && outcome.drift) Object.assign(named, DRIFT, { observed: tidy(outcome.summary) });
   if (named) return cite(named, event, filesOf(step));
   enter(register, event, diagnose(event, step), { ...step, path, title });
 }
@@ -82,27 +93,50 @@ function foldAlarm(register: Entry[], event: EventOf<'watchdog.alarm'>, step: Op
 function foldChild(register: Entry[], event: EventOf<'child.ended'>): void {
   const { op, child, seq, id } = event;
   for (const issue of event.register?.slice(0, KEPT.issues - register.length) ?? [])
-    register.push({ child, ...issue, op, evidence: { events: [{ seq, id }], files: [] } });
+    register.push({ child, ...issue, ...(issue.drift && DRIFT), op, evidence: { events: [{ seq, id }], files: [] } });
 }
 
 /** What a child job hands up to its parent. */
-export function openIssues(register: Entry[]): Omit<RecordedIssue, 'evidence'>[] {
-  const open = register.filter(({ resolved }) => !resolved).slice(0, KEPT.ofChild);
-  return open.map(({ op, alarm, evidence, ...issue }) => issue);
+export function openIssues(job: Registered): Omit<RecordedIssue, 'evidence'>[] {
+  const open = new Set([...issuesThatCount(job), ...job.register.filter(({ resolved }) => !resolved)]);
+  return [...open].slice(0, KEPT.ofChild).map(({ op, alarm, evidence, ...issue }) => issue);
 }
 
-function foldEnding(register: Entry[], event: EventOf<'job.ended'>, { pilot }: Before): void {
-  const open = register.filter(({ resolved }) => !resolved);
+type Registered = { register: Entry[]; failures: FailureLog };
+
+/** The open issues, less those of a clean-up that only followed the failure. */
+export function issuesThatCount({ register, failures }: Registered): Entry[] {
+  const ended = [failures.named, failureOf(failures)].some((failure) => isCleanUp(failure?.path));
+  return register.filter(({ resolved, step }) => !resolved && (ended || !isCleanUp(step?.path)));
+}
+
+/** The issue of the step that ended the job, unless the watchdog had found its machine unfit before. */
+export function decisiveIssue(job: Registered): Entry | undefined {
+  const open = issuesThatCount(job);
+  const failure = failureOf(job.failures);
+  const decides = ({ step, child, alarm, class: owner }: Entry): boolean =>
+    (alarm !== undefined && (owner === 'environment' || owner === 'infrastructure')) ||
+    (failure !== undefined && step?.path === failure.path && child === failure.child);
+  const faults = open.filter(({ cause }) => !REMARKS.includes(cause));
+  return faults.find(decides) ?? faults[0] ?? open[0];
+}
+
+function foldEnding(register: Entry[], event: EventOf<'job.ended'>, { pilot, failures }: Before): void {
+  const open = issuesThatCount({ register, failures });
+  const unexplained = event.status === 'FAILED' && open.every(({ cause }) => REMARKS.includes(cause));
   const observed = tidy(event.outcome);
   const expected = 'The job reaches its end.';
   if (event.outcome === TERMINATED.outcome) {
     enter(register, event, { class: 'infrastructure', cause: 'terminated', title: 'Terminated', expected, observed });
-  } else if (event.status === 'FAILED' && open.length === 0) {
-    const isLate = event.outcome.startsWith('The deadline');
-    const [owner, cause, title] = isLate
-      ? (['plan', 'deadline', 'The deadline passed'] as const)
-      : (['infrastructure', 'engine', 'The job could not go on'] as const);
-    enter(register, event, { class: owner, cause, title, expected, observed });
+  } else if (unexplained && event.outcome.startsWith('The deadline')) {
+    const title = 'The deadline passed';
+    enter(register, event, { class: 'plan', cause: 'deadline', title, expected, observed }, failures.named);
+  } else if (unexplained && failures.named?.status === 'needs_confirmation') {
+    const title = 'A question had nobody to answer it';
+    enter(register, event, { class: 'plan', cause: 'unanswered', title, expected, observed }, failures.named);
+  } else if (unexplained && open.length === 0) {
+    const title = 'The job could not go on';
+    enter(register, event, { class: 'infrastructure', cause: 'engine', title, expected, observed });
   } else if (
     pilot.claim?.achieved &&
     !isHealing(pilot.step?.path ?? '') &&

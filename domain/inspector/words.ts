@@ -1,4 +1,5 @@
 // An inspection as text. Each value is kept to one line, so that a guest's or a model's words cannot pass for a row.
+import { leadOf, transcriptOf } from '../failure-words.js';
 import { stepLabel } from '../plan/plan.js';
 import { centreOf } from '../screen/frame.js';
 import { oneLine, printable } from '../text.js';
@@ -12,16 +13,31 @@ export function formatInspection(inspection: Inspection): string {
   const { job_id, status, phase, finding, cause, open_issues, issue_count = 0, screen, answer } = inspection;
   const state = status === 'IN_PROGRESS' ? `${status} (${phase.replaceAll('_', ' ')})` : status;
   const more = issue_count - (open_issues?.length ?? 0);
+  const { failure } = inspection;
+  const isShown = (failure?.lines?.length ?? 0) > 0;
+  const said = isShown && leadOf(finding) !== finding ? `${leadOf(finding)}(below)` : finding;
+  const once = (issue: IssueInBrief, at: number): IssueInBrief =>
+    isShown && at === 0 && issue.step === failure?.path ? { ...issue, observed: '(above)' } : issue;
   const rows: Row[] = [
     ['JOB_ID', [job_id]],
     ['STATUS', [state]],
-    ['FINDING', [cause === undefined ? finding : `${finding} [${inspection.class}: ${cause}]`]],
+    [
+      'FINDING',
+      [
+        cause === undefined ? said : `${said} [${inspection.class}: ${cause}]`,
+        failure?.child && `In the child job ${failure.child}:`,
+        ...transcriptOf(failure ?? {}),
+      ],
+    ],
     ['PROGRESS', [inspection.progress]],
     ['PILOT', [inspection.pilot]],
     ['RECENT', inspection.recent],
     [
       'ISSUES',
-      [...(open_issues ?? []).flatMap(briefLines), more > 0 && `${more} more, or resolved, in the size "transcript".`],
+      [
+        ...(open_issues ?? []).map(once).flatMap(briefLines),
+        more > 0 && `${more} more, or resolved, in the size "transcript".`,
+      ],
     ],
     ['SCREEN', screen && screenLines(screen)],
     ['TURNS', inspection.turns?.flatMap(turnLines)],

@@ -1,6 +1,7 @@
 // A job's children: what each is started with, and what its parent records of it.
 import type { CheckResult } from '../check.js';
 import type { JobEvent } from '../event.js';
+import type { Failure } from '../failure.js';
 import type { RecordedIssue } from '../inspector/issues.js';
 import { leaseKeysOf, slotOf, type JobEnding, type JobSpec } from '../job.js';
 import { allSteps, type Branch, type Crew, type Plan, type Step } from '../plan/plan.js';
@@ -19,6 +20,7 @@ export type ChildEvent =
       checks: CheckResult[];
       issues: string[];
       register?: Omit<RecordedIssue, 'evidence'>[];
+      failure?: Failure;
       heads: Record<string, string>;
     } & JobEnding);
 

@@ -5,6 +5,7 @@ import type { Fleet, FleetMachine, LiveJob, Need } from '../../domain/dashboard/
 import { CheckrideError } from '../../domain/errors.js';
 import { leaseKeysOf } from '../../domain/job.js';
 import { hasScreen } from '../../domain/recording.js';
+import { describeStepsDone } from '../../domain/steps-done.js';
 import { isJobInReach } from '../access/reach.js';
 import { surveyMachines } from '../fleet/survey.js';
 import { JobWatcher } from '../jobs/watcher.js';
@@ -89,7 +90,13 @@ async function flightsOf(call: Call): Promise<Flight[]> {
     if (status.phase === 'finished') continue;
     const { summary } = watcher;
     const { step, steps_done, blocked_by } = status;
-    const progress = { step, steps_done, blocked_by, steps: summary.started?.steps ?? 0 };
+    const progress = {
+      step,
+      steps_done,
+      blocked_by,
+      steps: summary.started?.main_steps ?? 0,
+      progress: describeStepsDone(summary),
+    };
     const spec = status.phase === 'queued' || parent !== undefined ? readSpec(watcher.folder) : undefined;
     flights.push({
       job: { ...rowOf(status, summary), ...progress, need: needOf(status, summary) },

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { historyOf } from '../../blackbox/history.js';
 import { tidy } from '../../blackbox/remarks.js';
 import { readSpec } from '../../blackbox/spec.js';
+import { foldEvents } from '../../blackbox/summaries.js';
 import { pageAfter, pageBefore } from '../../blackbox/timeline.js';
 import { isGoal } from '../../domain/action-kinds.js';
 import { controlsOf, needOf, upcomingOf, type Course } from '../../domain/dashboard/standing.js';
@@ -16,6 +17,7 @@ import type { JobSpec } from '../../domain/job.js';
 import { ownSteps, stepLabel } from '../../domain/plan/plan.js';
 import { hasScreen } from '../../domain/recording.js';
 import { checkpointsIn, targetOf } from '../../domain/rewind/checkpoints.js';
+import { describeStepsDone } from '../../domain/steps-done.js';
 import { Fence } from '../../host/fence.js';
 import { refuseIfClosed } from '../access/reach.js';
 import { openBox } from '../evidence/box.js';
@@ -50,7 +52,8 @@ export const jobView = defineView({
     return {
       ...{ ...status, ...facts, screens, outcome: tidy(status.outcome), issues: status.issues.map(tidy) },
       blocked_by: status.blocked_by && tidy(status.blocked_by),
-      steps: summary.started?.steps ?? 0,
+      progress: summary.started && describeStepsDone(summary),
+      ended_by: summary.failures.named?.op,
       need: needOf(status, summary),
       controls: controlsOf(status, summary, screens.length > 0),
       upcoming: status.phase === 'finished' ? [] : upcomingOf(course, summary),
@@ -77,7 +80,7 @@ export const jobTimeline = defineView({
 
 export const jobStep = defineView({
   name: 'job_step',
-  description: 'The last execution of the step at a path. With no path, the step that went wrong first.',
+  description: 'The last execution of the step at a path. With no path, the step that ended the job.',
   input: z.strictObject({ job_id: jobId, path: text.optional() }),
   handle: ({ job_id, path }, call): { step?: StepEntry } => {
     const folder = evidenceFolder(call, job_id);
@@ -85,8 +88,8 @@ export const jobStep = defineView({
     for (let page = pageAfter(folder, {}); page.changes.length > 0; page = pageAfter(folder, page.cursor))
       timeline = withLater(timeline, page.changes);
     const own = timeline.entries.flatMap((entry) => (entry.kind === 'step' && entry.by === undefined ? entry : []));
-    const latest = [...new Map(own.map((step) => [step.path, step])).values()];
-    return { step: latest.find((step) => (path === undefined ? step.status !== 'ok' : step.path === path)) };
+    const wanted = path ?? foldEvents(folder).summary.failures.named?.path;
+    return { step: own.findLast((step) => step.path === wanted) };
   },
 });
 

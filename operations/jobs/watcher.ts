@@ -2,11 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cursor } from '../../blackbox/events.js';
-import { familyHasOpenCommands } from '../../blackbox/family.js';
+import { familyHasOpenCommands, siblingFolder } from '../../blackbox/family.js';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents, type Folded } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
+import { failureOf } from '../../domain/failure.js';
 import type { Depth } from '../../domain/fleet/errands.js';
 import type { ChildEntry } from '../../domain/mission/children.js';
 import { withChildren } from '../../domain/mission/status.js';
@@ -68,10 +69,10 @@ export class JobWatcher {
     // Read again, so that a job which ended in the meantime is not taken for one that was terminated.
     const { summary } = this;
     if (description === null && !summary.started) throw noSuchJob(session, this.job);
+    const output = this.outputOf(summary);
     const detail = {
       black_box: this.folder,
-      ...(summary.output &&
-        (!host || existsSync(join(this.folder, summary.output))) && { output: join(this.folder, summary.output) }),
+      ...(output !== undefined && (!host || existsSync(output)) && { output }),
       ...(summary.healed?.has_diff && { diff: join(this.folder, DIFF_FILE) }),
     };
     const engine = summary.ending ? 'up' : host ? (host.absence ? 'no_worker' : 'up') : session.engine.state;
@@ -118,6 +119,12 @@ export class JobWatcher {
       this.copied = { at: Date.now(), from };
     }
     return this.copied.from;
+  }
+
+  /** The output of the step that ended the job, and of no other if that printed nothing. Otherwise the newest. */
+  private outputOf({ failures, output }: Summary): string | undefined {
+    const { child = this.job, file } = failureOf(failures) ?? { file: output };
+    return file === undefined ? undefined : join(siblingFolder(this.folder, child), file);
   }
 
   private childOf({ job_id: job, host }: ChildEntry): JobWatcher {

@@ -14,7 +14,7 @@ test('a job long enough to continue as new keeps its values, its lease and its c
     checks: [{ run: 'echo {{saved.v}}', equals: 'kept' }],
   });
   await until('the end', () => project.events(job, 'job.ended').length > 0, 170_000);
-  expect(await project.status(job)).toMatchObject({ status: 'SUCCESS', verified: true, steps_done: 722 });
+  expect(await project.status(job)).toMatchObject({ status: 'SUCCESS', verified: true, steps_done: 721 });
   const { events } = await withTemporal(project, {}, (client) => client.workflow.getHandle(job).fetchHistory());
   expect(events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId).not.toBe('');
 });

@@ -41,7 +41,7 @@ describe('a goal', () => {
 
     const job = /JOB_ID: (\S+)/.exec(stdout)[1];
     const status = await project.status(job);
-    expect(status).toMatchObject({ status: 'SUCCESS', verified: true, steps_done: 2 });
+    expect(status).toMatchObject({ status: 'SUCCESS', verified: true, steps_done: 1 });
     expect(status.issues).toEqual(['The pilot reports: No default settings | Observed: no file']);
     const steps = project.events(job, 'step.started').filter(({ by }) => by === 'pilot');
     expect(steps.map(({ action, intent }) => `${action.kind}: ${intent}`)).toEqual([
@@ -102,7 +102,7 @@ describe('the verdict', () => {
   test('is FAILED for a pilot that only claims, after a bounded number of claims', async () => {
     const checks = [{ name: 'installed', run: 'cat never-made' }, 'true'];
     const job = await cockpit.fly('Boast', () => [finish('All installed, trust me.')], { checks });
-    expect(job).toMatchObject({ status: 'FAILED', verified: false, steps_done: 3 });
+    expect(job).toMatchObject({ status: 'FAILED', verified: false, steps_done: 1 });
     expect(job.checks.map(({ passed }) => passed)).toEqual([false, true]);
     expect(job.pilot.claim).toEqual({ achieved: true, text: 'All installed, trust me.' });
     expect(job.outcome).toMatch(/^1 of 2 checks failed/);

@@ -48,7 +48,7 @@ test('after a host reboot a job says so, goes back to its last snapshot and carr
   await until('step 6', () => project.output(job, '6-1').includes('installing'), 300_000);
   await rebootHost();
   const status = await project.settled(job);
-  expect(status).toMatchObject({ status: 'SUCCESS', steps_done: 7, proof: [{ before: 'failed' }] });
+  expect(status).toMatchObject({ status: 'SUCCESS', steps_done: 6, proof: [{ before: 'failed' }] });
   expect(status.outcome).toContain('went back to a snapshot once');
   expect(status.issues).toEqual([expect.stringContaining('vm went off while the engine was down')]);
   expect(status.checks.map(({ name }) => name)).toEqual(['two', 'each once']);

@@ -288,7 +288,7 @@ test('--prove flags the checks that already pass, and they do not count twice', 
   const status = await project.json(['run', 'prove.yaml', '--prove']);
   expect(status).toMatchObject({
     exitCode: 0,
-    steps_done: 4,
+    steps_done: 1,
     outcome: expect.stringContaining('1 check had passed before'),
   });
   expect(status.proof.map(({ name, before }) => `${name} ${before}`)).toEqual([

@@ -89,7 +89,8 @@ function Holder({ job }: { job: LiveJob }): ReactNode {
       </div>
       <Meter label="Steps done" used={job.steps_done} limit={job.steps} tone={look[1]} />
       <p className="faint cut">
-        {job.steps_done} of {job.steps} done{job.step && ` · ${job.step.title}`}
+        {job.progress}
+        {job.step && ` · ${job.step.title}`}
       </p>
     </>
   );

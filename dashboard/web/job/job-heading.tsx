@@ -1,12 +1,12 @@
 import { Check, Hand, History, Pause, Play, RotateCw, Undo2, X, type LucideIcon } from 'lucide-react';
 import { use, useState, type ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
-import { plural } from '../../../domain/text.js';
 import { SeatContext, useActor } from '../engine/hooks.js';
 import { Badge, lookOf, NEEDS } from '../parts/badges.js';
 import { Failure } from '../parts/notices.js';
 import { Ago, Elapsed } from '../parts/time.js';
 import { jobLink } from '../route.js';
+import { Cause } from './cause.js';
 import { CancelDialog, RewindDialog } from './dialogs.js';
 import { inputSent } from './input-queue.js';
 
@@ -68,11 +68,15 @@ export function JobHeading({ view }: { view: JobView }): ReactNode {
           <Icon />
           <div className="words">
             {need && <strong>{title}</strong>}
-            <p>
-              {need === 'taken_over'
-                ? `The job waits until ${view.taken_over_by === actor ? 'you give' : `${view.taken_over_by} gives`} it back.`
-                : (view.blocked_by ?? view.outcome)}
-            </p>
+            {phase === 'finished' ? (
+              <Cause view={view} />
+            ) : (
+              <p>
+                {need === 'taken_over'
+                  ? `The job waits until ${view.taken_over_by === actor ? 'you give' : `${view.taken_over_by} gives`} it back.`
+                  : (view.blocked_by ?? view.outcome)}
+              </p>
+            )}
           </div>
           {controls.some(isAnswer) && <div className="buttons">{controls.filter(isAnswer).map(button)}</div>}
         </div>
@@ -84,7 +88,7 @@ export function JobHeading({ view }: { view: JobView }): ReactNode {
 }
 
 function Particulars({ view }: { view: JobView }): ReactNode {
-  const { job_id, name, scope, actor, schedule, started_at, ended_at, steps, steps_done } = view;
+  const { job_id, name, scope, actor, schedule, started_at, ended_at, progress } = view;
   const kin = {
     'Part of': view.parent,
     'Rewound from': view.forked_from,
@@ -105,11 +109,7 @@ function Particulars({ view }: { view: JobView }): ReactNode {
           <Elapsed from={started_at} to={ended_at} />
         </li>
       )}
-      {steps > 0 && (
-        <li>
-          {Math.min(steps_done, steps)} of {plural(steps, 'step')}
-        </li>
-      )}
+      {progress && <li>{progress}</li>}
       {Object.entries(kin).map(
         ([relation, other]) =>
           other && (

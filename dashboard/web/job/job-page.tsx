@@ -20,7 +20,8 @@ const WINDOW = 160;
 export function JobPage({ job, stepId }: { job: string; stepId?: string }): ReactNode {
   const seat = use(SeatContext);
   const { value: view, error } = useWatched('job_view', { job_id: job });
-  const culprit = view?.status === 'FAILED' ? view.register.find(({ resolved }) => !resolved)?.op : undefined;
+  const culprit =
+    view?.status === 'FAILED' ? (view.ended_by ?? view.register.find(({ resolved }) => !resolved)?.op) : undefined;
   const timeline = useTimeline(job, stepId ?? culprit);
   const [focus, setFocus] = useState<string>();
   useEffect(() => setFocus(undefined), [stepId]);
@@ -55,7 +56,14 @@ export function JobPage({ job, stepId }: { job: string; stepId?: string }): Reac
         <div className="cockpit">
           <div className="centre-column">
             {view.screens.length > 0 && <Viewer view={view} step={step} isChosen={chosen !== undefined} />}
-            {step && <StepDetail key={step.id} job={job} step={step} />}
+            {step && (
+              <StepDetail
+                key={step.id}
+                job={job}
+                step={step}
+                told={step.id === culprit ? view.failure?.lines : undefined}
+              />
+            )}
           </div>
           <TimelineList
             {...{ job, entries: shown, current: step?.id, centre }}

@@ -76,7 +76,9 @@ export function Issues({ view: { job_id, register, issues } }: { view: JobView }
               {link ? <a href={link}>{issue.title}</a> : <strong>{issue.title}</strong>}
               <p className="faint clamp">{issue.observed}</p>
               <p className="line">
-                <span className={`badge ${issue.resolved ? 'quiet' : 'bad'}`}>{issue.class}</span>
+                <span className={`badge ${issue.resolved ? 'quiet' : 'bad'}`}>
+                  {issue.drift ? 'drift' : issue.class}
+                </span>
                 <span className="faint">
                   {[
                     issue.step && stepLabel(issue.step.path),

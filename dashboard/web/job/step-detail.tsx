@@ -4,6 +4,7 @@ import type { StepEntry } from '../../../domain/dashboard/timeline.js';
 import { formatDuration } from '../../../domain/duration.js';
 import { messageOf } from '../../../domain/errors.js';
 import { outputPath, type Channel } from '../../../domain/event.js';
+import { withoutQuote } from '../../../domain/failure-words.js';
 import { formatBytes } from '../../../domain/text.js';
 import { fetchFile } from '../engine/calls.js';
 import { useRead } from '../engine/hooks.js';
@@ -14,13 +15,14 @@ import { stepLink } from '../route.js';
 
 const CHANNELS: Record<Channel, string> = { stdout: 'Output', stderr: 'Errors' };
 
-export function StepDetail({ job, step }: { job: string; step: StepEntry }): ReactNode {
+/** `told` are the lines that the page already shows under its heading. */
+export function StepDetail({ job, step, told }: { job: string; step: StepEntry; told?: string[] }): ReactNode {
   const { id, label, title, status, at, ms, by, machine, intent, summary, check, note, command, output } = step;
   const facts = {
     Intent: intent,
     Action: title,
     Command: command && !title.includes(command) ? command : undefined,
-    Outcome: check ? undefined : summary,
+    Outcome: check ? undefined : summary && withoutQuote(summary, told, '(above)'),
     Expected: check?.expected,
     Actual: check?.actual,
     Note: note,
