@@ -2,6 +2,7 @@
 import { rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
+import type { Exit } from '../../../domain/event.js';
 import { createFile, readJson } from '../../../host/files.js';
 import type { ProcessId } from '../../../host/processes.js';
 
@@ -16,7 +17,7 @@ interface Files {
   prepared: true;
   /** With no launcher, it was taken to keep the command from ever starting. */
   claim: { launcher?: ProcessId; booted_at: number };
-  result: { code: number };
+  result: Exit;
   killed: true;
 }
 

@@ -88,7 +88,7 @@ function stateOf(folder: CommandFolder): CommandState {
   const isRunning = isAlive(claim.launcher);
   // The result is looked for last: a launcher writes it and then ends.
   const result = folder.read('result');
-  if (result) return { state: 'exited', code: result.code, signalled: false };
+  if (result) return { state: 'exited', ...result, signalled: false };
   if (isRunning) return { state: 'running' };
   return { state: bootedAt() - claim.booted_at > SAME_BOOT_MS ? 'rebooted' : 'lost' };
 }
