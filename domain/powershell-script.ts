@@ -117,7 +117,9 @@ class Writer {
     if (SINGLE.includes(quote)) {
       const content = opening ? this.hereContent() : this.singleContent();
       const inner = content.replace(new RegExp(`[$\`${DOUBLE}]`, 'g'), '`$&');
-      return { text: content.includes(HOLE) ? `"${inner}"` : this.source.slice(start, this.at), inner };
+      // A here-string stays one, so that the lines after it keep their numbers.
+      const rewritten = opening ? `@"\n${inner}\n"@` : `"${inner}"`;
+      return { text: content.includes(HOLE) ? rewritten : this.source.slice(start, this.at), inner };
     }
     if (!DOUBLE.includes(quote)) return undefined;
     const head = opening ?? this.take(1);

@@ -10,6 +10,8 @@ export interface Command {
   cwd?: string;
   /** Windows only: in the session of the user who is logged on. */
   desktop?: boolean;
+  /** Windows only: the exit codes of programs that a strict script goes on past. */
+  accepted?: number[];
   interpreter?: string;
   elevated?: boolean;
   /** Nobody will wait for its end. */

@@ -17,15 +17,22 @@ export async function runOnWindows(
   command: Command,
   action: ActionOf<'run'>,
 ): Promise<StepOutcome> {
-  const ended = await runWhenFree(context, command, action.ok);
-  const code = codeOf(ended);
   const accepts = (candidate: number): boolean => isAmong(candidate, action.ok);
+  const foreseesReboot = action.expect_reboot || accepts(INSTALLER.rebootNeeded);
+  const accepted = [...(action.ok ?? []), ...(foreseesReboot ? [INSTALLER.rebootBegun] : [])];
+  const ended = await runWhenFree(context, { ...command, accepted }, action.ok);
+  const code = codeOf(ended);
   // The reboot can come before the installer has said so.
   if (ended.end.state === 'rebooted' && (action.expect_reboot || accepts(INSTALLER.rebootBegun))) {
-    return awaitReboot(context, ended, ok('', outputData(context, ended)));
+    const rebooted = await awaitReboot(context, ended, ok('', outputData(context, ended)));
+    if (action.expect_reboot || !/[\n;]/.test(action.command.trim())) return rebooted;
+    // Nothing says how far it got, so the plan's word that a reboot may come does not cover its other lines.
+    const fix = 'Give the installer a step of its own, or keep it from rebooting, as /norestart does.';
+    const summary = `The machine rebooted before the script had ended, so some of its lines may not have run. ${fix}`;
+    return { ...rebooted, status: 'failed', summary };
   }
   const beganReboot = code === INSTALLER.rebootBegun;
-  const isForeseen = beganReboot && (action.expect_reboot || accepts(INSTALLER.rebootNeeded));
+  const isForeseen = beganReboot && foreseesReboot;
   const outcome = commandOutcome(context, ended, isForeseen ? { ...action, ok: [code] } : action);
   if (outcome.status === 'failed' && (beganReboot || code === INSTALLER.rebootNeeded) && !accepts(code)) {
     const how = context.job.spec.role === 'direct' ? '' : ` To accept it, add "ok: [0, ${code}]".`;

@@ -40,7 +40,7 @@ export const vmPowerShell = defineOperation({
   }),
   handle: async ({ vm_name, script, pwsh, timeout, ...options }, call) => {
     const isWindows = (await resolveMachine(call.session, vm_name, 'act')).shell?.os === 'windows';
-    const shell = isWindows ? (pwsh ? 'pwsh' : 'powershell') : 'pwsh -NoProfile -NonInteractive -File';
+    const shell = isWindows ? (pwsh ? 'pwsh' : undefined) : 'pwsh -NoProfile -NonInteractive -File';
     const action = { kind: 'run', command: script, shell, ...options } as const;
     return callDirect(call, { tool: 'vm_powershell', vm_name, timeout, action });
   },

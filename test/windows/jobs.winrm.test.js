@@ -58,6 +58,35 @@ test.each([
   expect([win.reboots() - before, host.lines('events').at(-1), win.installs(name).length]).toEqual([1, 'ready', 1]);
 });
 
+test('a reboot that cuts a script short is no success, although the plan accepts 1641', async () => {
+  win.host.put('C/cuts.msi', { codes: [1641], rebootsFirst: true });
+  expect(await fly({ run: 'msiexec /i C:\\cuts.msi\nSet-Content C:\\configured yes', ok: [0, 1641] })).toMatchObject({
+    status: 'FAILED',
+    outcome: expect.stringContaining('some of its lines may not have run'),
+  });
+});
+
+test('an installer that fails in the middle of a script fails the step at its line, and meets no check', async () => {
+  win.host.put('C/broken.msi', { codes: [1603] });
+  expect(await fly({ run: "'begin'\nmsiexec /i C:\\broken.msi\ntrue" })).toMatchObject({
+    status: 'FAILED',
+    outcome: expect.stringContaining('Exit code 1603, not 0, at line 2 (msiexec /i C:\\broken.msi)'),
+  });
+  const checks = ['false\necho x | grep y', 'true\necho x | grep y'].map((run) => ({ run, exit: 1 }));
+  expect((await win.project.fly({ machine: 'win', checks })).checks).toMatchObject([
+    { passed: false },
+    { passed: true },
+  ]);
+});
+
+test.each([
+  ['nosuchtool --serve', 'FAILED', 'not recognized'],
+  ["sh -c 'echo port is taken >&2; exit 3'", 'FAILED', 'port is taken'],
+  ['sleep 600', 'SUCCESS', ''],
+])('in the background, %s ends in %s', async (run, status, cause) => {
+  expect(await fly({ run, background: true })).toMatchObject({ status, outcome: expect.stringContaining(cause) });
+});
+
 test('a script that exits with 1618 is tried again', async () => {
   const run = 'Add-Content C:\\tries x; if (@(Get-Content C:\\tries).Count -lt 2) { exit 1618 }';
   expect(await fly({ run })).toMatchObject({ status: 'SUCCESS' });

@@ -8,6 +8,8 @@ import type { AgentPool } from './agent-pool.js';
 import { script, type Fields } from './wire.js';
 
 const LOOK_BYTES = 1024 * 1024;
+// The runner writes over these, so that it can tell how a script ended on a full disk too.
+const PROGRESS_BYTES = 64;
 // Windows PowerShell reads a script that has none as ANSI.
 const BOM = '\ufeff';
 // What Windows gives a process that it ends, or cannot start, because the session is closing.
@@ -37,6 +39,7 @@ export class PowerShellCommands implements Commands {
       cwd: command.cwd,
       elevated: command.elevated,
       desktop: command.desktop || undefined,
+      background: command.background || undefined,
       password: this.password,
     };
     await this.agents.call('Start-Command', request, { purpose: 'start a command', signal });
@@ -67,17 +70,28 @@ function filesOf(command: Command): Fields {
   const launcher = { 'file.launcher.ps1': BOM + script('common') + script('launcher') };
   if (windowsInterpreter(command.interpreter) === 'cmd')
     return { ...launcher, 'file.script.cmd': writeCmdScript(command.script, command.env) };
+  const isStrict = command.interpreter === undefined;
   return {
     ...launcher,
-    'file.runner.ps1': BOM + script('runner'),
+    ...(isStrict && { 'file.strict': [0, ...(command.accepted ?? [])].map((code) => code | 0).join('\n') }),
+    'file.progress': (isStrict ? 'starting unfinished' : 'starting').padEnd(PROGRESS_BYTES),
+    'file.runner.ps1': BOM + script('programs') + script('fate') + script('edit') + script('runner'),
     'file.wait.ps1': BOM + script('wait'),
     'file.script.ps1': BOM + writePowerShellScript(command.script),
   };
 }
 
 function parseState(text: string): CommandState {
-  const [state, code] = text.split(' ');
-  if (state === 'exited') return { state, code: Number(code), signalled: SHUTDOWN_CODES.includes(Number(code)) };
+  const [state, code, ...words] = text.split(' ');
+  if (state === 'exited') {
+    const line = / line=(\d+)/.exec(text)?.[1];
+    return {
+      ...{ state, code: Number(code), signalled: SHUTDOWN_CODES.includes(Number(code)) },
+      ...(line !== undefined && { line: Number(line) }),
+      ...(words.includes('unfinished') && { unfinished: true }),
+      ...(words.includes('output_lost') && { output_lost: true }),
+    };
+  }
   const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
     (known) => known === state,
   );

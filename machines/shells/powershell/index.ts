@@ -33,5 +33,5 @@ export function createPowerShellShell(transport: Transport, { machine, password,
 }
 
 function shutdown(mode: string): Command {
-  return { script: [script('shutdown')], env: { CHECKRIDE_SHUTDOWN: mode } };
+  return { script: [script('shutdown')], env: { CHECKRIDE_SHUTDOWN: mode }, interpreter: 'powershell' };
 }

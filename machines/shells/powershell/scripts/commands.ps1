@@ -1,4 +1,5 @@
-# A command's folder holds: its scripts; claim, made by whoever takes it; stdout and stderr; result; killed.
+# A command's folder holds: its scripts; claim, made by whoever takes it; stdout and stderr; progress, in which
+# the runner tells how far the script got; result; killed.
 $Root = [IO.Path]::Combine($env:LOCALAPPDATA, 'Checkride')
 # Holds the boot token of the boot in which a command last asked for a reboot.
 $RebootWish = [IO.Path]::Combine($Root, 'reboot-wish')
@@ -38,7 +39,8 @@ function Get-CommandState([hashtable] $Request) {
     # The result is looked for last: a launcher writes it and then ends.
     $result = Read-Text (Get-CommandFile $Request 'result')
     $boot = $claim.Split([char]' ')[0]
-    if ($result -in '3010', '1641' -and $boot -eq (Get-BootToken)) { [IO.File]::WriteAllText($RebootWish, $boot) }
+    if ($result) { $result += ' ' + (Read-Text (Get-CommandFile $Request 'progress')) }
+    if ($result -match '^(3010|1641) | reboot\b' -and $boot -eq (Get-BootToken)) { [IO.File]::WriteAllText($RebootWish, $boot) }
     if ($result) { return "exited $result" }
     if ($boot -ne (Get-BootToken)) { 'rebooted' } elseif ($launcher) { 'running' } else { 'lost' }
 }

@@ -38,7 +38,7 @@ function Read-Text([string] $Path) {
     try { $reader.ReadToEnd() } finally { $reader.Dispose() }
 }
 
-# Creates a file whole unless it exists, and says whether this call did. Flushing after the move commits the move.
+# Creates a file whole unless it exists, and says whether this call did.
 function New-WholeFile([string] $Path, [string] $Text) {
     if ([IO.File]::Exists($Path)) { return $false }
     $temporary = "$Path.$([Guid]::NewGuid().ToString('N'))"
@@ -48,9 +48,14 @@ function New-WholeFile([string] $Path, [string] $Text) {
         $file.Write($bytes, 0, $bytes.Length)
         $file.Flush($true)
     } finally { $file.Dispose() }
+    Move-WholeFile $temporary $Path
+}
+
+# Flushing after the move commits the move.
+function Move-WholeFile([string] $Temporary, [string] $Path) {
     # A virus scanner may hold a new file for a moment.
     for ($attempt = 1; ; $attempt++) {
-        try { [IO.File]::Move($temporary, $Path); break } catch {
+        try { [IO.File]::Move($Temporary, $Path); break } catch {
             if ([IO.File]::Exists($Path)) { return $false }
             if ($attempt -ge 50) { throw }
             [Threading.Thread]::Sleep(100)

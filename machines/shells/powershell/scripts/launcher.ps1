@@ -13,6 +13,11 @@ function Receive-Orders {
     } finally { $pipe.Dispose() }
 }
 
+# The login's, where relative uploads go, unless the desktop belongs to another user who may not look into it.
+function Get-HomeFolder([hashtable] $Orders) {
+    try { $null = [IO.Directory]::GetDirectories($Orders.home); $Orders.home } catch { $env:USERPROFILE }
+}
+
 function Start-Interpreter([hashtable] $Orders) {
     # The scheduler's PATH may date from before the last step installed something.
     $path = [Environment]::GetEnvironmentVariable('Path', 'Machine')
@@ -20,7 +25,7 @@ function Start-Interpreter([hashtable] $Orders) {
     $info = [Diagnostics.ProcessStartInfo]::new("$($Orders.interpreter).exe")
     $info.Arguments = if ($Orders.interpreter -eq 'cmd') { '/d /s /c ""{0}""' -f (Get-OwnFile 'script.cmd') }
         else { '-NoProfile -NonInteractive -ExecutionPolicy Bypass -File "{0}"' -f (Get-OwnFile 'runner.ps1') }
-    $info.WorkingDirectory = if ($Orders.cwd) { $Orders.cwd } else { $env:USERPROFILE }
+    $info.WorkingDirectory = if ($Orders.cwd) { $Orders.cwd } else { Get-HomeFolder $Orders }
     if (-not [IO.Directory]::Exists($info.WorkingDirectory)) { throw "There is no folder $($info.WorkingDirectory)." }
     $info.UseShellExecute = $false
     $info.CreateNoWindow = $true
@@ -33,12 +38,26 @@ function Start-Interpreter([hashtable] $Orders) {
     catch { throw "$($info.FileName) did not start: $($_.Exception.GetBaseException().Message)" }
 }
 
+# Says whether all output has ended. What cannot be stored is still read, or the command would wait for ever to write.
+function Wait-Output([int] $Milliseconds) {
+    try { $hasEnded = [Threading.Tasks.Task]::WaitAll($copies, $Milliseconds) } catch { $hasEnded = $true }
+    foreach ($at in 0, 1) {
+        if (-not $copies[$at].IsFaulted) { continue }
+        $copies[$at] = $sources[$at].CopyToAsync([IO.Stream]::Null)
+        $script:isOutputLost, $hasEnded = $true, $false
+    }
+    $hasEnded
+}
+
 $orders = Receive-Orders
 $started = [Diagnostics.Process]::GetCurrentProcess().StartTime.ToFileTimeUtc()
 if (-not (New-WholeFile (Get-OwnFile 'claim') "$($orders.boot) $PID $started")) { exit }
+# The result gets its room on the disk before the command can fill that.
+$result = Open-File (Get-OwnFile 'result.part') Create Write
+$result.Write($Utf8.GetBytes(' ' * 32), 0, 32)
 $stdout = Open-File (Get-OwnFile 'stdout') Create Write
 $stderr = Open-File (Get-OwnFile 'stderr') Create Write
-$copies = [Threading.Tasks.Task[]]@()
+$isOutputLost = $false
 try { $process = Start-Interpreter $orders } catch {
     $process, $code = $null, 126
     $bytes = $Utf8.GetBytes("$($_.Exception.Message)`r`n")
@@ -46,20 +65,22 @@ try { $process = Start-Interpreter $orders } catch {
 }
 if ($process) {
     $process.StandardInput.Close()
-    $copies = [Threading.Tasks.Task[]]@(
-        $process.StandardOutput.BaseStream.CopyToAsync($stdout)
-        $process.StandardError.BaseStream.CopyToAsync($stderr)
-    )
-    $process.WaitForExit()
+    $sources = $process.StandardOutput.BaseStream, $process.StandardError.BaseStream
+    $copies = [Threading.Tasks.Task[]]@($sources[0].CopyToAsync($stdout); $sources[1].CopyToAsync($stderr))
+    while (-not $process.WaitForExit(500)) { $null = Wait-Output 0 }
     $code = $process.ExitCode
     # A daemon that it left behind keeps the pipes open, so their end is waited for only while output still arrives.
     foreach ($round in 1..10) {
         $length = $stdout.Length + $stderr.Length
-        if ([Threading.Tasks.Task]::WaitAll($copies, 500) -or $length -eq $stdout.Length + $stderr.Length) { break }
+        if ((Wait-Output 500) -or $length -eq $stdout.Length + $stderr.Length) { break }
     }
 }
-$stdout.Flush($true)
-$stderr.Flush($true)
-$null = New-WholeFile (Get-OwnFile 'result') "$code"
+foreach ($file in $stdout, $stderr) { try { $file.Flush($true) } catch { $isOutputLost = $true } }
+$bytes = $Utf8.GetBytes("$code$(if ($isOutputLost) { ' output_lost' })")
+$result.Position = 0
+$result.Write($bytes, 0, $bytes.Length)
+$result.Flush($true)
+$result.Dispose()
+$null = Move-WholeFile (Get-OwnFile 'result.part') (Get-OwnFile 'result')
 # Such a daemon would fail on its next write if nobody read it.
-[Threading.Tasks.Task]::WaitAll($copies)
+while ($process -and -not (Wait-Output 5000)) { }

@@ -3,78 +3,22 @@ $ErrorActionPreference = 'Stop'
 $ProgressPreference = 'SilentlyContinue'
 $global:OutputEncoding = [Text.UTF8Encoding]::new($false)
 try { [Console]::OutputEncoding = $global:OutputEncoding } catch { }
-$global:Checkride = @{ folder = $PSScriptRoot; script = [IO.Path]::Combine($PSScriptRoot, 'script.ps1') }
-
-# PowerShell does not wait for a GUI program such as msiexec, so one is run through wait.ps1. Anything else is left.
-function Resolve-CheckrideProgram($Name, [switch] $Commas) {
-    if ($Name -is [string] -or $Name -is [IO.FileInfo] -or $Name -is [Management.Automation.ApplicationInfo]) {
-        try {
-            $wanted = if ($Name -is [Management.Automation.ApplicationInfo]) { $Name.Path } else { "$Name" }
-            $found = @($ExecutionContext.InvokeCommand.GetCommands($wanted, 'All', $false))
-            if ($found.Count -gt 0 -and $found[0].CommandType -eq 'Application' -and (Test-CheckrideGui $found[0].Path)) {
-                $Checkride.program, $Checkride.commas = $found[0].Path, $Commas
-                return [IO.Path]::Combine($Checkride.folder, 'wait.ps1')
-            }
-        } catch { $Error.RemoveAt(0) }
-    }
-    , $Name
+$global:Checkride = @{
+    folder = $PSScriptRoot; script = [IO.Path]::Combine($PSScriptRoot, 'script.ps1')
+    # Only a strict script has this file, which lists the exit codes that it goes on past.
+    isStrict = [IO.File]::Exists([IO.Path]::Combine($PSScriptRoot, 'strict')); accepted = @()
+    names = @{}; functions = @{}; splitLines = @(); latest = $null; reboot = $null
 }
 
-# The subsystem field of the PE header, whose place is written at 0x3C.
-function Test-CheckrideGui([string] $Path) {
-    $reader = [IO.BinaryReader]::new([IO.File]::OpenRead($Path))
-    try {
-        if ($reader.BaseStream.Length -lt 0x40) { return $false }
-        $reader.BaseStream.Position = 0x3C
-        $header = [long]$reader.ReadUInt32()
-        if ($header + 94 -gt $reader.BaseStream.Length) { return $false }
-        $reader.BaseStream.Position = $header
-        $bytes = $reader.ReadBytes(94)
-        [BitConverter]::ToUInt32($bytes, 0) -eq 0x4550 -and [BitConverter]::ToUInt16($bytes, 92) -eq 2
-    } finally { $reader.Dispose() }
-}
-
-function Test-CheckrideCandidate([Management.Automation.Language.CommandAst] $Command) {
-    if ($Command.InvocationOperator -eq 'Dot' -or $Command.Parent.PipelineElements.Count -ne 1) { return $false }
-    if ($Command.CommandElements[0] -is [Management.Automation.Language.ScriptBlockExpressionAst]) { return $false }
-    $name = $Command.GetCommandName()
-    if ($name -cmatch '^[A-Z][A-Za-z]+-[A-Z]\w*$') { return $false }
-    if ($name -and @($ExecutionContext.InvokeCommand.GetCommands($name, 'Alias', $false)).Count -gt 0) { return $false }
-    # A script block may be on its way to a job or another machine, where these functions do not exist.
-    for ($outer = $Command.Parent; $outer; $outer = $outer.Parent) {
-        if ($outer -isnot [Management.Automation.Language.ScriptBlockExpressionAst]) { continue }
-        $user = $outer.Parent
-        if ($user -isnot [Management.Automation.Language.CommandAst] -or $user.CommandElements.Count -gt 2) { return $false }
-        if ($user.CommandElements[0] -ne $outer -and $user.GetCommandName() -notin 'ForEach-Object', 'foreach', '%') { return $false }
-    }
-    $true
-}
-
-# Has each command that may turn out to be a GUI program looked up first. Lines keep their numbers.
-function Edit-CheckrideScript {
+function Read-CheckrideScript {
+    if ($Checkride.isStrict) { $Checkride.accepted = [int[]][IO.File]::ReadAllLines([IO.Path]::Combine($Checkride.folder, 'strict')) }
     $text = [IO.File]::ReadAllText($Checkride.script)
     $Checkride.lines = $text -split '\r?\n'
     $tokens = $problems = $null
     $tree = [Management.Automation.Language.Parser]::ParseInput($text, [ref]$tokens, [ref]$problems)
     foreach ($problem in $problems) { Write-CheckrideError $problem.Message $problem.Extent.StartLineNumber }
-    if ($problems) { exit 1 }
-    $inserts = [Collections.Generic.SortedDictionary[int, string]]::new()
-    foreach ($command in $tree.FindAll({ $args[0] -is [Management.Automation.Language.CommandAst] }, $true)) {
-        if (-not (Test-CheckrideCandidate $command)) { continue }
-        $name = $command.CommandElements[0].Extent
-        $lists = $command.CommandElements.Where({ $_ -is [Management.Automation.Language.ArrayLiteralAst] })
-        $call = if ($command.InvocationOperator -eq 'Ampersand') { '' } else { '& ' }
-        $inserts[$name.StartOffset] = $call + '(Resolve-CheckrideProgram '
-        $inserts[$name.EndOffset] = if ($lists.Count -gt 0) { ' -Commas) ' } else { ') ' }
-    }
-    if ($inserts.Count -eq 0) { return }
-    $edited, $at = [Text.StringBuilder]::new(), 0
-    foreach ($insert in $inserts.GetEnumerator()) {
-        [void]$edited.Append($text.Substring($at, $insert.Key - $at)).Append($insert.Value)
-        $at = $insert.Key
-    }
-    $Checkride.script = [IO.Path]::Combine($Checkride.folder, 'edited.ps1')
-    [IO.File]::WriteAllText($Checkride.script, $edited.Append($text.Substring($at)).ToString(), [Text.UTF8Encoding]::new($true))
+    if ($problems) { Exit-CheckrideScript 1 $problems[0].Extent.StartLineNumber $true }
+    Edit-CheckrideScript $tree $text
 }
 
 function Write-CheckrideError([string] $Message, [int] $Line) {
@@ -84,11 +28,59 @@ function Write-CheckrideError([string] $Message, [int] $Line) {
     [Console]::Error.WriteLine("At line ${Line}: " + $source.Substring(0, [Math]::Min(200, $source.Length)))
 }
 
-Edit-CheckrideScript
+# Over what the file holds, which needs no room on the disk.
+function Write-CheckrideProgress([string] $Words) {
+    $file = [IO.File]::Open([IO.Path]::Combine($Checkride.folder, 'progress'), 'Open', 'Write', 'ReadWrite, Delete')
+    try {
+        $file.Write([Text.Encoding]::ASCII.GetBytes($Words.PadRight($file.Length)), 0, $file.Length)
+        $file.Flush($true)
+    } finally { $file.Dispose() }
+}
+
+function Exit-CheckrideScript([int] $Code, [int] $Line, [bool] $IsUnfinished) {
+    Save-CheckrideReboot
+    $words = @(if ($Line) { "line=$Line" }; if ($IsUnfinished) { 'unfinished' }; if ($Checkride.reboot) { 'reboot' })
+    if ($Checkride.isStrict -and $words) { Write-CheckrideProgress "begun $words" }
+    exit ($global:LASTEXITCODE = $Code)
+}
+
+# Whether an error came from the script's last command. One that was not found has not run at all.
+function Test-CheckrideLastCommand($Failure) {
+    if ($Failure.Exception -is [Management.Automation.CommandNotFoundException]) { return $false }
+    $place, $tokens, $problems = $Failure.InvocationInfo, $null, $null
+    if ($place.ScriptName -ne $Checkride.script) { return $Checkride.commands.Count -eq 1 }
+    $tree = [Management.Automation.Language.Parser]::ParseFile($Checkride.script, [ref]$tokens, [ref]$problems)
+    $Checkride.commands = @($tree.FindAll({ $args[0] -is [Management.Automation.Language.CommandAst] }, $true))
+    $node = $tree.FindAll({ $args[0].Extent.StartLineNumber -eq $place.ScriptLineNumber -and $args[0].Extent.StartColumnNumber -eq $place.OffsetInLine }, $true)
+    $node -and (Get-CheckrideFate @($node)[-1] @{ signs = @() }) -eq 'last'
+}
+
+function Exit-CheckrideFailure($Failure) {
+    $data, $place = $Failure.Exception.Data, $Failure.InvocationInfo
+    if ($data.Contains('CheckrideSite')) {
+        $site = $Checkride.sites[$data['CheckrideSite']]
+        Exit-CheckrideScript $data['ExitCode'] $site.line ($site.fate -ne 'last')
+    }
+    $line = if ($place.ScriptName -eq $Checkride.script) { Get-CheckrideLine $place.ScriptLineNumber } else { 0 }
+    Write-CheckrideError "$Failure" $line
+    Exit-CheckrideScript 1 $line ($Checkride.isStrict -and -not (Test-CheckrideLastCommand $Failure))
+}
+
+function Exit-CheckrideEnd {
+    $code, $site, $line = $global:LASTEXITCODE, $Checkride.latest, 0
+    if (-not $Checkride.isStrict) { exit $code }
+    Save-CheckrideReboot
+    if ($code -and $Checkride.hasNoExit -and $site.fate -in 'handled', 'seen') {
+        if ($site.fate -eq 'handled' -or $code -in $site.excused) { $code = 0 } else { $line = $site.line }
+    }
+    if ($Checkride.reboot -in $Checkride.accepted -and (-not $code -or $code -in $Checkride.accepted)) { $code = $Checkride.reboot }
+    Exit-CheckrideScript $code $line $false
+}
+
 $global:LASTEXITCODE = 0
+Read-CheckrideScript
+Write-CheckrideProgress 'begun'
 # Caught inside the pipeline, so that a table which is still being laid out is not lost.
-& { try { & $Checkride.script } catch { $Checkride.failure = $_ } } | Out-Default
-if (-not $Checkride.failure) { exit $global:LASTEXITCODE }
-$place = $Checkride.failure.InvocationInfo
-Write-CheckrideError "$($Checkride.failure)" $(if ($place.ScriptName -eq $Checkride.script) { $place.ScriptLineNumber } else { 0 })
-exit 1
+# After a script, $? is false only if it ended by `exit` with a code.
+& { try { & $Checkride.script; $Checkride.hasNoExit = $? } catch { $Checkride.failure = $_ } } | Out-Default
+if ($Checkride.failure) { Exit-CheckrideFailure $Checkride.failure } else { Exit-CheckrideEnd }

@@ -21,6 +21,16 @@ function Start-Command([hashtable] $Request) {
             try { [void]$scheduler.GetFolder('\').DeleteTask($name, 0) } catch { }
         }
     } finally { $lock.Dispose() }
+    if ($Request.background) { Wait-Script $Request }
+}
+
+# A background command is watched for its first moments, which PowerShell's own start must not use up.
+function Wait-Script([hashtable] $Request) {
+    $clock = [Diagnostics.Stopwatch]::StartNew()
+    while ($clock.Elapsed.TotalSeconds -lt 30 -and (Get-CommandState $Request) -eq 'running') {
+        if ((Read-Text (Get-CommandFile $Request 'progress')) -notmatch '^starting') { return }
+        [Threading.Thread]::Sleep(50)
+    }
 }
 
 function Lock-Command([hashtable] $Request) {
@@ -105,7 +115,7 @@ function Format-Task([string] $User, [string] $Logon, [bool] $IsHighest, [string
 
 # Returns when the launcher has claimed the command.
 function Send-Orders($Task, [string] $PipeName, [hashtable] $Request) {
-    $orders = @{ boot = Get-BootToken; env = $Request.env; interpreter = $Request.interpreter }
+    $orders = @{ boot = Get-BootToken; env = $Request.env; interpreter = $Request.interpreter; home = $env:USERPROFILE }
     if ($Request.cwd) { $orders.cwd = Resolve-GuestPath $Request.cwd }
     $bytes = $Utf8.GetBytes((ConvertTo-Line $orders))
     $clock = [Diagnostics.Stopwatch]::StartNew()

@@ -63,7 +63,7 @@ describe('a script', () => {
 });
 
 describe('a GUI program', () => {
-  test('is waited for, gets its arguments whole, and its code outlasts later lines', async () => {
+  test('is waited for, gets its arguments whole, and with a named shell its code outlasts later lines', async () => {
     host.put('C/a b/x.msi', { codes: [1603], seconds: 0.3 });
     const script = [
       'function install { msiexec /i C:\\',
@@ -72,7 +72,7 @@ describe('a GUI program', () => {
       "install; $list = '/i', 'C:\\a b\\x.msi'; & 'msiexec' $list; \"code $LASTEXITCODE $?\"\n",
       '$job = { msiexec /i x }; "$job"',
     ];
-    const result = await run(shell, script, { env: { DIR: 'a b' } });
+    const result = await run(shell, script, { env: { DIR: 'a b' }, interpreter: 'powershell' });
     expect(result).toMatchObject({ code: 1603, stdout: 'code 1603 False\n msiexec /i x \n', stderr: '' });
     expect(runsOf('a b/x.msi')).toEqual([
       ['/i', 'C:\\a b\\x.msi', 'ADDLOCAL=a,b', 'V=1.10', '1.10', '-log:x', 'TO=c d'],
