@@ -34,6 +34,8 @@ export interface Snapshots {
 export interface Screen {
   /** `undefined` while the display has no mode. */
   capture(display: number): Promise<Picture | undefined>;
+  /** For a hypervisor that may go on giving the last picture of a display which the guest has switched off. */
+  isAsleep?(display: number): Promise<boolean>;
   /** Differs after every boot, also one that Checkride did not ask for. */
   bootMark(): Promise<string>;
 }

@@ -1,7 +1,7 @@
 // What follows an input: its `until`, or else a wait for the screen to settle, and then a frame.
 import { milliseconds } from '../../domain/duration.js';
 import type { StepOutcome } from '../../domain/job.js';
-import type { After } from '../../domain/screen/fields.js';
+import { gesturesOf, type InputAction } from '../../domain/screen/actions.js';
 import { describeCondition } from '../../domain/screen/traits.js';
 import { NO_PICTURE } from '../../machines/screen/eyes.js';
 import { hasChanged, Stillness } from '../../machines/screen/motion.js';
@@ -30,7 +30,7 @@ const PATIENCE = { reaction: 4, motion: 12 };
 /** `undefined` if the step's `until` does not hold by the time `giveUpAt`. */
 export async function aftermath(
   context: StepContext,
-  action: After,
+  action: InputAction,
   sent: Sent,
   giveUpAt = Infinity,
 ): Promise<StepOutcome | undefined> {
@@ -41,7 +41,10 @@ export async function aftermath(
   if (until?.serial !== undefined) {
     data.cursor = await awaitSerial(context, until.serial, { cursor: until.cursor ?? sent.cursor, until: giveUpAt });
     if (data.cursor === undefined) return undefined;
-  } else if (until && !(await awaitSight(lookout, until, { before, until: giveUpAt }))) {
+  } else if (
+    until &&
+    !(await awaitSight(lookout, until, { before, typed: typedBy(action, context), until: giveUpAt }))
+  ) {
     return undefined;
   }
   const restMs = action.settle === undefined ? (until ? 0 : SETTLE_MS) : milliseconds(action.settle);
@@ -54,6 +57,14 @@ export async function aftermath(
   const change = changed === null ? '' : ` The screen ${changed ? 'changed' : 'did not change'}.`;
   const seen = until ? ` Saw ${describeCondition(until)}.` : picture ? change : ` ${NO_PICTURE}`;
   return ok(`${sent.summary}${seen}`, { ...data, changed, ...frame });
+}
+
+function typedBy(action: InputAction, context: StepContext): string {
+  const pieces = gesturesOf(action).map((gesture) => {
+    if (gesture.kind === 'type') return context.render(gesture.text);
+    return gesture.kind === 'keys' && /enter|return/i.test(gesture.keys) ? '\n' : '';
+  });
+  return pieces.join('');
 }
 
 async function settle(lookout: Lookout, restMs: number, before?: Picture): Promise<boolean> {

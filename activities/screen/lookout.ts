@@ -24,6 +24,30 @@ export class Lookout {
     this.eyes = new Eyes(context.machine, place);
   }
 
+  /** `undefined` if there is no picture for now, and then `seen` says why. */
+  async look(): Promise<Picture | undefined> {
+    try {
+      const picture = await this.eyes.look();
+      if (picture) this.picture = picture;
+      else this.seen = NO_PICTURE;
+      return picture;
+    } catch (error) {
+      if (!isKind(error, 'unreachable')) throw error;
+      this.seen = error.message;
+      return undefined;
+    }
+  }
+
+  /** Whether a condition may be said to hold on this picture. If not, `seen` says why. */
+  async isEvidence(picture: Picture): Promise<boolean> {
+    const doubt = await this.eyes.whyUnsure(picture).catch((error: unknown) => {
+      if (!isKind(error, 'unreachable')) throw error;
+      return error.message;
+    });
+    this.seen = doubt ?? this.seen;
+    return doubt === undefined;
+  }
+
   /** Returns the first truthy answer, or `undefined` at the time `until`, though never before one look. */
   async watch<Answer>(
     judge: (picture: Picture) => Promise<Answer | undefined | false> | Answer | undefined | false,
@@ -32,12 +56,7 @@ export class Lookout {
     const { signal } = this.context;
     for (const began = Date.now(); ;) {
       signal.throwIfAborted();
-      const picture = await this.eyes.look().catch((error: unknown) => {
-        if (!isKind(error, 'unreachable')) throw error;
-        this.seen = error.message;
-        return undefined;
-      });
-      this.picture = picture ?? this.picture;
+      const picture = await this.look();
       const answer = picture && (await judge(picture));
       if (answer) return answer;
       if (Date.now() >= until) return undefined;

@@ -1,8 +1,9 @@
 // Looks for a text or a reference image in one picture after another.
+import { withoutEchoes } from '../../domain/screen/echo.js';
 import type { Condition } from '../../domain/screen/fields.js';
 import { offset, type Region } from '../../domain/screen/frame.js';
 import { maskedText } from '../../domain/screen/reading.js';
-import { findText, type Label, type Match } from '../../domain/screen/text-match.js';
+import { findText, findTextUnaccented, type Label, type Match } from '../../domain/screen/text-match.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { clipStart, oneLine } from '../../domain/text.js';
 import { Hands, lastPointer } from '../../machines/screen/hands.js';
@@ -18,12 +19,28 @@ import type { Lookout } from './lookout.js';
 
 export type Sought = Pick<Condition, 'text' | 'image' | 'mask' | 'threshold'>;
 
+interface Finding {
+  matches: Match[];
+  labels: Label[];
+  /** A sentence on what the picture showed. */
+  seen: string;
+}
+
+interface Rules {
+  /** What the step typed, whose echo is no match. */
+  typed?: string;
+  /** A reference of one colour is refused. */
+  needsDetail?: boolean;
+  /** Finding nothing is taken as proof, so the text must be one that can be read. */
+  mustNotMiss?: boolean;
+}
+
 const SEEN_LENGTH = 400;
 /** How far a pointer reaches from its hot spot. */
 const POINTER = 20;
 
 export class Search {
-  private last?: { picture: Picture; matches: Match[]; labels: Label[] };
+  private last?: Finding & { picture: Picture };
   private reference?: Promise<Reference>;
   private searched?: Searched;
   private hasUncovered = false;
@@ -31,19 +48,14 @@ export class Search {
   constructor(
     private readonly lookout: Lookout,
     private readonly sought: Sought,
+    private readonly rules: Rules = {},
   ) {}
 
   async in(picture: Picture): Promise<Match[]> {
-    if (this.last && isSame(this.last.picture, picture)) return this.last.matches;
-    const { context, eyes } = this.lookout;
-    const labels = this.sought.text === undefined ? [] : await eyes.read(picture);
-    const matches = this.sought.text === undefined ? await this.images(picture) : findText(labels, this.phrase());
-    const text = oneLine(maskedText(labels, context.job.secrets.masker));
-    const reads = text === '' ? 'The screen shows no text.' : `The screen reads: ${clipStart(text, SEEN_LENGTH)}`;
-    const found = matches.length > 0 ? 'It is on the screen.' : 'Nothing on the screen matches it.';
-    this.lookout.seen = this.sought.text === undefined ? found : reads;
-    this.last = { picture, matches, labels };
-    return matches;
+    if (!this.last || !isSame(this.last.picture, picture))
+      this.last = { picture, ...(await (this.sought.text === undefined ? this.images(picture) : this.texts(picture))) };
+    this.lookout.seen = this.last.seen;
+    return this.last.matches;
   }
 
   /**
@@ -70,23 +82,51 @@ export class Search {
   }
 
   private phrase(): string {
-    const phrase = this.lookout.context.render(this.sought.text ?? '');
-    if (phrase.trim() !== '') return phrase;
-    throw new CheckrideError('input', `${this.sought.text} is empty, so there is no text to look for.`);
+    const { text = '' } = this.sought;
+    const phrase = this.lookout.context.render(text);
+    if (phrase.trim() === '') throw new CheckrideError('input', `${text} is empty, so there is no text to look for.`);
+    if (!this.rules.mustNotMiss || !/[^\P{L}\p{Script=Latin}]/u.test(phrase)) return phrase;
+    throw new CheckrideError(
+      'input',
+      `Only Latin letters can be read from a screen, so "${text}" would always seem absent. Look for what should be there, as an image.`,
+    );
   }
 
-  private async images(picture: Picture): Promise<Match[]> {
+  private async texts(picture: Picture): Promise<Finding> {
+    const { context, eyes } = this.lookout;
+    const phrase = this.phrase();
+    const labels = await eyes.read(picture);
+    const found = (this.rules.mustNotMiss ? findTextUnaccented : findText)(labels, phrase);
+    const matches = withoutEchoes(found, labels, phrase, this.rules.typed ?? '');
+    const text = oneLine(maskedText(labels, context.job.secrets.masker));
+    const reads = text === '' ? 'The screen shows no text.' : `The screen reads: ${clipStart(text, SEEN_LENGTH)}`;
+    const isEchoOnly = found.length > 0 && matches.length === 0;
+    return { matches, labels, seen: isEchoOnly ? `It is only in the line that was typed. ${reads}` : reads };
+  }
+
+  private async images(picture: Picture): Promise<Finding> {
     const { context, eyes } = this.lookout;
     const { image = '', mask, threshold = DEFAULT_THRESHOLD } = this.sought;
-    this.reference ??= loadReference(context.hostFile(image), mask);
+    const reference = await (this.reference ??= loadReference(context.hostFile(image), mask));
+    if (this.rules.needsDetail && reference.detail.length === 0) {
+      throw new CheckrideError(
+        'input',
+        `All that counts of ${image} is one colour, so it would match any plain area. Cut it anew, or say where with "region".`,
+      );
+    }
     const region = await eyes.regionIn(picture);
     const part = crop(picture, region);
-    const matches = await findImage(part, await this.reference, threshold, this.searched);
-    this.searched = { picture: part, matches };
-    return matches.map((match) => ({
+    const found = await findImage(part, reference, threshold, this.searched);
+    this.searched = { picture: part, matches: found };
+    const matches = found.map((match) => ({
       ...offset(match, region.x, region.y),
       context: `${Math.floor(match.score * 100)}% alike`,
       alone: true,
     }));
+    return {
+      matches,
+      labels: [],
+      seen: found.length > 0 ? 'It is on the screen.' : 'Nothing on the screen matches it.',
+    };
   }
 }

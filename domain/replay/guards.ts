@@ -17,7 +17,7 @@ export async function guardOf(
   typed?: string,
 ): Promise<Condition> {
   const unread = outcome?.data?.changed === true ? { change: true } : AT_REST;
-  if (!before || !goal) return unread;
+  if (!before || !goal || (await hindsight.showsNothing(goal))) return unread;
   const [was, is] = [await hindsight.read(before), await hindsight.read(goal)];
   if (typed !== undefined && !typed.includes('\n')) {
     const isEchoed = referencesIn(typed).length === 0 && /^\p{L}[\p{L} ]{2,40}$/u.test(typed);

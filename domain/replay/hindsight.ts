@@ -16,6 +16,8 @@ export interface Hindsight {
   isOneSurface(still: Still, from: Point, to: Point): Promise<boolean>;
   /** Whether there is nothing but one colour around the point. */
   isBlank(still: Still, point: Point): Promise<boolean>;
+  /** Whether the whole display is blank, so that no condition holds on it. */
+  showsNothing(still: Still): Promise<boolean>;
   /** Whether two screens differ only in the `ignored` regions and in the text cursor. */
   areAlike(a: Still, b: Still, ignored: Region[]): Promise<boolean>;
   /** A small image with the point in its middle, by which the point is found again. None of `forbidden` is in it. */

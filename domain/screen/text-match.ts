@@ -26,9 +26,13 @@ interface Token {
 }
 
 // A number with its points is one token, so that 2.0 is not found in 12.0 or in 2.0.1.
+// OCR may have made an I, an l or an O of the digit on one side of a point.
+const POINT = String.raw`(?<=\p{N}|(?<![\p{L}\p{N}])[IlO|]+)[.,](?=\p{N})|(?<=\p{N})[.,](?=[IlO]+(?!\p{L}))`;
 // A glyph that could not be read may be a letter, so it ends no word.
-const TOKEN = /(?:[\p{L}\p{N}\ufffd]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
-const TOKEN_WITH_BARS = /(?:[\p{L}\p{N}\ufffd|]|(?<=\p{N})[.,](?=\p{N}))+|\S/gu;
+const TOKEN = new RegExp(String.raw`(?:[\p{L}\p{N}\ufffd]|${POINT})+|\S`, 'gu');
+const TOKEN_WITH_BARS = new RegExp(String.raw`(?:[\p{L}\p{N}\ufffd|]|${POINT})+|\S`, 'gu');
+/** No console is narrower than 80 cells. */
+const NARROWEST_CONSOLE = 640;
 
 /** Labels from top to bottom, those of one row from left to right. */
 export function rowsOf(labels: Label[]): Label[][] {
@@ -53,9 +57,11 @@ export function wordingOf(label: Label): string {
 
 /** Whole words, in any letter case, in reading order. A phrase may go on in the next row. */
 export function findText(labels: Label[], phrase: string): Match[] {
-  const ordered = rowsOf(labels).flat();
+  const ordered = rowsOf(labels)
+    .flat()
+    .map((label) => closeGaps(label, isOneNumber));
   // A bar is a misread I or l, or the text cursor beside a word. A narrow gap is a space, or a part of a thin letter.
-  const readings = [ordered, ordered.map(closeGaps)].flatMap((read) =>
+  const readings = [ordered, ordered.map((label) => closeGaps(label)), joinWrapped(ordered)].flatMap((read) =>
     [TOKEN, TOKEN_WITH_BARS].map((pattern) => ({ read, pattern })),
   );
   for (const { read, pattern } of readings) {
@@ -73,11 +79,43 @@ export function findText(labels: Label[], phrase: string): Match[] {
   return [];
 }
 
-function closeGaps(label: Label): Label {
+/** OCR drops most accents. */
+export function findTextUnaccented(labels: Label[], phrase: string): Match[] {
+  const bare = (text: string): string => text.normalize('NFD').replace(/\p{M}/gu, '');
+  const words = (label: Label): Word[] => label.words.map((word) => ({ ...word, text: bare(word.text) }));
+  return findText(
+    labels.map((label) => ({ ...label, words: words(label) })),
+    bare(phrase),
+  );
+}
+
+function isOneNumber(left: Word, right: Word): boolean {
+  return /\d[.,]? [.,]?\d/.test(`${left.text.slice(-2)} ${right.text.slice(0, 2)}`);
+}
+
+/** A console breaks a line at its right edge, also within a word. */
+function joinWrapped(labels: Label[]): Label[] {
+  const edge = Math.max(NARROWEST_CONSOLE, ...labels.map(({ x, width }) => x + width));
+  const joined: Label[] = [];
+  for (const [at, label] of labels.entries()) {
+    const [above, line] = [labels[at - 1], joined.at(-1)];
+    const [head, tail] = [line?.words.at(-1), label.words[0]];
+    const goesOn =
+      above?.exact && above.x + above.width === edge && label.x === 0 && label.y === above.y + above.height;
+    if (!goesOn || !line || !head || !tail) joined.push(label);
+    else {
+      const word = { ...head, text: head.text + tail.text };
+      joined.splice(-1, 1, { ...line, words: [...line.words.slice(0, -1), word, ...label.words.slice(1)] });
+    }
+  }
+  return joined;
+}
+
+function closeGaps(label: Label, belongTogether: (left: Word, right: Word) => boolean = () => true): Label {
   const words: Word[] = [];
   for (const word of label.words) {
     const last = words.at(-1);
-    if (!last || word.x - last.x - last.width >= label.height / 4) words.push(word);
+    if (!last || word.x - last.x - last.width >= label.height / 4 || !belongTogether(last, word)) words.push(word);
     else words.splice(-1, 1, { text: last.text + word.text, ...around([last, word]) });
   }
   return { ...label, words };

@@ -19,6 +19,7 @@ import {
 import type { Label } from '../../domain/screen/text-match.js';
 import { sha256 } from '../../host/files.js';
 import type { Machine } from '../machine.js';
+import { whyBlank } from './blank.js';
 import { Feed } from './feed.js';
 import { crop, encodePng, type Picture } from './picture.js';
 
@@ -47,6 +48,16 @@ export class Eyes {
   look(): Promise<Picture | undefined> {
     const { machine, display } = this;
     return display === 0 ? Feed.of(machine).capture(machine) : machine.driver.screen.capture(display);
+  }
+
+  /** A sentence on why a picture that was just taken may not show what the guest is doing, if there is a reason. */
+  async whyUnsure(picture: Picture): Promise<string | undefined> {
+    const { machine, display } = this;
+    const state = await machine.state();
+    if (state !== 'running') return `${machine.name} is ${state}, not running, so its screen proves nothing.`;
+    if (await machine.driver.screen.isAsleep?.(display))
+      return 'The display is asleep or switched off, which proves nothing. Wake it first with "keys: shift".';
+    return whyBlank(picture);
   }
 
   async regionIn(picture: Picture): Promise<Region> {

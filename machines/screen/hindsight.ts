@@ -7,6 +7,7 @@ import { boxAround, overlap, pointerBox, type Cutting, type Hindsight } from '..
 import { singlesOut } from '../../domain/screen/choice.js';
 import { centreOf, contains, offset, wholeOf, type Point, type Region } from '../../domain/screen/frame.js';
 import { findText, type Label, type Match } from '../../domain/screen/text-match.js';
+import { whyBlank } from './blank.js';
 import { DEFAULT_THRESHOLD, findImage, referenceOf } from './image-match.js';
 import { hasChanged } from './motion.js';
 import { commonest, contrast, crop, decode, encodePng, type Picture } from './picture.js';
@@ -57,6 +58,10 @@ export class FrameHindsight implements Hindsight {
 
   async isBlank(still: Still, point: Point): Promise<boolean> {
     return isPlain(await this.open(still), boxAround(point, 30, 24));
+  }
+
+  async showsNothing(still: Still): Promise<boolean> {
+    return whyBlank(await this.open(still)) !== undefined;
   }
 
   async areAlike(a: Still, b: Still, ignored: Region[]): Promise<boolean> {

@@ -112,7 +112,7 @@ describe('on guests made from the practice disk', () => {
       [],
     ]);
 
-    const wiped = { finally: [{ run: String.raw`printf '\033[2J' > /dev/tty1` }, { wait: { still: '1s' } }] };
+    const wiped = { finally: [{ run: String.raw`printf '\033[2J' > /dev/tty1` }, { wait: '1s' }] };
     const failed = await project.fly({ machine: 'a', steps: [...steps.slice(0, 3), { run: 'false' }], ...wiped });
     const unrecorded = await project.fly({ machine: 'a', steps: steps.slice(0, 4), record: false });
     await project.cli(['down']);

@@ -16,6 +16,8 @@ it('answers each call, reports a failure and goes on, and unlocks when its input
     ['queue'],
     ['absolute'],
     ['boot'],
+    ['asleep', 0],
+    ['asleep', 1],
   ];
   const { stdout, stderr } = await execa(
     findPowerShell(),
@@ -28,6 +30,7 @@ it('answers each call, reports a failure and goes on, and unlocks when its input
   expect(stdout.split('\n').map((line) => JSON.parse(line))).toEqual([
     ...[{ ready: '7.2.0' }, { value: 2 }, { value: 'AQID' }, {}, {}],
     ...[{ error: expect.stringContaining('no item ps2k') }, { value: true }, { value: '42 3' }],
+    ...[{ value: false }, { value: true }],
   ]);
   expect(stderr.split('\n')).toEqual([
     'lock the-vm 1',

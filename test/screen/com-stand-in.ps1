@@ -11,7 +11,7 @@ class Devices {
         [Console]::Error.WriteLine("mouse $x $y $dz $dw $buttons")
     }
     [void] GetScreenResolution([int] $id, [ref] $width, [ref] $height, [ref] $depth, [ref] $x, [ref] $y, [ref] $status) {
-        if ($id -eq 0) { $width.Value = 640; $height.Value = 480; $x.Value = 100 }
+        if ($id -eq 0) { $width.Value = 640; $height.Value = 480; $x.Value = 100; $status.Value = 1 }
     }
     [byte[]] TakeScreenShotToArray([int] $id, [int] $width, [int] $height, [int] $format) { return [byte[]] (1, 2, 3) }
 }

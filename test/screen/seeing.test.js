@@ -96,11 +96,31 @@ describe('matching text', () => {
     ['notable', 'not able'],
     ['12.0', '2.0'],
     ['2.0.1', '2.0'],
+    ['14.16', '16'],
+    ['3.16.1', '16'],
+    ['l.16', '16'],
+    ['16.O', '16'],
     ['10 errors', '0 errors'],
     ['IO', '10'],
     ['no\ufffd found', 'no'],
     ['Error 8', 'Error 3'],
   ])('does not take "%s" for "%s"', (seen, wanted) => expect(findText(line(seen), wanted)).toEqual([]));
+
+  it('keeps a number whole that OCR cut at its point', () => {
+    const [label] = line('14. 16');
+    expect(findText([label], '16')).toHaveLength(1);
+    label.words[1].x = 2;
+    expect(findText([label], '16')).toEqual([]);
+  });
+
+  it('finds a word that a console broke at its right edge', () => {
+    const row = (text, x, y) => {
+      const word = { text, x, y, width: 8 * text.length, height: 16 };
+      return { ...word, words: [word], exact: true };
+    };
+    expect(findText([row('er', 624, 0), row('ror', 0, 16)], 'error')).toHaveLength(1);
+    expect(findText([row('er', 320, 0), row('ror', 0, 16)], 'error')).toEqual([]);
+  });
 
   it('masks a secret that wraps at the edge of the screen, and gives no box for its parts', () => {
     const rows = ['key: hunt', 'er2 ok', 'done'].map((text, row) => ({ ...line(text)[0], y: row * 16 }));

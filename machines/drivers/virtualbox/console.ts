@@ -93,6 +93,8 @@ function screenOf(link: Link): Screen {
       const { width, height, data } = await decode(png, 'The screenshot');
       return (last = { png, picture: { width, height, rgb: data, png } }).picture;
     },
+    // VBoxManage cannot tell.
+    isAsleep: (display) => link.ask('look at the display of', ['asleep', display], () => Promise.resolve(false)),
     bootMark: () =>
       link.ask('read the state of', ['boot'], async () => {
         const resets = await vm.run(

@@ -26,7 +26,7 @@ function Get-Resolution([int] $display) {
     $left = $top = $status = 0
     $session.Console.Display.GetScreenResolution(
         $display, [ref] $width, [ref] $height, [ref] $depth, [ref] $left, [ref] $top, [ref] $status)
-    @{ Width = $width; Height = $height; Left = $left; Top = $top }
+    @{ Width = $width; Height = $height; Left = $left; Top = $top; IsEnabled = $status -eq 1 }
 }
 
 function Invoke-Call([string] $call, $given) {
@@ -40,6 +40,7 @@ function Invoke-Call([string] $call, $given) {
         }
         'boot' { "$($machine.SessionPID) $($machine.GetGuestPropertyValue('/VirtualBox/VMInfo/ResetCounter'))" }
         'absolute' { [bool] $console.Mouse.AbsoluteSupported }
+        'asleep' { -not (Get-Resolution $given[0]).IsEnabled }
         'screenshot' {
             $mode = Get-Resolution $given[0]
             if ($mode.Width -and $mode.Height) {

@@ -60,6 +60,9 @@ class Console:
         png = self.display.takeScreenShotToArray(display, width, height, constants.BitmapFormat_PNG)
         return base64.b64encode(bytes(png)).decode()
 
+    def asleep(self, display):
+        return self.display.getScreenResolution(display)[5] != constants.GuestMonitorStatus_Enabled
+
     def absolute(self):
         return bool(self.mouse.absoluteSupported)
 
