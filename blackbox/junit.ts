@@ -84,7 +84,7 @@ function readRun(folder: string, job: Standing): Run {
     } else if (event.type === 'step.ended' && event.by === undefined) {
       const each = caseOf(event, job.name);
       if (!isHealing(event.path) || each.result) ran.set(event.path, each);
-      if (event.outcome.status === 'unknown') unknown = each;
+      if (event.outcome.status === 'unknown' && !event.outcome.check) unknown = each;
     } else if (event.type === 'job.control' && event.control === 'resume' && unknown?.result?.tag === 'error') {
       unknown.result = { tag: 'skipped', message: `${event.actor} resumed past it. ${unknown.result.message}` };
     } else if (event.type === 'step.healed') Object.assign(ran.get(event.path) ?? {}, { result: undefined });

@@ -58,9 +58,11 @@ export function foldFailures(log: FailureLog, event: JobEvent, steps: Record<str
 function foldOutcome(log: FailureLog, { op, path, title, outcome }: EventOf<'step.ended'>, step?: OpenStep): void {
   const { status, summary, excerpt } = outcome;
   const ofChild = log.of_children.splice(0).find(({ job }) => summary.includes(job));
-  // A job gets to its next step after an unknown outcome only because a person said so. Clean-up follows either way.
+  // Only a person's word takes a job on from an unknown outcome, and that passes no check. Clean-up follows either way.
   const isPassedOver = (earlier: Failure): boolean =>
-    earlier.status === 'unknown' && (!isCleanUp(path) || log.candidates.length === KEPT.candidates);
+    earlier.status === 'unknown' &&
+    !earlier.path.startsWith('checks.') &&
+    (!isCleanUp(path) || log.candidates.length === KEPT.candidates);
   log.candidates = log.candidates.filter((earlier) => earlier.path !== path && !isPassedOver(earlier));
   if (status === 'ok' || log.candidates.length === KEPT.candidates) return;
   const printed = step?.output?.find((file) => file.endsWith('stderr')) ?? step?.output?.[0];

@@ -195,7 +195,7 @@ function foldOutcome(summary: Summary, { path, title, outcome, by }: BodyOf<'ste
 
 function passOver(summary: Summary): void {
   const { last } = summary;
-  if (last?.outcome.status !== 'unknown' || last.is_passed_over) return;
+  if (last?.outcome.status !== 'unknown' || last.outcome.check || last.is_passed_over) return;
   last.is_passed_over = true;
   if (isMainStep(last.path)) summary.steps_done++;
 }

@@ -82,7 +82,10 @@ export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenSte
         ? PACKAGE_LOCK
         : matching(OUTSIDE_FAULTS);
   if (check) {
-    const failed = outside ?? verdict('product', 'check_failed', clip(`The check "${check.name}" failed`, 200));
+    const isUnknown = status === 'unknown' || said.includes('The outcome of the command is unknown');
+    const unjudged = isUnknown ? verdict('infrastructure', 'no_result', 'A check got no result') : undefined;
+    const failed =
+      outside ?? unjudged ?? verdict('product', 'check_failed', clip(`The check "${check.name}" failed`, 200));
     return { ...failed, expected: tidy(check.expected), observed: tidy(check.actual) || 'no output' };
   }
   const codes = /^Exit code .{1,40}?, not ([-\d]+(?: or [-\d]+)*)/.exec(summary)?.[1];

@@ -144,6 +144,7 @@ test('a mission lists its children and issues, and jobs are found by words and b
   const { job_id } = await project.fly({ name: 'two ways', steps: [{ parallel, fail_fast: false }] });
   const page = await open(`/jobs/${job_id}`);
   await seen(region(page, 'Issues'), 'no disk');
+  expect(await page.locator('.excerpt').innerText()).toBe('$ echo no disk >&2; exit 7\nno disk');
   expect(await flawsOf(page)).toEqual([]);
   await region(page, 'Child jobs').getByRole('link', { name: 'bad' }).click();
   await seen(page.getByRole('group', { name: 'Errors' }), 'no disk');

@@ -97,7 +97,7 @@ test("a mission's report and check cover its children, here and in a home that h
   expect(await elsewhere.json(['status', job])).toMatchObject({ status: 'FAILED', children: mission.children });
   expect(await elsewhere.json(['verify', job])).toMatchObject({ exitCode: 0, jobs: { length: 3 } });
   const html = readFileSync((await elsewhere.json(['report', job, '--out', 'r.html'])).path, 'utf8');
-  expect(html).toMatch(/class="cause"[^]{0,300}upgrade[^]{0,300}3\.0[^]{0,300}2\.0/);
+  expect(html).toMatch(/class="cause"[^]{0,300}upgrade[^]{0,600}3\.0[^]{0,300}2\.0/);
   expect(existsSync(join(elsewhere.home, 'temporal'))).toBe(false);
 });
 

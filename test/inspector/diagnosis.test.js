@@ -70,6 +70,11 @@ test.each([
   ]),
 ])('%s', (_, outcome, expected) => expect(classOf(outcome)).toBe(expected));
 
+test('a check whose command vanished says nothing of the product', () => {
+  const check = { name: 'c', expected: 'exit code 0', actual: 'The outcome of the command is unknown: gone.' };
+  expect(classOf({ summary: 'Expected exit code 0', check })).toBe('infrastructure: no_result');
+});
+
 test('a timeout is the lock only while the command still waits for it', () => {
   const timedOut = (stdout) => classOf({ summary: 'Timed out.', data: { stdout } }, { fault: 'timeout' });
   expect([timedOut(WAITING), timedOut(`${WAITING}\nSetting up acme`)]).toEqual([LOCK, 'product: timeout']);

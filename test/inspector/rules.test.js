@@ -122,10 +122,15 @@ test('quick and progress keep their size and their rows, whatever a guest or a p
       add({
         type: 'step.ended',
         ...step,
-        outcome: { status: 'failed', summary: text, check: { name: text, expected: text, actual: text } },
+        outcome: {
+          status: 'failed',
+          summary: text,
+          check: { name: text, expected: text, actual: text },
+          excerpt: { command: text, lines: texts },
+        },
       });
     }
-    if (isOver) add({ type: 'job.ended', status: 'FAILED', outcome: name });
+    if (isOver) add({ type: 'job.ended', status: 'FAILED', outcome: `Failed at check 0 (${name}).` });
     const status = statusOf({ job, summary, detail: {}, engine: 'up', audience: 'person', now: 0 });
     const issues = summary.register.map((issue) => ({
       ...issue,
