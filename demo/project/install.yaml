@@ -30,7 +30,7 @@ steps:
 checks:
   - name: Acme answers
     run: acme --version
-    contains: "2.0"
+    equals: Acme 2.0
   - name: the wizard's choices were kept
     run: paste -s -d ' ' /etc/acme.conf
     equals: project=Demo edition=Professional

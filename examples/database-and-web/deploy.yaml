@@ -12,7 +12,6 @@ steps:
             elevated: true
             env: { DEBIAN_FRONTEND: noninteractive }
           - run: |
-              set -e
               pg_conftool set listen_addresses '*'
               echo 'host shop shop 192.168.56.11/32 scram-sha-256' >> /etc/postgresql/15/main/pg_hba.conf
               runuser -u postgres -- psql -v ON_ERROR_STOP=1 <<'SQL'
@@ -32,7 +31,6 @@ steps:
             env: { DEBIAN_FRONTEND: noninteractive }
           - upload: { from: ./index.php, to: /var/www/html/index.php, elevated: true }
           - run: |
-              set -e
               install -m 640 -g www-data /dev/null /etc/shop-password
               printf %s {{secrets.DB_PASSWORD}} > /etc/shop-password
               chmod 644 /var/www/html/index.php
@@ -41,7 +39,7 @@ steps:
 checks:
   - name: the app answers the host
     http: http://127.0.0.1:8595/index.php
-    matches: '^Visits: \d+$'
+    matches: '^Visits: [1-9]\d*$'
     within: 1m
   - name: the visit is in the database
     machine: db

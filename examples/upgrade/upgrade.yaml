@@ -6,7 +6,7 @@ deadline: 6h
 steps:
   - host: build
   - start
-  - check: { name: old version, run: acme --version, contains: "1." }
+  - check: { name: old version, run: acme --version, matches: '^Acme 1\.' }
   - run: acme count-projects
     save: before
   - upload: { from: "{{vars.package}}", to: acme.deb }
@@ -18,12 +18,15 @@ steps:
   - run: acme activate {{secrets.LICENCE}}
   - reboot: if_needed
 checks:
+  - name: new version
+    run: acme --version
+    matches: '^Acme 2\.'
   - name: data kept
     run: acme count-projects
     equals: "{{saved.before}}"
   - name: serves
     http: http://app.example:8595/
-    contains: Acme 2
+    words: Acme 2
     within: 2m
 finally:
   - download: { from: /var/log/acme/*.log, optional: true }

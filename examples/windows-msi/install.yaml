@@ -1,7 +1,7 @@
 # An MSI whose prerequisite needs one reboot, and which may ask for another itself.
 name: install-acme-on-windows
 machine: windows
-vars: { msi: ./builds/acme-*.msi, version: "2.0" }
+vars: { msi: ./builds/acme-*.msi, version: 2.0.0 }
 deadline: 6h
 steps:
   - start
@@ -22,7 +22,7 @@ checks:
     within: 3m
   - name: the version is registered
     run: (Get-ItemProperty HKLM:\SOFTWARE\Acme).Version
-    contains: "{{vars.version}}"
+    equals: "{{vars.version}}"
 finally:
   - download: { from: 'C:\Setup\*.log', optional: true }
     when: failed

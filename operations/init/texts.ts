@@ -67,6 +67,13 @@ function write(entry: Entry, { user, key }: Login): Omit<Written, 'name'> {
   }
 }
 
+const FIRST_CHECKS = [
+  'checks:',
+  '  # This proves only the login. Replace it with checks that fail until your software is there, such as:',
+  '  # - { name: the version is right, run: acme --version, equals: Acme 2.0.1 }',
+  '  - { name: it runs commands, run: echo ready, equals: ready }',
+];
+
 function planFor(machine: Written | undefined): string[] {
   if (!machine)
     return [
@@ -82,7 +89,7 @@ function planFor(machine: Written | undefined): string[] {
     'steps:',
     vagrant ? '  - vagrant: up' : '  - start',
     ...look,
-    ...(shell ? ['checks:', '  - { name: it runs commands, run: echo ready, equals: ready }'] : []),
+    ...(shell ? FIRST_CHECKS : []),
   ];
 }
 
