@@ -47,6 +47,9 @@ const LANES = {
     await ensureSystemPackages(['openssh-client'], say);
     await ensurePracticeVm(say);
   },
+  async real(say) {
+    await (await import('../test/real/image.js')).ensureDebianImage(say);
+  },
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);

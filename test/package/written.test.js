@@ -52,6 +52,9 @@ describe('the examples', () => {
       site.variables[name] = 'https://value.example';
     const result = await invoke(site.sessionIn('example', 'person'), planValidate, {
       plan_path: path.split('/').at(-1),
+      vars: Object.fromEntries(
+        Object.entries(parse(read(path)).vars ?? {}).flatMap(([name, value]) => (value === null ? [[name, '1']] : [])),
+      ),
     });
     expect(result.counts.checks).toBeGreaterThan(0);
   });
