@@ -1,4 +1,4 @@
-// The records of the black box. docs/black-box.md describes the stored format.
+// The records of the black box. docs/evidence.md describes the stored format.
 import type { Action } from './action.js';
 import type { ErrorKind } from './errors.js';
 import type { JobEnding, OutputFile, Phase, StepOutcome } from './job.js';

@@ -6,7 +6,7 @@ import { CheckrideError, messageOf } from '../domain/errors.js';
 import { createFile, listIfPresent, makePrivateFolder, readIfPresent } from './files.js';
 import { Keyring } from './keyring.js';
 
-/** The folder that holds all of one engine's state. docs/engine.md lists what is in it. */
+/** The folder that holds all of one engine's state. docs/operating.md lists what is in it. */
 export class Home {
   private known: { hostId?: string; keyring?: Keyring } = {};
 

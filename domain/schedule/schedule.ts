@@ -1,4 +1,4 @@
-// A schedule and its runs, as the home stores them. docs/schedules.md describes both.
+// A schedule and its runs, as the home stores them. docs/unattended.md describes both.
 import type { Grant, Pin } from '../access.js';
 import type { JobState } from '../job.js';
 import type { Audience } from '../status.js';

@@ -39,7 +39,7 @@ function toolSections() {
       .join(', '),
   ]);
   return [
-    '[MCP](../mcp.md) explains the server and the effects. Outside the toolsets `jobs` and `record`, a tool with `vm_name`\n' +
+    '[MCP](../agents.md#the-mcp-server) explains the server and the effects. Outside the toolsets `jobs` and `record`, a tool with `vm_name`\n' +
       'also takes `job_id` and `intent`, which make the call [a step of that job](../pilot.md#attached-pilots).',
     table(['Toolset', 'Tools'], index),
     ...TOOLSETS.flatMap((toolset) => [`## Toolset ${toolset}`, ...toolsOf(toolset).flatMap(describe)]),
@@ -64,7 +64,7 @@ function commandSections(program) {
     return [`## ${name.join(' ')}`, `${code(usage)}: ${command.description()}`].concat(optionsOf(command));
   };
   return [
-    '[Command line](../cli.md) explains the output and the exit codes. These options go with any command:',
+    '[Command line](../install.md#the-command-line) explains the output and the exit codes. These options go with any command:',
     optionsOf(program),
     ...program.commands.flatMap((command) => describe(command, [])),
   ];

@@ -1,4 +1,4 @@
-// The watchdog's score on real guests. docs/watchdog.md states it.
+// The watchdog's score on real guests. docs/troubleshooting.md states it.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';

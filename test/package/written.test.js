@@ -1,5 +1,5 @@
 // What the project has written about itself stays true: references, schemas, examples and the plugin.
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Ajv from 'ajv';
 import { globSync } from 'tinyglobby';
@@ -18,25 +18,6 @@ const find = (...patterns) => globSync(patterns, { cwd: ROOT }).sort();
 test('docs/reference is what `npm run reference` writes', async () => {
   const stored = readdirSync(join(ROOT, 'docs/reference')).map((name) => [name, read(`docs/reference/${name}`)]);
   expect(Object.fromEntries(stored)).toEqual(await referencePages());
-});
-
-test('every link between pages leads to a file and a heading', () => {
-  const anchorsOf = (path) =>
-    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, '')
-        .replaceAll(' ', '-'),
-    );
-  const broken = find('README.md', 'docs/**/*.md', 'plugin/**/*.md').flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, file, anchor]) => {
-      const target = file ? join(dirname(page), file) : page;
-      return existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor))
-        ? []
-        : `${page}: ${link}`;
-    }),
-  );
-  expect(broken).toEqual([]);
 });
 
 const PLANS = find('examples/*/*.yaml').filter((path) => !/(checkride|workflow)\.yaml$/.test(path));

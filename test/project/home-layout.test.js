@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { root, sourceFiles } from '../../scripts/setup.js';
 
 test('each entry of the home folder is listed once, with one purpose', () => {
-  const table = readFileSync(join(root, 'docs/engine.md'), 'utf8').split('## The home folder')[1];
+  const table = readFileSync(join(root, 'docs/operating.md'), 'utf8').split('## The home folder')[1];
   const listed = [...table.matchAll(/^\| (`.+?) \|/gm)].flatMap(([, cell]) => cell.match(/[\w.-]+/g));
   const used = sourceFiles().flatMap((file) =>
     [...readFileSync(file, 'utf8').matchAll(/(?:home\.path|readOrCreate)\('([^']+)'/g)].map(([, name]) => name),
