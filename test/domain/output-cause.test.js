@@ -55,6 +55,23 @@ The following packages have unmet dependencies:
   ]);
 });
 
+test("a question about a conffile names the file, and not dpkg's menu", () => {
+  const stdout = `Configuration file '/etc/nginx/sites-available/default'
+ ==> Modified (by you or by a script) since installation.
+ ==> Package distributor has shipped an updated version.
+   What would you like to do about it ?  Your options are:
+    Y or I  : install the package maintainer's version
+    N or O  : keep your currently-installed version
+      D     : show the differences between the versions
+      Z     : start a shell to examine the situation
+ The default action is to keep your current version.
+*** default (Y/I/N/O/D/Z) [default=N] ? dpkg: error processing package nginx-common (--configure):
+ end of file on stdin at conffile prompt
+`;
+  const lines = stdout.trimEnd().split('\n');
+  expect(said(stdout, DPKG_FAILED)).toEqual([...lines.slice(0, 2), ...lines.slice(-2)]);
+});
+
 test('indented details do not part a complaint from the one after them', () => {
   const stderr = `fatal: the hash differs\n${[...'abcdefgh'].map((detail) => `  ${detail}\n`).join('')}The build failed.\n`;
   expect(said('', stderr)[0]).toBe('fatal: the hash differs');

@@ -139,7 +139,7 @@ const NGINX_UPGRADE = [
     name: 'the upgrade asks about a changed conffile',
     plant: inNewest('nginx-common', `echo '# New advice.' >>etc/nginx/sites-available/default`),
     at: UPGRADE,
-    cause: /conffile prompt/,
+    cause: /sites-available\/default[^]*conffile prompt/,
     needsTwoVersions: true,
   },
   {
