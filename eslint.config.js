@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import imports, { createNodeResolver } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
@@ -9,6 +10,13 @@ export default defineConfig(
   {
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: 'error', 'no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
+  {
+    // No compiler reads these, so an import of a name that is gone would show only when its lane runs.
+    files: ['{bench,scripts,test}/**/*.js'],
+    plugins: { imports },
+    settings: { 'import-x/resolver-next': [createNodeResolver()], 'import-x/ignore': ['node_modules'] },
+    rules: { 'imports/named': 'error', 'imports/no-unresolved': 'error' },
   },
   {
     files: ['**/*.ts', '**/*.tsx'],

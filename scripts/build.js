@@ -30,6 +30,11 @@ async function bundleWorkflows() {
     failureConverterPath: join(dist, 'temporal/failure-converter.js'),
     logger: new DefaultLogger('ERROR'),
   });
+  // Each running workflow evaluates every module of the bundle again, so a library reached through domain/ is costly.
+  const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const isBundled = (name) => !name.startsWith('@temporalio/') && code.includes(`/node_modules/${name}/`);
+  const library = Object.keys(dependencies).find(isBundled);
+  if (library) throw new Error(`The workflows load ${library}. Import only types from the file that needs it.`);
   writeFileSync(join(dist, 'workflow-bundle.js'), code);
 }
 

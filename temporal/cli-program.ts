@@ -92,7 +92,7 @@ async function download(source: string, scratch: string): Promise<string> {
     Readable.fromWeb((await get(info.archiveUrl)).body ?? new ReadableStream()),
     createWriteStream(archive),
   );
-  await run('tar', ['-xf', archive, '-C', scratch]);
+  await (await import('tar')).extract({ file: archive, cwd: scratch, strict: true, preserveOwner: false });
   return join(scratch, info.fileToExtract);
 }
 

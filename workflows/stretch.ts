@@ -1,6 +1,6 @@
 // A short command costs less than its round trip through Temporal. So commands that follow one another are handed to the
 // worker together, as a stretch. It runs as many as it may (activities/stretch.ts), and the plan then passes over them.
-import { patched } from '@temporalio/workflow';
+import { deprecatePatch } from '@temporalio/workflow';
 import { operationId, type StepOutcome, type StepRequest } from '../domain/job.js';
 import type { Step } from '../domain/plan/plan.js';
 import { namesIn } from '../domain/template.js';
@@ -24,7 +24,9 @@ export function followersOf(flight: Flight, step: Step, execution: number): Step
       break;
     followers.push({ ...flight.requestFor(next), op: operationId(next.path, execution) });
   }
-  return followers.length > 0 && patched('stretches') ? followers : [];
+  // The histories of 0.2.0 have this marker here.
+  if (followers.length > 0) deprecatePatch('stretches');
+  return followers;
 }
 
 /** The outcomes of followers that have been run, until the plan reaches them. */

@@ -55,9 +55,7 @@ export async function verifyBlackBox(folder: string): Promise<Verification> {
   if (findings.problems.length === 0) verifyCache(folder, findings);
   const sealed = chains.length > 0 && chains.every(({ isSealed }) => isSealed);
   if (ending && !sealed && findings.problems.length === 0)
-    findings.notes.push(
-      'Nothing vouches for the last event: the seal is missing or behind, as after an older release or a crash.',
-    );
+    findings.notes.push('Nothing vouches for the last event: the seal is missing or behind, as after a crash.');
   if (ending) noteStrays(folder, files.paths, filmed, findings);
   return {
     ok: findings.problems.length === 0,

@@ -1,4 +1,5 @@
 // A repair as an edit of the plan's own text, and edits as a unified diff.
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { isMap, isNode, LineCounter, parseDocument, visit, type Node, type YAMLSeq } from 'yaml';
 import type { Step } from '../plan/plan.js';
 import type { Edit, PlanSource } from './healing.js';
@@ -58,48 +59,26 @@ function findStep(text: string, line?: number, column?: number): { item: Node; l
 
 /** As `git apply` and `patch -p1` read it. Of edits that overlap, as in a file that is included twice, the first counts. */
 export function diffOf(sources: PlanSource[], edits: Edit[]): string {
-  return sources
-    .flatMap(({ name, text }) => {
-      const own = edits.filter(({ file }) => file === name).sort((a, b) => a.line - b.line);
-      const path = name.replaceAll('\\', '/').replace(/^\//, '');
-      const tab = path.includes(' ') ? '\t' : '';
-      return own.length === 0 ? [] : [`--- a/${path}${tab}`, `+++ b/${path}${tab}`, ...hunksOf(text, own)];
-    })
-    .map((line) => `${line}\n`)
-    .join('');
+  const patches = sources.flatMap(({ name, text }) => {
+    const own = edits.filter(({ file }) => file === name).sort((a, b) => a.line - b.line);
+    if (own.length === 0) return [];
+    const path = name.replaceAll('\\', '/').replace(/^\//, '');
+    // A header, even an empty one, ends the name with a tab, which tells `patch` where one with spaces ends.
+    const header = path.includes(' ') ? '' : undefined;
+    const options = { context: CONTEXT, headerOptions: FILE_HEADERS_ONLY };
+    return createTwoFilesPatch(`a/${path}`, `b/${path}`, text, applyEdits(text, own), header, header, options);
+  });
+  return patches.join('');
 }
 
-function hunksOf(text: string, edits: Edit[]): string[] {
-  const isUnended = !text.endsWith('\n');
-  const lines = text.split('\n').slice(0, isUnended ? undefined : -1);
-  const marked = (mark: string, from: number, to: number): string[] =>
-    lines
-      .slice(from, to)
-      .map(
-        (line, at) =>
-          mark + line + (isUnended && from + at === lines.length - 1 ? '\n\\ No newline at end of file' : ''),
-      );
-  const hunks: { start: number; end: number; body: string[] }[] = [];
-  for (const edit of edits) {
-    let { removed, added } = edit;
-    let at = edit.line - 1;
-    // Lines that follow one with no end must give it one.
-    if (isUnended && at === lines.length) [at, removed, added] = [at - 1, 1, [...lines.slice(-1), ...added]];
-    let hunk = hunks.at(-1);
-    if (hunk && at < hunk.end) continue;
-    if (!hunk || at - hunk.end > 2 * CONTEXT) {
-      const start = Math.max(0, at - CONTEXT);
-      hunks.push((hunk = { start, end: start, body: [] }));
-    }
-    hunk.body.push(...marked(' ', hunk.end, at), ...marked('-', at, at + removed), ...added.map((line) => `+${line}`));
-    hunk.end = at + removed;
+function applyEdits(text: string, edits: Edit[]): string {
+  const lines = text.split('\n');
+  const pieces: string[][] = [];
+  let end = 0;
+  for (const { line, removed, added } of edits) {
+    if (line - 1 < end) continue;
+    pieces.push(lines.slice(end, line - 1), added);
+    end = line - 1 + removed;
   }
-  let shift = 0;
-  return hunks.flatMap(({ start, end, body: changes }) => {
-    const body = [...changes, ...marked(' ', end, end + CONTEXT)];
-    const [before = 0, after = 0] = ['+', '-'].map((mark) => body.filter((line) => !line.startsWith(mark)).length);
-    const head = `@@ -${start + 1},${before} +${start + 1 + shift},${after} @@`;
-    shift += after - before;
-    return [head, ...body];
-  });
+  return [...pieces.flat(), ...lines.slice(end)].join('\n');
 }

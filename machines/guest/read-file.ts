@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { decode, encodingOf } from '../../domain/encoding.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { GuestAnswer, GuestQuery } from '../../domain/guest.js';
 import { plural } from '../../domain/text.js';
@@ -34,7 +35,7 @@ export async function readGuestFile(
   };
   let offset = query.offset < 0 ? Math.max(0, file.bytes + query.offset) : query.offset;
   const first = offset === 0 ? await read(0, Math.max(4, query.bytes)) : await read(0, 2);
-  const isUtf16 = query.encoding === 'text' && first[0] === 0xff && first[1] === 0xfe;
+  const isUtf16 = query.encoding === 'text' && encodingOf(first) === 'utf-16le';
   if (isUtf16) offset -= offset % 2;
   let page = offset === 0 ? first : await read(offset, Math.max(4, query.bytes));
   if (query.encoding === 'base64') page = page.subarray(0, query.bytes);
@@ -42,7 +43,7 @@ export async function readGuestFile(
   const content =
     query.encoding === 'base64'
       ? masker.chunk(page, 'complete').bytes.toString('base64')
-      : masker.text(new TextDecoder(isUtf16 ? 'utf-16le' : 'utf-8').decode(page));
+      : masker.text(decode(page, encodingOf(first)));
   const end = offset + page.length;
   return { path: file.path, bytes: file.bytes, offset, content, ...(end < file.bytes && { next_offset: end }) };
 }

@@ -10,6 +10,7 @@ import { clipStart } from '../../domain/text.js';
 import { makePrivateFolder } from '../../host/files.js';
 import { environmentFor, findProgram } from '../../host/programs.js';
 import { Serial, within } from '../../host/waiting.js';
+import { elementsIn, parseXml } from '../xml.js';
 
 export const INSTALL_TESSERACT =
   'Install it: apt-get install tesseract-ocr, brew install tesseract, or winget install tesseract-ocr.tesseract.';
@@ -21,8 +22,8 @@ const ARGUMENTS =
   'stdin stdout --psm 6 --dpi 300 -c stream_filelist=1 -c tessedit_do_invert=0 -c tessedit_create_hocr=1';
 // Unlike TSV, hOCR marks the end of a page.
 const PAGE_END = /\n {2}<\/div>\r?\n/;
-const WORD = /class='ocrx_word'[^>]*bbox (\d+) (\d+) (\d+) (\d+)[^>]*>(.*?)<\/span>/g;
-const ENTITIES: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&', '&quot;': '"', '&#39;': "'" };
+const PAGE = /<div class='ocr_page'[^]*\n {2}<\/div>/;
+const BOX = /bbox (\d+) (\d+) (\d+) (\d+)/;
 
 export function findTesseract(environment: HostEnvironment): string | undefined {
   const onWindows = join(process.env.ProgramFiles ?? 'C:\\Program Files', 'Tesseract-OCR');
@@ -90,12 +91,12 @@ export class Tesseract {
   }
 }
 
-function wordsOf(page: string): Word[] {
-  return [...page.matchAll(WORD)].map(([, left, top, right, bottom, markup = '']) => ({
-    text: markup.replace(/<[^>]*>/g, '').replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity),
-    x: Number(left),
-    y: Number(top),
-    width: Number(right) - Number(left),
-    height: Number(bottom) - Number(top),
-  }));
+function wordsOf(output: string): Word[] {
+  const spans = elementsIn(parseXml(PAGE.exec(output)?.[0] ?? output), 'span');
+  return spans
+    .filter((span) => span.getAttribute('class') === 'ocrx_word')
+    .map((word) => {
+      const [, x = 0, y = 0, right = 0, bottom = 0] = BOX.exec(word.getAttribute('title') ?? '')?.map(Number) ?? [];
+      return { text: word.textContent ?? '', x, y, width: right - x, height: bottom - y };
+    });
 }

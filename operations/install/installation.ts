@@ -1,6 +1,7 @@
 // Puts the server and the skills in one agent's places, and keeps a receipt from which that can be undone exactly.
 import { chmodSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { decodeExactly, encodingOf } from '../../domain/encoding.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import { listIfPresent, readIfPresent, readJson, replaceFile, sha256 } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
@@ -53,9 +54,9 @@ export class Installation {
     this.list = serverListOf(config);
     try {
       const bytes = readIfPresent(config);
-      const raw = bytes && new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
-      this.hasBom = raw?.startsWith(BOM) ?? false;
-      this.text = this.hasBom ? raw?.slice(1) : raw;
+      this.hasBom = bytes?.toString('utf8', 0, 3) === BOM;
+      if (bytes && encodingOf(bytes) !== 'utf-8') throw new Error('it is not UTF-8');
+      this.text = bytes && decodeExactly(bytes, config);
       this.found = this.list.entryIn(this.text ?? '');
     } catch (error) {
       throw this.unreadable(error);

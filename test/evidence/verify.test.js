@@ -85,7 +85,7 @@ test('half of a last event is no torn write once it has been sealed', async () =
   expect(named).toEqual(['removed event 12']);
 });
 
-test('a black box with no seal, as older releases wrote, is intact and says what it cannot know', async () => {
+test('a black box with no seal, as a crash leaves it, is intact and says what it cannot know', async () => {
   const result = await after(({ events }) => rmSync(events.replace(/jsonl$/, 'seal')));
   expect(result).toMatchObject({ ok: true, sealed: false, notes: [expect.stringContaining('last event')] });
 });

@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { VBoxManageError } from '../../dist/machines/drivers/virtualbox/failure.js';
 import { createVirtualBoxDriver } from '../../dist/machines/drivers/virtualbox/index.js';
 import { parseVersion, parseVmInfo, parseVmList } from '../../dist/machines/drivers/virtualbox/output.js';
-import { snapshotsInSettings } from '../../dist/machines/drivers/virtualbox/settings-file.js';
+import { parseSettings, snapshotsInSettings } from '../../dist/machines/drivers/virtualbox/settings-file.js';
 import { vboxManage } from '../../dist/machines/drivers/virtualbox/vboxmanage.js';
 
 const recorded = (name) => readFileSync(join(import.meta.dirname, 'virtualbox-recordings', name), 'utf8');
@@ -55,7 +55,10 @@ test('info may have quoted keys, empty values, text after a value, and a raw pat
 });
 
 test('the settings file lists the real snapshots, where the printed list has a forged one too', () => {
-  const real = snapshotsInSettings(recorded('forged-snapshots.vbox'));
+  const real = snapshotsInSettings(parseSettings(recorded('forged-snapshots.vbox'))).map(({ id, name }) => ({
+    id,
+    name,
+  }));
   expect(real.map(({ name }) => name)).toEqual([
     ...['first', '-dash', '--live', 'two\nlines "é" <&>\t '],
     ...['11111111-1111-1111-1111-111111111111', 'first'],

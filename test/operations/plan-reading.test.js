@@ -45,7 +45,6 @@ describe('files as people save them', () => {
     ['CR', (text) => Buffer.from(text.replaceAll('\n', '\r'))],
     ['UTF-16LE with CRLF', (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le')],
     ['UTF-16BE', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
-    ['UTF-16 with no mark', (text) => Buffer.from(text, 'utf16le')],
     ['document markers', (text) => `---\n${text}...\n`],
   ])('%s reads like a clean file', async (_, save) => {
     const clean = await prepare(CLEAN);
@@ -61,6 +60,12 @@ describe('files as people save them', () => {
   test('a legacy code page is refused at its line', async () => {
     expect(await problemsOf(Buffer.from('\nname: café', 'latin1'))).toEqual([
       'plan.yaml:2: This line is not valid UTF-8. Save the file as UTF-8.',
+    ]);
+  });
+
+  test('UTF-16 with no mark is refused, and not guessed at', async () => {
+    expect(await problemsOf(Buffer.from('steps: [start]', 'utf16le'))).toEqual([
+      'plan.yaml:1: This line holds a NUL character, as UTF-16 with no byte order mark does. Save the file as UTF-8.',
     ]);
   });
 

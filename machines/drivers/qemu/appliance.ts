@@ -4,12 +4,13 @@ import { createWriteStream } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
-import { DOMParser, onErrorStopParsing, type Element } from '@xmldom/xmldom';
 import { execa } from 'execa';
+import { decode } from '../../../domain/encoding.js';
 import { CheckrideError, messageOf } from '../../../domain/errors.js';
 import { clipStart } from '../../../domain/text.js';
 import { environmentFor } from '../../../host/programs.js';
 import type { DriverContext } from '../../driver.js';
+import { elementsIn, parseXml, type Element } from '../../xml.js';
 import type { Configured } from './setup.js';
 
 const LONGEST_TEXT = 4 * 1024 * 1024;
@@ -27,7 +28,7 @@ export async function unpackAppliance(
   const options = { env: environmentFor(environment), extendEnv: false, stdin: 'ignore', cancelSignal } as const;
   // Members go to standard output, so no name in the archive becomes a path.
   const read = async (...args: string[]): Promise<string> =>
-    (await execa('tar', args, { ...options, maxBuffer: LONGEST_TEXT })).stdout;
+    decode((await execa('tar', args, { ...options, encoding: 'buffer', maxBuffer: LONGEST_TEXT })).stdout);
   try {
     const members = (await read('-tf', ova)).split('\n');
     const textOf = (suffix: string): Promise<string> => {
@@ -57,15 +58,12 @@ function readDescription(
   xml: string,
 ): Partial<Pick<Configured, 'memory' | 'cpus' | 'firmware'>> & { disk: string; isZipped: boolean } {
   if (xml === '') throw new Error('it holds no .ovf file');
-  const document = new DOMParser({ onError: onErrorStopParsing }).parseFromString(
-    xml.replace(/^\ufeff/, ''),
-    'text/xml',
-  );
-  const all = (name: string): Element[] => [...document.getElementsByTagNameNS('*', name)];
+  const root = parseXml(xml);
+  const all = (name: string): Element[] => elementsIn(root, name);
   const attribute = (element: Element | undefined, name: string): string | undefined =>
     [...(element?.attributes ?? [])].find(({ localName }) => localName === name)?.value;
   const child = (item: Element | undefined, name: string): string | undefined =>
-    item?.getElementsByTagNameNS('*', name)[0]?.textContent?.trim();
+    elementsIn(item, name)[0]?.textContent?.trim();
   const resource = (type: string): Element | undefined =>
     all('Item').find((item) => child(item, 'ResourceType') === type);
 

@@ -14,7 +14,7 @@ import { virtualBoxDebugger } from './debug.js';
 import { parseVersion, parseVmList } from './output.js';
 import { virtualBoxExecution, virtualBoxPower } from './power.js';
 import { virtualBoxRecorder } from './recorder.js';
-import { presentIn, settingsOf } from './settings-file.js';
+import { hasTpmInSettings, settingsOf } from './settings-file.js';
 import { virtualBoxSnapshots } from './snapshots.js';
 import { findVBoxManage, patiently, vboxManage } from './vboxmanage.js';
 import { INACCESSIBLE, VirtualBoxVm, type Sighting } from './vm.js';
@@ -91,7 +91,7 @@ async function detailsOf(seen: Sighting): Promise<MachineReport['details']> {
       )
       .join(', '),
     firmware: values.get('firmware')?.startsWith('EFI') ? 'uefi' : 'bios',
-    tpm: /<TrustedPlatformModule type="(?!None)/.test(presentIn(await settingsOf(seen))),
+    tpm: hasTpmInSettings(await settingsOf(seen)),
     ...describeEquipment(await equipmentOf(seen)),
     guest_additions: ADDITIONS_LEVELS[Number(values.get('GuestAdditionsRunLevel') ?? 0)] ?? 'none',
     guest_additions_run_level: Number(values.get('GuestAdditionsRunLevel') ?? 0),

@@ -3,7 +3,7 @@ import type { Snapshot, SnapshotNode } from '../../../domain/machine.js';
 import type { Snapshots } from '../../driver.js';
 import { checkSnapshotName, missingSnapshot } from '../snapshot-rules.js';
 import { bringToRunning, endProcess } from './power.js';
-import { settingsOf, snapshotsInSettings, snapshotTreeInSettings } from './settings-file.js';
+import { settingsOf, snapshotsInSettings } from './settings-file.js';
 import { patiently } from './vboxmanage.js';
 import { LONG_CALL_MS, type Sighting, type VirtualBoxVm } from './vm.js';
 
@@ -20,12 +20,12 @@ export function virtualBoxSnapshots(vm: VirtualBoxVm): Snapshots {
 }
 
 async function snapshotsOf(seen: Sighting): Promise<Snapshot[]> {
-  return snapshotsInSettings(await settingsOf(seen)) ?? seen.printedSnapshots;
+  return snapshotsInSettings(await settingsOf(seen))?.map(({ id, name }) => ({ id, name })) ?? seen.printedSnapshots;
 }
 
 async function treeOf(seen: Sighting): Promise<SnapshotNode[]> {
   const flat = seen.printedSnapshots.map((snapshot) => ({ ...snapshot, parent: null, current: false }));
-  return snapshotTreeInSettings(await settingsOf(seen)) ?? flat;
+  return snapshotsInSettings(await settingsOf(seen)) ?? flat;
 }
 
 async function take(vm: VirtualBoxVm, name: string): Promise<Snapshot> {

@@ -1,4 +1,5 @@
 // A WinRM client. This folder imports nothing from the rest of the project.
+import { decode as decodeBytes } from '../../../domain/encoding.js';
 import { decodeClixml } from './clixml.js';
 import { RemoteProcess } from './remote-process.js';
 import type { Session } from './session.js';
@@ -25,7 +26,7 @@ export async function runCommand(
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
   // Decoded only once joined, since a character can straddle two replies.
-  const decode = (chunks: Buffer[]): string => new TextDecoder().decode(Buffer.concat(chunks));
+  const decode = (chunks: Buffer[]): string => decodeBytes(Buffer.concat(chunks));
   try {
     if (input) await process.send(input, { end: true }, signal);
     for (;;) {

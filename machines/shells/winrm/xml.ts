@@ -1,4 +1,4 @@
-import { DOMParser, type Element } from '@xmldom/xmldom';
+import { elementsIn, parseXml as parseAnyXml, type Element } from '../../xml.js';
 import { malformed } from './errors.js';
 
 export type { Element };
@@ -10,25 +10,17 @@ const MOST_TAGS = 20_000;
 export function parseXml(text: string): Element {
   if (/<!(DOCTYPE|ENTITY)/i.test(text)) throw malformed('it declares a document type');
   if (text.split('<', MOST_TAGS + 1).length > MOST_TAGS) throw malformed(`it has more than ${MOST_TAGS} tags`);
-  const parser = new DOMParser({
-    locator: false,
-    onError: (level, message) => {
-      if (level !== 'warning') throw new Error(message);
-    },
-  });
-  let root: Element | null = null;
   try {
-    root = parser.parseFromString(text.replace(/^\ufeff/, ''), 'text/xml').documentElement;
+    return parseAnyXml(text);
   } catch {
     // The parser's own message quotes the document, which may hold a command's output.
+    throw malformed('it is not well-formed XML');
   }
-  if (!root) throw malformed('it is not well-formed XML');
-  return root;
 }
 
 /** Descendants by namespace and local name. Prefixes differ between versions of Windows. */
 export function findAll(parent: Element, namespace: string, name: string): Element[] {
-  return [...parent.getElementsByTagNameNS(namespace, name)];
+  return elementsIn(parent, name, namespace);
 }
 
 export function textOf(parent: Element, namespace: string, name: string): string | undefined {

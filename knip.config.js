@@ -1,0 +1,19 @@
+// Finds files, exports and packages that nothing uses.
+export default {
+  entry: [
+    'cli/main.ts',
+    'workers/{supervisor,worker}.ts',
+    'workflows/index.ts',
+    'temporal/failure-converter.ts',
+    'dashboard/web/main.tsx',
+    'blackbox/report/behaviour.js',
+    // Programs that are started by their path.
+    'machines/**/{network-keeper,network-switch,starter,launcher}.ts',
+    '{bench,bin,plugin,scripts,test}/**/*.{js,cjs}',
+  ],
+  // A type that an exported signature names is part of it.
+  ignoreExportsUsedInFile: { interface: true, type: true },
+  ignoreDependencies: ['@fontsource-variable/inter', 'dependency-cruiser'],
+  // The system's programs are for the test lanes to install.
+  exclude: ['binaries'],
+};
