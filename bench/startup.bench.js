@@ -49,6 +49,7 @@ export default async function startup() {
       hook: () => timed(() => run([HOOK], beforeTool)),
       connection: () => timed(() => run([support('bare-connection.js'), address])),
       status: () => timed(() => run([BIN, 'status', job_id])),
+      help: () => timed(() => run([BIN, '--help'])),
       bareServer: () => list([support('bare-mcp-server.js')]),
       server: () => list([BIN, 'mcp']),
     };
@@ -66,6 +67,7 @@ export default async function startup() {
       ratioRow('`checkride status`, against 3 × `node -e 0` and one Temporal connection', times.status, allowance, {
         atMost: 1,
       }),
+      ratioRow('`checkride --help`, against `node -e 0`', times.help, times.node, { atMost: 4 }),
       ratioRow('The hook of a pilot in flight, against `node -e 0`', times.hook, times.node, { atMost: 1.5 }),
     ];
   } finally {

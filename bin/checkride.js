@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-await import(process.argv[2] === 'status' ? '../dist/status/main.js' : '../dist/cli/main.js');
+import '../dist/cli/main.js';

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { auditList } from '../operations/access/audit.js';
 import { tokenCreate, tokenList, tokenRevoke } from '../operations/access/tokens.js';
+import { resolveJob } from '../operations/jobs/naming.js';
 import { Invocation } from './invocation.js';
 
 interface TokenOptions {
@@ -35,5 +36,8 @@ export function addAccessCommands(program: Command): void {
     .option('--actor <text>', 'only callers whose name holds this')
     .option('--project <name>', 'only this project')
     .option('--job <job>', 'only what started or named this job')
-    .action((options: object, command: Command) => new Invocation(command).run(auditList, options));
+    .action(async ({ job, ...options }: { job?: string }, command: Command) => {
+      const invocation = new Invocation(command);
+      await invocation.run(auditList, { ...options, job: job && (await resolveJob(invocation.call, job)) });
+    });
 }

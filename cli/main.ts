@@ -1,10 +1,9 @@
 import { CommanderError } from 'commander';
 import { CheckrideError } from '../domain/errors.js';
-import { BAD_INPUT, reportError } from './invocation.js';
-import { exitWhenWritten, watchOutput } from './output.js';
-import { createProgram } from './program.js';
+import { BAD_INPUT, exitWhenWritten, reportError, watchOutput } from './output.js';
+import { programFor } from './program.js';
 
-const program = await createProgram(process.argv[2]);
+const program = await programFor(process.argv.slice(2));
 
 watchOutput();
 

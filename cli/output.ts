@@ -1,8 +1,10 @@
 // A command whose own output was lost must not exit as if it had been read.
 import { fstatSync, writeFileSync } from 'node:fs';
-import { codeOf, messageOf } from '../domain/errors.js';
+import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
+import { printable } from '../domain/text.js';
 
-export const HOST_AT_FAULT = 3;
+export const BAD_INPUT = 2;
+const HOST_AT_FAULT = 3;
 
 let isLost = false;
 
@@ -40,4 +42,16 @@ export async function exitWhenWritten(): Promise<void> {
     if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
   // The error of a write is emitted a moment after it.
   setImmediate(() => process.exit());
+}
+
+/** With `--json` the error is the one value on standard output. It is on standard error for a person either way. */
+export function reportError(error: unknown, json: boolean): void {
+  const known =
+    error instanceof CheckrideError
+      ? error
+      : new CheckrideError('host', `Checkride failed: ${messageOf(error)}. Run: checkride doctor`);
+  console.error(process.env.CHECKRIDE_DEBUG ? error : printable(known.message));
+  process.exitCode = known.kind === 'input' ? BAD_INPUT : HOST_AT_FAULT;
+  if (json)
+    printLine(JSON.stringify({ error: { kind: known.kind, message: known.message, problems: known.problems } }));
 }

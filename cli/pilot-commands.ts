@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { jobTodo } from '../operations/pilot/todo.js';
 import { Invocation } from './invocation.js';
 import { collect } from './options.js';
@@ -10,11 +10,6 @@ interface TodoOptions {
   open?: string[];
   remove?: string[];
 }
-
-export const budgetOption = (): Option =>
-  new Option('--budget <limits>', "the pilot's budget, such as turns=400,time=8h; also tokens and usd").argParser(
-    addLimits,
-  );
 
 export function addPilotCommands(program: Command): void {
   program
@@ -29,10 +24,4 @@ export function addPilotCommands(program: Command): void {
       const update = Object.entries(marks).flatMap(([state, ids]) => ids.map((id) => ({ id, state })));
       return new Invocation(command).run(jobTodo, { job_id, add, update, remove });
     });
-}
-
-function addLimits(written: string, known: Record<string, string> = {}): Record<string, string> {
-  const pairs = written.split(',').map((pair) => pair.split('=').map((word) => word.trim()));
-  if (pairs.some((pair) => pair.length !== 2)) throw new InvalidArgumentError('Write it like turns=400,time=8h.');
-  return { ...known, ...(Object.fromEntries(pairs) as Record<string, string>) };
 }

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { jobReplay } from '../operations/replay/replay.js';
 import { describeRewind, jobRewind } from '../operations/replay/rewind.js';
+import { follow, FOLLOWING } from './follow-commands.js';
 import { Invocation } from './invocation.js';
-import { follow, FOLLOWING } from './job-commands.js';
 
 interface RewindOptions {
   to: string;

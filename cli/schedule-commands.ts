@@ -4,7 +4,7 @@ import { scheduleControl } from '../operations/schedules/control.js';
 import { scheduleList } from '../operations/schedules/list.js';
 import { scheduleSet } from '../operations/schedules/set.js';
 import { Invocation } from './invocation.js';
-import { addVariable } from './job-commands.js';
+import { addVariable } from './options.js';
 
 interface AddOptions {
   tz?: string;

@@ -11,6 +11,9 @@ import type { SavedValues } from './saved.js';
 import { clip } from './text.js';
 
 export const JOB_FORMAT = 1;
+export const JOB_ID = /^\d{8}-\d{6}-[\da-f]{8}$/;
+/** The fields in which any operation names a job. */
+export const JOB_FIELDS = ['job_id', 'follows'];
 
 export type Verdict = 'SUCCESS' | 'FAILED' | 'CANCELLED';
 export type JobState = Verdict | 'IN_PROGRESS' | 'BLOCKED';

@@ -1,5 +1,5 @@
 // The projects that have used this home. The engine has no working folder, so this is how the dashboard finds theirs.
-import { listIfPresent, readJson, replaceFile } from './files.js';
+import { listIfPresent, readIfPresent, readJson, replaceFile } from './files.js';
 import type { Home } from './home.js';
 import { SecretStore } from './secret-store.js';
 
@@ -29,6 +29,20 @@ export class ProjectBook {
   put(known: KnownProject, variables: NodeJS.ProcessEnv): void {
     this.secretsOf(known.project).set('environment', JSON.stringify(variables));
     replaceFile(this.home.path('projects', `${known.project}.json`), JSON.stringify(known));
+  }
+
+  /** The job that was last started in a project. */
+  lastJob(project: string): string | undefined {
+    return readIfPresent(this.home.path('projects', `${project}.last`))?.toString();
+  }
+
+  lastJobs(): string[] {
+    const files = listIfPresent(this.home.path('projects')).filter((file) => file.endsWith('.last'));
+    return files.flatMap((file) => this.lastJob(file.slice(0, -'.last'.length)) ?? []);
+  }
+
+  noteJob(project: string, job: string): void {
+    replaceFile(this.home.path('projects', `${project}.last`), job, { sync: false });
   }
 
   variablesOf(project: string): NodeJS.ProcessEnv | undefined {

@@ -1,5 +1,7 @@
 import type { z } from 'zod';
 import { refusal } from '../domain/errors.js';
+import type { Depth } from '../domain/fleet/errands.js';
+import { JOB_FIELDS, JOB_ID } from '../domain/job.js';
 import { checkAgainst } from '../domain/schema-problems.js';
 import type { Session } from './session.js';
 import type { Toolset } from './toolsets.js';
@@ -27,6 +29,16 @@ export interface Attachment {
   intent?: string;
 }
 
+/** Where in a fleet a call runs. By default it goes to the host of its `vm_name`, and reads its job from a whole copy. */
+export interface Routing {
+  /** On its job's host: always, or while that is there, making do with the copy otherwise. */
+  toJob?: 'always' | 'if_there';
+  /** How much of its job's black box is copied first. One that follows a job keeps its own copy up to date. */
+  copies?: Depth | 'none';
+  /** `never` if it finds the host itself. `pools_too` if it cannot leave the choice among a pool to a job. */
+  toMachine?: 'never' | 'pools_too';
+}
+
 interface Definition<Input, Output> {
   name: string;
   /** Without one it is for people only, and no MCP server offers it. */
@@ -34,6 +46,7 @@ interface Definition<Input, Output> {
   /** A token reaches only an operation that stays within one project. By default a tool does, and no other. */
   scope?: Scope;
   effect: Effect;
+  routing?: Routing;
   description: string;
   input: z.ZodType<Input>;
   handle(input: Input, call: Call): Promise<Output> | Output;
@@ -71,7 +84,9 @@ export function defineOperation<Input, Output extends object>(
   const traits = { name, toolset, scope, effect };
   const run = async (given: unknown, call: Call): Promise<Result<Output>> => {
     const isRouted = call.session.hasFleet && !call.session.isVisitor;
-    const routed = isRouted ? await (await import('./fleet/route.js')).route(traits, given, call) : { input: given };
+    const routed = isRouted
+      ? await (await import('./fleet/route.js')).route(traits, definition.routing ?? {}, given, call)
+      : { input: given };
     if ('result' in routed) return routed.result as Result<Output>;
     const checked = checkAgainst(input, routed.input ?? {}, name);
     if (checked.problems)
@@ -85,11 +100,21 @@ export function defineOperation<Input, Output extends object>(
   };
   return {
     ...{ ...traits, description, input },
-    async invoke(given, call) {
+    async invoke(typed, call) {
+      const given = await withJobIds(typed, call);
       // No rule binds the owner's reads, and `checkride status` starts faster without loading them.
       if (effect === 'read' && call.session.isOwner) return run(given, call);
       const { runAudited } = await import('./access/audited.js');
       return runAudited(traits, given, call, () => run(given, call));
     },
   };
+}
+
+/** The input with an id in place of `last`, or of a part of one. */
+export async function withJobIds(given: unknown, call: Call): Promise<unknown> {
+  const isShort = ([field, job]: [string, unknown]): boolean =>
+    JOB_FIELDS.includes(field) && typeof job === 'string' && !JOB_ID.test(job);
+  const [field, typed] = Object.entries(given ?? {}).find(isShort) ?? [];
+  if (field === undefined) return given;
+  return { ...(given as object), [field]: await (await import('./jobs/naming.js')).resolveJob(call, typed as string) };
 }

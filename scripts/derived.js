@@ -2,10 +2,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
+import { outlineCommands } from '../dist/cli/program.js';
 import { describeTools } from '../dist/mcp/catalogue.js';
 import { writeSchemas } from '../dist/operations/init/schemas.js';
 import { root } from './setup.js';
-import { bundleStatus } from './status-bundle.js';
 
 /** All that the library's types refer to. */
 const PUBLIC = ['library/index', 'library/types', 'domain/errors'];
@@ -13,7 +13,7 @@ const PUBLIC = ['library/index', 'library/types', 'domain/errors'];
 export async function writeDerivedFiles(dist) {
   writeFileSync(join(dist, 'mcp/catalogue.json'), JSON.stringify(describeTools()));
   await writeSchemas(join(dist, 'schemas'));
-  await bundleStatus(dist);
+  writeFileSync(join(dist, 'cli/outline.json'), JSON.stringify(await outlineCommands()));
   for (const name of PUBLIC) {
     const fileName = join(root, `${name}.ts`);
     const { outputText, diagnostics } = ts.transpileDeclaration(readFileSync(fileName, 'utf8'), { fileName });

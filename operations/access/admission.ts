@@ -1,5 +1,6 @@
 // The one check that every call by an agent or with a token passes before its handler runs.
 import { AccessDenied, type Grant } from '../../domain/access.js';
+import { JOB_FIELDS } from '../../domain/job.js';
 import { TokenStore } from '../../host/token-store.js';
 import type { Call, Traits } from '../operation.js';
 import type { Session } from '../session.js';
@@ -7,10 +8,7 @@ import { sharedWorkspace, workspaceIfSound } from '../workspace.js';
 import { requireActive } from './bearer.js';
 import { requireJobInReach } from './reach.js';
 
-/** The fields in which any operation names a job. Machines and paths are held to the same rules where they resolve. */
-const JOB_FIELDS = ['job_id', 'follows'];
-
-/** It comes before the input is checked, so a caller who is refused learns nothing else. */
+/** It comes before the input is checked, so a caller who is refused learns nothing else. Machines and paths are held to the same rules where they resolve. */
 export async function admit(operation: Traits, given: unknown, call: Call): Promise<void> {
   const { session } = call;
   if (session.grant) requireGranted(operation, session.grant, session);

@@ -36,6 +36,7 @@ export const jobPicture = defineView({
 
 export const jobOutput = defineView({
   name: 'job_output',
+  routing: { copies: 'log' },
   description: "The last 64 KiB of a command's output up to `end`, as plain text.",
   input: z.strictObject({ job_id: jobId, path: text, end: offset }),
   handle: ({ job_id, path, end }, call) => ({

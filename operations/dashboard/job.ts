@@ -37,6 +37,7 @@ const outlines = new Map<string, Outline>();
 
 export const jobView = defineView({
   name: 'job_view',
+  routing: { toJob: 'if_there', copies: 'none' },
   description: "A job's status, with what it needs, what it can be told, and its screens.",
   input: z.strictObject({ job_id: jobId }),
   handle: async ({ job_id }, call): Promise<JobView> => {
@@ -65,6 +66,7 @@ export const jobView = defineView({
 
 export const jobTimeline = defineView({
   name: 'job_timeline',
+  routing: { copies: 'events' },
   description: "The last steps of a job's timeline, those before an earlier page, or all that follows one.",
   input: z.strictObject({
     job_id: jobId,
@@ -80,6 +82,7 @@ export const jobTimeline = defineView({
 
 export const jobStep = defineView({
   name: 'job_step',
+  routing: { copies: 'events' },
   description: 'The last execution of the step at a path. With no path, the step that ended the job.',
   input: z.strictObject({ job_id: jobId, path: text.optional() }),
   handle: ({ job_id, path }, call): { step?: StepEntry } => {
@@ -95,6 +98,7 @@ export const jobStep = defineView({
 
 export const jobCheckpoints = defineView({
   name: 'job_checkpoints',
+  routing: { copies: 'events' },
   description: 'Where a job can be rewound to, oldest first.',
   input: z.strictObject({ job_id: jobId }),
   handle: async ({ job_id }, call): Promise<CallOutput<'job_checkpoints'>> => {

@@ -27,9 +27,10 @@ export function openProject(session: Session): void {
   keep(session, workspace, Date.now(), [API_KEY, 'ANTHROPIC_BASE_URL', ...secrets]);
 }
 
-/** For any caller who starts a job, so that the job can be taken over or rewound from the dashboard. */
-export function noteProject(session: Session, project: string): void {
+/** For any caller who starts a job, so that the job can be taken over or rewound from the dashboard. `job` becomes its `last`. */
+export function noteProject(session: Session, project: string, job?: string): void {
   try {
+    if (job !== undefined) new ProjectBook(session.home).noteJob(project, job);
     if (!new ProjectBook(session.home).get(project)) keep(session, loadWorkspace(session), 0, []);
   } catch {
     // The job matters more, and `checkride dashboard` makes this good.

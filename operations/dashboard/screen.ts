@@ -11,6 +11,7 @@ import { defineView } from './view.js';
 
 export const screenSource = defineView({
   name: 'screen_source',
+  routing: { copies: 'none', toMachine: 'never' },
   description: 'The machine whose screen may be watched: one of the project, or one that a job holds now.',
   input: z.strictObject({ vm_name: text, job_id: jobId.optional() }),
   handle: async ({ vm_name, job_id }, call): Promise<MachineRef> => {

@@ -1,8 +1,9 @@
 import type { z } from 'zod';
-import { defineOperation, type Call, type Operation } from '../operation.js';
+import { defineOperation, type Call, type Operation, type Routing } from '../operation.js';
 
 interface ViewDefinition<Input, Output> {
   name: string;
+  routing?: Routing;
   description: string;
   input: z.ZodType<Input>;
   handle(input: Input, call: Call): Promise<Output> | Output;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { JobSpec } from '../../domain/job.js';
+import { JOB_ID, type JobSpec } from '../../domain/job.js';
 import type { JobStatus } from '../../domain/status.js';
 import { abortAfter } from '../../host/waiting.js';
 import { refuseIfClosed } from '../access/reach.js';
-import { JOB_ID, JobWatcher } from '../jobs/watcher.js';
+import { JobWatcher } from '../jobs/watcher.js';
 import type { Call } from '../operation.js';
 
 export interface Box {

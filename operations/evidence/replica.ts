@@ -19,12 +19,13 @@ import {
 import { foldEvents } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { flag, text } from '../../domain/fields.js';
+import { JOB_ID } from '../../domain/job.js';
 import { clip, oneLine, plural, printable } from '../../domain/text.js';
 import { listIfPresent } from '../../host/files.js';
 import type { Home } from '../../host/home.js';
 import { resolvePath } from '../../host/local-file.js';
+import { onlyJob, withPart } from '../jobs/naming.js';
 import { jobId } from '../jobs/status.js';
-import { JOB_ID } from '../jobs/watcher.js';
 import { defineOperation } from '../operation.js';
 import { size } from './fields.js';
 import { formatIntake, takeIn, type Intake } from './intake.js';
@@ -82,13 +83,17 @@ export const fetchJob = defineOperation({
       ...{ out: text.optional(), max_size: size.optional() },
     })
     .refine(({ from, endpoint, region }) => from ?? !(endpoint ?? region), { path: ['from'], message: 'is missing.' }),
-  handle: ({ job_id, from, out, max_size = ARCHIVE_LIMITS.bytes, ...options }, { session }): Promise<Fetched> => {
+  handle: (
+    { job_id: typed, from, out, max_size = ARCHIVE_LIMITS.bytes, ...options },
+    { session },
+  ): Promise<Fetched> => {
     const replica = from === undefined ? ownReplica(session.home) : replicaAt(from, options, session);
     const { name } = replica.target;
     return using<Fetched>(replica, 'read', async (store) => {
       if (!(await isMarked(store)))
         throw new CheckrideError('input', `${name} is no replica. Name what "checkride replicate" was given.`);
-      if (job_id === undefined) return { jobs: await jobsIn(store) };
+      if (typed === undefined) return { jobs: await jobsIn(store) };
+      const job_id = JOB_ID.test(typed) ? typed : onlyJob(typed, withPart(typed, await jobsIn(store)));
       const bring = async (into: string): Promise<string[]> => {
         const jobs = await pull(store, job_id, { into, maxBytes: max_size, isJobId: (id) => JOB_ID.test(id) });
         if (jobs.length > 0) return jobs;

@@ -11,6 +11,7 @@ import type {
   ErrandReply,
   PartRequest,
 } from '../../domain/fleet/errands.js';
+import { JOB_ID } from '../../domain/job.js';
 import { allSteps } from '../../domain/plan/plan.js';
 import { clip } from '../../domain/text.js';
 import { sha256 } from '../../host/files.js';
@@ -25,8 +26,8 @@ import { screenSource } from '../dashboard/screen.js';
 import { hookSteering } from '../hook/steering.js';
 import { TOOLS } from '../index.js';
 import { prepareDraft } from '../jobs/prepare.js';
-import { jobStart, planValidate } from '../jobs/start.js';
-import { JOB_ID } from '../jobs/watcher.js';
+import { jobStart } from '../jobs/start.js';
+import { planValidate } from '../jobs/validate.js';
 import { Inventory } from '../machines/inventory.js';
 import { machineForgetKey, machineUnlock } from '../machines/repair.js';
 import type { Call, Operation } from '../operation.js';

@@ -8,6 +8,7 @@ import { formatSteering, takeSteering } from '../pilot/messages.js';
 
 export const hookSteering = defineOperation({
   name: 'hook_steering',
+  routing: { toJob: 'always' },
   effect: 'act',
   description: 'Hand over what an attached pilot has not heard yet, and record it as delivered.',
   input: z.strictObject({ job_id: jobId, pilot: text.optional() }),

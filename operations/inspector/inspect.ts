@@ -19,6 +19,7 @@ const LIVE_MS = 15_000;
 
 export const jobInspect = defineOperation({
   name: 'job_inspect',
+  routing: { toJob: 'if_there', copies: 'log' },
   toolset: 'jobs',
   effect: 'read',
   description:

@@ -79,7 +79,7 @@ export async function dispatch(
     );
   });
   if (key !== undefined) markStarted(keyFile(home, keyProject, key));
-  noteProject(session, keyProject);
+  noteProject(session, keyProject, role === 'direct' ? undefined : id);
   return id;
 }
 

@@ -1,12 +1,14 @@
 import { z } from 'zod';
+import { formatDuration } from '../../domain/duration.js';
 import { flag, integer } from '../../domain/fields.js';
+import { JOB_ID } from '../../domain/job.js';
 import { JOB_STATES, type JobStatus } from '../../domain/status.js';
 import { listIfPresent } from '../../host/files.js';
 import { isJobInReach, settingsOf } from '../access/reach.js';
 import { defineOperation, TOOL_CALL_MS } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';
-import { JOB_ID, JobWatcher } from './watcher.js';
+import { JobWatcher } from './watcher.js';
 
 const input = z.strictObject({
   status: z.enum(JOB_STATES).optional(),
@@ -31,20 +33,33 @@ export const jobList = defineOperation({
     jobs.length === 0
       ? 'No jobs.'
       : formatTable(
-          ['JOB_ID', 'STATUS', 'SCOPE', 'OUTCOME'],
-          jobs.map((job) => [job.job_id, job.status, job.scope, job.outcome]),
+          ['JOB_ID', 'STATUS', 'STARTED', 'TOOK', 'SCOPE', 'OUTCOME'],
+          jobs.map((job) => [job.job_id, job.status, ...timesOf(job), job.scope, job.outcome]),
         ),
 });
 
-export async function listJobs(session: Session, filter: z.infer<typeof input>): Promise<JobRow[]> {
-  // Only Temporal knows of a job that no worker has opened yet.
-  const running =
-    (await (
-      await session.engine.client()
-    )
-      ?.listRunning(2000, session.hasFleet ? 'anywhere' : 'here')
-      .catch(() => [])) ?? [];
+/** In the caller's time zone. A job that has not ended has taken until now. */
+function timesOf({ started_at, ended_at, phase }: JobRow): [string, string] {
+  if (started_at === null) return ['-', '-'];
+  const end = ended_at === null ? (phase === 'finished' ? undefined : Date.now()) : Date.parse(ended_at);
+  const start = new Date(started_at);
+  const local = new Date(start.getTime() - start.getTimezoneOffset() * 60_000).toISOString();
+  return [
+    local.slice(0, 16).replace('T', ' '),
+    end === undefined ? '-' : formatDuration(Math.max(0, end - start.getTime())),
+  ];
+}
+
+/** Only Temporal knows of a job that no worker has opened yet. */
+export async function knownJobs(session: Session): Promise<{ ids: string[]; running: string[] }> {
+  const client = await session.engine.client();
+  const running = (await client?.listRunning(2000, session.hasFleet ? 'anywhere' : 'here').catch(() => [])) ?? [];
   const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
+  return { ids, running };
+}
+
+export async function listJobs(session: Session, filter: z.infer<typeof input>): Promise<JobRow[]> {
+  const { ids, running } = await knownJobs(session);
   const rows: JobRow[] = [];
   const settings = settingsOf(session);
   for (const id of ids.sort().reverse()) {

@@ -17,6 +17,7 @@ interface Line {
 
 export const jobLogs = defineOperation({
   name: 'job_logs',
+  routing: { copies: 'none' },
   toolset: 'jobs',
   effect: 'read',
   description: "A job's steps, output and steering. Gives the end of the log, or what follows `after`.",

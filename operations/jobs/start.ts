@@ -1,40 +1,24 @@
 import { z } from 'zod';
 import { refusal } from '../../domain/errors.js';
-import { exactlyOne, flag, identifier, integer, oneOrMany, text } from '../../domain/fields.js';
+import { exactlyOne, flag, integer, oneOrMany, text } from '../../domain/fields.js';
 import { onlyOnOneHost } from '../../domain/fleet/hosts.js';
-import { addressesIn } from '../../domain/job.js';
 import { budgetSchema, goalText } from '../../domain/pilot/schemas.js';
-import { allSteps, countChecks } from '../../domain/plan/plan.js';
 import { formatStatus } from '../../domain/status.js';
-import { plural, printable } from '../../domain/text.js';
 import { MOST_RETRIES } from '../../domain/unattended/retry.js';
 import { defineOperation } from '../operation.js';
 import { checksField, prepareGoal } from '../pilot/goal.js';
 import { dispatch } from './dispatch.js';
 import { preparePlan } from './plan-request.js';
+import { planFields } from './validate.js';
 import { JobWatcher } from './watcher.js';
-
-export const varValue = z.preprocess(
-  (given) => (['number', 'boolean'].includes(typeof given) ? String(given) : given),
-  z.string(),
-);
 
 export const retriesField = integer(0, MOST_RETRIES)
   .optional()
   .describe('Runs again, after infrastructure faults only');
 
-const planFields = {
-  plan_path: text.optional().describe('A plan file'),
-  plan: z
-    .union([text, z.record(z.string(), z.unknown())], 'must be YAML text or an object.')
-    .optional()
-    .describe('A plan, as YAML text or an object'),
-  vm_name: text.optional().describe("Replaces the plan's default machine"),
-  vars: z.record(identifier, varValue).optional(),
-};
-
 export const jobStart = defineOperation({
   name: 'job_start',
+  routing: { toMachine: 'never' },
   toolset: 'jobs',
   effect: 'destroy',
   description:
@@ -86,34 +70,4 @@ export const jobStart = defineOperation({
     return new JobWatcher(call, job).status();
   },
   format: formatStatus,
-});
-
-export const planValidate = defineOperation({
-  name: 'plan_validate',
-  toolset: 'jobs',
-  effect: 'read',
-  description: 'Check a plan as job_start would, and run nothing. Reports every problem with its line.',
-  input: z.strictObject(planFields).superRefine(exactlyOne(['plan_path', 'plan'])),
-  handle: async (input, call) => {
-    const prepared = await preparePlan(call.session, input, call.deadline);
-    const { plan } = prepared;
-    const steps = allSteps(plan).map(({ path, title, machine, action }) => ({ path, title, machine, action }));
-    const counts = { steps: plan.steps.length, checks: countChecks(plan), finally: plan.finally.length };
-    return {
-      valid: true,
-      name: plan.name,
-      machines: addressesIn(prepared),
-      vars: plan.vars,
-      counts,
-      steps: steps.slice(0, 50),
-    };
-  },
-  format: ({ name, machines, counts }) => {
-    const contents = [
-      plural(counts.steps, 'step'),
-      plural(counts.checks, 'check'),
-      plural(counts.finally, 'clean-up step'),
-    ];
-    return printable(`${name} is valid: ${contents.join(', ')}, on ${machines.join(', ') || 'the host'}.`);
-  },
 });

@@ -11,6 +11,7 @@ export const jobId = text;
 
 export const jobStatus = defineOperation({
   name: 'job_status',
+  routing: { copies: 'none' },
   toolset: 'jobs',
   effect: 'read',
   description: 'How a job stands: status, checks, issues, and what to do next.',

@@ -38,6 +38,7 @@ const UNREAD_LIMIT = 200;
 
 export const jobSteer = defineOperation({
   name: 'job_steer',
+  routing: { toJob: 'if_there', copies: 'none' },
   toolset: 'jobs',
   effect: 'act',
   description:
@@ -65,6 +66,7 @@ export const jobSteer = defineOperation({
 
 export const jobControl = defineOperation({
   name: 'job_control',
+  routing: { toJob: 'if_there', copies: 'none' },
   toolset: 'jobs',
   effect: 'destroy',
   description:

@@ -9,6 +9,7 @@ import { foldEvents, type Folded } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { failureOf } from '../../domain/failure.js';
 import type { Depth } from '../../domain/fleet/errands.js';
+import { JOB_ID } from '../../domain/job.js';
 import type { ChildEntry } from '../../domain/mission/children.js';
 import { withChildren } from '../../domain/mission/status.js';
 import { DIFF_FILE } from '../../domain/replay/healing.js';
@@ -24,7 +25,6 @@ import type { Whereabouts } from '../fleet/copying.js';
 import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
 
-export const JOB_ID = /^\d{8}-\d{6}-[\da-f]{8}$/;
 // The black box can answer alone, so a server that is restarting is not waited for.
 const DESCRIBE_MS = 2000;
 const DESCRIBE_EVERY_MS = 1000;
@@ -168,12 +168,10 @@ export class JobWatcher {
 
 export function noSuchJob({ home, audience, grant, pin }: Session, job: string): CheckrideError {
   const known = (grant ?? pin) ? [] : listIfPresent(home.path('jobs'));
-  const close =
-    known.find((id) => job.length >= 4 && id.includes(job)) ??
-    nearest(
-      job,
-      known.filter((id) => id.slice(0, 15) === job.slice(0, 15)),
-    );
+  const close = nearest(
+    job,
+    known.filter((id) => id.slice(0, 15) === job.slice(0, 15)),
+  );
   const hint = close
     ? `Did you mean ${close}?`
     : `List them with ${audience === 'person' ? '"checkride jobs"' : 'job_list'}.`;

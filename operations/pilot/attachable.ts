@@ -18,7 +18,7 @@ import { forward } from '../fleet/forward.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { post } from '../jobs/steer.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Attachment, Call, Operation, Result } from '../operation.js';
+import { withJobIds, type Attachment, type Call, type Operation, type Result } from '../operation.js';
 import { awaitEvent, formatSteering, masked, refusalOf, takeSteering } from './messages.js';
 
 // The server's instructions explain these two once, so that a dozen schemas need not.
@@ -33,7 +33,8 @@ export function attachable(tool: Operation): Operation {
   return {
     ...tool,
     input: z.strictObject({ ...tool.input.shape, ...advertised }),
-    async invoke(given, call) {
+    async invoke(typed, call) {
+      const given = await withJobIds(typed, call);
       if (typeof given !== 'object' || given === null || Array.isArray(given)) return tool.invoke(given, call);
       const { job_id, intent } = parse(attachment, given, tool.name);
       const own = Object.fromEntries(Object.entries(given).filter(([key]) => !(key in advertised)));

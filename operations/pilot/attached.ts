@@ -26,6 +26,7 @@ type Reply = Omit<JobStatus, 'steering'> & {
 
 export const jobOpen = defineOperation({
   name: 'job_open',
+  routing: { toJob: 'always', toMachine: 'pools_too' },
   toolset: 'jobs',
   effect: 'act',
   description:
@@ -69,6 +70,7 @@ const OPENING_MS = 15_000;
 
 export const jobFinish = defineOperation({
   name: 'job_finish',
+  routing: { toJob: 'always' },
   toolset: 'jobs',
   effect: 'act',
   description:

@@ -12,6 +12,7 @@ import { masked, tell } from './messages.js';
 
 export const jobTodo = defineOperation({
   name: 'job_todo',
+  routing: { toJob: 'always' },
   toolset: 'jobs',
   effect: 'act',
   description:

@@ -23,6 +23,7 @@ const RESTORE_MS = 30 * 60_000;
 
 export const jobRewind = defineOperation({
   name: 'job_rewind',
+  routing: { toJob: 'always' },
   toolset: 'evidence',
   effect: 'destroy',
   description:

@@ -9,7 +9,8 @@ import { holding } from '../../host/claims.js';
 import { resolvePath } from '../../host/local-file.js';
 import { ScheduleBook } from '../../host/schedule-book.js';
 import type { ScheduleClient, ScheduleState } from '../../temporal/schedule-client.js';
-import { retriesField, varValue } from '../jobs/start.js';
+import { retriesField } from '../jobs/start.js';
+import { varValue } from '../jobs/validate.js';
 import { defineOperation } from '../operation.js';
 import { hasService } from '../service/keeper.js';
 import { loadWorkspace } from '../workspace.js';
@@ -29,6 +30,7 @@ const wholeSeconds = (least: number): z.ZodType<string> =>
 
 export const scheduleSet = defineOperation({
   name: 'schedule_set',
+  routing: { toMachine: 'never' },
   toolset: 'jobs',
   effect: 'destroy',
   description: 'Create or replace a schedule, which reads a plan file afresh and runs it at each due time.',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { projectInit } from '../../dist/operations/init/init.js';
-import { planValidate } from '../../dist/operations/jobs/start.js';
+import { planValidate } from '../../dist/operations/jobs/validate.js';
 import { invoke, newSite } from '../access/site.js';
 
 const VAGRANTFILE = `Vagrant.configure("2") do |config|\r

@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { createProgram } from '../../dist/cli/program.js';
 import { TOOLS } from '../../dist/operations/index.js';
-import { planValidate } from '../../dist/operations/jobs/start.js';
+import { planValidate } from '../../dist/operations/jobs/validate.js';
 import { referencePages } from '../../scripts/reference/pages.js';
 import { invoke, newSite } from '../access/site.js';
 
