@@ -26,7 +26,7 @@ export function addReplayCommands(program: Command): void {
     .requiredOption('--to <step>', "a step's number or name, or a snapshot's name")
     .option('--steer <text>', 'what the pilot is to do differently')
     .option('--yes', 'discard the present state of VMs that are not disposable')
-    .option('--detach', 'print the job id and return at once')
+    .option('--detach', 'print the first status, with the job id, and return at once')
     .action(async (job_id: string, { to, steer, yes, detach }: RewindOptions, command: Command) => {
       const invocation = new Invocation(command);
       const started = await jobRewind.invoke({ job_id, to, steer, confirm: yes }, invocation.call);

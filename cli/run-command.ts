@@ -40,7 +40,7 @@ export function addRunCommand(program: Command): void {
     .option('--retries <count>', 'run the whole again this often, after faults of the infrastructure only')
     .option('--heal', 'have the model repair a step whose screen has changed')
     .option('--no-heal', 'do not, whatever the plan says')
-    .option('--detach', 'print the job id and return at once')
+    .option('--detach', 'print the first status, with the job id, and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
     .option(...JUNIT)
     .action((plan: string | undefined, options: RunOptions, command: Command) =>
