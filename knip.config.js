@@ -13,7 +13,7 @@ export default {
   ],
   // A type that an exported signature names is part of it.
   ignoreExportsUsedInFile: { interface: true, type: true },
-  ignoreDependencies: ['@fontsource-variable/inter', 'dependency-cruiser'],
+  ignoreDependencies: ['@fontsource-variable/inter'],
   // The system's programs are for the test lanes to install.
   exclude: ['binaries'],
 };

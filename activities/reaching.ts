@@ -59,7 +59,7 @@ export async function awaitShell(context: StepContext, priorBoot?: string): Prom
   }
 }
 
-export async function requireRunning(machine: Machine): Promise<void> {
+async function requireRunning(machine: Machine): Promise<void> {
   const state = await machine.state();
   if (state === 'running' || state === 'changing' || state === 'unknown') return;
   throw new CheckrideError(

@@ -20,7 +20,7 @@ export const snapshotName = text
   .refine((name) => new TextEncoder().encode(name).length <= 100, 'is longer than 100 bytes.')
   .refine((name) => !/\p{Cc}/u.test(name), 'holds a line break or another control character. Remove it.');
 
-export const runAction = z
+const runAction = z
   .strictObject({
     kind: z.literal('run'),
     command: commandText,

@@ -35,7 +35,7 @@ export const commandText = text.refine(
   'holds only comments, so it would pass with nothing run. Give it a command.',
 );
 
-export const IDENTIFIER = /^[A-Za-z_][\w-]{0,99}$/;
+const IDENTIFIER = /^[A-Za-z_][\w-]{0,99}$/;
 export const identifier = z
   .string()
   .regex(IDENTIFIER, 'is not a valid name. Use letters, digits, "_" and "-", and start with a letter.');

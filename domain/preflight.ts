@@ -21,7 +21,7 @@ export function boots(action: Action): boolean {
   return action.kind === 'start' || action.kind === 'restore';
 }
 
-export function builds(action: Action): boolean {
+function builds(action: Action): boolean {
   return ['create', 'vagrant', 'packer', 'opentofu'].includes(action.kind);
 }
 

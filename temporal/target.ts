@@ -6,7 +6,7 @@ export interface TemporalTarget {
   namespace: string;
 }
 
-export const EMBEDDED_NAMESPACE = 'default';
+const EMBEDDED_NAMESPACE = 'default';
 
 /** Temporal's own variables, which switch from the embedded server to a cluster or Temporal Cloud. */
 export function usesCluster(variables: NodeJS.ProcessEnv): boolean {

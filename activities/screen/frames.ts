@@ -2,9 +2,8 @@
 import { framePath, writeFrame } from '../../blackbox/frames.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { Place } from '../../domain/screen/fields.js';
-import { parseFrameId, regionInFrame, type Frame, type Point, type View } from '../../domain/screen/frame.js';
+import type { Frame, View } from '../../domain/screen/frame.js';
 import { Eyes, frameOf } from '../../machines/screen/eyes.js';
-import { lastPointer } from '../../machines/screen/hands.js';
 import type { Picture } from '../../machines/screen/picture.js';
 import type { StepContext } from '../step-context.js';
 
@@ -42,12 +41,4 @@ export async function lastFrame(context: StepContext, request: FrameRequest): Pr
   });
   context.partial = { ...context.partial, data: { ...context.partial?.data, ...frame } };
   return frame;
-}
-
-/** Where Checkride last put the pointer, in the pixels of a frame if one is named. */
-export function pointerPosition(context: StepContext, frameId?: string): Point | undefined {
-  const pointer = lastPointer(context.machine);
-  if (!pointer) return undefined;
-  const { x, y } = frameId ? regionInFrame({ ...pointer, width: 1, height: 1 }, parseFrameId(frameId)) : pointer;
-  return { x, y };
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { flag, identifier, oneOrMany } from '../fields.js';
 
-export const VAGRANT_COMMANDS = ['status', 'up', 'provision', 'reload', 'halt', 'destroy'] as const;
+const VAGRANT_COMMANDS = ['status', 'up', 'provision', 'reload', 'halt', 'destroy'] as const;
 
 /** Goes into a comma-separated option of the program. */
 export const listedName = z

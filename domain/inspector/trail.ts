@@ -36,7 +36,7 @@ export interface Trail {
   last?: { seq: number; at: string };
 }
 
-export const TURNS_KEPT = 10;
+const TURNS_KEPT = 10;
 const KEPT = { actions: 8, remarks: 4 };
 
 export function foldTrail(trail: Trail, event: JobEvent): void {

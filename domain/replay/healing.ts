@@ -61,7 +61,7 @@ export function isDrift({ action, by }: Step, outcome: StepOutcome, fault: BodyO
   return fault === 'timeout' && typeof outcome.data?.frame_id === 'string' && outcome.data.sent !== 'partly';
 }
 
-export const healPath = (path: string): string => path + SUFFIX;
+const healPath = (path: string): string => path + SUFFIX;
 export const isHealing = (path: string): boolean => path.endsWith(SUFFIX);
 
 /** The step of the plan that the goal at `path` heals. */

@@ -36,7 +36,7 @@ const REACH_ALL: readonly string[] = ['jobs', 'host', 'tool', 'vagrant', 'opento
 const IS_PAST: readonly StepStatus[] = ['ok', 'unknown'];
 
 /** The steps of the first job's plan: one that was rewound has only the rest of them. */
-export const wholePlanOf = ([first]: Moment[]): Step[] => first?.spec.plan.steps ?? [];
+const wholePlanOf = ([first]: Moment[]): Step[] => first?.spec.plan.steps ?? [];
 
 export function checkpointsIn(history: Moment[]): Checkpoint[] {
   const plan = wholePlanOf(history);

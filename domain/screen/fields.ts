@@ -17,7 +17,7 @@ export function orBare<Value>(key: string, schema: z.ZodType<Value>): z.ZodType<
   return z.preprocess((value) => (typeof value === 'string' ? { [key]: value } : (value ?? {})), schema);
 }
 
-export const region = z.preprocess(
+const region = z.preprocess(
   (value) =>
     Array.isArray(value) && value.length === 4
       ? Object.fromEntries(['x', 'y', 'width', 'height'].map((key, at) => [key, value[at]]))
@@ -31,7 +31,7 @@ export const placeFields = {
   display: integer(0, 9).optional(),
 };
 
-export const sizeFields = { max_width: length.optional(), max_height: length.optional() };
+const sizeFields = { max_width: length.optional(), max_height: length.optional() };
 export const viewFields = { ...placeFields, zoom: decimal(0.05, 16).optional(), ...sizeFields };
 
 const phrase = text.max(1000);
@@ -69,7 +69,7 @@ export function oneTarget(isRequired: boolean): (target: Target, context: z.Refi
   };
 }
 
-export const sightFields = {
+const sightFields = {
   text: phrase.optional().describe('This text is on screen'),
   absent: phrase.optional().describe('This text is not'),
   ...imageFields,

@@ -6,7 +6,7 @@ import type { Picture } from '../../../domain/dashboard/views.js';
 import { useRead, useTopic } from '../engine/hooks.js';
 
 /** `children` lie over the picture, in a box of exactly its shape. */
-export function Screen({ picture, alt, children }: { picture: Picture; alt: string; children?: ReactNode }): ReactNode {
+function Screen({ picture, alt, children }: { picture: Picture; alt: string; children?: ReactNode }): ReactNode {
   return (
     <div className="screen" style={{ '--aspect': picture.width / picture.height } as CSSProperties}>
       <img src={picture.uri} alt={alt} draggable={false} />

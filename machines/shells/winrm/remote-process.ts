@@ -6,7 +6,7 @@ import { readCommandId, readReceived, readShellId, SHELL, type Received, type Re
 import { escapeXml, type Element } from './xml.js';
 
 /** The command line passes through cmd.exe. */
-export const LONGEST_COMMAND_LINE = 8191;
+const LONGEST_COMMAND_LINE = 8191;
 /** Fits an envelope once base64 has added a third. */
 const INPUT_CHUNK_BYTES = 96 * 1024;
 const BUSY_PAUSE_MS = 5000;
