@@ -8,7 +8,7 @@ forgetApiSettings();
 installAndBuild();
 const { setUp } = await import('./lanes.js');
 const { formatRows } = await import('../bench/support/rows.js');
-await setUp('inspector', say).catch(fail);
+for (const lane of ['features', 'virtualbox']) await setUp(lane, say).catch(fail);
 
 const known = readdirSync(join(root, 'bench')).flatMap((file) => /^(.+)\.bench\.js$/.exec(file)?.[1] ?? []);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : known;

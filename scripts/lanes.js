@@ -15,56 +15,32 @@ const LANES = {
     await ensureWindowsHost(say);
     await ensurePracticeVm(say);
   },
-  slow: (say) => LANES.default(say),
-  pilot: (say) => LANES.default(say),
-  async inspector(say) {
+  async features(say) {
     await LANES.default(say);
-    await ensureSystemPackages(['ffmpeg', 'chromium'], say);
-    await LANES.virtualbox(say);
-  },
-  async unattended(say) {
-    await LANES.default(say);
-    await ensureSystemPackages(['systemd'], say);
-  },
-  async dashboard(say) {
-    await LANES.default(say);
-    await ensureSystemPackages(['ffmpeg', 'chromium'], say);
-  },
-  async package(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client', 'git', 'openssl'], say);
+    await ensureSystemPackages(['ffmpeg', 'chromium', 'git', 'openssl', 'ovmf', 'swtpm', 'tcpdump'], say);
     await (await import('../test/package/tools.js')).ensurePackageTools(say);
   },
-  async team(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
-    await (await import('../test/team/seaweed.js')).ensureSeaweed(say);
-    await (await import('../test/team/prometheus.js')).ensurePrometheus(say);
-  },
-  async fleet(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client', 'iproute2', 'chromium'], say);
-    await ensurePracticeVm(say);
-  },
-  async chaos(say) {
-    await ensureSystemPackages(['openssh-client'], say);
-    await ensurePracticeVm(say);
+  async virtualbox(say) {
+    await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng', 'qemu-utils', 'xorriso'], say);
+    await (await import('../test/lab/index.js')).ensureVirtualBoxLab(say);
+    await (await import('../test/support/virtualbox.js')).ensureBootedGuest();
   },
   async real(say) {
     await (await import('../test/real/image.js')).ensureDebianImage(say);
   },
+  async long(say) {
+    await LANES.features(say);
+    await LANES.virtualbox(say);
+    await ensureSystemPackages(['systemd', 'iproute2'], say);
+    await ensureInstaller(say);
+    await (await import('../test/lab/host-tools.js')).ensureHostTools(say);
+    await (await import('../test/lab/vagrant.js')).ensureVagrantLab(say);
+    await (await import('../test/team/seaweed.js')).ensureSeaweed(say);
+    await (await import('../test/team/prometheus.js')).ensurePrometheus(say);
+  },
   async soak(say) {
     await ensurePracticeVm(say);
     await LANES.virtualbox(say);
-  },
-  async mechanic(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client', 'ovmf', 'swtpm', 'tcpdump'], say);
-    await LANES.virtualbox(say);
-    await ensureWindowsHost(say);
-    await (await import('../test/lab/host-tools.js')).ensureHostTools(say);
-    await ensurePracticeVm(say);
-    await ensureInstaller(say);
-  },
-  async winrm(say) {
-    await ensureSystemPackages(['openssh-server', 'openssh-client'], say);
-    await ensureWindowsHost(say);
   },
   async windows() {
     const missing = ['HOST', 'USER', 'PASSWORD']
@@ -78,18 +54,10 @@ const LANES = {
       throw new CheckrideError('input', 'These tests call the real API, which costs money. Set ANTHROPIC_API_KEY.');
     await LANES.default(say);
   },
-  async vagrant(say) {
-    const { ensureVagrantLab } = await import('../test/lab/vagrant.js');
-    await ensureVagrantLab(say);
-  },
-  async virtualbox(say) {
-    await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng', 'qemu-utils', 'xorriso'], say);
-    const { ensureVirtualBoxLab } = await import('../test/lab/index.js');
-    await ensureVirtualBoxLab(say);
-    const { ensureBootedGuest } = await import('../test/support/virtualbox.js');
-    await ensureBootedGuest();
-  },
 };
+
+/** The lanes that need neither a key nor a Windows machine. */
+export const SELF_CONTAINED = ['default', 'features', 'virtualbox', 'real', 'long', 'soak'];
 
 export async function setUp(lane, say) {
   await ensureTemporalCli(process.env, say);

@@ -1,4 +1,4 @@
-// Which shell commands the hook stops. claude-code.package.test.js shows that Claude Code obeys it.
+// Which shell commands the hook stops. claude-code.long.test.js shows that Claude Code obeys it.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Fence } from '../../dist/host/fence.js';

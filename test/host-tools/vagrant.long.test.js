@@ -1,4 +1,4 @@
-// Real Vagrant and its real shell provisioner, on a provider that needs no VM. vagrant.vagrant.test.js has VirtualBox.
+// Real Vagrant and its real shell provisioner, on a provider that needs no VM. vagrant-virtualbox.long.test.js has VirtualBox.
 import { copyFileSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
