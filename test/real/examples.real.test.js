@@ -47,6 +47,28 @@ const briefly = (outcome) => clip(outcome.split('\n')[0].replace(/ Exit code .*?
 const titled = (name, isQuick) => (isQuick ? `${name} (quick)` : name);
 
 describe.concurrent('on Debian', { timeout: SLOW }, () => {
+  // A mirror has one version of a package from a point release until the next security update.
+  const { pool } = guests[0];
+  const hasTwoVersions = (plan) => pool.oldest(PACKAGES[plan][0]) !== pool.newest(PACKAGES[plan][0]);
+  const possible = BREAKAGES.filter(({ plan, needsTwoVersions }) => !needsTwoVersions || hasTwoVersions(plan));
+
+  for (const { plan, name, plant, at, cause, isQuick, isInstalled } of possible) {
+    test(titled(`${plan} fails, and says why, when ${name}`, isQuick), async ({ expect }) => {
+      const fly = async (guest) => {
+        await (isInstalled ? guest.resetToInstalled(plan) : guest.reset());
+        await plant(guest);
+        return guest.settled(await guest.start(plan));
+      };
+      // On one guest, so that the slow install of PostgreSQL is paid for once.
+      const among = plan === 'postgresql' && isInstalled ? guests.slice(0, 1) : guests;
+      const { status, outcome } = await withGuest(`${plan}: ${name}`, fly, among);
+      const lines = outcome.split('\n');
+      expect(status, outcome).toBe('FAILED');
+      expect(lines[0]).toContain(at);
+      expect(lines.slice(0, FIRST_LINES).join('\n')).toMatch(typeof cause === 'function' ? cause({ pool }) : cause);
+    });
+  }
+
   for (let run = 1; run <= SOUND_RUNS; run++) {
     for (const plan of ['postgresql', 'nginx']) {
       const name = `${plan}: sound run ${run} of ${SOUND_RUNS}`;
@@ -75,27 +97,5 @@ describe.concurrent('on Debian', { timeout: SLOW }, () => {
         });
       });
     }
-  }
-
-  // A mirror has one version of a package from a point release until the next security update.
-  const { pool } = guests[0];
-  const hasTwoVersions = (plan) => pool.oldest(PACKAGES[plan][0]) !== pool.newest(PACKAGES[plan][0]);
-  const possible = BREAKAGES.filter(({ plan, needsTwoVersions }) => !needsTwoVersions || hasTwoVersions(plan));
-
-  for (const { plan, name, plant, at, cause, isQuick, isInstalled } of possible) {
-    test(titled(`${plan} fails, and says why, when ${name}`, isQuick), async ({ expect }) => {
-      const fly = async (guest) => {
-        await (isInstalled ? guest.resetToInstalled(plan) : guest.reset());
-        await plant(guest);
-        return guest.settled(await guest.start(plan));
-      };
-      // On one guest, so that the slow install of PostgreSQL is paid for once.
-      const among = plan === 'postgresql' && isInstalled ? guests.slice(0, 1) : guests;
-      const { status, outcome } = await withGuest(`${plan}: ${name}`, fly, among);
-      const lines = outcome.split('\n');
-      expect(status, outcome).toBe('FAILED');
-      expect(lines[0]).toContain(at);
-      expect(lines.slice(0, FIRST_LINES).join('\n')).toMatch(typeof cause === 'function' ? cause({ pool }) : cause);
-    });
   }
 });
