@@ -32,6 +32,7 @@ export default {
       ...(banned ? [rule('packages', anyOf([name]), { path: `^node_modules/(${banned})` })] : []),
     ]),
     rule('unresolved', anyOf(Object.keys(LAYERS)), { couldNotResolve: true }),
+    rule('no-cycles', anyOf(Object.keys(LAYERS)), { circular: true }),
     rule('no-io', anyOf(['domain', 'workflows']), { dependencyTypes: ['core'] }),
     rule('only-types-of-activities', '^workflows/', { path: '^activities/', dependencyTypesNot: ['type-only'] }),
   ],

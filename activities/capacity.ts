@@ -1,10 +1,10 @@
 // Lets jobs onto this host, oldest first, up to its capacity. A job's place is free when its workflow has closed.
 import { cancellationSignal } from '@temporalio/activity';
-import type { FleetActivities } from '../domain/fleet/errands.js';
-import { plural } from '../domain/text.js';
-import type { Home } from '../host/home.js';
-import { HostRecord } from '../host/host-record.js';
-import { pollUntil } from '../host/waiting.js';
+import type { FleetActivities } from '../domain/fleet/remote-calls.js';
+import { plural } from '../domain/text/format.js';
+import type { Home } from '../host/stores/home.js';
+import { HostRecord } from '../host/stores/host-record.js';
+import { pollUntil } from '../host/primitives/waiting.js';
 import type { LeaseClient } from './lease-activities.js';
 
 export function createCapacityActivities(home: Home, client: LeaseClient): Pick<FleetActivities, 'admit'> {

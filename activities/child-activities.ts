@@ -1,12 +1,12 @@
 import { headsOf } from '../blackbox/events.js';
 import { descendantsOf } from '../blackbox/family.js';
 import { foldEvents } from '../blackbox/summaries.js';
-import { failureOf } from '../domain/failure.js';
 import { openIssues } from '../domain/inspector/register.js';
-import { TERMINATED, type JobEnding } from '../domain/job.js';
+import { failureOf } from '../domain/job/failure.js';
+import { TERMINATED, type JobEnding } from '../domain/job/job.js';
 import { failedFirst } from '../domain/mission/children.js';
-import type { Home } from '../host/home.js';
-import type { JobRuntimes } from './job-runtime.js';
+import type { Home } from '../host/stores/home.js';
+import type { JobRuntimes } from './job-runtimes.js';
 
 interface ClosedChild {
   job: string;

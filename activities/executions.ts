@@ -1,13 +1,15 @@
 // An execution belongs to its operation, not to a Temporal attempt. An attempt that timed out on a busy host is followed
 // by another while the first is still at work; the second joins it instead of acting beside it.
-import { formatDuration } from '../domain/duration.js';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
-import type { BodyOf } from '../domain/event.js';
-import type { StepOutcome, StepRequest, StopReason } from '../domain/job.js';
+import type { BodyOf } from '../domain/job/event.js';
+import type { StepRequest, StopReason } from '../domain/job/job.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import { isDrift } from '../domain/replay/healing.js';
-import { clip } from '../domain/text.js';
-import { isOutOfSpace } from '../host/free-space.js';
-import type { JobRuntime, JobRuntimes } from './job-runtime.js';
+import { formatDuration } from '../domain/text/duration.js';
+import { clip } from '../domain/text/format.js';
+import { isOutOfSpace } from '../host/primitives/free-space.js';
+import type { JobRuntime } from './job-runtime.js';
+import type { JobRuntimes } from './job-runtimes.js';
 import { StepContext } from './step-context.js';
 import { perform } from './steps/index.js';
 

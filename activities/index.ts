@@ -1,9 +1,9 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import type { FleetActivities } from '../domain/fleet/errands.js';
-import { isSealed } from '../domain/messages.js';
+import type { FleetActivities } from '../domain/fleet/remote-calls.js';
+import { isSealed } from '../domain/job/messages.js';
 import type { ScheduleActivities } from '../domain/schedule/schedule.js';
-import type { Home } from '../host/home.js';
+import type { Home } from '../host/stores/home.js';
 import type { MachinePool } from '../machines/pool.js';
 import { createReads } from '../machines/reads.js';
 import { createCapacityActivities } from './capacity.js';
@@ -11,13 +11,14 @@ import { createChildActivities, type ChildActivities, type Kin } from './child-a
 import { Executions } from './executions.js';
 import { createInspectorActivities, type InspectorActivities, type InspectorRoles } from './inspector/index.js';
 import { createJobActivities, type JobActivities } from './job-activities.js';
-import type { JobRuntimes } from './job-runtime.js';
+import type { JobRuntimes } from './job-runtimes.js';
 import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
 import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
-import { createReplayActivities, type ReplayActivities } from './replay/index.js';
-import { filmJobs } from './screen/studio.js';
 import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
+import { createReplayActivities, type ReplayActivities } from './replay/index.js';
+import { recordJobs } from './screen/record-jobs.js';
+import { PROVIDER_HOOKS } from './steps/provider-hooks.js';
 import { createRetryActivities, type RetryActivities, type Starter } from './unattended/retry.js';
 import { wakeWatchdogs } from './watchdog/wake.js';
 
@@ -44,7 +45,10 @@ export function createActivities(
   schedules: ScheduleActivities,
   { runErrand, copyFrom }: Pick<FleetActivities, 'runErrand'> & Pick<Kin, 'copyFrom'>,
 ): Record<string, Activity> {
-  filmJobs(home, pool, jobs);
+  recordJobs(home, pool, jobs);
+  jobs.onLoad.push((job) => {
+    for (const { atEnd } of Object.values(PROVIDER_HOOKS)) job.lastWords.push(() => Promise.resolve(atEnd?.(job)));
+  });
   const executions = new Executions(jobs);
   void wakeWatchdogs(home, jobs, client);
   const activities: Record<keyof Activities, Activity> = {

@@ -1,22 +1,16 @@
 import { activityInfo } from '@temporalio/activity';
-import { noteVisitor } from '../blackbox/family.js';
+import { noteRemoteChild } from '../blackbox/family.js';
 import { writeSpec } from '../blackbox/spec.js';
-import type { EventBody } from '../domain/event.js';
-import {
-  scopeOf,
-  type JobEnding,
-  type JobSpec,
-  type StepOutcome,
-  type StepRequest,
-  type Stretch,
-} from '../domain/job.js';
+import type { EventBody } from '../domain/job/event.js';
+import { scopeOf, type CommandBatch, type JobEnding, type JobSpec, type StepRequest } from '../domain/job/job.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import { ownSteps } from '../domain/plan/plan.js';
-import type { Home } from '../host/home.js';
+import type { Home } from '../host/stores/home.js';
+import { CommandBatches } from './command-batch.js';
 import type { Executions } from './executions.js';
-import { hashLargeFiles } from './fixed-files.js';
-import type { JobRuntimes } from './job-runtime.js';
-import { removeLeftovers } from './machines/ephemeral.js';
-import { Stretches } from './stretch.js';
+import type { JobRuntimes } from './job-runtimes.js';
+import { hashLargeFiles } from './steps/files/fixed-files.js';
+import { removeLeftovers } from './steps/machines/ephemeral.js';
 
 export interface Entry {
   id: string;
@@ -27,17 +21,17 @@ export interface JobActivities {
   openJob: (spec: JobSpec) => Promise<void>;
   record: (input: { job: string; entries: Entry[] }) => Promise<void>;
   performStep: (request: StepRequest) => Promise<StepOutcome>;
-  performStretch: (stretch: Stretch) => Promise<StepOutcome[]>;
+  performStretch: (commandBatch: CommandBatch) => Promise<StepOutcome[]>;
   closeJob: (input: { job: string; ending: JobEnding }) => Promise<void>;
 }
 
 export function createJobActivities(home: Home, jobs: JobRuntimes, executions: Executions): JobActivities {
-  const stretches = new Stretches(jobs, executions);
+  const commandBatches = new CommandBatches(jobs, executions);
   return {
     openJob: async (spec) => {
       const { id, plan, project, actor, role } = spec;
       const facts = { name: plan.name, scope: scopeOf(spec), project, actor, role, steps: ownSteps(plan).length };
-      if (spec.parent !== null && !jobs.exists(spec.root)) noteVisitor(home.jobFolder(spec.root), id);
+      if (spec.parent !== null && !jobs.exists(spec.root)) noteRemoteChild(home.jobFolder(spec.root), id);
       const spec_sha256 = writeSpec(home.jobFolder(id), spec);
       await jobs.use(id, ({ recorder }) => {
         recorder.append('job/started', {
@@ -66,7 +60,7 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
         return recorder.sync();
       }),
     performStep: (request) => executions.run(request),
-    performStretch: (stretch) => stretches.run(stretch, activityInfo()),
+    performStretch: (commandBatch) => commandBatches.run(commandBatch, activityInfo()),
     closeJob: ({ job, ending }) =>
       jobs.use(job, async (runtime) => {
         // So that the verdict finds them gone. What fails here is the lease's to try again.

@@ -2,18 +2,19 @@ import { cancellationSignal } from '@temporalio/activity';
 import { descendantsOf, familyHasOpenCommands } from '../blackbox/family.js';
 import { readSpec } from '../blackbox/spec.js';
 import { messageOf } from '../domain/errors.js';
-import type { CommandEnd } from '../domain/event.js';
-import { leaseKeysOf, TERMINATED } from '../domain/job.js';
-import type { LeaseRequest } from '../domain/messages.js';
-import type { OpenCommand } from '../domain/summary.js';
-import { Fence, type Grant } from '../host/fence.js';
-import type { Home } from '../host/home.js';
-import { SecretStore } from '../host/secret-store.js';
-import { abortAfter, Serial } from '../host/waiting.js';
+import type { CommandEnd } from '../domain/job/event.js';
+import { leaseKeysOf, TERMINATED } from '../domain/job/job.js';
+import type { LeaseRequest } from '../domain/job/messages.js';
+import type { OpenCommand } from '../domain/job/summary.js';
+import { abortAfter, Serial } from '../host/primitives/waiting.js';
+import { Fence, type Grant } from '../host/stores/fence.js';
+import type { Home } from '../host/stores/home.js';
+import { SecretStore } from '../host/stores/secret-store.js';
 import { CommandSite, CommandTail } from './commands/open-command.js';
 import type { Executions } from './executions.js';
-import type { JobRuntime, JobRuntimes } from './job-runtime.js';
-import { insistOnRemoval } from './machines/ephemeral.js';
+import type { JobRuntime } from './job-runtime.js';
+import type { JobRuntimes } from './job-runtimes.js';
+import { insistOnRemoval } from './steps/machines/ephemeral.js';
 
 /** What these activities need from Temporal's client. */
 export interface LeaseClient {

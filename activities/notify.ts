@@ -12,13 +12,14 @@ import {
   type NotificationEvent,
   type ScheduleDelivery,
   type Webhook,
-} from '../domain/notification.js';
-import { namesIn, renderTemplate } from '../domain/template.js';
-import type { Home } from '../host/home.js';
-import { ScheduleBook } from '../host/schedule-book.js';
-import { SecretStore } from '../host/secret-store.js';
-import { abortAfter } from '../host/waiting.js';
-import type { JobRuntime, JobRuntimes } from './job-runtime.js';
+} from '../domain/job/notification.js';
+import { namesIn, renderTemplate } from '../domain/text/template.js';
+import { abortAfter } from '../host/primitives/waiting.js';
+import type { Home } from '../host/stores/home.js';
+import { ScheduleBook } from '../host/stores/schedule-book.js';
+import { SecretStore } from '../host/stores/secret-store.js';
+import type { JobRuntime } from './job-runtime.js';
+import type { JobRuntimes } from './job-runtimes.js';
 
 export interface NotifyActivities {
   /** A job forgets the secrets that it was handed when it ends, so a delivery keeps a copy of those that it needs. */

@@ -1,6 +1,6 @@
 // Patience with a machine that does not answer.
 import { CheckrideError, isKind, messageOf } from '../domain/errors.js';
-import { backoff, sleep } from '../host/waiting.js';
+import { backoff, sleep } from '../host/primitives/waiting.js';
 import type { Machine } from '../machines/machine.js';
 import type { StepContext } from './step-context.js';
 

@@ -1,14 +1,11 @@
-import { readFileSync } from 'node:fs';
-import type { ActionKind, ActionOf } from '../domain/action.js';
 import { CheckrideError } from '../domain/errors.js';
-import type { EventOf } from '../domain/event.js';
-import type { StepOutcome, StepRequest } from '../domain/job.js';
-import { imagesIn } from '../domain/screen/actions.js';
-import { formatReference, renderTemplate, type Reference } from '../domain/template.js';
-import { Fence } from '../host/fence.js';
-import { sha256 } from '../host/files.js';
+import type { EventOf } from '../domain/job/event.js';
+import type { StepRequest } from '../domain/job/job.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
+import type { ActionKind, ActionOf } from '../domain/steps/index.js';
+import { formatReference, renderTemplate, type Reference } from '../domain/text/template.js';
+import { Fence } from '../host/stores/fence.js';
 import type { Machine } from '../machines/machine.js';
-import { PlanFile } from './fixed-files.js';
 import type { JobRuntime } from './job-runtime.js';
 
 /** Does one kind of action. It may be called again for the same operation after a crash, and must then only finish it. */
@@ -59,13 +56,6 @@ export class StepContext {
         `This job no longer holds ${this.machine.name}, so the step was not run. Start the job again.`,
       );
     }
-  }
-
-  /** The file on the host that a path or a glob in the step means. A reference image must be the one that the job fixed. */
-  hostFile(template: string): string {
-    const file = new PlanFile(this, template);
-    if (imagesIn(this.request.step.action).includes(template)) file.requireUnchanged(sha256(readFileSync(file.path)));
-    return file.path;
   }
 
   /** The intent that an earlier attempt recorded for `effect`, if it got that far. */

@@ -1,7 +1,7 @@
 // The engine against bare Temporal on the same server. The two take turns, so that a change of load hits both.
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sleep } from '../dist/host/waiting.js';
+import { sleep } from '../dist/host/primitives/waiting.js';
 import { Project, until } from '../test/support/project.js';
 import { startSshd } from '../test/support/sshd.js';
 import { startBare } from './support/bare.js';

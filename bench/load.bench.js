@@ -1,6 +1,6 @@
 // The engine under 200 jobs at once, in a very long job, and at rest, each against bare Temporal.
 import { readFileSync } from 'node:fs';
-import { sleep } from '../dist/host/waiting.js';
+import { sleep } from '../dist/host/primitives/waiting.js';
 import { WORKER_TUNING } from '../dist/temporal/embedded-server.js';
 import { Project, until } from '../test/support/project.js';
 import { startSshd } from '../test/support/sshd.js';

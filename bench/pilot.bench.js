@@ -1,7 +1,7 @@
 // A pilot's job of 1,000 turns on the practice VM, with a screenshot in each. The stand-in model answers at once.
 import { readFileSync } from 'node:fs';
 import { Connection } from '@temporalio/client';
-import { sleep } from '../dist/host/waiting.js';
+import { sleep } from '../dist/host/primitives/waiting.js';
 import { call, computer, finish, run, say, startModel } from '../test/model/server.js';
 import { practiceProject } from '../test/pilot/goals.js';
 import { describeRun } from '../test/pilot/history.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findText } from '../dist/domain/screen/text-match.js';
-import { hostEnvironmentOf } from '../dist/host/programs.js';
+import { hostEnvironmentOf } from '../dist/host/primitives/programs.js';
 import { decode } from '../dist/machines/screen/picture.js';
 import { TextReader } from '../dist/machines/screen/reader.js';
 import { startModel } from '../test/model/server.js';

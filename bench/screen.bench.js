@@ -1,7 +1,7 @@
 // Seeing and driving a QEMU guest, against os-autoinst on the same image and against QEMU's own screenshot.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { QmpClient } from '../dist/machines/drivers/qemu/qmp.js';
+import { QmpClient } from '../dist/machines/providers/qemu/qmp.js';
 import { qemuScreen } from '../test/screen/guests.js';
 import { DEFAULTS, runOsAutoinst, TUNED } from './support/os-autoinst.js';
 import { ratioRow, timed } from './support/rows.js';

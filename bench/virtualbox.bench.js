@@ -1,8 +1,8 @@
 // Keys and frames on VirtualBox, against VBoxManage and against a bare API session.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pollUntil } from '../dist/host/waiting.js';
-import { ApiSession } from '../dist/machines/drivers/virtualbox/api-session.js';
+import { pollUntil } from '../dist/host/primitives/waiting.js';
+import { ApiSession } from '../dist/machines/providers/virtualbox/api-session.js';
 import { virtualBoxScreen } from '../test/screen/guests.js';
 import { ratioRow, timed } from './support/rows.js';
 import { PAYLOAD, timeOurTyping, timeScreenshots, timeTyping } from './support/screen.js';

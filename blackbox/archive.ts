@@ -5,8 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
-import { clip, formatBytes } from '../domain/text.js';
-import { makePrivateFolder } from '../host/files.js';
+import { clip, formatBytes } from '../domain/text/format.js';
+import { makePrivateFolder } from '../host/primitives/files.js';
 import { filesIn, isDisposable, isInside } from './paths.js';
 
 export const ARCHIVE_LIMITS = { bytes: 2 * 1024 ** 3, entries: 200_000, depth: 6 };

@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, constants, openSync, renameSync, rmSync, statSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { PIECE_BYTES, type Depth, type Piece, type StoredFile } from '../domain/fleet/errands.js';
-import { makePrivateFolder } from '../host/files.js';
+import { PIECE_BYTES, type Depth, type Piece, type StoredFile } from '../domain/fleet/remote-calls.js';
+import { makePrivateFolder } from '../host/primitives/files.js';
 import { sha256OfRange } from './output.js';
 import { closedSizes } from './replica/push.js';
 

@@ -1,8 +1,8 @@
 // Another host's black box is read from a copy, which lies among this home's own. This note tells it from them.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Depth } from '../domain/fleet/errands.js';
-import { readJson, replaceFile } from '../host/files.js';
+import type { Depth } from '../domain/fleet/remote-calls.js';
+import { readJson, replaceFile } from '../host/primitives/files.js';
 
 export interface CopyNote {
   host: string;

@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
-import { EVENT_FORMAT, type JobEvent } from '../domain/event.js';
-import { ifPresent, listIfPresent, sha256 } from '../host/files.js';
+import { EVENT_FORMAT, type JobEvent } from '../domain/job/event.js';
+import { ifPresent, listIfPresent, sha256 } from '../host/primitives/files.js';
 
 export interface StoredLine {
   bytes: Buffer;

@@ -1,4 +1,4 @@
-import { clip, oneLine, printable } from '../domain/text.js';
+import { clip, oneLine, printable } from '../domain/text/format.js';
 import type { Cursor } from './events.js';
 import { siblingFolder } from './family.js';
 import { foldEvents } from './summaries.js';

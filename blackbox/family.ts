@@ -1,8 +1,8 @@
 // A mission's evidence is one black box for each of its jobs. A parent's names its children.
 import { rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { JobEvent } from '../domain/event.js';
-import { createFile, listIfPresent } from '../host/files.js';
+import type { JobEvent } from '../domain/job/event.js';
+import { createFile, listIfPresent } from '../host/primitives/files.js';
 import { isCopy } from './copy-note.js';
 import { readEvents } from './events.js';
 import { foldEvents } from './summaries.js';
@@ -12,16 +12,16 @@ export const siblingFolder = (folder: string, job: string): string => join(dirna
 const visitsFolder = (root: string): string => join(dirname(dirname(root)), 'visits', basename(root));
 
 /** For a job whose root is on another host, and so cannot name it here. */
-export function noteVisitor(root: string, job: string): void {
+export function noteRemoteChild(root: string, job: string): void {
   createFile(join(visitsFolder(root), job), '');
 }
 
-export function forgetVisitor(root: string, job: string): void {
+export function forgetRemoteChild(root: string, job: string): void {
   rmSync(join(visitsFolder(root), job), { force: true });
-  if (visitorsOf(root).length === 0) rmSync(visitsFolder(root), { recursive: true, force: true });
+  if (remoteChildrenOf(root).length === 0) rmSync(visitsFolder(root), { recursive: true, force: true });
 }
 
-export function visitorsOf(root: string): string[] {
+export function remoteChildrenOf(root: string): string[] {
   return listIfPresent(visitsFolder(root)).filter((name) => !name.endsWith('.tmp'));
 }
 
@@ -32,7 +32,9 @@ export function descendantsOf(folder: string): string[] {
       ...below(siblingFolder(above, job_id)),
       job_id,
     ]);
-  return [...new Set([...below(folder), ...visitorsOf(folder)])].filter((job) => !isCopy(siblingFolder(folder, job)));
+  return [...new Set([...below(folder), ...remoteChildrenOf(folder)])].filter(
+    (job) => !isCopy(siblingFolder(folder, job)),
+  );
 }
 
 function familyFolders(folder: string): string[] {

@@ -1,8 +1,8 @@
 // Frames are stored under their hash, so a screen that does not change costs nothing more.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { EventOf } from '../domain/event.js';
-import { replaceFile } from '../host/files.js';
+import type { EventOf } from '../domain/job/event.js';
+import { replaceFile } from '../host/primitives/files.js';
 
 /** Relative to the black box. */
 export function framePath(sha256: string): string {

@@ -1,6 +1,6 @@
 // All that led to a job's state: for one that was rewound, its ancestors' events up to the checkpoint, then its own.
 import { CheckrideError } from '../domain/errors.js';
-import type { JobSpec } from '../domain/job.js';
+import type { JobSpec } from '../domain/job/job.js';
 import type { Moment } from '../domain/rewind/checkpoints.js';
 import { readEvents } from './events.js';
 import { siblingFolder } from './family.js';

@@ -1,24 +1,25 @@
 // The screen that an inspection shows: the live one, or else the black box's.
 import { join } from 'node:path';
 import { CheckrideError, messageOf } from '../domain/errors.js';
-import { decisiveIssue } from '../domain/inspector/register.js';
 import type { Inspection, ScreenView } from '../domain/inspector/inspection.js';
+import { decisiveIssue } from '../domain/inspector/register.js';
 import type { JobRequest } from '../domain/inspector/request.js';
-import type { JobSpec } from '../domain/job.js';
-import { hasScreen, type MachineSpec } from '../domain/machine.js';
-import type { Masker } from '../domain/masker.js';
-import type { MachineReads } from '../domain/reads.js';
+import type { JobSpec } from '../domain/job/job.js';
+import type { JobStatus } from '../domain/job/status.js';
+import type { Summary } from '../domain/job/summary.js';
+import type { MachineSpec } from '../domain/machine/machine.js';
+import { hasScreen } from '../domain/machine/providers.js';
+import type { MachineReads } from '../domain/machine/reads.js';
 import { wholeOf } from '../domain/screen/frame.js';
 import { readingOf } from '../domain/screen/reading.js';
 import { wordingOf, type Label } from '../domain/screen/text-match.js';
-import { suggestion } from '../domain/spelling.js';
-import type { JobStatus } from '../domain/status.js';
-import type { Summary } from '../domain/summary.js';
+import type { Masker } from '../domain/text/masker.js';
+import { suggestion } from '../domain/text/spelling.js';
 import { isInside } from './paths.js';
 import { readSpec } from './spec.js';
+import { stillAt } from './video/frame-log.js';
+import { FramePlayer } from './video/frame-player.js';
 import type { Pixels } from './video/patch.js';
-import { Projector } from './video/projector.js';
-import { stillAt } from './video/reel.js';
 
 export interface Subject {
   folder: string;
@@ -88,11 +89,11 @@ async function recordedScreen(
   { name }: MachineSpec,
   sight: Sight,
 ): Promise<View | undefined> {
-  const projector = new Projector(folder, name);
+  const framePlayer = new FramePlayer(folder, name);
   const failure = summary.ending?.status === 'FAILED' ? decisiveIssue(summary) : undefined;
-  const until = stillAt(projector.stills, failure ? Date.parse(failure.at) : Infinity);
-  const index = projector.stills.findLastIndex(({ width }, place) => place <= until && width > 0);
-  const [still, picture] = [projector.stills[index], await projector.show(index)];
+  const until = stillAt(framePlayer.stills, failure ? Date.parse(failure.at) : Infinity);
+  const index = framePlayer.stills.findLastIndex(({ width }, place) => place <= until && width > 0);
+  const [still, picture] = [framePlayer.stills[index], await framePlayer.show(index)];
   if (!still || !picture) return undefined;
   const { width, height } = picture;
   return {

@@ -1,12 +1,13 @@
 // A job's issue register, held against the other runs of its plan that lie beside it.
 import { basename, dirname, join } from 'node:path';
-import type { BodyOf } from '../domain/event.js';
 import { signatureOf, type Issue, type RecordedIssue } from '../domain/inspector/issues.js';
 import { issuesThatCount } from '../domain/inspector/register.js';
-import type { JobEnding, JobSpec } from '../domain/job.js';
+import type { BodyOf } from '../domain/job/event.js';
+import type { JobEnding, JobSpec } from '../domain/job/job.js';
+import type { Summary } from '../domain/job/summary.js';
 import { allSteps, ownSteps, type Step } from '../domain/plan/plan.js';
-import type { Summary } from '../domain/summary.js';
-import { listIfPresent, sha256 } from '../host/files.js';
+import { isGoal, traitOf } from '../domain/steps/traits.js';
+import { listIfPresent, sha256 } from '../host/primitives/files.js';
 import { readEvents } from './events.js';
 import { siblingFolder } from './family.js';
 import { specIfSound } from './spec.js';
@@ -67,7 +68,8 @@ function stepIn(spec: JobSpec | undefined, path: string | undefined): Step | und
  */
 function isSamePlan(own: JobSpec | undefined, other: JobSpec | undefined, step: Step | undefined): boolean {
   if (!own || !other || own.plan.source !== other.plan.source) return false;
-  const isTelling = ({ action }: Step): boolean => ['run', 'check', 'wait', 'pilot'].includes(action.kind);
+  const isTelling = ({ action }: Step): boolean =>
+    traitOf(action, 'script') !== undefined || action.kind === 'check' || isGoal(action);
   const ran = (each: Step): boolean => each.when !== 'failed';
   const had = new Set(
     allSteps(other.plan)

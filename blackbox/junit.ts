@@ -1,11 +1,11 @@
 // A job as JUnit XML: one test case for each step and check of its plan, whether it ran or not.
-import type { EventOf } from '../domain/event.js';
-import { explain } from '../domain/failure-words.js';
-import type { JobEnding } from '../domain/job.js';
-import { ownSteps, stepLabel, type Step } from '../domain/plan/plan.js';
-import { isHealing } from '../domain/replay/healing.js';
-import type { JobStatus } from '../domain/status.js';
-import { printable } from '../domain/text.js';
+import type { EventOf } from '../domain/job/event.js';
+import { explain } from '../domain/job/failure-words.js';
+import type { JobEnding } from '../domain/job/job.js';
+import type { JobStatus } from '../domain/job/status.js';
+import { ownSteps, type Step } from '../domain/plan/plan.js';
+import { isHealing, stepLabel } from '../domain/plan/step-path.js';
+import { printable } from '../domain/text/format.js';
 import { readEvents } from './events.js';
 import { siblingFolder } from './family.js';
 import { specIfSound } from './spec.js';

@@ -1,12 +1,12 @@
 // Automatic checkpoints outlast their job's end, and go when its black box does. A snapshot can be deleted only while
 // nobody holds its machine, so what is owed is noted first.
 import { rmSync } from 'node:fs';
-import type { JobSpec } from '../domain/job.js';
-import type { HostEnvironment, MachineSpec } from '../domain/machine.js';
-import { CHECKPOINT_PREFIX } from '../domain/rewind/automatic.js';
+import type { JobSpec } from '../domain/job/job.js';
+import type { HostEnvironment, MachineSpec } from '../domain/machine/machine.js';
+import { stepOriginOf } from '../domain/plan/step-path.js';
 import { snapshotsTakenIn } from '../domain/rewind/checkpoints.js';
-import { listIfPresent, readJson, replaceFile } from '../host/files.js';
-import type { Home } from '../host/home.js';
+import { listIfPresent, readJson, replaceFile } from '../host/primitives/files.js';
+import type { Home } from '../host/stores/home.js';
 import { readEvents } from './events.js';
 
 export interface Orphans {
@@ -25,7 +25,7 @@ export function noteOrphans(home: Home, { id: job, project, host, plan, site }: 
   if (!plan.checkpoints || host !== home.hostId) return;
   const taken = snapshotsTakenIn([...readEvents(home.jobFolder(job))]);
   for (const machine of Object.values(site.machines)) {
-    const own = taken.filter((each) => each.machine === machine.name && each.path.startsWith(CHECKPOINT_PREFIX));
+    const own = taken.filter((each) => each.machine === machine.name && stepOriginOf(each.path) === 'checkpoint');
     const orphans: Orphans = {
       v: 1,
       job,

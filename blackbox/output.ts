@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { closeSync, constants, createReadStream, ftruncateSync, openSync, readFileSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { OutputFile } from '../domain/job.js';
-import { makePrivateFolder, sha256, sha256OfFile, syncFolderAside } from '../host/files.js';
+import type { OutputFile } from '../domain/job/outcome.js';
+import { makePrivateFolder, sha256, sha256OfFile, syncFolderAside } from '../host/primitives/files.js';
 
 // Most output is a line or two, for which a stream costs more than the work.
 const SHORT_BYTES = 64 * 1024;

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { ifPresent } from '../host/files.js';
+import { ifPresent } from '../host/primitives/files.js';
 
 /** Whether a path that an event or an archive gives stays inside the black box, on any host. */
 export function isInside(path: unknown): path is string {

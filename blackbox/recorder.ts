@@ -1,9 +1,10 @@
 import { closeSync, constants, fdatasync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { EVENT_FORMAT, type EventBody, type EventOf, type EventType, type JobEvent } from '../domain/event.js';
-import { emptySummary, fold } from '../domain/summary.js';
-import { makePrivateFolder, sha256, syncFolder } from '../host/files.js';
+import { EVENT_FORMAT, type EventBody, type EventOf, type EventType, type JobEvent } from '../domain/job/event.js';
+import { fold } from '../domain/job/fold.js';
+import { emptySummary } from '../domain/job/summary.js';
+import { makePrivateFolder, sha256, syncFolder } from '../host/primitives/files.js';
 import { parseEvent, readLines, streamFile } from './events.js';
 import { writeSeal } from './seal.js';
 import { cacheSummary } from './summaries.js';

@@ -1,6 +1,6 @@
 // What a timeline says between its steps. The report and the dashboard both draw on it.
 import type { RemarkEntry } from '../domain/dashboard/timeline.js';
-import type { JobEvent } from '../domain/event.js';
+import type { JobEvent } from '../domain/job/event.js';
 import { nameAlarm } from '../domain/watchdog/alarms.js';
 import { describeEntry } from './transcript.js';
 

@@ -1,9 +1,9 @@
 // What is left of a job that retention took: its last status, so that its id and its idempotency key still answer.
-import { originOf, type JobOrigin } from '../domain/job.js';
-import { statusOf, type JobStatus } from '../domain/status.js';
-import type { Summary } from '../domain/summary.js';
-import { readJson, replaceFile } from '../host/files.js';
-import type { Home } from '../host/home.js';
+import { originOf, type JobOrigin } from '../domain/job/job.js';
+import { statusOf, type JobStatus } from '../domain/job/status.js';
+import type { Summary } from '../domain/job/summary.js';
+import { readJson, replaceFile } from '../host/primitives/files.js';
+import type { Home } from '../host/stores/home.js';
 import { specIfSound } from './spec.js';
 
 const fileOf = (home: Home, job: string): string => home.path('removed', `${job}.json`);

@@ -4,13 +4,13 @@ import { existsSync, renameSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { JobSpec } from '../domain/job.js';
-import type { Summary } from '../domain/summary.js';
-import { Fence } from '../host/fence.js';
-import { ifPresent, listIfPresent, makePrivateFolder, readJson } from '../host/files.js';
-import type { Home } from '../host/home.js';
+import type { JobSpec } from '../domain/job/job.js';
+import type { Summary } from '../domain/job/summary.js';
+import { ifPresent, listIfPresent, makePrivateFolder, readJson } from '../host/primitives/files.js';
+import { Fence } from '../host/stores/fence.js';
+import type { Home } from '../host/stores/home.js';
 import { isCopy } from './copy-note.js';
-import { forgetVisitor } from './family.js';
+import { forgetRemoteChild } from './family.js';
 import { noteOrphans } from './orphans.js';
 import { filesIn } from './paths.js';
 import { noteRemoval } from './removed.js';
@@ -137,7 +137,7 @@ function discard(home: Home, { id, folder, job }: Member): void {
   const isOriginal = !isCopy(folder);
   if (job && isOriginal) noteOrphans(home, job.spec);
   if (job && isOriginal && job.spec.role !== 'direct') noteRemoval(home, id, job.summary);
-  if (job) forgetVisitor(home.jobFolder(job.spec.root), id);
+  if (job) forgetRemoteChild(home.jobFolder(job.spec.root), id);
   ifPresent(() => renameSync(folder, join(makePrivateFolder(home.path('discarded')), randomUUID())));
 }
 

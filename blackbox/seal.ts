@@ -1,7 +1,7 @@
 // Each event is vouched for by the next. The seal does that for the last one of a job that has ended.
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readIfPresent, replaceFile } from '../host/files.js';
+import { readIfPresent, replaceFile } from '../host/primitives/files.js';
 
 const sealSchema = z.object({ v: z.literal(1), seq: z.int().min(1), head: z.string() });
 export type Seal = Omit<z.infer<typeof sealSchema>, 'v'>;

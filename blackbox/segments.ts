@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Picture } from '../domain/pilot/records.js';
-import { createFile, sha256 } from '../host/files.js';
+import { createFile, sha256 } from '../host/primitives/files.js';
 import { readRange, writeOutput } from './output.js';
 
 export const segmentPath = (number: number): string => `transcript/${String(number).padStart(4, '0')}.jsonl`;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
-import { JOB_FORMAT, type JobSpec } from '../domain/job.js';
-import { createFile, readJson, sha256 } from '../host/files.js';
+import { JOB_FORMAT, type JobSpec } from '../domain/job/job.js';
+import { createFile, readJson, sha256 } from '../host/primitives/files.js';
 
 const specFile = (folder: string): string => join(folder, 'job.json');
 

@@ -4,16 +4,16 @@ import { join } from 'node:path';
 import type { Sharp } from 'sharp';
 import type { Place } from '../domain/dashboard/timeline.js';
 import type { StepPicture } from '../domain/dashboard/views.js';
-import type { EventOf, JobEvent } from '../domain/event.js';
-import { APPROACH_FRAME } from '../domain/replay/deeds.js';
-import { Serial } from '../host/waiting.js';
+import type { EventOf, JobEvent } from '../domain/job/event.js';
+import { APPROACH_FRAME } from '../domain/replay/recorded-actions.js';
+import { Serial } from '../host/primitives/waiting.js';
 import { parseEvent, readLines, readLinesBackward, streamFile, streamsIn } from './events.js';
 import { showsWholeScreen } from './frames.js';
 import { fileInside } from './paths.js';
 import { readSpec } from './spec.js';
 import { imaging } from './video/patch.js';
-import { Projector } from './video/projector.js';
-import { reelPath, stillAt } from './video/reel.js';
+import { FramePlayer } from './video/frame-player.js';
+import { frameLogPath, stillAt } from './video/frame-log.js';
 import { spansOf, stillOf, wasSeen } from './video/steps.js';
 
 export interface PictureRequest {
@@ -24,9 +24,9 @@ export interface PictureRequest {
 
 const LOOK_BACK_EVENTS = 100;
 const KEPT_MS = 10_000;
-// A film strip asks for many at once. One at a time, they share a projector and need the memory of one.
+// A film strip asks for many at once. One at a time, they share a player and need the memory of one.
 const darkroom = new Serial();
-let kept: { key: string; projector: Projector; timer: NodeJS.Timeout } | undefined;
+let kept: { key: string; framePlayer: FramePlayer; timer: NodeJS.Timeout } | undefined;
 
 export function pictureOfStep(folder: string, request: PictureRequest): Promise<StepPicture> {
   return darkroom.run(() => develop(folder, request));
@@ -45,17 +45,17 @@ async function develop(folder: string, { place, when, width }: PictureRequest): 
 
   // A step that needs no machine, such as a pause, still has the job's screen if there is only one.
   const [only, ...others] = started.machine ? [started.machine] : Object.keys(readSpec(folder)?.site.machines ?? {});
-  const projector = only === undefined || others.length > 0 ? undefined : projectorOf(folder, only);
-  if (!projector) return {};
+  const framePlayer = only === undefined || others.length > 0 ? undefined : framePlayerOf(folder, only);
+  if (!framePlayer) return {};
   // A click may wait for its target first, so what it met is the screen at its intent.
   const input = when === 'before' && own.find((event) => event.type === 'intent' && event.effect === 'input');
-  const index = input ? stillAt(projector.stills, Date.parse(input.at)) : stillOf(projector.stills, span, when);
+  const index = input ? stillAt(framePlayer.stills, Date.parse(input.at)) : stillOf(framePlayer.stills, span, when);
   if (index < 0) return {};
-  const pixels = await projector.show(index);
+  const pixels = await framePlayer.show(index);
   if (!pixels) return { caveat: 'dark' };
   const raw = { width: pixels.width, height: pixels.height, channels: 3 } as const;
   const shown = await encode((await imaging())(pixels.rgb, { raw }), width);
-  return input || wasSeen(projector.stills, span, when) ? shown : { ...shown, caveat: 'earlier' };
+  return input || wasSeen(framePlayer.stills, span, when) ? shown : { ...shown, caveat: 'earlier' };
 }
 
 /** The end of the step before, the step's own events, and the start of the one after: what its span is made from. */
@@ -80,14 +80,14 @@ function eventsAround(file: string, { offset }: Place): JobEvent[] {
   return events;
 }
 
-function projectorOf(folder: string, machine: string): Projector | undefined {
-  if (!fileInside(folder, reelPath(machine))) return undefined;
-  const reel = join(folder, reelPath(machine));
-  const key = `${reel} ${statSync(reel).size}`;
-  const projector = kept?.key === key ? kept.projector : new Projector(folder, machine);
+function framePlayerOf(folder: string, machine: string): FramePlayer | undefined {
+  if (!fileInside(folder, frameLogPath(machine))) return undefined;
+  const frameLog = join(folder, frameLogPath(machine));
+  const key = `${frameLog} ${statSync(frameLog).size}`;
+  const framePlayer = kept?.key === key ? kept.framePlayer : new FramePlayer(folder, machine);
   clearTimeout(kept?.timer);
-  kept = { key, projector, timer: setTimeout(() => (kept = undefined), KEPT_MS).unref() };
-  return projector;
+  kept = { key, framePlayer, timer: setTimeout(() => (kept = undefined), KEPT_MS).unref() };
+  return framePlayer;
 }
 
 async function encode(image: Sharp, width: number): Promise<StepPicture> {

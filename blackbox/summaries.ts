@@ -1,7 +1,8 @@
 // Status reads a cached summary and folds only the events after it, so its cost does not grow with the job.
 import { join } from 'node:path';
-import { emptySummary, fold, SUMMARY_FORMAT, type Summary } from '../domain/summary.js';
-import { readJson, replaceFile } from '../host/files.js';
+import { fold } from '../domain/job/fold.js';
+import { emptySummary, SUMMARY_FORMAT, type Summary } from '../domain/job/summary.js';
+import { readJson, replaceFile } from '../host/primitives/files.js';
 import { readEvents, type Cursor } from './events.js';
 import { specIfSound } from './spec.js';
 

@@ -1,10 +1,11 @@
 // Reads a job's timeline from either end, so that opening a long job costs what a short one does.
-import type { Action } from '../domain/action.js';
 import type { Change, Offsets, Place, StepEntry, TimelinePage } from '../domain/dashboard/timeline.js';
-import type { JobEvent } from '../domain/event.js';
-import { stepLabel } from '../domain/plan/plan.js';
+import type { JobEvent } from '../domain/job/event.js';
+import { stepLabel } from '../domain/plan/step-path.js';
 import type { Point } from '../domain/screen/frame.js';
-import { clip } from '../domain/text.js';
+import type { Action } from '../domain/steps/index.js';
+import { traitOf } from '../domain/steps/traits.js';
+import { clip } from '../domain/text/format.js';
 import { parseEvent, readLines, readLinesBackward, streamFile, streamsIn, type StoredLine } from './events.js';
 import { remarkOf, tidy } from './remarks.js';
 
@@ -78,7 +79,7 @@ function changeOf(event: JobEvent, place: Place): Change | undefined {
 }
 
 function commandOf(action: Action): string | undefined {
-  const command = action.kind === 'run' ? action.command : action.kind === 'check' ? action.run : undefined;
+  const command = traitOf(action, 'script');
   return command && clip(command, LONGEST_TEXT);
 }
 

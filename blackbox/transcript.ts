@@ -1,16 +1,15 @@
 // Events as lines for a person: what `logs` prints, and what a run shows as it goes.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatDuration } from '../domain/duration.js';
-import type { JobEvent } from '../domain/event.js';
-import type { StepStatus } from '../domain/job.js';
+import { outputPath, type JobEvent } from '../domain/job/event.js';
+import { describeDelivery } from '../domain/job/notification.js';
+import type { StepStatus } from '../domain/job/outcome.js';
 import { describeChildEvent } from '../domain/mission/children.js';
-import { describeDelivery } from '../domain/notification.js';
 import { describePilotEvent } from '../domain/pilot/words.js';
-import { stepLabel } from '../domain/plan/plan.js';
-import { outputPath } from '../domain/summary.js';
-import { formatBytes, oneLine, printable } from '../domain/text.js';
-import { describeUnattendedEvent } from '../domain/unattended/records.js';
+import { stepLabel } from '../domain/plan/step-path.js';
+import { formatDuration } from '../domain/text/duration.js';
+import { formatBytes, oneLine, printable } from '../domain/text/format.js';
+import { describeUnattendedEvent } from '../domain/unattended/log.js';
 import { nameAlarm } from '../domain/watchdog/alarms.js';
 import { isCopy } from './copy-note.js';
 import { readEvents, type Cursor } from './events.js';

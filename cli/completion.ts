@@ -1,7 +1,7 @@
 // Each shell's script only asks this command what may follow the words so far. With no answer it completes file names.
 import { Argument, type Command } from 'commander';
-import { listIfPresent } from '../host/files.js';
-import { Home } from '../host/home.js';
+import { listIfPresent } from '../host/primitives/files.js';
+import { Home } from '../host/stores/home.js';
 import { readOutlines, type Outline } from './outline.js';
 import { printLine } from './output.js';
 

@@ -1,8 +1,9 @@
 // What every command shares: its session, its one way to print, and its exit code.
 import { userInfo } from 'node:os';
 import type { Command } from 'commander';
-import type { Audience } from '../domain/status.js';
-import type { Call, Operation, Result, Standing } from '../operations/operation.js';
+import type { Audience } from '../domain/settings/access.js';
+import type { Call, Result, Standing } from '../operations/call.js';
+import type { Operation } from '../operations/operation.js';
 import { Session } from '../operations/session.js';
 import { printLine } from './output.js';
 

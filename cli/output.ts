@@ -1,7 +1,7 @@
 // A command whose own output was lost must not exit as if it had been read.
 import { fstatSync, writeFileSync } from 'node:fs';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
-import { printable } from '../domain/text.js';
+import { printable } from '../domain/text/format.js';
 
 export const BAD_INPUT = 2;
 const HOST_AT_FAULT = 3;

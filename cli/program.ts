@@ -1,7 +1,7 @@
 // Loading a command's code takes longer than most take to run. So the build writes an outline of them all, from which help
 // and completion are answered, and which says where to find the one that is wanted.
 import { Command } from 'commander';
-import { packageVersion } from '../host/version.js';
+import { packageVersion } from '../host/primitives/version.js';
 import { outlineOf, readOutlines, type Outline } from './outline.js';
 
 const MODULES = {

@@ -3,8 +3,8 @@ import { styleText } from 'node:util';
 import type { Cursor } from '../blackbox/events.js';
 import { FamilyLog } from '../blackbox/family-log.js';
 import type { LogEntry } from '../blackbox/transcript.js';
-import type { JobStatus } from '../domain/status.js';
-import { clip, oneLine, printable } from '../domain/text.js';
+import type { JobStatus } from '../domain/job/status.js';
+import { clip, oneLine, printable } from '../domain/text/format.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const CLEAR_LINE = '\r\x1b[2K';

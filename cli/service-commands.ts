@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { Home } from '../host/home.js';
+import { Home } from '../host/stores/home.js';
 import { serviceDefinition, serviceInstall, serviceStatus, serviceUninstall } from '../operations/service/index.js';
 import { keepEngine } from '../operations/service/keeper.js';
 import { Invocation } from './invocation.js';

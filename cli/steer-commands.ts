@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { isAnswer } from '../domain/messages.js';
+import { isAnswer } from '../domain/job/messages.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { Invocation } from './invocation.js';
 import { budgetOption } from './options.js';

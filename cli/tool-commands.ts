@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { CheckrideError, messageOf } from '../domain/errors.js';
+import { TOOL_CALL_MS } from '../operations/call.js';
 import { findTool } from '../operations/index.js';
-import { TOOL_CALL_MS } from '../operations/operation.js';
 import { Invocation } from './invocation.js';
 
 export function addToolCommands(program: Command): void {

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import type { Context } from 'hono';
-import { listIfPresent } from '../host/files.js';
+import { listIfPresent } from '../host/primitives/files.js';
 
 const FOLDER = join(import.meta.dirname, 'web');
 const TYPES: Record<string, string> = {

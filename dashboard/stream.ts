@@ -7,7 +7,7 @@ import { SCREEN_SIZES, type WatchScreen } from '../domain/dashboard/live-screen.
 import type { Offsets } from '../domain/dashboard/timeline.js';
 import { WATCHED, type Delivery, type Topic } from '../domain/dashboard/views.js';
 import { CheckrideError, messageOf } from '../domain/errors.js';
-import { sleep } from '../host/waiting.js';
+import { sleep } from '../host/primitives/waiting.js';
 import { followRead, followScreen, followTimeline } from '../operations/dashboard/follow.js';
 import { offsets } from '../operations/dashboard/job.js';
 import type { Session } from '../operations/session.js';

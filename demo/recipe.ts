@@ -3,9 +3,9 @@ import { closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:f
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { CheckrideError } from '../domain/errors.js';
-import { clipStart } from '../domain/text.js';
-import { cacheFolder, ensureCached } from '../host/cache.js';
-import { readIfPresent, sha256 } from '../host/files.js';
+import { clipStart } from '../domain/text/format.js';
+import { cacheFolder, ensureCached } from '../host/primitives/cache.js';
+import { readIfPresent, sha256 } from '../host/primitives/files.js';
 import { ensureSystemPackages } from './system-packages.js';
 
 export interface Recipe {

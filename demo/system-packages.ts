@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { execa } from 'execa';
 import { CheckrideError } from '../domain/errors.js';
-import { clipStart } from '../domain/text.js';
-import { cacheFolder } from '../host/cache.js';
-import { holding } from '../host/claims.js';
-import { readIfPresent } from '../host/files.js';
+import { clipStart } from '../domain/text/format.js';
+import { cacheFolder } from '../host/primitives/cache.js';
+import { holding } from '../host/primitives/claims.js';
+import { readIfPresent } from '../host/primitives/files.js';
 
 const INSTALL_TIMEOUT_MS = 30 * 60_000;
 

@@ -1,11 +1,11 @@
 // The face of operations/ for programs: `import { connect } from 'checkride'`.
 import { resolve } from 'node:path';
+import type { Call } from '../operations/call.js';
 import { jobStart } from '../operations/jobs/start.js';
 import { jobStatus, shownTo } from '../operations/jobs/status.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
 import { planValidate } from '../operations/jobs/validate.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
-import type { Call } from '../operations/operation.js';
 import { Session } from '../operations/session.js';
 import type { Checkride, CheckrideOptions, Job, JobStatus, WaitOptions } from './types.js';
 

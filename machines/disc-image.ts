@@ -1,10 +1,10 @@
 // Writes the small ISO that carries answer files.
 import { execa } from 'execa';
 import { CheckrideError } from '../domain/errors.js';
-import type { HostEnvironment } from '../domain/machine.js';
-import { clipStart } from '../domain/text.js';
-import { environmentFor, findProgram } from '../host/programs.js';
-import type { Blueprint } from './stagecraft.js';
+import type { HostEnvironment } from '../domain/machine/machine.js';
+import { clipStart } from '../domain/text/format.js';
+import { environmentFor, findProgram } from '../host/primitives/programs.js';
+import type { Blueprint } from './build-roles.js';
 
 const WRITERS = ['xorrisofs', 'genisoimage', 'mkisofs'];
 

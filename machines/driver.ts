@@ -1,10 +1,10 @@
 // A driver is a set of small roles, and has those that its hypervisor can play.
-import type { HostEnvironment, MachineReport, PowerState, Snapshot, SnapshotNode } from '../domain/machine.js';
-import type { OwnRecording } from '../domain/recording.js';
-import type { Button } from '../domain/screen/actions.js';
+import type { MachineReport, PowerState, Snapshot, SnapshotNode } from '../domain/machine/machine.js';
+import type { OwnRecording } from '../domain/machine/recording.js';
 import type { Point, Size } from '../domain/screen/frame.js';
 import type { Key } from '../domain/screen/layouts.js';
-import type { Stagecraft } from './stagecraft.js';
+import type { Button } from '../domain/steps/screen/schemas.js';
+import type { BuildRoles } from './build-roles.js';
 import type { Debugger } from './debug/role.js';
 import type { Picture } from './screen/picture.js';
 
@@ -73,6 +73,8 @@ export interface Pointer {
 }
 
 export interface SerialPort {
+  /** How to give the machine such a file. */
+  fix?: string;
   /** The host file that the port writes to, if any. `generation` differs once the file has been started afresh. */
   log(): Promise<{ path: string; generation: string } | undefined>;
 }
@@ -85,27 +87,24 @@ export interface VideoRecorder {
   stop(started: Pick<OwnRecording, 'previous'>): Promise<void>;
 }
 
-export interface Driver extends Partial<Stagecraft> {
-  power: Power;
+export interface DriverRoles extends BuildRoles {
   snapshots: Snapshots;
   screen: Screen;
   keyboard: Keyboard;
   pointer: Pointer;
   serial: SerialPort;
-  debug?: Debugger;
-  recorder?: VideoRecorder;
+  debug: Debugger;
+  recorder: VideoRecorder;
+}
+
+export interface Driver extends Partial<DriverRoles> {
+  power: Power;
+  /** Why it lacks a role that its provider has. */
+  refusal?(): Error;
   /** Facts for a person: memory, processors, forwarded ports, the hypervisor's own word for the state. */
   details(): Promise<MachineReport['details']>;
   /** The loopback port that leads to `guestPort` (22, 5985 or 5986) of the running guest, if the driver forwards it. */
   forwardedPort?(guestPort: number): Promise<number | undefined>;
   /** Lets go of connections and helpers. The machine keeps running. */
   close(): Promise<void>;
-}
-
-export interface DriverContext {
-  /** How messages name the machine. */
-  name: string;
-  /** A private folder on the host that belongs to this machine and outlives the worker. It may not exist yet. */
-  folder: string;
-  environment: HostEnvironment;
 }

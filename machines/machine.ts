@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { CheckrideError } from '../domain/errors.js';
-import type { MachineReport, MachineSpec, PowerState } from '../domain/machine.js';
+import type { MachineReport, MachineSpec, PowerState } from '../domain/machine/machine.js';
+import { keysWith, titlesWith } from '../domain/machine/providers.js';
 import type { Region } from '../domain/screen/frame.js';
 import type { LayoutName } from '../domain/screen/layouts.js';
 import type { Label } from '../domain/screen/text-match.js';
-import { readJson, replaceFile } from '../host/files.js';
-import type { Driver } from './driver.js';
+import { readJson, replaceFile } from '../host/primitives/files.js';
+import type { Driver, DriverRoles } from './driver.js';
 import type { Picture } from './screen/picture.js';
 import type { Shell } from './shell.js';
-import type { Stagecraft } from './stagecraft.js';
 
 const OFF_STATES: readonly (PowerState | 'unknown')[] = ['off', 'crashed', 'absent'];
 
@@ -26,14 +26,15 @@ export class Machine {
 
   get driver(): Driver {
     if (this.parts.driver) return this.parts.driver;
-    throw new CheckrideError('input', `${this.name} has only a shell. Add "virtualbox:" or "qemu:" to its entry.`);
+    throw new CheckrideError('input', `${this.name} has only a shell. Add ${keysWith('screen')} to its entry.`);
   }
 
   /** A role that not every driver plays. */
-  role<Role extends keyof Stagecraft>(role: Role): NonNullable<Driver[Role]> {
+  role<Name extends keyof DriverRoles>(role: Name): NonNullable<Driver[Name]> {
     const played = this.driver[role];
     if (played) return played;
-    throw new CheckrideError('input', `Only a VirtualBox or QEMU machine can do this, and ${this.name} is neither.`);
+    const message = `Only a ${titlesWith('screen')} machine can do this, and ${this.name} is not one.`;
+    throw this.driver.refusal?.() ?? new CheckrideError('input', message);
   }
 
   get shell(): Shell {
@@ -80,7 +81,7 @@ export class Machine {
     const driver = state === 'inaccessible' || state === 'absent' ? undefined : this.parts.driver;
     return {
       state,
-      snapshots: (await (driver?.snapshots.tree?.() ?? driver?.snapshots.list())) ?? [],
+      snapshots: (await (driver?.snapshots?.tree?.() ?? driver?.snapshots?.list())) ?? [],
       media: await driver?.media?.list(),
       addresses: state === 'running' ? await driver?.addresses?.() : undefined,
       details: (await driver?.details()) ?? {},

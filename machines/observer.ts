@@ -1,9 +1,10 @@
 // All that the watchdog is given of a machine. It has no way to change one.
-import { hasScreen, type MachineReport } from '../domain/machine.js';
+import type { MachineReport } from '../domain/machine/machine.js';
+import { hasScreen } from '../domain/machine/providers.js';
 import { wholeOf } from '../domain/screen/frame.js';
 import type { Label } from '../domain/screen/text-match.js';
 import type { Machine } from './machine.js';
-import { Eyes, type Shot } from './screen/eyes.js';
+import { DisplayView, type Shot } from './screen/display-view.js';
 import { Feed } from './screen/feed.js';
 import type { Picture } from './screen/picture.js';
 import { readSerial, serialLog } from './screen/serial.js';
@@ -28,7 +29,7 @@ export function observerOf(machine: Machine): Observer | undefined {
     state: () => machine.state(),
     look: async (maxAgeMs) => (hasScreen(machine.spec) ? Feed.of(machine).recent(machine, maxAgeMs) : undefined),
     read: (picture) => machine.read(picture, wholeOf(picture)),
-    shoot: (picture) => new Eyes(machine).shoot(picture),
+    shoot: (picture) => new DisplayView(machine).shoot(picture),
     async serial() {
       const { path, bootStart, end } = await serialLog(machine);
       return {

@@ -1,13 +1,16 @@
 import { join } from 'node:path';
-import type { HostEnvironment, MachineSpec } from '../domain/machine.js';
-import { sha256 } from '../host/files.js';
+import type { HostEnvironment, MachineSpec, SshSpec, WinRmSpec } from '../domain/machine/machine.js';
+import { managerOf, providersOf } from '../domain/machine/providers.js';
+import { sha256 } from '../host/primitives/files.js';
 import type { Driver } from './driver.js';
-import { createDriver } from './drivers/index.js';
-import { boundMachine, boundShell } from './late-binding.js';
 import { Machine } from './machine.js';
+import { loadRuntimes } from './providers/index.js';
+import type { Runtime } from './providers/provider.js';
 import { TextReader } from './screen/reader.js';
 import type { Shell } from './shell.js';
 import { createShell } from './shells/index.js';
+
+const RUNTIMES = await loadRuntimes();
 
 interface Entry {
   driver?: { fingerprint: string; driver: Driver };
@@ -26,26 +29,31 @@ export class MachinePool {
 
   /** Without `reveal`, which fills in a template's secrets, the machine comes without its shell. */
   get(frozen: MachineSpec, environment: HostEnvironment, reveal?: (template: string) => string): Machine {
-    const spec = boundMachine(frozen, join(this.root, frozen.key));
+    const runtimes = providersOf(frozen).flatMap((name) => RUNTIMES.get(name) ?? []);
+    const spec = firstOf(runtimes, (each) => each.bind?.(frozen, join(this.root, frozen.key))) ?? frozen;
     const entry = this.entries.get(spec.key) ?? { shells: new Map<string, Shell>() };
     this.entries.set(spec.key, entry);
     entry.last = { spec: frozen, environment };
     const context = { name: spec.name, folder: join(this.root, spec.key), environment };
     const fingerprint = JSON.stringify([spec.driver, environment]);
-    if (spec.driver && entry.driver?.fingerprint !== fingerprint)
-      this.replaceDriver(entry, fingerprint, createDriver(spec.driver, context));
+    const wanted = entry.driver?.fingerprint === fingerprint ? undefined : spec.driver;
+    const fresh = wanted && firstOf(runtimes, (each) => each.createDriver?.(wanted, context));
+    if (fresh) this.replaceDriver(entry, fingerprint, fresh);
     const driver = spec.driver && entry.driver?.driver;
 
     let shell: Shell | undefined;
-    const access = reveal && boundShell(spec, context.folder);
+    const access = reveal && (firstOf(runtimes, (each) => each.bindLogin?.(spec, context.folder)) ?? spec.shell);
     if (access) {
       const revealed = Object.values(access).map((value: unknown) =>
         typeof value === 'string' ? reveal(value) : value,
       );
-      const login = sha256(JSON.stringify([spec.name, access, spec.vagrant, revealed, environment]));
+      const manager = managerOf(spec);
+      const login = sha256(JSON.stringify([spec.name, access, manager && spec[manager], revealed, environment]));
+      const forShell = { ...context, reveal, driver: () => entry.driver?.driver };
       shell =
         entry.shells.get(login) ??
-        createShell(access, { ...context, reveal, vagrant: spec.vagrant, driver: () => entry.driver?.driver });
+        firstOf(runtimes, (each) => each.createShell?.(access, forShell, spec)) ??
+        createShell(access as SshSpec | WinRmSpec, forShell);
       entry.shells.set(login, shell);
     }
     const disconnect = (): void => entry.shells.forEach((kept) => kept.disconnect());
@@ -71,4 +79,8 @@ export class MachinePool {
     entry.driver?.driver.close().catch(() => undefined);
     entry.driver = { fingerprint, driver };
   }
+}
+
+function firstOf<Answer>(runtimes: Runtime[], ask: (runtime: Runtime) => Answer | undefined): Answer | undefined {
+  return runtimes.reduce<Answer | undefined>((answer, runtime) => answer ?? ask(runtime), undefined);
 }

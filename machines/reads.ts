@@ -1,10 +1,11 @@
 import { CheckrideError, isKind } from '../domain/errors.js';
-import { Masker } from '../domain/masker.js';
-import type { LoginRef, MachineReads } from '../domain/reads.js';
-import { renderTemplate } from '../domain/template.js';
-import { abortAfter } from '../host/waiting.js';
+import type { LoginRef, MachineReads } from '../domain/machine/reads.js';
+import { Masker } from '../domain/text/masker.js';
+import { renderTemplate } from '../domain/text/template.js';
+import { abortAfter } from '../host/primitives/waiting.js';
 import { requireLive } from './debug/live.js';
-import { queryGuest, runUnrecorded, type Asking } from './guest/query.js';
+import { queryGuest, runUnrecorded } from './guest/query.js';
+import type { Asking } from './guest/read-file.js';
 import type { Machine } from './machine.js';
 import type { MachinePool } from './pool.js';
 import { readScreenshot, readSerialOutput } from './screen/reads.js';

@@ -1,7 +1,7 @@
 // The contract of every shell. A call that loses the machine throws an `unreachable` error, and is safe to repeat.
 import type { Writable } from 'node:stream';
-import type { Channel, Exit } from '../domain/event.js';
-import type { ScriptPart } from '../domain/script.js';
+import type { Channel, Exit } from '../domain/job/event.js';
+import type { ScriptPart } from '../domain/scripts/script.js';
 
 export interface Command {
   script: ScriptPart[];

@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import type { CallToolRequest, CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
 import { CheckrideError, messageOf } from '../domain/errors.js';
-import { within } from '../host/waiting.js';
+import { within } from '../host/primitives/waiting.js';
 import { aimAtPin } from '../operations/access/pin.js';
+import { TOOL_CALL_MS, type Call, type Result } from '../operations/call.js';
 import { findTool, TOOLS } from '../operations/index.js';
-import { TOOL_CALL_MS, type Call, type Result } from '../operations/operation.js';
 
 // An operation answers by its own deadline. This catches a program on the host that hangs under one.
 const LAST_RESORT_MS = TOOL_CALL_MS + 4000;

@@ -8,10 +8,10 @@ import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/
 import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { AccessDenied } from '../domain/access.js';
+import { AccessDenied } from '../domain/settings/access.js';
 import { CheckrideError, isKind, messageOf } from '../domain/errors.js';
-import { formatBytes } from '../domain/text.js';
-import { hostnameOf, LOOPBACK, parseAddress, withoutBrackets } from '../host/ports.js';
+import { formatBytes } from '../domain/text/format.js';
+import { hostnameOf, LOOPBACK, parseAddress, withoutBrackets } from '../host/primitives/ports.js';
 import { sessionOfToken } from '../operations/access/bearer.js';
 import { pinTo } from '../operations/access/pin.js';
 import type { Session } from '../operations/session.js';

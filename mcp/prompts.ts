@@ -6,8 +6,8 @@ import {
   type GetPromptResult,
   type Prompt,
 } from '@modelcontextprotocol/sdk/types.js';
-import { clip } from '../domain/text.js';
-import { packagePath } from '../host/version.js';
+import { clip } from '../domain/text/format.js';
+import { packagePath } from '../host/primitives/version.js';
 
 export const PROMPTS: Prompt[] = [
   {

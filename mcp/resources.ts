@@ -9,13 +9,13 @@ import {
   type ResourceTemplate,
 } from '@modelcontextprotocol/sdk/types.js';
 import { isKind, messageOf } from '../domain/errors.js';
-import { clip } from '../domain/text.js';
+import { clip } from '../domain/text/format.js';
+import { TOOL_CALL_MS, type Call } from '../operations/call.js';
 import { jobFileList, jobFileRead } from '../operations/evidence/files.js';
 import { jobReport } from '../operations/evidence/report.js';
 import { jobList } from '../operations/jobs/list.js';
 import { jobLogs } from '../operations/jobs/logs.js';
 import { jobStatus } from '../operations/jobs/status.js';
-import { TOOL_CALL_MS, type Call } from '../operations/operation.js';
 
 type Caller = Omit<Call, 'deadline'>;
 

@@ -9,7 +9,7 @@ import {
   ListToolsRequestSchema,
   ReadResourceRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { packageVersion } from '../host/version.js';
+import { packageVersion } from '../host/primitives/version.js';
 import type { Session } from '../operations/session.js';
 import { INSTRUCTIONS } from './instructions.js';
 import { offeredTools, type Offer } from './offer.js';

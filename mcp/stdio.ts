@@ -1,5 +1,5 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { clip } from '../domain/text.js';
+import { clip } from '../domain/text/format.js';
 import type { Session } from '../operations/session.js';
 import type { Offer } from './offer.js';
 import { createServer } from './server.js';

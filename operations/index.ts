@@ -1,9 +1,12 @@
 import { CheckrideError } from '../domain/errors.js';
-import { suggestion } from '../domain/spelling.js';
-import { clip } from '../domain/text.js';
+import { clip } from '../domain/text/format.js';
+import { suggestion } from '../domain/text/spelling.js';
+import { KVM_TOOLS } from './builds/kvm.js';
+import { BUILD_TOOLS } from './builds/tools.js';
+import { CI_HOST_TOOLS } from './ci/ci-host.js';
+import { ciPipelineStatus } from './ci/pipelines/index.js';
 import { doctor } from './doctor/index.js';
 import { EVIDENCE_TOOLS } from './evidence/index.js';
-import { HOST_TOOLS } from './host-tools/index.js';
 import { jobInspect } from './inspector/inspect.js';
 import { jobList } from './jobs/list.js';
 import { jobLogs } from './jobs/logs.js';
@@ -23,7 +26,9 @@ import type { Operation } from './operation.js';
 import { attachable } from './pilot/attachable.js';
 import { jobFinish, jobOpen } from './pilot/attached.js';
 import { jobTodo } from './pilot/todo.js';
+import { PODMAN_TOOLS } from './podman/tools.js';
 import { SCHEDULE_TOOLS } from './schedules/index.js';
+import { VAGRANT_TOOLS } from './vagrant/tools.js';
 
 /** Every operation that is a tool, in the order in which an MCP server lists them. */
 export const TOOLS: readonly Operation[] = [
@@ -59,7 +64,12 @@ export const TOOLS: readonly Operation[] = [
   ...GUEST_TOOLS,
   guestSerial,
   guestClipboard,
-  ...HOST_TOOLS,
+  ...VAGRANT_TOOLS,
+  ...BUILD_TOOLS,
+  ...PODMAN_TOOLS,
+  ...CI_HOST_TOOLS,
+  ciPipelineStatus,
+  ...KVM_TOOLS,
   ...DEBUG_TOOLS,
 ]
   .map(attachable)

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { CheckrideError } from '../domain/errors.js';
-import { flag, text } from '../domain/fields.js';
-import { MonitorSettings, type MonitorSetting } from '../host/monitor-settings.js';
-import { freePort, parseAddress } from '../host/ports.js';
-import { pollUntil } from '../host/waiting.js';
-import { defineOperation, type Call } from './operation.js';
+import { flag, text } from '../domain/schema/fields.js';
+import { freePort, parseAddress } from '../host/primitives/ports.js';
+import { pollUntil } from '../host/primitives/waiting.js';
+import { MonitorSettings, type MonitorSetting } from '../host/stores/monitor-settings.js';
+import type { Call } from './call.js';
+import { defineOperation } from './operation.js';
 
 const TAKE_UP_MS = 30_000;
 

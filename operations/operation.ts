@@ -1,43 +1,9 @@
 import type { z } from 'zod';
 import { refusal } from '../domain/errors.js';
-import type { Depth } from '../domain/fleet/errands.js';
-import { JOB_FIELDS, JOB_ID } from '../domain/job.js';
-import { checkAgainst } from '../domain/schema-problems.js';
-import type { Session } from './session.js';
+import { JOB_FIELDS, JOB_ID } from '../domain/job/job.js';
+import { checkAgainst } from '../domain/schema/problems.js';
+import type { Call, Effect, Result, Routing, Scope, Standing } from './call.js';
 import type { Toolset } from './toolsets.js';
-
-/** `read` changes nothing, `act` changes a machine or a job, and `destroy` can lose what was there. */
-export type Effect = 'read' | 'act' | 'destroy';
-
-export type Scope = 'project' | 'host';
-
-/** How a call went when it did not throw, which gives the command line its exit code. */
-export type Standing = 'ok' | 'failed' | 'blocked';
-
-/** One call of an operation. */
-export interface Call {
-  session: Session;
-  /** The call answers by this time, with a job id if the work is not done. */
-  deadline: number;
-  signal?: AbortSignal;
-  attachment?: Attachment;
-}
-
-/** The job of which a call on a machine is to be a step. */
-export interface Attachment {
-  job: string;
-  intent?: string;
-}
-
-/** Where in a fleet a call runs. By default it goes to the host of its `vm_name`, and reads its job from a whole copy. */
-export interface Routing {
-  /** On its job's host: always, or while that is there, making do with the copy otherwise. */
-  toJob?: 'always' | 'if_there';
-  /** How much of its job's black box is copied first. One that follows a job keeps its own copy up to date. */
-  copies?: Depth | 'none';
-  /** `never` if it finds the host itself. `pools_too` if it cannot leave the choice among a pool to a job. */
-  toMachine?: 'never' | 'pools_too';
-}
 
 interface Definition<Input, Output> {
   name: string;
@@ -56,13 +22,6 @@ interface Definition<Input, Output> {
   images?(output: Output, input: NoInfer<Input>): string[];
 }
 
-export interface Result<Output = object> {
-  value: Output;
-  text: string;
-  standing: Standing;
-  images?: string[];
-}
-
 export interface Operation<Output = object> extends Pick<
   Definition<unknown, Output>,
   'name' | 'toolset' | 'effect' | 'description' | 'input'
@@ -71,19 +30,13 @@ export interface Operation<Output = object> extends Pick<
   invoke(input: unknown, call: Call): Promise<Result<Output>>;
 }
 
-/** What the access rules ask of an operation. */
-export type Traits = Pick<Operation, 'name' | 'toolset' | 'effect' | 'scope'>;
-
-/** Clients give up on a tool call at 60 s, and no call of ours outlasts 50. */
-export const TOOL_CALL_MS = 45_000;
-
 export function defineOperation<Input, Output extends object>(
   definition: Definition<Input, Output>,
 ): Operation<Output> {
   const { name, toolset, effect, description, input, scope = toolset ? 'project' : 'host' } = definition;
   const traits = { name, toolset, scope, effect };
   const run = async (given: unknown, call: Call): Promise<Result<Output>> => {
-    const isRouted = call.session.hasFleet && !call.session.isVisitor;
+    const isRouted = call.session.hasFleet && !call.session.isRemote;
     const routed = isRouted
       ? await (await import('./fleet/route.js')).route(traits, definition.routing ?? {}, given, call)
       : { input: given };

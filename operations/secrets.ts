@@ -1,9 +1,9 @@
 // For people only: a value that passed through a tool call would be in an agent's context.
 import { z } from 'zod';
 import { CheckrideError, messageOf } from '../domain/errors.js';
-import { identifier } from '../domain/fields.js';
-import { suggestion } from '../domain/spelling.js';
-import { cleanSecret, SecretStore } from '../host/secret-store.js';
+import { identifier } from '../domain/schema/fields.js';
+import { suggestion } from '../domain/text/spelling.js';
+import { cleanSecret, SecretStore } from '../host/stores/secret-store.js';
 import { defineOperation } from './operation.js';
 import type { Session } from './session.js';
 import { loadWorkspace } from './workspace.js';

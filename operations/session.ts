@@ -1,9 +1,8 @@
-import type { Grant, Pin } from '../domain/access.js';
-import type { AgentAccess, HostEnvironment } from '../domain/machine.js';
-import type { Audience } from '../domain/status.js';
-import { Home } from '../host/home.js';
-import { HostRecord } from '../host/host-record.js';
-import { hostEnvironmentOf } from '../host/programs.js';
+import type { AgentAccess, HostEnvironment } from '../domain/machine/machine.js';
+import type { Audience, Grant, Pin } from '../domain/settings/access.js';
+import { hostEnvironmentOf } from '../host/primitives/programs.js';
+import { Home } from '../host/stores/home.js';
+import { HostRecord } from '../host/stores/host-record.js';
 import { usesCluster } from '../temporal/target.js';
 import { Engine } from './engine.js';
 
@@ -21,7 +20,7 @@ export interface SessionOptions {
   cwd?: string;
   variables?: NodeJS.ProcessEnv;
   /** It calls from another host, which asks the rest of the fleet itself. */
-  isVisitor?: boolean;
+  isRemote?: boolean;
   /** Told of slow set-up, such as the first install of Temporal. */
   say?: (line: string) => void;
 }
@@ -37,7 +36,7 @@ export class Session {
   readonly variables: NodeJS.ProcessEnv;
   readonly home: Home;
   readonly engine: Engine;
-  readonly isVisitor: boolean;
+  readonly isRemote: boolean;
 
   constructor({
     audience,
@@ -47,7 +46,7 @@ export class Session {
     config,
     cwd = process.cwd(),
     variables = process.env,
-    isVisitor = false,
+    isRemote = false,
     say = () => undefined,
   }: SessionOptions) {
     this.audience = audience;
@@ -55,7 +54,7 @@ export class Session {
     this.grant = grant;
     this.pin = pin;
     this.cwd = cwd;
-    this.isVisitor = isVisitor;
+    this.isRemote = isRemote;
     this.config = config ?? (variables.CHECKRIDE_CONFIG || undefined);
     this.variables = variables;
     this.home = Home.of(variables);

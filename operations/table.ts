@@ -1,4 +1,4 @@
-import { clip, oneLine, printable } from '../domain/text.js';
+import { clip, oneLine, printable } from '../domain/text/format.js';
 
 export function formatTable(headings: string[], rows: string[][]): string {
   const cells = [headings, ...rows.map((row) => row.map((cell) => clip(oneLine(printable(cell)), 100)))];

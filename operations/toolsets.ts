@@ -1,5 +1,5 @@
 import { CheckrideError } from '../domain/errors.js';
-import { suggestion } from '../domain/spelling.js';
+import { suggestion } from '../domain/text/spelling.js';
 
 export const TOOLSETS = [
   'jobs',

@@ -1,15 +1,15 @@
 // Finds and reads the files that a user writes.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
-import { DOCUMENT_LIMITS, readDocument, tooLarge, type SourceDocument } from '../domain/document.js';
-import { decodeText } from '../domain/encoding.js';
+import { DOCUMENT_LIMITS, readDocument, tooLarge, type SourceDocument } from '../domain/schema/document.js';
+import { decodeText } from '../domain/text/encoding.js';
 import { CheckrideError, codeOf, isKind, messageOf, refusal } from '../domain/errors.js';
 import type { PlanFile } from '../domain/plan/draft.js';
-import { checkAgainst } from '../domain/schema-problems.js';
-import { settingsSchema, type Settings } from '../domain/settings.js';
-import { nearest } from '../domain/spelling.js';
-import { listIfPresent, sha256 } from '../host/files.js';
-import { resolvePath } from '../host/local-file.js';
+import { checkAgainst } from '../domain/schema/problems.js';
+import { settingsSchema, type Settings } from './settings.js';
+import { nearest } from '../domain/text/spelling.js';
+import { listIfPresent, sha256 } from '../host/primitives/files.js';
+import { resolvePath } from '../host/primitives/local-file.js';
 import type { Session } from './session.js';
 
 export interface Workspace {

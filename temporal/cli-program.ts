@@ -4,10 +4,10 @@ import { join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { CheckrideError, messageOf } from '../domain/errors.js';
-import { cacheFolder, ensureCached } from '../host/cache.js';
-import { makePrivateFolder } from '../host/files.js';
-import { findProgram, isExecutable } from '../host/programs.js';
-import { abortAfter } from '../host/waiting.js';
+import { cacheFolder, ensureCached } from '../host/primitives/cache.js';
+import { makePrivateFolder } from '../host/primitives/files.js';
+import { findProgram, isExecutable } from '../host/primitives/programs.js';
+import { abortAfter } from '../host/primitives/waiting.js';
 
 // Pinned, because a database made by one release may not open under another.
 const VERSION = '1.7.0';

@@ -2,8 +2,8 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { fileURLToPath } from 'node:url';
 import type { DataConverter, Payload, PayloadCodec } from '@temporalio/common';
-import { UNSEALED } from '../domain/messages.js';
-import type { Keyring } from '../host/keyring.js';
+import { UNSEALED } from '../domain/job/messages.js';
+import type { Keyring } from '../host/primitives/keyring.js';
 
 const ENCODING = 'binary/checkride-sealed-1';
 const COMPRESS_ABOVE = 2048;

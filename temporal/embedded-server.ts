@@ -1,4 +1,4 @@
-import { LOOPBACK } from '../host/ports.js';
+import { LOOPBACK } from '../host/primitives/ports.js';
 
 const DYNAMIC_CONFIG = {
   // By default the server moves a task 20 times a second, which alone makes every step take 100 ms.

@@ -7,10 +7,10 @@ import {
 } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError } from '../domain/errors.js';
-import type { Errand, ErrandReply } from '../domain/fleet/errands.js';
 import type { Announcement, Host } from '../domain/fleet/hosts.js';
-import { isSealed, LEASE_QUERY, leaseId, hostQueue } from '../domain/messages.js';
-import { sha256 } from '../host/files.js';
+import type { RemoteCall, RemoteReply } from '../domain/fleet/remote-calls.js';
+import { hostQueue, isSealed, LEASE_QUERY, leaseId } from '../domain/job/messages.js';
+import { sha256 } from '../host/primitives/files.js';
 import type { SealingCodec } from './codec.js';
 
 type Call = <Value>(purpose: string, request: () => Promise<Value>, waitMs?: number) => Promise<Value>;
@@ -61,16 +61,16 @@ export class FleetClient {
     return hosts.filter((host) => host !== undefined).sort((a, b) => a.name.localeCompare(b.name));
   }
 
-  /** Nothing if the host did not answer in time, or `signal` fired. The errand is then called off, and always deleted. */
-  async send(request: Omit<Errand, 'id'>, signal: AbortSignal): Promise<ErrandReply | undefined> {
+  /** Nothing if the host did not answer in time, or `signal` fired. The remote call is then called off, and always deleted. */
+  async send(request: Omit<RemoteCall, 'id'>, signal: AbortSignal): Promise<RemoteReply | undefined> {
     const { client } = this;
-    const errand = { ...request, id: `errand-${randomUUID()}` };
-    const options = { workflowId: errand.id, taskQueue: hostQueue(errand.host), args: [errand] };
+    const remoteCall = { ...request, id: `errand-${randomUUID()}` };
+    const options = { workflowId: remoteCall.id, taskQueue: hostQueue(remoteCall.host), args: [remoteCall] };
     const handle = await this.call('reach the host', () =>
-      client.workflow.start('errand', { ...options, workflowExecutionTimeout: errand.within_ms }),
+      client.workflow.start('errand', { ...options, workflowExecutionTimeout: remoteCall.within_ms }),
     );
     try {
-      const reply = (await client.withAbortSignal(signal, () => handle.result())) as ErrandReply;
+      const reply = (await client.withAbortSignal(signal, () => handle.result())) as RemoteReply;
       return isSealed(reply) ? reply : undefined;
     } catch (error) {
       if (signal.aborted || error instanceof WorkflowFailedError) return undefined;
@@ -78,9 +78,9 @@ export class FleetClient {
     } finally {
       const { namespace } = client.options;
       const remove = (): Promise<unknown> =>
-        client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId: errand.id } });
+        client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId: remoteCall.id } });
       // One that stays is forgotten with the namespace's other closed workflows.
-      await this.call('delete an errand', remove, LOOK_MS).catch(() => undefined);
+      await this.call('delete a remote call', remove, LOOK_MS).catch(() => undefined);
     }
   }
 

@@ -10,7 +10,7 @@ import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError, messageOf } from '../domain/errors.js';
 import type { InspectorInput, InspectorResult } from '../domain/inspector/request.js';
-import { claimsOf, memoOf, type JobMemo, type JobSpec } from '../domain/job.js';
+import { claimsOf, memoOf, type JobMemo, type JobSpec } from '../domain/job/job.js';
 import {
   JOB_SIGNAL,
   LEASE_SIGNAL,
@@ -19,11 +19,11 @@ import {
   type JobMessage,
   type LeaseRequest,
   type LeaseState,
-} from '../domain/messages.js';
-import type { JobDescription } from '../domain/status.js';
-import { formatBytes } from '../domain/text.js';
-import type { Home } from '../host/home.js';
-import { abortAfter } from '../host/waiting.js';
+} from '../domain/job/messages.js';
+import type { JobDescription } from '../domain/job/status.js';
+import { formatBytes } from '../domain/text/format.js';
+import type { Home } from '../host/stores/home.js';
+import { abortAfter } from '../host/primitives/waiting.js';
 import { SealingCodec } from './codec.js';
 import { failureConverter } from './failure-converter.js';
 import { FleetClient, unlessNotFound } from './fleet-client.js';

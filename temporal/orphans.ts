@@ -1,7 +1,7 @@
 // Temporal finds a dead worker only by the heartbeats that it misses, and each heartbeat is a write. A home has one
 // worker, so a new one knows better: whatever an earlier one had begun is orphaned, and can be tried again at once.
 import type { Client } from '@temporalio/client';
-import { hostQueue } from '../domain/messages.js';
+import { hostQueue } from '../domain/job/messages.js';
 import { unlessNotFound } from './fleet-client.js';
 
 const AT_ONCE = 10;

@@ -7,10 +7,10 @@ import {
   type ScheduleHandle,
   type ScheduleOverlapPolicy,
 } from '@temporalio/client';
-import { milliseconds } from '../domain/duration.js';
+import { milliseconds } from '../domain/text/duration.js';
 import { CheckrideError } from '../domain/errors.js';
-import { hostQueue } from '../domain/messages.js';
-import type { Delivery } from '../domain/notification.js';
+import { hostQueue } from '../domain/job/messages.js';
+import type { Delivery } from '../domain/job/notification.js';
 import type { Overlap, RunInput, Schedule } from '../domain/schedule/schedule.js';
 import { expressionsOf } from '../domain/schedule/timing.js';
 

@@ -1,5 +1,5 @@
 import type { ConnectionOptions } from '@temporalio/client';
-import { LOOPBACK } from '../host/ports.js';
+import { LOOPBACK } from '../host/primitives/ports.js';
 
 export interface TemporalTarget {
   options: Pick<ConnectionOptions, 'address' | 'tls' | 'metadata'> & { apiKey?: string };

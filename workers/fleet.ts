@@ -1,15 +1,15 @@
-// The worker's part in a fleet: it announces its host, and serves the errands of others.
+// The worker's part in a fleet: it announces its host, and serves the remote calls of others.
 import { Context } from '@temporalio/activity';
 import { messageOf } from '../domain/errors.js';
-import type { Errand, ErrandReply } from '../domain/fleet/errands.js';
+import type { RemoteCall, RemoteReply } from '../domain/fleet/remote-calls.js';
 import { AWAY_MS } from '../domain/fleet/hosts.js';
-import type { Home } from '../host/home.js';
-import { log } from '../host/log.js';
-import { sleep } from '../host/waiting.js';
+import type { Home } from '../host/stores/home.js';
+import { log } from '../host/primitives/log.js';
+import { sleep } from '../host/primitives/waiting.js';
 import type { MachinePool } from '../machines/pool.js';
 import { announcementOf } from '../operations/fleet/announcement.js';
 import { refresh } from '../operations/fleet/copying.js';
-import { Visitors } from '../operations/fleet/visitors.js';
+import { RemoteCallers } from '../operations/fleet/remote-callers.js';
 import { Session } from '../operations/session.js';
 import type { JobClient } from '../temporal/job-client.js';
 import { screenWatcher } from './endpoint.js';
@@ -18,9 +18,9 @@ const LOOK_MS = 1000;
 const BEAT_MS = AWAY_MS / 3;
 
 export class FleetMember {
-  private readonly visitors: Visitors;
+  private readonly remoteCallers: RemoteCallers;
   private readonly session = new Session({ audience: 'person', actor: 'mission' });
-  private server?: Promise<(errand: Errand) => Promise<ErrandReply>>;
+  private server?: Promise<(remoteCall: RemoteCall) => Promise<RemoteReply>>;
   private attempts = 0;
 
   constructor(
@@ -28,15 +28,15 @@ export class FleetMember {
     private readonly pool: MachinePool,
     private readonly client: JobClient,
   ) {
-    this.visitors = new Visitors(home);
+    this.remoteCallers = new RemoteCallers(home);
   }
 
   /** Loaded late, so that a worker which is no host does not carry every tool. */
-  readonly runErrand = async (errand: Errand): Promise<ErrandReply> => {
-    this.server ??= import('../operations/fleet/serve.js').then(({ createErrandServer }) =>
-      createErrandServer(this.home, this.visitors, screenWatcher(this.pool)),
+  readonly runErrand = async (remoteCall: RemoteCall): Promise<RemoteReply> => {
+    this.server ??= import('../operations/fleet/serve.js').then(({ createRemoteCallServer }) =>
+      createRemoteCallServer(this.home, this.remoteCallers, screenWatcher(this.pool)),
     );
-    return (await this.server)(errand);
+    return (await this.server)(remoteCall);
   };
 
   readonly copyFrom = async (host: string, job: string): Promise<void> => {
@@ -49,7 +49,7 @@ export class FleetMember {
     this.attempts++;
     try {
       for (let last = { at: 0, said: '' }; ; await context.sleep(LOOK_MS)) {
-        const announcement = announcementOf(this.home, this.visitors);
+        const announcement = announcementOf(this.home, this.remoteCallers);
         if (!announcement) return;
         const said = JSON.stringify({ ...announcement, heard_at: undefined });
         if (said === last.said && Date.now() - last.at < BEAT_MS) continue;
@@ -67,7 +67,7 @@ export class FleetMember {
       if (this.attempts > 0) askedAt = 0;
       if (this.attempts > 0 || Date.now() - askedAt < AWAY_MS) continue;
       try {
-        const announcement = announcementOf(this.home, this.visitors);
+        const announcement = announcementOf(this.home, this.remoteCallers);
         if (!announcement) continue;
         askedAt = Date.now();
         await this.client.fleet.announce(announcement);

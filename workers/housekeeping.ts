@@ -1,7 +1,7 @@
 import { messageOf } from '../domain/errors.js';
-import { log } from '../host/log.js';
-import { sweepTransfers } from '../host/parcels.js';
-import { sleep } from '../host/waiting.js';
+import { log } from '../host/primitives/log.js';
+import { sweepTransfers } from '../host/stores/sent-files.js';
+import { sleep } from '../host/primitives/waiting.js';
 import { enforce } from '../operations/evidence/retention.js';
 import { Session } from '../operations/session.js';
 

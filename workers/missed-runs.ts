@@ -1,8 +1,8 @@
 import { messageOf } from '../domain/errors.js';
-import { log } from '../host/log.js';
-import type { Home } from '../host/home.js';
-import { ScheduleBook } from '../host/schedule-book.js';
-import { backoff, sleep } from '../host/waiting.js';
+import { log } from '../host/primitives/log.js';
+import type { Home } from '../host/stores/home.js';
+import { ScheduleBook } from '../host/stores/schedule-book.js';
+import { backoff, sleep } from '../host/primitives/waiting.js';
 import { noticeMissed } from '../operations/schedules/news.js';
 import type { ScheduleClient } from '../temporal/schedule-client.js';
 

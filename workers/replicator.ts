@@ -5,10 +5,10 @@ import { Ledger } from '../blackbox/replica/ledger.js';
 import { push } from '../blackbox/replica/push.js';
 import type { ObjectStore } from '../blackbox/replica/store.js';
 import { causeOf, isMarked, openStore, readLogin, readTarget, type Target } from '../blackbox/replica/target.js';
-import { listIfPresent } from '../host/files.js';
-import type { Home } from '../host/home.js';
-import { log } from '../host/log.js';
-import { backoff, sleep } from '../host/waiting.js';
+import { listIfPresent } from '../host/primitives/files.js';
+import type { Home } from '../host/stores/home.js';
+import { log } from '../host/primitives/log.js';
+import { backoff, sleep } from '../host/primitives/waiting.js';
 
 const LOOK_MS = 1000;
 const WHILE_RUNNING_MS = 30_000;

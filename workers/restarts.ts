@@ -1,5 +1,5 @@
-import { log } from '../host/log.js';
-import type { EngineRecords } from '../host/engine-records.js';
+import { log } from '../host/primitives/log.js';
+import type { EngineRecords } from '../host/stores/engine-records.js';
 
 const STEADY_MS = 10_000;
 const FREE_RESTARTS = 5;

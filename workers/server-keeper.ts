@@ -1,13 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { spawnDaemon } from '../host/daemon.js';
-import { log } from '../host/log.js';
-import type { EngineRecords, ServerRecord } from '../host/engine-records.js';
-import { makePrivateFolder, replaceFile } from '../host/files.js';
-import type { Home } from '../host/home.js';
-import { freePort, LOOPBACK } from '../host/ports.js';
-import { identify, isAlive } from '../host/processes.js';
+import { spawnDaemon } from '../host/primitives/daemon.js';
+import { log } from '../host/primitives/log.js';
+import type { EngineRecords, ServerRecord } from '../host/stores/engine-records.js';
+import { makePrivateFolder, replaceFile } from '../host/primitives/files.js';
+import type { Home } from '../host/stores/home.js';
+import { freePort, LOOPBACK } from '../host/primitives/ports.js';
+import { identify, isAlive } from '../host/primitives/processes.js';
 import { serverArguments } from '../temporal/embedded-server.js';
 import { Restarts } from './restarts.js';
 

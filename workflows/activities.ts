@@ -1,6 +1,6 @@
 import { proxyActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
-import { hostQueue } from '../domain/messages.js';
+import { hostQueue } from '../domain/job/messages.js';
 
 /**
  * Every activity is safe to repeat, so all are retried without end. A new worker retries those of a dead one at once, so

@@ -1,7 +1,7 @@
 // The watchdog's alarms that hold a job. Its step is not stopped: it may yet finish, or a person may help it along.
-import type { HeldAlarm } from '../domain/messages.js';
+import type { HeldAlarm } from '../domain/job/messages.js';
 import type { FlightState } from './flight-state.js';
-import type { Logbook } from './logbook.js';
+import type { EventOutbox } from './event-outbox.js';
 
 /** No word from anyone makes room on a disk. */
 const isOfHost = ({ cause }: HeldAlarm): boolean => cause === 'host_disk_full';
@@ -12,9 +12,9 @@ export function holdingAlarm({ alarms, ending, section, stop }: FlightState): He
   return alarms.find(isOfHost) ?? (ending || section === 'finally' ? undefined : alarms[0]);
 }
 
-export function dismissAlarms(state: FlightState, logbook: Logbook, by: string): void {
+export function dismissAlarms(state: FlightState, outbox: EventOutbox, by: string): void {
   for (const { alarm } of state.alarms.filter((held) => !isOfHost(held)))
-    logbook.add({ type: 'watchdog.cleared', alarm, reason: 'dismissed', by }, `alarm/${alarm}/cleared`);
+    outbox.add({ type: 'watchdog.cleared', alarm, reason: 'dismissed', by }, `alarm/${alarm}/cleared`);
   state.alarms = state.alarms.filter(isOfHost);
 }
 

@@ -1,7 +1,7 @@
 // Steps that go on while the job does something else: a command that a pilot left running, or a call made by hand.
 import { condition } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
-import type { StepRequest, StopReason } from '../domain/job.js';
+import type { StepRequest, StopReason } from '../domain/job/job.js';
 import type { FlightState } from './flight-state.js';
 
 export class Background {

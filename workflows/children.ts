@@ -1,16 +1,17 @@
 // A step that is flown by child jobs. They borrow the root's leases, and the step ends only when all of them have ended.
 import { condition, startChild, uuid4, type ChildWorkflowHandle } from '@temporalio/workflow';
-import type { ActionOf } from '../domain/action.js';
-import { formatDuration } from '../domain/duration.js';
-import { memoOf, operationId, slotOf, type JobEnding, type StepOutcome } from '../domain/job.js';
-import { isSealed, JOB_SIGNAL, hostQueue, type JobMessage } from '../domain/messages.js';
+import { memoOf, operationId, slotOf, type JobEnding } from '../domain/job/job.js';
+import { hostQueue, isSealed, JOB_SIGNAL, type JobMessage } from '../domain/job/messages.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import { childSpec, tokensFor } from '../domain/mission/children.js';
 import { allSteps, type Branch, type Step } from '../domain/plan/plan.js';
-import { namesIn } from '../domain/template.js';
-import { clip, plural } from '../domain/text.js';
+import type { ActionOf } from '../domain/steps/index.js';
+import { formatDuration } from '../domain/text/duration.js';
+import { clip, plural } from '../domain/text/format.js';
+import { namesIn } from '../domain/text/template.js';
 import { activitiesOn } from './activities.js';
-import type { ChildrenState, JobResult, PilotInput } from './flight-state.js';
 import type { Flight } from './flight.js';
+import type { ChildrenState, JobResult, PilotInput } from './flight-state.js';
 import { startTimeLimit } from './interrupt.js';
 
 type JobWorkflow = (input: PilotInput) => Promise<JobResult>;
@@ -38,7 +39,7 @@ export class Children {
     const { path, title, branches = [] } = step;
     [this.branches, this.op] = [branches, operationId(path, 1)];
     if (!flight.state.children)
-      flight.logbook.add({ type: 'step.started', op: this.op, path, title, action }, `${this.op}/started`);
+      flight.outbox.add({ type: 'step.started', op: this.op, path, title, action }, `${this.op}/started`);
     this.state = flight.state.children ??= { since: Date.now(), verdicts: {}, saved: {} };
   }
 
@@ -59,11 +60,11 @@ export class Children {
     timer.cancel();
     const outcome = this.outcome;
     flight.state.children = undefined;
-    flight.logbook.add(
+    flight.outbox.add(
       { type: 'step.ended', op, path, title, ms: Date.now() - state.since, outcome: { ...outcome, saved: undefined } },
       `${op}/ended`,
     );
-    await flight.logbook.drain();
+    await flight.outbox.drain();
     return outcome;
   }
 
@@ -110,11 +111,11 @@ export class Children {
     const spec = childSpec(flight.spec, this.step, branch, `${date}-${time}-${uuid4().slice(0, 8)}`, Date.now());
     const { name, role } = branch;
     // On the record first: the lease finds a terminated job's children there.
-    flight.logbook.add(
+    flight.outbox.add(
       { type: 'child.started', op, child: spec.id, name, role, host: spec.site.host },
       `child/${spec.id}/started`,
     );
-    await flight.logbook.drain();
+    await flight.outbox.drain();
     const wanted = namesIn(
       allSteps(branch).map(({ action }) => action),
       'saved',

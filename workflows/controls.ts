@@ -1,7 +1,14 @@
 // What reaches a job from outside (steering, pause, resume, cancel, alarms, the deadline) and the phase that results.
 import { condition, defineSignal, setDefaultSignalHandler, setHandler, upsertMemo } from '@temporalio/workflow';
-import { isGoal } from '../domain/action-kinds.js';
-import { memoOf, scopeOf, slotOf, type JobEnding, type JobSpec, type Phase, type StopReason } from '../domain/job.js';
+import {
+  memoOf,
+  scopeOf,
+  slotOf,
+  type JobEnding,
+  type JobSpec,
+  type Phase,
+  type StopReason,
+} from '../domain/job/job.js';
 import {
   isAnswer,
   isSealed,
@@ -12,10 +19,11 @@ import {
   type HeldAlarm,
   type JobMessage,
   type Steering,
-} from '../domain/messages.js';
+} from '../domain/job/messages.js';
+import { isGoal } from '../domain/steps/traits.js';
 import { dismissAlarms, fatalAlarm, holdingAlarm } from './alarms.js';
+import type { EventOutbox } from './event-outbox.js';
 import type { FlightState } from './flight-state.js';
-import type { Logbook } from './logbook.js';
 import { announce } from './notify.js';
 import { receiveForPilot } from './pilot-messages.js';
 import { failed } from './verdict.js';
@@ -35,13 +43,13 @@ export class Controls {
   constructor(
     private readonly spec: JobSpec,
     private readonly state: FlightState,
-    private readonly logbook: Logbook,
+    private readonly outbox: EventOutbox,
     isFirstRun: boolean,
   ) {
     this.activity = isFirstRun ? 'queued' : 'stepping';
     this.published = JSON.stringify(this.standing);
     setHandler(defineSignal<[JobMessage | undefined]>(JOB_SIGNAL), (message) => this.receive(message));
-    setDefaultSignalHandler(() => logbook.add({ type: 'signal.dropped', reason: 'it was sent to an unknown signal.' }));
+    setDefaultSignalHandler(() => outbox.add({ type: 'signal.dropped', reason: 'it was sent to an unknown signal.' }));
   }
 
   stop(reason: StopReason): void {
@@ -97,7 +105,7 @@ export class Controls {
 
   private receive(message: JobMessage | undefined): void {
     if (!isSealed(message) || message.job !== this.spec.id) {
-      return this.logbook.add({
+      return this.outbox.add({
         type: 'signal.dropped',
         reason: "it was not sealed for this job with this home's keys.",
       });
@@ -118,7 +126,7 @@ export class Controls {
       case 'control':
         return this.obey(message);
       default:
-        receiveForPilot(message, this.state, this.logbook);
+        receiveForPilot(message, this.state, this.outbox);
         return this.publish();
     }
   }
@@ -127,12 +135,12 @@ export class Controls {
     const receipt = `message/${id}`;
     if (isAnswer(control) && question_id !== undefined && question_id !== (this.question ?? null)) {
       const reason = `The ${control} of ${actor} was not for the question that stood.`;
-      return this.logbook.add({ type: 'call.refused', call: id, reason }, receipt);
+      return this.outbox.add({ type: 'call.refused', call: id, reason }, receipt);
     }
-    if (budget) this.logbook.add({ type: 'pilot.budget', budget, actor });
+    if (budget) this.outbox.add({ type: 'pilot.budget', budget, actor });
     this.apply(control, actor);
     // The sender waits for this event, so it comes after the phase that it caused.
-    this.logbook.add({ type: 'job.control', control, actor, question_id: question_id ?? undefined }, receipt);
+    this.outbox.add({ type: 'job.control', control, actor, question_id: question_id ?? undefined }, receipt);
   }
 
   private sound({ alarm, cause, reason }: HeldAlarm): void {
@@ -152,12 +160,12 @@ export class Controls {
     const ahead = section === 'steps' && !ending && !stop ? this.spec.plan.steps.slice(index) : [];
     const steering = { type: 'steering', message: id } as const;
     this.state.prompts++;
-    if (this.state.sortie) dismissAlarms(this.state, this.logbook, actor);
+    if (this.state.sortie) dismissAlarms(this.state, this.outbox, actor);
     this.publish();
     if (ahead.some(({ action }) => isGoal(action)))
-      return this.logbook.add({ ...steering, state: 'sent', actor, text }, `message/${id}`);
-    this.logbook.add({ ...steering, state: 'delivered', actor, text }, `message/${id}`);
-    this.logbook.add({ ...steering, state: 'answered', actor: 'engine', text: this.answer() });
+      return this.outbox.add({ ...steering, state: 'sent', actor, text }, `message/${id}`);
+    this.outbox.add({ ...steering, state: 'delivered', actor, text }, `message/${id}`);
+    this.outbox.add({ ...steering, state: 'answered', actor: 'engine', text: this.answer() });
   }
 
   private apply(control: Control, actor: string): void {
@@ -166,7 +174,7 @@ export class Controls {
     state.paused = control === 'pause' || control === 'takeover';
     if (control !== 'pause') state.taken_over_by = control === 'takeover' ? actor : undefined;
     if (control === 'give_back') state.prompts++;
-    if (!state.paused) dismissAlarms(state, this.logbook, actor);
+    if (!state.paused) dismissAlarms(state, this.outbox, actor);
     state.heard_at = Date.now();
     // A resume answers only a question that has been asked; it is never kept for a later one.
     if (isAnswer(control) && this.block) this.block.decision ??= { control, actor };
@@ -205,7 +213,7 @@ export class Controls {
     if (standing.phase === 'blocked') this.state.questions = (this.state.questions ?? 0) + 1;
     const named = { ...standing, question_id: this.question };
     upsertMemo({ status: memoOf(this.spec, named) });
-    this.logbook.add({ type: 'job.phase', ...named });
+    this.outbox.add({ type: 'job.phase', ...named });
     if (standing.blocked_by !== undefined && this.spec.site.webhooks) this.notify(standing.blocked_by);
   }
 
@@ -223,6 +231,6 @@ export class Controls {
       schedule: spec.schedule,
     };
     const id = `${spec.id}-blocked-${state.entries}`;
-    this.logbook.include(announce(spec, { id, kind: 'blocked', at: new Date().toISOString(), data }));
+    this.outbox.include(announce(spec, { id, kind: 'blocked', at: new Date().toISOString(), data }));
   }
 }

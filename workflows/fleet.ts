@@ -1,7 +1,7 @@
 import { ApplicationFailure, proxyActivities, workflowInfo } from '@temporalio/workflow';
-import type { Errand, ErrandReply, FleetActivities } from '../domain/fleet/errands.js';
 import { AWAY_MS } from '../domain/fleet/hosts.js';
-import { hostQueue, isSealed } from '../domain/messages.js';
+import type { FleetActivities, RemoteCall, RemoteReply } from '../domain/fleet/remote-calls.js';
+import { hostQueue, isSealed } from '../domain/job/messages.js';
 
 /**
  * A host's presence: one activity that never ends, whose heartbeats carry the announcement. So the history never grows,
@@ -18,10 +18,10 @@ export async function host(input?: { id: string }): Promise<void> {
   await standBy();
 }
 
-/** It may be a key press, so it is never tried again. */
-export function errand(input?: Errand): Promise<ErrandReply> {
+/** A call to another host, under the name that histories store. It may be a key press, so it is never tried again. */
+export function errand(input?: RemoteCall): Promise<RemoteReply> {
   if (!isSealed(input) || input.id !== workflowInfo().workflowId)
-    throw ApplicationFailure.nonRetryable("The errand was not sealed with this home's keys.");
+    throw ApplicationFailure.nonRetryable("The remote call was not sealed with this home's keys.");
   const { runErrand } = proxyActivities<FleetActivities>({
     taskQueue: hostQueue(input.host),
     scheduleToCloseTimeout: input.within_ms,

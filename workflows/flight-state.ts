@@ -1,18 +1,16 @@
-import type { JobEnding, JobSpec, StepRequest, StopReason } from '../domain/job.js';
-import type { Act, HeldAlarm } from '../domain/messages.js';
-import type { Loan } from '../domain/mission/children.js';
+import type { JobEnding, JobSpec, StepRequest, StopReason } from '../domain/job/job.js';
+import type { Act, HeldAlarm } from '../domain/job/messages.js';
+import type { SavedValues } from '../domain/job/saved.js';
+import type { LentState } from '../domain/mission/children.js';
 import type { Confirmation } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
 import type { Section } from '../domain/plan/plan.js';
-import type { SavedValues } from '../domain/saved.js';
 
-/** All that a job carries from one run of its workflow to the next. */
-export interface FlightState {
+/** Kept by job.ts: how far the plan has got. */
+interface ProgressState {
   section: Section;
   index: number;
   saved: SavedValues;
-  /** Fencing tokens by machine key. */
-  tokens: Record<string, number>;
   /** Set by the first step that fails, or by a cancel or the deadline. */
   ending?: JobEnding;
   failedChecks: number;
@@ -20,43 +18,71 @@ export interface FlightState {
   unknown?: number;
   /** The verdict before clean-up, which decides its `when`. */
   succeeded?: boolean;
+  /** The highest execution of any step so far, and what that was when the job last went back. Steps count on from there. */
+  highest?: number;
+}
+
+/** Kept by controls.ts: what has reached the job from outside. */
+interface SteeringState {
+  /** Fencing tokens by machine key. */
+  tokens: Record<string, number>;
   paused: boolean;
   stop?: StopReason;
   /** The ids of the latest messages, so that a repeated one is delivered once. */
   seen: string[];
-  /** Numbers the events that the workflow itself records. */
-  entries: number;
-  /** The pilot step in progress. */
-  sortie?: SortieState;
-  /** The step in progress, if child jobs fly it. */
-  children?: ChildrenState;
-  /** The checks that judged the last pilot step, and which execution of them counts. */
-  judged?: { paths: string[]; execution: number };
-  /** The model's last turn, counted over the whole job. */
-  turn: number;
   /** Counts what can answer a pilot's question: steering, and a give-back. */
   prompts: number;
   taken_over_by?: string;
-  /** Calls from outside that wait for their turn, and how many have had it. */
-  acts: Act[];
-  calls: number;
-  /** Steps in the background. */
-  open: StepRequest[];
   /** The last sign of life from an attached pilot. */
   heard_at: number;
   alarms: HeldAlarm[];
   /** How often the job has been blocked, which numbers its questions. */
   questions?: number;
+}
+
+/** Kept by goal-step.ts and model-loop.ts. */
+interface PilotingState {
+  /** The pilot step in progress. */
+  sortie?: GoalStepState;
+  /** The checks that judged the last pilot step, and which execution of them counts. */
+  judged?: { paths: string[]; execution: number };
+  /** The model's last turn, counted over the whole job. */
+  turn: number;
+}
+
+/** Kept by external-calls.ts and background.ts. */
+interface CallsState {
+  /** Calls from outside that wait for their turn, and how many have had it. */
+  acts: Act[];
+  calls: number;
+  /** Steps in the background. */
+  open: StepRequest[];
+}
+
+/** Kept by unattended.ts. */
+interface UnattendedState {
   /** How many checks passed before the steps. Set once they have been tried. */
   already_passed?: number;
   /** How often the job has gone back to a snapshot. */
   returns?: number;
-  /** The highest execution of any step so far, and what that was when the job last went back. Steps count on from there. */
-  highest?: number;
   spent?: number;
+}
+
+/** Kept by healing.ts. */
+interface HealingState {
   /** How the step that is being healed failed, and the paths of those that were. */
   healing?: { summary: string; was_sent: boolean };
   healed?: string[];
+}
+
+/** All that a job carries from one run of its workflow to the next. Histories store it, so its fields keep their names. */
+export interface FlightState
+  extends ProgressState, SteeringState, PilotingState, CallsState, UnattendedState, HealingState {
+  /** Kept by event-outbox.ts. Numbers the events that the workflow itself records. */
+  entries: number;
+  /** Kept by children.ts. The step in progress, if child jobs fly it. */
+  children?: ChildrenState;
+  /** Kept by checkpoints.ts. */
   checkpoints?: CheckpointState;
 }
 
@@ -69,7 +95,7 @@ export interface CheckpointState {
   is_current: boolean;
 }
 
-export interface SortieState {
+export interface GoalStepState {
   path: string;
   attached: boolean;
   since: number;
@@ -102,7 +128,7 @@ export type JobResult = JobEnding & { saved?: SavedValues; unknown?: number };
 export interface PilotInput {
   spec: JobSpec;
   /** For a child, in its first run. */
-  loan?: Loan;
+  loan?: LentState;
   /** Absent in the first run. */
   state?: FlightState;
 }

@@ -1,17 +1,18 @@
 import type { Activities } from '../activities/index.js';
-import type { JobSpec, StepOutcome, StepRequest } from '../domain/job.js';
+import type { JobSpec, StepRequest } from '../domain/job/job.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import type { Step } from '../domain/plan/plan.js';
 import type { Background } from './background.js';
 import type { Controls } from './controls.js';
+import type { EventOutbox } from './event-outbox.js';
 import type { FlightState } from './flight-state.js';
-import type { Logbook } from './logbook.js';
 
 /** What the parts of a job's workflow share. */
 export interface Flight {
   readonly spec: JobSpec;
   readonly state: FlightState;
   readonly activities: Activities;
-  readonly logbook: Logbook;
+  readonly outbox: EventOutbox;
   readonly controls: Controls;
   readonly background: Background;
   tokenOf(step: Step): number | undefined;

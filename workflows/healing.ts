@@ -1,9 +1,10 @@
 // A step whose screen has drifted is handed to the model, and the plan then goes on with the next.
-import { operationId, type StepOutcome } from '../domain/job.js';
+import { operationId } from '../domain/job/job.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import type { Step } from '../domain/plan/plan.js';
 import { healingStep, HEALS_A_JOB, proofOf } from '../domain/replay/healing.js';
 import type { Flight } from './flight.js';
-import { Sortie } from './sortie.js';
+import { GoalStep } from './goal-step.js';
 
 /** Returns `outcome` itself unless it is drift, and the plan wants that healed. */
 export async function healIfDrifted(flight: Flight, step: Step, outcome: StepOutcome): Promise<StepOutcome> {
@@ -27,12 +28,12 @@ export async function heal(
 ): Promise<StepOutcome> {
   const { spec, state, activities } = flight;
   const proof = proofOf(step, was_sent);
-  const sortie = new Sortie(flight, healingStep(step), proof ? [proof] : []);
-  let outcome = await sortie.fly();
+  const goalStep = new GoalStep(flight, healingStep(step), proof ? [proof] : []);
+  let outcome = await goalStep.fly();
   state.healing = undefined;
   // The execution that judged the last claim, so its result is on the record.
   if (proof && outcome.status === 'ok')
-    outcome = await flight.execute({ ...flight.requestFor(proof), op: operationId(proof.path, sortie.state.attempt) });
+    outcome = await flight.execute({ ...flight.requestFor(proof), op: operationId(proof.path, goalStep.state.attempt) });
   if (outcome.status === 'cancelled') return outcome;
   if (outcome.status !== 'ok')
     return { status: 'failed', summary: `Healing failed. ${outcome.summary} Before it: ${summary}` };

@@ -3,7 +3,7 @@ import { ApplicationFailure, CancellationScope, proxyActivities, sleep, workflow
 import type { InspectorActivities } from '../activities/inspector/index.js';
 import type { Inspection } from '../domain/inspector/inspection.js';
 import type { InspectorInput, InspectorResult, JobRequest } from '../domain/inspector/request.js';
-import { hostQueue, isSealed } from '../domain/messages.js';
+import { hostQueue, isSealed } from '../domain/job/messages.js';
 
 const MOST_JOBS = { quick: 500, progress: 200, screenshot: 20, transcript: 20, questioned: 20 };
 const TRIES = 5;

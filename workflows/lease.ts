@@ -18,7 +18,7 @@ import {
   type JobMessage,
   type LeaseRequest,
   type LeaseState,
-} from '../domain/messages.js';
+} from '../domain/job/messages.js';
 import { activitiesOn } from './activities.js';
 import { unless } from './interrupt.js';
 

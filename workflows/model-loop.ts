@@ -1,35 +1,46 @@
 // The built-in pilot and mechanic: one activity for each turn of the model and one for each call that it makes. History holds only
 // their numbers. What was said and done is in the black box, where the activities read it.
 import { condition } from '@temporalio/workflow';
-import type { StepOutcome } from '../domain/job.js';
-import { isSealed } from '../domain/messages.js';
+import { isSealed } from '../domain/job/messages.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import type { Move } from '../domain/pilot/moves.js';
 import type { Claim } from '../domain/pilot/records.js';
+import type { Step } from '../domain/plan/plan.js';
 import { checkpointIfDue, outdateCheckpoint } from './checkpoints.js';
+import type { Flight } from './flight.js';
+import type { GoalStepState } from './flight-state.js';
 import { unless } from './interrupt.js';
-import type { Sortie } from './sortie.js';
 import { nobodyAsked } from './verdict.js';
 
-/** Returns nothing when the sortie is halted. */
-export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | undefined> {
-  const { flight, state, isHalted } = sortie;
+/** The goal step, as the loop sees it. */
+interface Flown {
+  flight: Flight;
+  step: Step;
+  state: GoalStepState;
+  isHalted: () => boolean;
+  block(reason: string, isAnswered?: () => boolean): Promise<StepOutcome | undefined>;
+}
+
+/** Returns nothing when the goal step is halted. */
+export async function flyModel(goalStep: Flown): Promise<Claim | StepOutcome | undefined> {
+  const { flight, state, isHalted } = goalStep;
   for (;;) {
     await flight.renewIfDue();
     if (state.batch.length === 0 && !flight.state.healing) await checkpointIfDue(flight);
     await flight.controls.proceed();
     // Steering that has reached the workflow is in the black box before the next activity looks there.
-    await flight.logbook.drain();
+    await flight.outbox.drain();
     if (isHalted()) return undefined;
     if (flight.state.paused) continue;
     const { prompts } = flight.state;
-    const move = await (state.batch.length > 0 ? makeCall(sortie) : takeTurn(sortie));
+    const move = await (state.batch.length > 0 ? makeCall(goalStep) : takeTurn(goalStep));
     if (!move) return undefined;
     if (!isSealed(move)) return { status: 'failed', summary: "A result was not sealed with this home's keys." };
 
     state.batch = move.batch ?? [];
     if (move.acts) outdateCheckpoint(flight);
     if (move.asks !== undefined) {
-      const outcome = await awaitWord(sortie, move.asks, prompts);
+      const outcome = await awaitWord(goalStep, move.asks, prompts);
       if (outcome) return outcome;
       continue;
     }
@@ -38,7 +49,7 @@ export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | un
     if (move.claim) return move.claim;
     if (move.wait_ms !== undefined) await condition(() => isHalted() || flight.state.paused, move.wait_ms);
     if (move.blocked) {
-      const outcome = await sortie.block(
+      const outcome = await goalStep.block(
         move.blocked,
         () => move.is_question === true && flight.state.prompts > prompts,
       );
@@ -49,7 +60,7 @@ export async function flyModel(sortie: Sortie): Promise<Claim | StepOutcome | un
 
 /** Steering is no confirmation: it drops the call, and the model hears it. Returns an outcome if the step must end. */
 async function awaitWord(
-  { flight, state, isHalted }: Sortie,
+  { flight, state, isHalted }: Flown,
   { question, is_vagrantfile }: Required<Move>['asks'],
   prompts: number,
 ): Promise<StepOutcome | undefined> {
@@ -61,7 +72,7 @@ async function awaitWord(
   return undefined;
 }
 
-async function takeTurn({ flight, state, step, isHalted }: Sortie): Promise<Move | undefined> {
+async function takeTurn({ flight, state, step, isHalted }: Flown): Promise<Move | undefined> {
   const { job, saved } = flight.requestFor(step);
   const request = { job, path: step.path, turn: flight.state.turn + 1, failures: state.failures, saved };
   const move = await unless(isHalted, () => flight.activities.takeTurn(request));
@@ -70,7 +81,7 @@ async function takeTurn({ flight, state, step, isHalted }: Sortie): Promise<Move
   return move;
 }
 
-async function makeCall({ flight, state, step, isHalted }: Sortie): Promise<Move | undefined> {
+async function makeCall({ flight, state, step, isHalted }: Flown): Promise<Move | undefined> {
   const { spec, activities } = flight;
   const { turn, tokens } = flight.state;
   const request = { job: spec.id, path: step.path, turn, batch: state.batch, tokens, confirmed: state.confirmed };

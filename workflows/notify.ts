@@ -1,9 +1,9 @@
 // Takes one notification to one webhook. It is a workflow of its own, so that it outlasts the run that asked for it.
 import { ApplicationFailure, proxyActivities, startChild, workflowInfo } from '@temporalio/workflow';
 import type { NotifyActivities } from '../activities/notify.js';
-import type { JobSpec } from '../domain/job.js';
-import { hostQueue, isSealed } from '../domain/messages.js';
-import { deliveryId, type Delivery, type Notification } from '../domain/notification.js';
+import type { JobSpec } from '../domain/job/job.js';
+import { hostQueue, isSealed } from '../domain/job/messages.js';
+import { deliveryId, type Delivery, type Notification } from '../domain/job/notification.js';
 import { activitiesOn } from './activities.js';
 
 export async function notify(delivery?: Delivery): Promise<void> {

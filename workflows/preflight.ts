@@ -1,7 +1,7 @@
 // The gate before a job's first step.
-import type { JobEnding } from '../domain/job.js';
-import { isSealed } from '../domain/messages.js';
-import { needsPreflight, PREFLIGHT } from '../domain/preflight.js';
+import type { JobEnding } from '../domain/job/job.js';
+import { isSealed } from '../domain/job/messages.js';
+import { needsPreflight, PREFLIGHT } from '../domain/job/preflight.js';
 import type { Flight } from './flight.js';
 import { failed, nobodyAsked, stopped } from './verdict.js';
 

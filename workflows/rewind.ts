@@ -1,5 +1,5 @@
 // What a job that was rewound takes over from the one that it goes on from.
-import type { JobSpec } from '../domain/job.js';
+import type { JobSpec } from '../domain/job/job.js';
 import type { FlightState } from './flight-state.js';
 import type { Flight } from './flight.js';
 

@@ -7,7 +7,7 @@ import {
   proxyActivities,
   workflowInfo,
 } from '@temporalio/workflow';
-import { hostQueue, isSealed } from '../domain/messages.js';
+import { hostQueue, isSealed } from '../domain/job/messages.js';
 import type { RunInput, RunRequest, ScheduleActivities } from '../domain/schedule/schedule.js';
 import { inspector } from './inspector.js';
 

@@ -1,9 +1,11 @@
 // What lets a job do without a person: it proves its checks, goes back after a host reboot, and is run again.
 import { uuid4 } from '@temporalio/workflow';
-import { operationId, type JobEnding, type StepOutcome } from '../domain/job.js';
-import { isSealed } from '../domain/messages.js';
+import { operationId, type JobEnding } from '../domain/job/job.js';
+import { isSealed } from '../domain/job/messages.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
 import type { Step } from '../domain/plan/plan.js';
-import { plural } from '../domain/text.js';
+import { stepPath } from '../domain/plan/step-path.js';
+import { plural } from '../domain/text/format.js';
 import { beforehand, canBeTried, proofPoint } from '../domain/unattended/proof.js';
 import type { Proof } from '../domain/unattended/records.js';
 import { wayBack } from '../domain/unattended/way-back.js';
@@ -14,7 +16,7 @@ const MOST_RETURNS = 5;
 
 /** Called before each step. Tries the checks once, when the machines are up and nothing has been done on them. */
 export async function proveIfDue(flight: Flight): Promise<void> {
-  const { spec, state, controls, logbook } = flight;
+  const { spec, state, controls, outbox } = flight;
   const { plan } = spec;
   if (!plan.prove || state.already_passed !== undefined || state.ending || plan.checks.length === 0) return;
   if (state.section === 'finally' || (state.section === 'steps' && state.index < proofPoint(plan))) return;
@@ -30,8 +32,8 @@ export async function proveIfDue(flight: Flight): Promise<void> {
     checks.push({ name, before: !outcome ? 'not_tried' : outcome.status === 'ok' ? 'passed' : 'failed' });
   }
   state.already_passed = checks.filter(({ before }) => before === 'passed').length;
-  logbook.add({ type: 'job.proof', checks }, 'job/proof');
-  await logbook.drain();
+  outbox.add({ type: 'job.proof', checks }, 'job/proof');
+  await outbox.drain();
 }
 
 /** For a step that found its machines off: restores them and moves the job's place back, or says why it cannot. */
@@ -40,7 +42,7 @@ export async function goBackIfDue(
   step: Step,
   outcome: StepOutcome | undefined,
 ): Promise<StepOutcome | 'went back' | undefined> {
-  const { spec, state, logbook } = flight;
+  const { spec, state, outbox } = flight;
   const lost = outcome?.data?.machines_off as string[] | undefined;
   if (!outcome || !lost || state.stop || state.ending) return outcome;
   const stay = (why: string): StepOutcome => ({
@@ -56,7 +58,7 @@ export async function goBackIfDue(
   for (const { action, path, machine } of way.snapshots) {
     const name = action.kind === 'snapshot' ? action.name : '';
     const restore: Step = {
-      path: `back.${path}`,
+      path: stepPath('back', path),
       title: `restore ${name}`,
       action: { kind: 'restore', name },
       machine,
@@ -65,8 +67,8 @@ export async function goBackIfDue(
     if (restored.status === 'cancelled') return restored;
     if (restored.status !== 'ok') return stay(restored.summary);
   }
-  logbook.add({ type: 'job.went_back', from: step.path, to: spec.plan.steps[way.index]?.path ?? '' });
-  await logbook.drain();
+  outbox.add({ type: 'job.went_back', from: step.path, to: spec.plan.steps[way.index]?.path ?? '' });
+  await outbox.drain();
   Object.assign(state, { section: 'steps', index: way.index + 1, returns, spent: state.highest, judged: undefined });
   return 'went back';
 }

@@ -1,11 +1,11 @@
 // The words and the verdict with which a job ends.
-import type { ActionKind } from '../domain/action.js';
-import { formatDuration } from '../domain/duration.js';
-import type { JobEnding, StepOutcome, StopReason } from '../domain/job.js';
-import { countChecks, stepLabel, type Plan, type Section, type Step } from '../domain/plan/plan.js';
-import { clip, plural } from '../domain/text.js';
-
-const WORK: readonly ActionKind[] = ['run', 'upload', 'guest', 'pilot', 'type', 'keys', 'click', 'input'];
+import type { JobEnding, StopReason } from '../domain/job/job.js';
+import type { StepOutcome } from '../domain/job/outcome.js';
+import { countChecks, type Plan, type Section, type Step } from '../domain/plan/plan.js';
+import { stepLabel } from '../domain/plan/step-path.js';
+import { traitOf } from '../domain/steps/traits.js';
+import { formatDuration } from '../domain/text/duration.js';
+import { clip, plural } from '../domain/text/format.js';
 
 export function failed(outcome: string): JobEnding {
   return { status: 'FAILED', outcome: clip(outcome, 1000), verified: false };
@@ -52,7 +52,7 @@ export function succeeded(plan: Plan, unknown = 0): JobEnding {
 
 /** Such checks are preconditions, and say nothing of what the plan then did. */
 function checksOnlyBeforehand({ steps, ...rest }: Plan): boolean {
-  const work = steps.findIndex(({ action }) => WORK.includes(action.kind));
+  const work = steps.findIndex(({ action }) => traitOf(action, 'part') === 'work');
   return work >= 0 && checksPassedIn({ ...rest, steps: steps.slice(work) }) === 0;
 }
 

@@ -1,14 +1,14 @@
 // From a step's text to a command, and from an ended command to the step's outcome.
 import { join } from 'node:path';
 import { readTail } from '../../blackbox/output.js';
-import type { ActionOf } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { Channel, Exit } from '../../domain/event.js';
-import type { StepOutcome } from '../../domain/job.js';
-import { PLAN_LIMITS } from '../../domain/plan/plan.js';
-import { parseTemplate } from '../../domain/template.js';
-import { formatBytes } from '../../domain/text.js';
-import { formatExitCode } from '../../domain/windows.js';
+import type { Channel, Exit } from '../../domain/job/event.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
+import { PLAN_LIMITS } from '../../domain/plan/limits.js';
+import { formatExitCode } from '../../domain/scripts/windows.js';
+import type { ActionOf } from '../../domain/steps/index.js';
+import { formatBytes } from '../../domain/text/format.js';
+import { parseTemplate } from '../../domain/text/template.js';
 import type { Command } from '../../machines/shell.js';
 import type { StepContext } from '../step-context.js';
 import { excerptOf, placeOf, wordsOf } from './excerpt.js';

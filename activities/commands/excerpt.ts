@@ -1,9 +1,9 @@
 // What a failed command shows: the line of its script, and the lines of its output that say why.
 import { readTail } from '../../blackbox/output.js';
-import type { Excerpt } from '../../domain/job.js';
-import { causeIn } from '../../domain/output-cause.js';
-import { formatReference, renderTemplate } from '../../domain/template.js';
-import { clip, oneLine, printable } from '../../domain/text.js';
+import type { Excerpt } from '../../domain/job/outcome.js';
+import { clip, oneLine, printable } from '../../domain/text/format.js';
+import { causeIn } from '../../domain/text/output-cause.js';
+import { formatReference, renderTemplate } from '../../domain/text/template.js';
 import type { StepContext } from '../step-context.js';
 import type { EndedCommand } from './open-command.js';
 
@@ -15,11 +15,11 @@ const QUOTED_LENGTH = 700;
 export function excerptOf(context: StepContext, ended: EndedCommand, script: string | undefined): Excerpt {
   const { folder } = context.job.recorder;
   const [stdout, stderr] = [ended.stdout, ended.stderr].map((file) => readTail(folder, file, SEARCHED_BYTES));
-  const passages = causeIn({ stdout: stdout ?? '', stderr: stderr ?? '' }).filter(({ lines }) => lines.length > 0);
+  const quotations = causeIn({ stdout: stdout ?? '', stderr: stderr ?? '' }).filter(({ lines }) => lines.length > 0);
   return {
     ...commandOf(context, script, ended.end.state === 'exited' && ended.end.code !== 0 ? ended.end.line : undefined),
-    lines: passages.flatMap(({ lines }) => lines),
-    file: passages[0] && ended[passages[0].channel].path,
+    lines: quotations.flatMap(({ lines }) => lines),
+    file: quotations[0] && ended[quotations[0].channel].path,
   };
 }
 

@@ -1,8 +1,8 @@
 // Programs on the host. They get the environment of whoever started the job, and no shell reads their arguments.
 import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
-import { clipStart, oneLine, printable } from '../../domain/text.js';
-import { findHostTool, type HostTool } from '../../host/programs.js';
+import { clipStart, oneLine, printable } from '../../domain/text/format.js';
+import { findHostTool, type HostTool } from '../../host/primitives/programs.js';
 import { hostCommandOf } from '../../machines/shells/host/index.js';
 import type { StepContext } from '../step-context.js';
 import { CommandSite, type EndedCommand } from './open-command.js';

@@ -1,8 +1,8 @@
 import { describeOutput, writeOutput } from '../../blackbox/output.js';
-import type { Channel, CommandEnd, EventOf, Exit } from '../../domain/event.js';
-import type { Ending } from '../../domain/masker.js';
-import { outputPath, type OpenCommand } from '../../domain/summary.js';
-import { abortAfter } from '../../host/waiting.js';
+import { outputPath, type Channel, type CommandEnd, type EventOf, type Exit } from '../../domain/job/event.js';
+import type { OpenCommand } from '../../domain/job/summary.js';
+import type { Ending } from '../../domain/text/masker.js';
+import { abortAfter } from '../../host/primitives/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import type { Commands, Look } from '../../machines/shell.js';
 import { createHostCommands } from '../../machines/shells/host/index.js';

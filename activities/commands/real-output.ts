@@ -2,9 +2,9 @@
 // job's secrets, and goes when they do.
 import { readRange } from '../../blackbox/output.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { outputPath, type Channel, type EventOf } from '../../domain/event.js';
-import type { Hidden } from '../../domain/masker.js';
-import { SecretStore } from '../../host/secret-store.js';
+import { outputPath, type Channel, type EventOf } from '../../domain/job/event.js';
+import type { Hidden } from '../../domain/text/masker.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
 import type { JobRuntime } from '../job-runtime.js';
 
 /** A part of some output, as it was printed. */

@@ -1,4 +1,4 @@
-import type { StepOutcome } from '../../domain/job.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
 import { awaitShell } from '../reaching.js';
 import type { StepContext } from '../step-context.js';
 import { CommandSite, type EndedCommand } from './open-command.js';

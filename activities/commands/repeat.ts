@@ -1,4 +1,4 @@
-import { backoff, sleep } from '../../host/waiting.js';
+import { backoff, sleep } from '../../host/primitives/waiting.js';
 import type { StepContext } from '../step-context.js';
 import { bootOf } from './run-command.js';
 

@@ -1,8 +1,8 @@
 // Runs a command at most once, whatever crashes: prepare it in the guest, record that, launch it, and follow it.
 // Every later attempt finds the record and only follows.
 import { CheckrideError, isKind, messageOf } from '../../domain/errors.js';
-import type { CommandEnd } from '../../domain/event.js';
-import { abortAfter, backoff, pollUntil, sleep } from '../../host/waiting.js';
+import type { CommandEnd } from '../../domain/job/event.js';
+import { abortAfter, backoff, pollUntil, sleep } from '../../host/primitives/waiting.js';
 import type { Command, Look } from '../../machines/shell.js';
 import { reach } from '../reaching.js';
 import type { StepContext } from '../step-context.js';

@@ -7,10 +7,9 @@ import { readRange } from '../../blackbox/output.js';
 import { isInside } from '../../blackbox/paths.js';
 import { describeEntry } from '../../blackbox/transcript.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { JobEvent } from '../../domain/event.js';
 import type { Citation } from '../../domain/inspector/inspection.js';
-import { outputPath } from '../../domain/summary.js';
-import { clip, clipStart, oneLine, printable } from '../../domain/text.js';
+import { outputPath, type JobEvent } from '../../domain/job/event.js';
+import { clip, clipStart, oneLine, printable } from '../../domain/text/format.js';
 import { imaging } from '../../machines/screen/picture.js';
 
 const SHOWN = { matches: 30, events: 60, length: 16_000, output: 1500 };

@@ -6,12 +6,12 @@ import { foldEvents } from '../../blackbox/summaries.js';
 import type { Inspection } from '../../domain/inspector/inspection.js';
 import type { JobRequest, Reply } from '../../domain/inspector/request.js';
 import { API_KEY } from '../../domain/pilot/records.js';
-import type { MachineReads } from '../../domain/reads.js';
-import { statusOf, type JobDescription } from '../../domain/status.js';
-import type { Home } from '../../host/home.js';
-import { hostEnvironmentOf } from '../../host/programs.js';
-import { screenMasker } from '../../host/screen-masker.js';
-import { SecretStore } from '../../host/secret-store.js';
+import type { MachineReads } from '../../domain/machine/reads.js';
+import { statusOf, type JobDescription } from '../../domain/job/status.js';
+import type { Home } from '../../host/stores/home.js';
+import { hostEnvironmentOf } from '../../host/primitives/programs.js';
+import { screenMasker } from '../../host/stores/screen-masker.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
 import { readStoredText, storePicture } from '../../machines/screen/stored.js';
 import { answerQuestion } from './question.js';
 

@@ -10,7 +10,7 @@ import type { JobRequest, Question, Reply } from '../../domain/inspector/request
 import { formatInspection } from '../../domain/inspector/words.js';
 import { asData, defuse, fromEngine } from '../../domain/pilot/brief.js';
 import { parse, withoutNulls } from '../../domain/pilot/tool.js';
-import { clip } from '../../domain/text.js';
+import { clip } from '../../domain/text/format.js';
 import { callModel } from '../pilot/model.js';
 import { Dossier } from './dossier.js';
 

@@ -2,11 +2,12 @@
 // starts; a model's can be only now.
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { Action, ActionOf } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { MachineSpec, SharedFolder } from '../../domain/machine.js';
-import { referencesIn } from '../../domain/template.js';
-import { confine } from '../../host/confined.js';
+import type { MachineSpec, SharedFolder } from '../../domain/machine/machine.js';
+import { listedVmOf } from '../../domain/machine/providers.js';
+import type { Action, ActionOf } from '../../domain/steps/index.js';
+import { referencesIn } from '../../domain/text/template.js';
+import { confine } from '../../host/primitives/confined.js';
 
 export interface Grant {
   goal: ActionOf<'mechanic'>;
@@ -47,9 +48,10 @@ function sourcesOf({ key, driver, sources }: MachineSpec, machines: Grant['machi
   return [...new Set([...kin.map(({ name }) => name), ...Object.keys(sources?.machines ?? {})])];
 }
 
-/** A VirtualBox VM that is made again has another UUID, so the job must have known it by its name from the start. */
+/** A listed VM that is made again has another UUID, so the job must have known it by its name from the start. */
 function requireRenewable(machine: MachineSpec | undefined): void {
-  if (machine?.driver?.kind === 'virtualbox' && machine.driver.uuid !== machine.driver.name)
+  const vm = machine && listedVmOf(machine);
+  if (vm && vm.uuid !== vm.name)
     throw refusal(`This job cannot make ${machine.name} anew, because its goal does not list it under "creates".`);
 }
 

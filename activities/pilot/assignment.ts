@@ -1,12 +1,10 @@
 // What one goal asks for and allows: its goal, machines, files, secrets and tools.
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import { isGoal } from '../../domain/action-kinds.js';
-import { defaultTimeout, needOf } from '../../domain/action-traits.js';
-import { actionSchemas, type Action, type ActionOf } from '../../domain/action.js';
-import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { hasScreen, type MachineSpec } from '../../domain/machine.js';
+import { shownValues, type SavedValues } from '../../domain/job/saved.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import { hasScreen } from '../../domain/machine/providers.js';
 import { MECHANIC_PROMPT } from '../../domain/mechanic/instructions.js';
 import { MECHANIC_TOOLS } from '../../domain/mechanic/tools.js';
 import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
@@ -17,16 +15,19 @@ import { OWN_TOOLS } from '../../domain/pilot/tools.js';
 import { unfitness } from '../../domain/plan/fitness.js';
 import { titleOf } from '../../domain/plan/freeze.js';
 import { judgesOf, type Step } from '../../domain/plan/plan.js';
-import { isHealing, stepAt } from '../../domain/replay/healing.js';
-import { shownValues, type SavedValues } from '../../domain/saved.js';
-import { suggestion } from '../../domain/spelling.js';
-import { formatReference, namesIn, renderTemplate } from '../../domain/template.js';
-import { sha256 } from '../../host/files.js';
+import { isHealing } from '../../domain/plan/step-path.js';
+import { stepAt } from '../../domain/replay/healing.js';
+import { actionSchemas, type Action, type ActionOf } from '../../domain/steps/index.js';
+import { isGoal, traitOf } from '../../domain/steps/traits.js';
+import { milliseconds } from '../../domain/text/duration.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import { formatReference, namesIn, renderTemplate } from '../../domain/text/template.js';
+import { sha256 } from '../../host/primitives/files.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { admit, type Grant } from './admission.js';
 import { describeAilment, HEALER_TOOLS, requireOnScreen } from './healer.js';
-import { describeStage } from './stage.js';
 import { toolsOf } from './side-cars.js';
+import { describeStage } from './stage.js';
 
 /** The prompt and the tools of one segment. They are stored with it, because a conversation's may never change. */
 export interface Toolbox {
@@ -125,7 +126,7 @@ export class Assignment {
         'input',
         `The secret ${forbidden} is not yours to use here. Ask for help if you need it.`,
       );
-    const machine = needOf(asked) && this.machineFor(asked, intention.machine);
+    const machine = traitOf(asked, 'needs') && this.machineFor(asked, intention.machine);
     const action = this.grant ? admit(asked, machine, this.grant) : asked;
     if (this.isHealer) requireOnScreen(action);
     const step: Step = {
@@ -133,7 +134,7 @@ export class Assignment {
       title: titleOf(action, this.job.spec.plan.vars),
       action,
       machine,
-      timeout_ms: intention.timeout === undefined ? defaultTimeout(action) : milliseconds(intention.timeout),
+      timeout_ms: intention.timeout === undefined ? traitOf(action, 'timeout') : milliseconds(intention.timeout),
       folders: kind === 'upload' || this.grant ? this.step.folders : undefined,
       by: MODEL,
     };

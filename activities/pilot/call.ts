@@ -1,8 +1,7 @@
 // Makes one of the calls of a model's turn. A step goes through the same executions as a plan's.
 import { readTail } from '../../blackbox/output.js';
-import { canBeLeft } from '../../domain/action-kinds.js';
-import { operationId, type StepRequest } from '../../domain/job.js';
-import { vagrantfileIn } from '../../domain/mechanic/vagrantfile.js';
+import { outputPath } from '../../domain/job/event.js';
+import { operationId, type StepRequest } from '../../domain/job/job.js';
 import { spendAt } from '../../domain/pilot/log.js';
 import type { CallRequest, Move } from '../../domain/pilot/moves.js';
 import { callPath, MODEL, type ToolCall } from '../../domain/pilot/records.js';
@@ -10,10 +9,11 @@ import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
 import type { Step } from '../../domain/plan/plan.js';
 import { stepAt } from '../../domain/replay/healing.js';
 import { parseFrameId, regionInFrame } from '../../domain/screen/frame.js';
-import { outputPath } from '../../domain/summary.js';
-import { clip, plural, printable } from '../../domain/text.js';
-import { within } from '../../host/waiting.js';
-import { lastPointer } from '../../machines/screen/hands.js';
+import { vagrantfileIn } from '../../domain/steps/host-programs/vagrantfile.js';
+import { traitOf } from '../../domain/steps/traits.js';
+import { clip, plural, printable } from '../../domain/text/format.js';
+import { within } from '../../host/primitives/waiting.js';
+import { lastPointer } from '../../machines/screen/input-device.js';
 import type { Executions } from '../executions.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { outcomeOf } from './news.js';
@@ -120,7 +120,7 @@ export class CallMaker {
   private async perform(step: Step, patience_ms = Infinity): Promise<Move> {
     const request = this.requestOf(step);
     const running = this.executions.run(request);
-    if (canBeLeft(step.action) && !(await this.sitOut(running, patience_ms))) {
+    if (traitOf(step.action, 'canBeLeft') && !(await this.sitOut(running, patience_ms))) {
       if (step.action.kind === 'run') return this.answer(this.progressOf(step.path), { left: request });
       await this.executions.run({ ...request, stop: 'withdrawn' });
     }

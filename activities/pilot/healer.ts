@@ -1,10 +1,10 @@
 // A model that heals a step has the screen and nothing else, so it cannot put right by hand what a check looks at.
-import type { Action } from '../../domain/action.js';
+import type { Action } from '../../domain/steps/index.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { asData } from '../../domain/pilot/brief.js';
 import { CREW_TOOLS, OWN_TOOLS } from '../../domain/pilot/tools.js';
 import type { Step } from '../../domain/plan/plan.js';
-import { patientOf } from '../../domain/replay/healing.js';
+import { healedBy } from '../../domain/replay/healing.js';
 import { writtenStep } from '../../domain/replay/writing.js';
 import type { JobRuntime } from '../job-runtime.js';
 
@@ -22,7 +22,7 @@ export function requireOnScreen(action: Action): void {
 
 export function describeAilment({ spec, recorder }: JobRuntime, path: string): string {
   const { steps } = spec.plan;
-  const patient = patientOf(spec.plan, path) as Step;
+  const patient = healedBy(spec.plan, path) as Step;
   const at = steps.indexOf(patient);
   const { summary = '', data } = recorder.summary.last?.outcome ?? {};
   const sent = data?.sent === true ? 'Its input was sent, so do not repeat it blindly.' : 'It sent no input.';

@@ -1,6 +1,7 @@
 import type { CallRequest, Move, TurnRequest } from '../../domain/pilot/moves.js';
 import type { Executions } from '../executions.js';
-import type { JobRuntime, JobRuntimes } from '../job-runtime.js';
+import type { JobRuntime } from '../job-runtime.js';
+import type { JobRuntimes } from '../job-runtimes.js';
 import { CallMaker } from './call.js';
 import { takeTurn } from './turn.js';
 

@@ -2,7 +2,7 @@
 // opens without its ancestor's.
 import { inheritedBy } from '../../blackbox/history.js';
 import { readPicture, readSegment, storePicture } from '../../blackbox/segments.js';
-import type { EventOf, EventType } from '../../domain/event.js';
+import type { EventOf, EventType } from '../../domain/job/event.js';
 import { fromEngine } from '../../domain/pilot/brief.js';
 import { emptyLog, foldPilot } from '../../domain/pilot/log.js';
 import type { Picture } from '../../domain/pilot/records.js';

@@ -1,9 +1,9 @@
 // One streamed call of the Messages API, and what each way of failing means for the job.
 import type Anthropic from '@anthropic-ai/sdk';
-import { milliseconds } from '../../domain/duration.js';
+import { milliseconds } from '../../domain/text/duration.js';
 import { messageOf } from '../../domain/errors.js';
 import { API_KEY, type PilotSite } from '../../domain/pilot/records.js';
-import { clip, oneLine } from '../../domain/text.js';
+import { clip, oneLine } from '../../domain/text/format.js';
 
 export type ModelRequest = Anthropic.MessageStreamParams;
 

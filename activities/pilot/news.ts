@@ -1,12 +1,13 @@
 // What the model is told at the start of a turn. All of it is read from the black box, so a retry tells the same.
 import { readPicture, storePicture } from '../../blackbox/segments.js';
-import type { EventOf } from '../../domain/event.js';
-import { operationId, type StepOutcome } from '../../domain/job.js';
+import type { EventOf } from '../../domain/job/event.js';
+import { operationId } from '../../domain/job/job.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
 import { asData, briefOf, defuse, formatNotice, fromEngine } from '../../domain/pilot/brief.js';
 import { CUT_OFF, GO_ON } from '../../domain/pilot/instructions.js';
 import { callPath, PICTURES_KEPT, type Picture, type ToolCall } from '../../domain/pilot/records.js';
 import type { Frame } from '../../domain/screen/frame.js';
-import { printable } from '../../domain/text.js';
+import { printable } from '../../domain/text/format.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { Assignment } from './assignment.js';
 import { frameOf, pictureOf } from './pictures.js';

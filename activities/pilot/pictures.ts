@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { storePicture } from '../../blackbox/segments.js';
-import type { StepOutcome } from '../../domain/job.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
 import type { Picture } from '../../domain/pilot/records.js';
 import { applyView, frameId, parseFrameId, type Frame } from '../../domain/screen/frame.js';
 

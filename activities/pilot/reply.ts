@@ -1,11 +1,11 @@
 // What the engine makes of a model's reply: whether it counts, what it declared, and what its calls mean.
 import type Anthropic from '@anthropic-ai/sdk';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import type { BodyOf } from '../../domain/event.js';
+import type { BodyOf } from '../../domain/job/event.js';
 import { callPath, type Picture, type ToolCall } from '../../domain/pilot/records.js';
 import { withoutNulls } from '../../domain/pilot/tool.js';
 import { declaration } from '../../domain/pilot/tools.js';
-import { clip } from '../../domain/text.js';
+import { clip } from '../../domain/text/format.js';
 import type { Assignment, Toolbox } from './assignment.js';
 
 type Turn = BodyOf<'pilot.turn'>;

@@ -4,9 +4,9 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type { SideCar } from '../../domain/pilot/schemas.js';
-import { renderTemplate } from '../../domain/template.js';
-import { clipStart, oneLine } from '../../domain/text.js';
-import { packageVersion } from '../../host/version.js';
+import { renderTemplate } from '../../domain/text/template.js';
+import { clipStart, oneLine } from '../../domain/text/format.js';
+import { packageVersion } from '../../host/primitives/version.js';
 import type { JobRuntime } from '../job-runtime.js';
 
 const ANSWER_MS = 30_000;

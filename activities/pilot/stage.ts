@@ -1,7 +1,7 @@
 // What a mechanic is told of its stage.
 import { globSync } from 'tinyglobby';
 import { messageOf } from '../../domain/errors.js';
-import type { MachineSpec } from '../../domain/machine.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { Grant } from './admission.js';
 

@@ -1,14 +1,14 @@
 // One turn of the model. Its message and the reply join the record together or not at all, so a turn that finished is
 // never paid for again, and one that did not leaves the conversation as it was.
 import { CheckrideError } from '../../domain/errors.js';
-import type { EventOf } from '../../domain/event.js';
+import type { EventOf } from '../../domain/job/event.js';
 import { fromEngine } from '../../domain/pilot/brief.js';
 import { costOf, formatSpend, spentParts, tokensOf } from '../../domain/pilot/budget.js';
 import { HAND_OVER } from '../../domain/pilot/instructions.js';
 import { spendAt } from '../../domain/pilot/log.js';
 import type { Move, TurnRequest } from '../../domain/pilot/moves.js';
 import { API_KEY, MODEL, PICTURES_KEPT } from '../../domain/pilot/records.js';
-import { mayChangeMachines } from '../../domain/rewind/automatic.js';
+import { mayChangeMachines } from '../../domain/steps/traits.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { Assignment } from './assignment.js';
 import { inheritConversation, type Inheritance } from './inheritance.js';

@@ -1,8 +1,9 @@
 // Looks at the host before a job's first step. It changes nothing, so it can be repeated.
 import { messageOf } from '../../domain/errors.js';
-import { PREFLIGHT, type PreflightFinding } from '../../domain/preflight.js';
-import { sha256 } from '../../host/files.js';
-import type { JobRuntime, JobRuntimes } from '../job-runtime.js';
+import { PREFLIGHT, type PreflightFinding } from '../../domain/job/preflight.js';
+import { sha256 } from '../../host/primitives/files.js';
+import type { JobRuntime } from '../job-runtime.js';
+import type { JobRuntimes } from '../job-runtimes.js';
 import { nameFindings } from './names.js';
 import { diskFindings, memoryFindings, portFindings } from './room.js';
 import { survey } from './survey.js';
@@ -35,7 +36,7 @@ async function examine(job: JobRuntime): Promise<PreflightFinding[]> {
   const machines = await survey(job);
   const looks = [
     () => toolFindings(job, machines),
-    () => nameFindings(job, machines),
+    () => nameFindings(machines),
     () => diskFindings(job, machines),
     () => memoryFindings(machines),
     () => portFindings(machines),

@@ -3,10 +3,12 @@ import { existsSync, statfsSync, statSync } from 'node:fs';
 import { freemem, homedir, totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { isKind } from '../../domain/errors.js';
-import type { PreflightFinding } from '../../domain/preflight.js';
-import { formatBytes } from '../../domain/text.js';
-import { findOneFile } from '../../host/local-file.js';
-import { freePort } from '../../host/ports.js';
+import type { PreflightFinding } from '../../domain/job/preflight.js';
+import { managerOf } from '../../domain/machine/providers.js';
+import { isCleanUp } from '../../domain/plan/step-path.js';
+import { formatBytes } from '../../domain/text/format.js';
+import { findOneFile } from '../../host/primitives/local-file.js';
+import { freePort } from '../../host/primitives/ports.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { withVariables, type Surveyed } from './survey.js';
 
@@ -44,10 +46,10 @@ export function memoryFindings(machines: Surveyed[]): PreflightFinding[] {
   return [{ text }];
 }
 
-/** VirtualBox starts without a forward that it cannot bind, and a login then reaches whoever has the port. */
+/** A hypervisor may start without a forward that it cannot bind, and a login then reaches whoever has the port. */
 export async function portFindings(machines: Surveyed[]): Promise<PreflightFinding[]> {
   const stopped = machines.filter(({ steps }) =>
-    steps.some(({ action, path }) => action.kind === 'stop' && !path.startsWith('finally')),
+    steps.some(({ action, path }) => action.kind === 'stop' && !isCleanUp(path)),
   );
   const freed = stopped.filter(({ willBoot }) => !willBoot).flatMap(({ ports }) => ports);
   const findings: PreflightFinding[] = [];
@@ -71,13 +73,13 @@ function bytesFor(job: JobRuntime, { spec, steps, create, exists, memory }: Surv
     }
   };
   const snapshots = steps.filter(({ action }) => action.kind === 'snapshot').length * memory * MIB;
-  const box = spec.vagrant && !exists ? BOX_ROOM : 0;
+  const box = managerOf(spec) && !exists ? BOX_ROOM : 0;
   return snapshots + box + sizeOf(create?.action.disk) + UNPACKING * sizeOf(create?.action.ova);
 }
 
 function diskFolderOf({ home }: JobRuntime, { spec, details }: Surveyed): string {
   if (details.settings_file) return dirname(String(details.settings_file));
-  return spec.vagrant ? homedir() : home.machineFolder(spec.key);
+  return managerOf(spec) ? homedir() : home.machineFolder(spec.key);
 }
 
 function nearestFolder(path: string): string {

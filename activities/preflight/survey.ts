@@ -1,12 +1,13 @@
 // A job's machines as they are now, each with the steps that will act on it.
-import type { ActionOf } from '../../domain/action.js';
-import type { MachineReport, MachineSpec } from '../../domain/machine.js';
+import { DEFAULT_MEMORY } from '../../domain/machine/equipment.js';
+import type { MachineReport, MachineSpec } from '../../domain/machine/machine.js';
+import { managerOf, providersOf, providersWith } from '../../domain/machine/providers.js';
 import { allSteps, type Step } from '../../domain/plan/plan.js';
-import { boots } from '../../domain/preflight.js';
-import { renderTemplate } from '../../domain/template.js';
-import { QEMU_DEFAULTS } from '../../domain/vm/equipment.js';
-import { creationOf } from '../machines/guard.js';
+import type { ActionOf } from '../../domain/steps/index.js';
+import { traitOf } from '../../domain/steps/traits.js';
+import { renderTemplate } from '../../domain/text/template.js';
 import type { JobRuntime } from '../job-runtime.js';
+import { creationOf } from '../steps/machines/guard.js';
 
 export interface Surveyed {
   spec: MachineSpec;
@@ -15,7 +16,7 @@ export interface Surveyed {
   exists: boolean;
   /** It is not running, and a step will start it. */
   willBoot: boolean;
-  /** In MiB. Zero where only a Vagrantfile or an appliance knows. */
+  /** In MiB. Zero where only its provider or an appliance knows. */
   memory: number;
   /** The host ports that it will listen on. */
   ports: number[];
@@ -24,7 +25,9 @@ export interface Surveyed {
 
 export function survey(job: JobRuntime): Promise<Surveyed[]> {
   const steps = allSteps(job.spec.plan);
-  const driven = Object.values(job.spec.site.machines).filter(({ driver, vagrant }) => driver ?? vagrant);
+  const driven = Object.values(job.spec.site.machines).filter((spec) =>
+    providersOf(spec).some((name) => providersWith('power').includes(name)),
+  );
   return Promise.all(
     driven.map((spec) =>
       surveyOne(
@@ -59,10 +62,10 @@ async function surveyOne(job: JobRuntime, spec: MachineSpec, steps: Step[]): Pro
     steps,
     create,
     exists: own.state !== 'absent' && own.details.hypervisor_state !== 'not_created' && isWhole,
-    willBoot: own.state !== 'running' && own.state !== 'paused' && steps.some(({ action }) => boots(action)),
-    memory: Number(written ?? own.details.memory_mib ?? inherited ?? (create ? QEMU_DEFAULTS.memory : 0)),
-    // Vagrant moves a forward whose port is taken.
-    ports: spec.vagrant ? [] : [...new Set([...present.filter((port) => !removed.includes(port)), ...added])],
+    willBoot: own.state !== 'running' && own.state !== 'paused' && steps.some(({ action }) => traitOf(action, 'boots')),
+    memory: Number(written ?? own.details.memory_mib ?? inherited ?? (create ? DEFAULT_MEMORY : 0)),
+    // A provider that makes the machine itself moves a forward whose port is taken.
+    ports: managerOf(spec) ? [] : [...new Set([...present.filter((port) => !removed.includes(port)), ...added])],
     details: own.details,
   };
 }

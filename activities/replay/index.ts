@@ -1,4 +1,4 @@
-import type { JobRuntimes } from '../job-runtime.js';
+import type { JobRuntimes } from '../job-runtimes.js';
 import { inheritLog } from '../pilot/inheritance.js';
 import { proposeRepair } from './repair.js';
 

@@ -3,14 +3,15 @@ import { join } from 'node:path';
 import { historyOf } from '../../blackbox/history.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { Step } from '../../domain/plan/plan.js';
-import { passagesIn, type Passage } from '../../domain/replay/deeds.js';
+import { Attachments, compileRepair, compilingOf } from '../../domain/replay/compile-step.js';
 import { diffOf, editOf } from '../../domain/replay/diff.js';
-import { DIFF_FILE, IMAGE_FOLDER, type Edit } from '../../domain/replay/healing.js';
-import { Attachments, compileRepair, compilingOf } from '../../domain/replay/passage.js';
+import { DIFF_FILE, IMAGE_FOLDER } from '../../domain/replay/healing.js';
+import { stepRecordsIn, type StepRecord } from '../../domain/replay/recorded-actions.js';
+import type { Edit } from '../../domain/replay/records.js';
 import type { Moment } from '../../domain/rewind/checkpoints.js';
 import { wholeOf } from '../../domain/screen/frame.js';
-import { replaceFile } from '../../host/files.js';
-import { FrameHindsight } from '../../machines/screen/hindsight.js';
+import { replaceFile } from '../../host/primitives/files.js';
+import { StoredFrameReader } from '../../machines/screen/stored-frame-reader.js';
 import type { JobRuntime } from '../job-runtime.js';
 
 export async function proposeRepair(job: JobRuntime, path: string): Promise<void> {
@@ -43,8 +44,8 @@ async function editFor(
   const source = plan.heal?.sources.find(({ name }) => name === step.place?.file);
   if (!source) return undefined;
   const machine = job.machine(step.machine);
-  const hindsight = new FrameHindsight((picture) => machine.read(picture, wholeOf(picture)));
-  const tools = compilingOf(plan, history, { hindsight, masker: job.secrets.masker, attachments })(step);
-  const passage = passagesIn(history, plan.steps).get(step.path) as Passage;
-  return editOf(source, step, (await compileRepair(step, passage, tools)).entries);
+  const storedFrames = new StoredFrameReader((picture) => machine.read(picture, wholeOf(picture)));
+  const tools = compilingOf(plan, history, { storedFrames, masker: job.secrets.masker, attachments })(step);
+  const stepRecord = stepRecordsIn(history, plan.steps).get(step.path) as StepRecord;
+  return editOf(source, step, (await compileRepair(step, stepRecord, tools)).entries);
 }

@@ -1,10 +1,10 @@
-// Films one screen onto a reel. It takes the pictures that others capture, and looks itself only as often as it can
+// Films one screen onto a frame log. It takes the pictures that others capture, and looks itself only as often as it can
 // afford. Nothing waits for it, and nothing that goes wrong in it is thrown.
-import { isSlight } from '../../blackbox/video/reel.js';
-import type { ReelWriter } from '../../blackbox/video/reel-writer.js';
+import { isSlight } from '../../blackbox/video/frame-log.js';
+import type { FrameLogWriter } from '../../blackbox/video/frame-log-writer.js';
 import { FRESH_MS } from '../../blackbox/video/steps.js';
-import type { PowerState } from '../../domain/machine.js';
-import { Serial, within } from '../../host/waiting.js';
+import type { PowerState } from '../../domain/machine/machine.js';
+import { Serial, within } from '../../host/primitives/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import { Feed, type Sight } from '../../machines/screen/feed.js';
 import { Stillness } from '../../machines/screen/motion.js';
@@ -14,7 +14,7 @@ export interface Subject {
   /** The machine's folder. */
   folder: string;
   machine(): Machine;
-  /** Whether what the screen shows now belongs on this reel. */
+  /** Whether what the screen shows now belongs on this frame log. */
   isOurs(): boolean;
   /** Called in turn with the writes, after each. */
   onStored?(): Promise<void>;
@@ -42,13 +42,13 @@ export class Camera {
   private last = { sight: 0, store: 0, mark: 0 };
   private pause = LOOK_EVERY_MS.busy;
   private queued = 0;
-  /** The reel ends with a picture, so one that has not moved adds nothing. */
+  /** The frame log ends with a picture, so one that has not moved adds nothing. */
   private isLit = false;
   private isKnownToRun = false;
   private isStopped = false;
 
   constructor(
-    private readonly reel: ReelWriter,
+    private readonly frameLog: FrameLogWriter,
     private readonly subject: Subject,
   ) {
     this.feed = Feed.of(subject);
@@ -141,7 +141,7 @@ export class Camera {
     const at = this.last.sight;
     this.store();
     if (!this.pending)
-      this.writes.run(() => this.reel.confirm(at)).catch((error: unknown) => this.subject.onFault(error));
+      this.writes.run(() => this.frameLog.confirm(at)).catch((error: unknown) => this.subject.onFault(error));
   }
 
   private store(): void {
@@ -155,7 +155,7 @@ export class Camera {
     this.queued++;
     void this.writes
       .run(async () => {
-        const still = await this.reel.add(pending.at, pending.picture);
+        const still = await this.frameLog.add(pending.at, pending.picture);
         if (!still) return;
         this.space.spend(still.bytes);
         if (!isSlight(still)) this.pause = LOOK_EVERY_MS.busy;

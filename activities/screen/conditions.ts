@@ -1,14 +1,14 @@
 // Waits for what `wait`, `until` and a `screen` check ask of a screen.
-import { milliseconds } from '../../domain/duration.js';
 import type { Condition } from '../../domain/screen/fields.js';
 import { around, type Region } from '../../domain/screen/frame.js';
-import { describeCondition } from '../../domain/screen/traits.js';
-import { sleep } from '../../host/waiting.js';
+import { describeCondition } from '../../domain/screen/wording.js';
+import { milliseconds } from '../../domain/text/duration.js';
+import { sleep } from '../../host/primitives/waiting.js';
 import { whyBlank } from '../../machines/screen/blank.js';
 import { hasChanged, Stillness } from '../../machines/screen/motion.js';
 import { crop, type Picture } from '../../machines/screen/picture.js';
 import { lastFrame } from './frames.js';
-import type { Lookout } from './lookout.js';
+import type { ScreenPoll } from './screen-poll.js';
 import { Search } from './search.js';
 
 export interface Sighting {
@@ -28,86 +28,90 @@ const ABSENT_MS = 300;
  * its text. A change is one from `before`, or from the first picture.
  */
 export function awaitSight(
-  lookout: Lookout,
+  screenPoll: ScreenPoll,
   condition: Condition,
   { before, typed, until = Infinity }: { before?: Picture; typed?: string; until?: number } = {},
 ): Promise<Sighting | undefined> {
-  return reporting(lookout, describeCondition(condition) ?? '', async () => {
+  return reporting(screenPoll, describeCondition(condition) ?? '', async () => {
     if (condition.still !== undefined)
-      return lookout.watch(stillFor(lookout, milliseconds(condition.still), before), until);
-    if (condition.change) return lookout.watch(changeFrom(lookout, before), until);
+      return screenPoll.watch(stillFor(screenPoll, milliseconds(condition.still), before), until);
+    if (condition.change) return screenPoll.watch(changeFrom(screenPoll, before), until);
     // Time is given to move the pointer aside and look again, however soon `until` is.
     const judge =
-      condition.absent === undefined ? presence(lookout, condition, typed) : absence(lookout, condition.absent);
-    return lookout.watch(judge, Math.max(until, Date.now() + 2 * COVERED_MS));
+      condition.absent === undefined ? presence(screenPoll, condition, typed) : absence(screenPoll, condition.absent);
+    return screenPoll.watch(judge, Math.max(until, Date.now() + 2 * COVERED_MS));
   });
 }
 
 /** If the step is stopped during `wait`, its outcome says what was awaited and what was seen, with the last frame. */
-export async function reporting<Value>(lookout: Lookout, awaited: string, wait: () => Promise<Value>): Promise<Value> {
-  const { context, eyes } = lookout;
+export async function reporting<Value>(
+  screenPoll: ScreenPoll,
+  awaited: string,
+  wait: () => Promise<Value>,
+): Promise<Value> {
+  const { context, displayView } = screenPoll;
   try {
     return await wait();
   } catch (error) {
-    const frame = await lastFrame(context, { display: eyes.display });
-    context.waitingFor = `${awaited}. ${lookout.seen}${frame ? ` (Last frame: ${frame.saved_to})` : ''}`;
+    const frame = await lastFrame(context, { display: displayView.display });
+    context.waitingFor = `${awaited}. ${screenPoll.seen}${frame ? ` (Last frame: ${frame.saved_to})` : ''}`;
     throw error;
   }
 }
 
-function presence(lookout: Lookout, condition: Condition, typed?: string): Judge {
-  const search = new Search(lookout, condition, { typed, needsDetail: condition.region === undefined });
+function presence(screenPoll: ScreenPoll, condition: Condition, typed?: string): Judge {
+  const search = new Search(screenPoll, condition, { typed, needsDetail: condition.region === undefined });
   const began = Date.now();
   const find: Judge = async (picture) => {
     const blank = whyBlank(picture);
     const [match] = await search.in(picture);
-    lookout.seen = blank ?? lookout.seen;
+    screenPoll.seen = blank ?? screenPoll.seen;
     return match !== undefined && blank === undefined && { found: around([match]) };
   };
   return async (picture) => {
     const sighting = await find(picture);
     if (sighting || Date.now() - began <= COVERED_MS || !(await search.uncover())) return sighting;
-    return find((await lookout.look()) ?? picture);
+    return find((await screenPoll.look()) ?? picture);
   };
 }
 
-function absence(lookout: Lookout, text: string): Judge {
-  const search = new Search(lookout, { text }, { mustNotMiss: true });
+function absence(screenPoll: ScreenPoll, text: string): Judge {
+  const search = new Search(screenPoll, { text }, { mustNotMiss: true });
   const isAbsent = async (picture: Picture): Promise<boolean> =>
-    (await search.in(picture)).length === 0 && lookout.isEvidence(picture);
+    (await search.in(picture)).length === 0 && screenPoll.isEvidence(picture);
   return async (picture) => {
     if (!(await isAbsent(picture))) return false;
     await search.uncover();
-    await sleep(ABSENT_MS, lookout.context.signal);
-    const again = await lookout.look();
+    await sleep(ABSENT_MS, screenPoll.context.signal);
+    const again = await screenPoll.look();
     return again !== undefined && (await isAbsent(again)) && {};
   };
 }
 
-function stillFor(lookout: Lookout, ms: number, before?: Picture): Judge {
+function stillFor(screenPoll: ScreenPoll, ms: number, before?: Picture): Judge {
   let stillness = new Stillness();
   // An input that met a blank display may well leave it so.
   const mayBeBlank = before !== undefined && whyBlank(before) !== undefined;
   let doubt: { picture: Picture; words: string } | undefined;
   return async (picture) => {
-    lookout.seen = doubt && !hasChanged(doubt.picture, picture) ? doubt.words : 'The screen kept changing.';
-    if (stillness.see(crop(picture, await lookout.eyes.regionIn(picture)), Date.now()) < ms) return false;
-    if (mayBeBlank || (await lookout.isEvidence(picture))) return {};
-    [stillness, doubt] = [new Stillness(), { picture, words: lookout.seen }];
+    screenPoll.seen = doubt && !hasChanged(doubt.picture, picture) ? doubt.words : 'The screen kept changing.';
+    if (stillness.see(crop(picture, await screenPoll.displayView.regionIn(picture)), Date.now()) < ms) return false;
+    if (mayBeBlank || (await screenPoll.isEvidence(picture))) return {};
+    [stillness, doubt] = [new Stillness(), { picture, words: screenPoll.seen }];
     return false;
   };
 }
 
-function changeFrom(lookout: Lookout, before?: Picture): Judge {
+function changeFrom(screenPoll: ScreenPoll, before?: Picture): Judge {
   // With no input to cause it, a display that goes blank has most likely gone to sleep.
   const mayGoBlank = before !== undefined;
   return async (picture) => {
     const blank = mayGoBlank ? undefined : whyBlank(picture);
-    lookout.seen = blank ?? 'The screen did not change.';
+    screenPoll.seen = blank ?? 'The screen did not change.';
     before ??= picture;
     if (blank) return false;
     if (before.width !== picture.width || before.height !== picture.height) return {};
-    const region = await lookout.eyes.regionIn(picture);
+    const region = await screenPoll.displayView.regionIn(picture);
     return hasChanged(crop(before, region), crop(picture, region)) && {};
   };
 }

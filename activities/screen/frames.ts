@@ -3,7 +3,7 @@ import { framePath, writeFrame } from '../../blackbox/frames.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { Place } from '../../domain/screen/fields.js';
 import type { Frame, View } from '../../domain/screen/frame.js';
-import { Eyes, frameOf } from '../../machines/screen/eyes.js';
+import { DisplayView, frameOf } from '../../machines/screen/display-view.js';
 import type { Picture } from '../../machines/screen/picture.js';
 import type { StepContext } from '../step-context.js';
 
@@ -11,14 +11,14 @@ export type FrameRequest = Place & Omit<View, 'region'> & { name?: string };
 
 /** `undefined` while the display shows no picture. */
 export async function takeFrame(context: StepContext, request: FrameRequest = {}): Promise<Frame | undefined> {
-  const picture = await new Eyes(context.machine, request).look();
+  const picture = await new DisplayView(context.machine, request).look();
   return picture && storeFrame(context, picture, request);
 }
 
 export async function storeFrame(context: StepContext, picture: Picture, request: FrameRequest): Promise<Frame> {
   const { machine, op } = context;
   const { recorder, secrets } = context.job;
-  const shot = await new Eyes(machine, request).shoot(picture, request);
+  const shot = await new DisplayView(machine, request).shoot(picture, request);
   const frame = frameOf(shot, writeFrame(recorder.folder, shot.sha256, shot.png));
   const { saved_to, ...facts } = frame;
   recorder.append(`${op}/frame/${frame.frame_id}`, {

@@ -1,12 +1,12 @@
 // Turns each gesture into work for the hands. Whatever can be refused is refused here, before the first key goes down.
-import { milliseconds } from '../../domain/duration.js';
-import type { Gesture } from '../../domain/screen/actions.js';
+import { milliseconds } from '../../domain/text/duration.js';
+import type { Gesture } from '../../domain/steps/screen/schemas.js';
 import { hasTarget, type Target } from '../../domain/screen/fields.js';
 import { chordsOfText, parseKeys } from '../../domain/screen/keys.js';
 import { SHIFT, type Chord } from '../../domain/screen/layouts.js';
-import { parseTemplate } from '../../domain/template.js';
-import { plural } from '../../domain/text.js';
-import { CLICK_MS, type Hands, type Spot } from '../../machines/screen/hands.js';
+import { parseTemplate } from '../../domain/text/template.js';
+import { plural } from '../../domain/text/format.js';
+import { CLICK_MS, type InputDevice, type Spot } from '../../machines/screen/input-device.js';
 import { press, release, tap } from '../../machines/screen/typist.js';
 import type { StepContext } from '../step-context.js';
 
@@ -16,7 +16,7 @@ export interface Motion {
   /** What the pointer aims at, in order. */
   targets: Target[];
   /** `spots` are where the targets are, and the pointer is already on the first. Returns what was done, in words. */
-  make(hands: Hands, spots: [Spot, Spot]): Promise<string>;
+  make(inputDevice: InputDevice, spots: [Spot, Spot]): Promise<string>;
 }
 
 type Of<Kind extends Gesture['kind']> = Extract<Gesture, { kind: Kind }>;
@@ -36,10 +36,18 @@ export function motionOf(gesture: Gesture, context: StepContext): Motion {
     case 'key_up': {
       const keys = chords(gesture.keys).flat();
       const [events, verb] = gesture.kind === 'key_down' ? [press(keys), 'Held'] : [release(keys), 'Released'];
-      return { keys, targets: [], make: (hands) => hands.strike([events]).then(() => `${verb} ${gesture.keys}`) };
+      return {
+        keys,
+        targets: [],
+        make: (inputDevice) => inputDevice.strike([events]).then(() => `${verb} ${gesture.keys}`),
+      };
     }
     case 'pause':
-      return { keys: [], targets: [], make: (hands) => hands.pause(milliseconds(gesture.for)).then(() => 'Paused') };
+      return {
+        keys: [],
+        targets: [],
+        make: (inputDevice) => inputDevice.pause(milliseconds(gesture.for)).then(() => 'Paused'),
+      };
     default:
       return pointing(gesture, chords('modifiers' in gesture ? gesture.modifiers : undefined).flat());
   }
@@ -54,10 +62,10 @@ function typing({ text, delay }: Of<'type'>, context: StepContext): Motion {
   return {
     keys: [...new Set(characters.flat(2))],
     targets: [],
-    async make(hands) {
+    async make(inputDevice) {
       for (const batch of delay === undefined ? [strokes] : strokes.map((stroke) => [stroke])) {
-        await hands.strike(batch);
-        if (delay !== undefined) await hands.pause(milliseconds(delay));
+        await inputDevice.strike(batch);
+        if (delay !== undefined) await inputDevice.pause(milliseconds(delay));
       }
       return `Typed ${plural(strokes.length, 'character')}`;
     },
@@ -69,9 +77,9 @@ function pressing({ keys, hold, repeat = 1 }: Of<'keys'>, once: Chord[]): Motion
   return {
     keys: once.flat(),
     targets: [],
-    async make(hands) {
-      if (hold === undefined) await hands.strike(chords.map(tap));
-      else for (const chord of chords) await holding(hands, chord, () => hands.pause(milliseconds(hold)));
+    async make(inputDevice) {
+      if (hold === undefined) await inputDevice.strike(chords.map(tap));
+      else for (const chord of chords) await holding(inputDevice, chord, () => inputDevice.pause(milliseconds(hold)));
       return `Pressed ${keys}${repeat > 1 ? ` ${repeat} times` : ''}${hold ? ` for ${hold}` : ''}`;
     },
   };
@@ -83,48 +91,48 @@ function pointing(gesture: Of<'click' | 'move' | 'drag' | 'scroll' | 'mouse_down
   const keys = isSideways ? [...new Set([...held, SHIFT])] : held;
   const button = ('button' in gesture && gesture.button) || 'left';
   const at = ({ x, y }: Spot): string => `${x},${y}`;
-  const act = async (hands: Hands, [spot, end]: [Spot, Spot]): Promise<string> => {
+  const act = async (inputDevice: InputDevice, [spot, end]: [Spot, Spot]): Promise<string> => {
     switch (gesture.kind) {
       case 'move':
         return `Moved the pointer to ${at(spot)}`;
       case 'click':
-        await hands.click(spot, button, gesture.count ?? 1, gesture.hold ? milliseconds(gesture.hold) : CLICK_MS);
+        await inputDevice.click(spot, button, gesture.count ?? 1, gesture.hold ? milliseconds(gesture.hold) : CLICK_MS);
         return `${CLICK_WORDS[(gesture.count ?? 1) - 1]} ${button === 'left' ? '' : `the ${button} button `}at ${at(spot)}`;
       case 'drag':
-        await hands.button(spot, button, true);
-        await hands.move(end);
-        await hands.button(end, button, false, 0);
+        await inputDevice.button(spot, button, true);
+        await inputDevice.move(end);
+        await inputDevice.button(end, button, false, 0);
         return `Dragged from ${at(spot)} to ${at(end)}`;
       case 'scroll': {
         const { direction, amount = DEFAULT_NOTCHES } = gesture;
-        await hands.turnWheel(spot, ['up', 'left'].includes(direction) ? 'up' : 'down', amount);
+        await inputDevice.turnWheel(spot, ['up', 'left'].includes(direction) ? 'up' : 'down', amount);
         return `Scrolled ${direction} by ${amount} at ${at(spot)}`;
       }
       default:
-        await hands.button(spot, button, gesture.kind === 'mouse_down');
+        await inputDevice.button(spot, button, gesture.kind === 'mouse_down');
         return `${gesture.kind === 'mouse_down' ? 'Pressed' : 'Released'} the ${button} button at ${at(spot)}`;
     }
   };
   return {
     keys,
     targets: gesture.kind === 'drag' ? [gesture.from ?? {}, gesture.to] : [hasTarget(gesture) ? gesture : {}],
-    make: (hands, spots) =>
+    make: (inputDevice, spots) =>
       keys.length === 0
-        ? act(hands, spots)
-        : holding(hands, keys, async () => {
-            await hands.keysTaken();
-            const done = await act(hands, spots);
+        ? act(inputDevice, spots)
+        : holding(inputDevice, keys, async () => {
+            await inputDevice.keysTaken();
+            const done = await act(inputDevice, spots);
             // The guest polls its pointer, so the release of a key could overtake that of a button.
-            await hands.pause(CLICK_MS);
+            await inputDevice.pause(CLICK_MS);
             return done;
           }),
   };
 }
 
 /** On an error the step lets go of everything. */
-async function holding<Value>(hands: Hands, chord: Chord, work: () => Promise<Value>): Promise<Value> {
-  await hands.strike([press(chord)]);
+async function holding<Value>(inputDevice: InputDevice, chord: Chord, work: () => Promise<Value>): Promise<Value> {
+  await inputDevice.strike([press(chord)]);
   const value = await work();
-  await hands.strike([release(chord)]);
+  await inputDevice.strike([release(chord)]);
   return value;
 }

@@ -3,14 +3,14 @@ import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listRecordings, readRecording, recordingFolder, writeRecording } from '../../blackbox/video/recordings.js';
-import { reelPath } from '../../blackbox/video/reel.js';
-import { ReelWriter } from '../../blackbox/video/reel-writer.js';
+import { frameLogPath } from '../../blackbox/video/frame-log.js';
+import { FrameLogWriter } from '../../blackbox/video/frame-log-writer.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import type { Recording, RecordingCalls } from '../../domain/recording.js';
-import { log } from '../../host/log.js';
-import { makePrivateFolder } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { Serial } from '../../host/waiting.js';
+import type { Recording, RecordingCalls } from '../../domain/machine/recording.js';
+import { log } from '../../host/primitives/log.js';
+import { makePrivateFolder } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
+import { Serial } from '../../host/primitives/waiting.js';
 import type { Machine } from '../../machines/machine.js';
 import type { MachinePool } from '../../machines/pool.js';
 import { Camera } from './camera.js';
@@ -29,7 +29,7 @@ export function serveRecordings(home: Home, pool: MachinePool): RecordingCalls {
 }
 
 class Recordings {
-  private readonly rolling = new Map<string, { camera: Camera; reel: ReelWriter; limit: NodeJS.Timeout }>();
+  private readonly rolling = new Map<string, { camera: Camera; frameLog: FrameLogWriter; limit: NodeJS.Timeout }>();
   private readonly turns = new Serial();
 
   constructor(
@@ -71,13 +71,13 @@ class Recordings {
       const recording = readRecording(this.home, id);
       if (!recording) throw new CheckrideError('input', `There is no recording ${id}.`);
       if (recording.stopped_at) return recording;
-      const { camera, reel, limit } = this.rolling.get(id) ?? {};
+      const { camera, frameLog, limit } = this.rolling.get(id) ?? {};
       this.rolling.delete(id);
       cameras.delete(recording.machine.key);
       clearTimeout(limit);
       camera?.mark(true);
       await camera?.stop();
-      await reel
+      await frameLog
         ?.close()
         .catch((error: unknown) => log('warn', 'A recording failed.', { recording: id, error: messageOf(error) }));
       const stopped_at = new Date().toISOString();
@@ -92,15 +92,15 @@ class Recordings {
     const { id, machine, until } = recording;
     const complain = (error: unknown): void =>
       log('warn', 'A recording failed.', { recording: id, error: messageOf(error) });
-    const reel = new ReelWriter(join(recordingFolder(this.home, id), reelPath(machine.name)));
-    const camera = new Camera(reel, {
+    const frameLog = new FrameLogWriter(join(recordingFolder(this.home, id), frameLogPath(machine.name)));
+    const camera = new Camera(frameLog, {
       folder: this.home.machineFolder(machine.key),
       machine: () => this.pool.asLastUsed(machine, recording.environment),
       isOurs: () => Date.now() < Date.parse(until),
       onFault: complain,
     });
     const limit = setTimeout(() => void this.stop(id).catch(complain), Date.parse(until) - Date.now()).unref();
-    this.rolling.set(id, { camera, reel, limit });
+    this.rolling.set(id, { camera, frameLog, limit });
     cameras.set(machine.key, camera);
     return recording;
   }

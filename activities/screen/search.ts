@@ -1,12 +1,11 @@
 // Looks for a text or a reference image in one picture after another.
+import { CheckrideError } from '../../domain/errors.js';
 import { withoutEchoes } from '../../domain/screen/echo.js';
 import type { Condition } from '../../domain/screen/fields.js';
 import { offset, type Region } from '../../domain/screen/frame.js';
 import { maskedText } from '../../domain/screen/reading.js';
 import { findText, findTextUnaccented, type Label, type Match } from '../../domain/screen/text-match.js';
-import { CheckrideError } from '../../domain/errors.js';
-import { clipStart, oneLine } from '../../domain/text.js';
-import { Hands, lastPointer } from '../../machines/screen/hands.js';
+import { clipStart, oneLine } from '../../domain/text/format.js';
 import {
   DEFAULT_THRESHOLD,
   findImage,
@@ -14,8 +13,10 @@ import {
   type Reference,
   type Searched,
 } from '../../machines/screen/image-match.js';
+import { InputDevice, lastPointer } from '../../machines/screen/input-device.js';
 import { crop, isSame, type Picture } from '../../machines/screen/picture.js';
-import type { Lookout } from './lookout.js';
+import { hostFile } from '../steps/files/fixed-files.js';
+import type { ScreenPoll } from './screen-poll.js';
 
 export type Sought = Pick<Condition, 'text' | 'image' | 'mask' | 'threshold'>;
 
@@ -46,7 +47,7 @@ export class Search {
   private hasUncovered = false;
 
   constructor(
-    private readonly lookout: Lookout,
+    private readonly screenPoll: ScreenPoll,
     private readonly sought: Sought,
     private readonly rules: Rules = {},
   ) {}
@@ -54,7 +55,7 @@ export class Search {
   async in(picture: Picture): Promise<Match[]> {
     if (!this.last || !isSame(this.last.picture, picture))
       this.last = { picture, ...(await (this.sought.text === undefined ? this.images(picture) : this.texts(picture))) };
-    this.lookout.seen = this.last.seen;
+    this.screenPoll.seen = this.last.seen;
     return this.last.matches;
   }
 
@@ -63,9 +64,9 @@ export class Search {
    * that label, which keeps it within a menu's row. Says whether it moved.
    */
   async uncover(): Promise<boolean> {
-    const { context, eyes } = this.lookout;
+    const { context, displayView } = this.screenPoll;
     const pointer = lastPointer(context.machine);
-    if (this.hasUncovered || !this.last || pointer?.display !== eyes.display || pointer.buttons.length > 0)
+    if (this.hasUncovered || !this.last || pointer?.display !== displayView.display || pointer.buttons.length > 0)
       return false;
     const { picture, labels } = this.last;
     const isUnder = ({ x, y, width, height }: Region): boolean =>
@@ -77,13 +78,13 @@ export class Search {
     const right = Math.max(...covered.map(({ x, width }) => x + width)) + POINTER;
     const x = right < picture.width ? right : Math.max(0, Math.min(...covered.map((label) => label.x)) - 2 * POINTER);
     this.hasUncovered = true;
-    await new Hands(context.machine, context.signal, () => context.gate()).move({ ...pointer, x });
+    await new InputDevice(context.machine, context.signal, () => context.gate()).move({ ...pointer, x });
     return true;
   }
 
   private phrase(): string {
     const { text = '' } = this.sought;
-    const phrase = this.lookout.context.render(text);
+    const phrase = this.screenPoll.context.render(text);
     if (phrase.trim() === '') throw new CheckrideError('input', `${text} is empty, so there is no text to look for.`);
     if (!this.rules.mustNotMiss || !/[^\P{L}\p{Script=Latin}]/u.test(phrase)) return phrase;
     throw new CheckrideError(
@@ -93,9 +94,9 @@ export class Search {
   }
 
   private async texts(picture: Picture): Promise<Finding> {
-    const { context, eyes } = this.lookout;
+    const { context, displayView } = this.screenPoll;
     const phrase = this.phrase();
-    const labels = await eyes.read(picture);
+    const labels = await displayView.read(picture);
     const found = (this.rules.mustNotMiss ? findTextUnaccented : findText)(labels, phrase);
     const matches = withoutEchoes(found, labels, phrase, this.rules.typed ?? '');
     const text = oneLine(maskedText(labels, context.job.secrets.masker));
@@ -105,16 +106,16 @@ export class Search {
   }
 
   private async images(picture: Picture): Promise<Finding> {
-    const { context, eyes } = this.lookout;
+    const { context, displayView } = this.screenPoll;
     const { image = '', mask, threshold = DEFAULT_THRESHOLD } = this.sought;
-    const reference = await (this.reference ??= loadReference(context.hostFile(image), mask));
+    const reference = await (this.reference ??= loadReference(hostFile(context, image), mask));
     if (this.rules.needsDetail && reference.detail.length === 0) {
       throw new CheckrideError(
         'input',
         `All that counts of ${image} is one colour, so it would match any plain area. Cut it anew, or say where with "region".`,
       );
     }
-    const region = await eyes.regionIn(picture);
+    const region = await displayView.regionIn(picture);
     const part = crop(picture, region);
     const found = await findImage(part, reference, threshold, this.searched);
     this.searched = { picture: part, matches: found };

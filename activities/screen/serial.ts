@@ -1,6 +1,6 @@
 import { CheckrideError } from '../../domain/errors.js';
-import { clipStart, oneLine, printable } from '../../domain/text.js';
-import { backoff, sleep } from '../../host/waiting.js';
+import { clipStart, oneLine, printable } from '../../domain/text/format.js';
+import { backoff, sleep } from '../../host/primitives/waiting.js';
 import { readSerial, serialLog } from '../../machines/screen/serial.js';
 import type { StepContext } from '../step-context.js';
 

@@ -3,13 +3,13 @@ import { CheckrideError } from '../../domain/errors.js';
 import { choose } from '../../domain/screen/choice.js';
 import type { Target } from '../../domain/screen/fields.js';
 import { centreOf, type Point } from '../../domain/screen/frame.js';
-import { describeTarget } from '../../domain/screen/traits.js';
+import { describeTarget } from '../../domain/screen/wording.js';
 import { Feed } from '../../machines/screen/feed.js';
-import { lastPointer, type Spot } from '../../machines/screen/hands.js';
+import { lastPointer, type Spot } from '../../machines/screen/input-device.js';
 import { isSame, type Picture } from '../../machines/screen/picture.js';
 import type { StepContext } from '../step-context.js';
 import { COVERED_MS, reporting } from './conditions.js';
-import { Lookout } from './lookout.js';
+import { ScreenPoll } from './screen-poll.js';
 import { Search } from './search.js';
 
 /** A page that is still being drawn or moved shows its buttons in the wrong place, or only one of two. */
@@ -17,20 +17,20 @@ const STEADY_MS = 100;
 
 /** Waits for a text or an image. With no target at all, it is where the pointer is. */
 export async function locate(context: StepContext, target: Target): Promise<Spot> {
-  const lookout = new Lookout(context, target);
+  const screenPoll = new ScreenPoll(context, target);
   const spot = ({ width, height }: Picture, { x, y }: Point): Spot => ({
-    ...{ x, y, display: lookout.eyes.display },
+    ...{ x, y, display: screenPoll.displayView.display },
     screen: { width, height },
   });
   const { x, y } = target;
   if (x === undefined && (target.text ?? target.image) === undefined) return presentSpot(context);
   const judge =
     x === undefined || y === undefined
-      ? finder(lookout, target)
-      : (seen: Picture) => lookout.eyes.pointIn(seen, { x, y });
+      ? finder(screenPoll, target)
+      : (seen: Picture) => screenPoll.displayView.pointIn(seen, { x, y });
   const awaited = `${describeTarget(target)}${target.near ? ` near "${target.near}"` : ''}${target.nth ? ` (match ${target.nth})` : ''} on screen`;
-  return reporting(lookout, awaited, async () => {
-    const found = await lookout.watch(async (picture) => {
+  return reporting(screenPoll, awaited, async () => {
+    const found = await screenPoll.watch(async (picture) => {
       const point = await judge(picture);
       return point && spot(picture, point);
     });
@@ -47,17 +47,19 @@ function presentSpot({ machine }: StepContext): Spot {
   );
 }
 
-function finder(lookout: Lookout, target: Target): (picture: Picture) => Promise<Point | undefined> {
-  const search = new Search(lookout, target);
+function finder(screenPoll: ScreenPoll, target: Target): (picture: Picture) => Promise<Point | undefined> {
+  const search = new Search(screenPoll, target);
   const landmark =
     target.near === undefined
       ? undefined
-      : new Search(new Lookout(lookout.context, { display: lookout.eyes.display }), { text: target.near });
+      : new Search(new ScreenPoll(screenPoll.context, { display: screenPoll.displayView.display }), {
+          text: target.near,
+        });
   const began = Date.now();
   let steady = { places: '', since: began };
   // The last step's final look counts, unless this step has sent input since.
-  const { context, eyes } = lookout;
-  const earlier = eyes.display === 0 && !context.intended('input') ? Feed.of(context.machine).last : undefined;
+  const { context, displayView } = screenPoll;
+  const earlier = displayView.display === 0 && !context.intended('input') ? Feed.of(context.machine).last : undefined;
   const shownSince = (picture: Picture): number | undefined =>
     steady.places === '' && earlier?.picture && isSame(earlier.picture, picture) ? earlier.at : undefined;
   return async (picture) => {

@@ -1,8 +1,8 @@
 // A worker that takes a job over first looks whether its machines are still on. After a host reboot they are not.
 import { uptime } from 'node:os';
-import type { EventOf } from '../../domain/event.js';
-import type { StepOutcome } from '../../domain/job.js';
-import type { PowerState } from '../../domain/machine.js';
+import type { EventOf } from '../../domain/job/event.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
+import type { PowerState } from '../../domain/machine/machine.js';
 import { stillNeeded } from '../../domain/unattended/way-back.js';
 import { CommandSite, CommandTail } from '../commands/open-command.js';
 import type { JobRuntime } from '../job-runtime.js';

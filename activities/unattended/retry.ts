@@ -1,8 +1,8 @@
 // A run that the infrastructure failed is followed by a new job from the same frozen plan, with a black box of its own.
-import type { JobSpec } from '../../domain/job.js';
+import type { JobSpec } from '../../domain/job/job.js';
 import { isInfrastructureAlone } from '../../domain/unattended/retry.js';
-import { SecretStore } from '../../host/secret-store.js';
-import type { JobRuntimes } from '../job-runtime.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
+import type { JobRuntimes } from '../job-runtimes.js';
 
 export interface Starter {
   start(spec: JobSpec): Promise<void>;

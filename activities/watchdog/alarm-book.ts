@@ -2,10 +2,10 @@
 // reaches Temporal.
 import { randomUUID } from 'node:crypto';
 import { framePath, writeFrame } from '../../blackbox/frames.js';
-import type { JobMessage } from '../../domain/messages.js';
+import type { JobMessage } from '../../domain/job/messages.js';
 import { explainAlarm, type Alarm, type Finding, type Stage } from '../../domain/watchdog/alarms.js';
 import type { OpenAlarm } from '../../domain/watchdog/log.js';
-import type { Shot } from '../../machines/screen/eyes.js';
+import type { Shot } from '../../machines/screen/display-view.js';
 import type { JobRuntime } from '../job-runtime.js';
 
 export interface Messenger {

@@ -1,10 +1,11 @@
 // Judges one open command: is it working, and if not, what is it waiting for?
 import { readTail } from '../../blackbox/output.js';
-import { scriptOf } from '../../domain/action-traits.js';
-import { formatDuration } from '../../domain/duration.js';
 import { NO_SPACE } from '../../domain/inspector/diagnosis.js';
-import { outputPath, type OpenCommand } from '../../domain/summary.js';
-import { clipStart, oneLine, printable } from '../../domain/text.js';
+import { outputPath } from '../../domain/job/event.js';
+import type { OpenCommand } from '../../domain/job/summary.js';
+import { traitOf } from '../../domain/steps/traits.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { clipStart, oneLine, printable } from '../../domain/text/format.js';
 import type { Finding } from '../../domain/watchdog/alarms.js';
 import { findings } from '../../domain/watchdog/findings.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
@@ -41,7 +42,7 @@ export class CommandWatch {
     this.preparedAt = Date.parse(job.recorder.find(`${open.command}/command/prepared`, 'command.prepared')?.at ?? '');
     const action = job.recorder.find(`${open.op}/started`, 'step.started')?.action;
     const isWindows = open.machine !== undefined && job.machineSpec(open.machine).shell?.os === 'windows';
-    this.sleepMs = isWindows && action ? declaredSleepMs(scriptOf(action) ?? '') : 0;
+    this.sleepMs = isWindows && action ? declaredSleepMs(traitOf(action, 'script') ?? '') : 0;
   }
 
   /** `working` only on evidence. With none either way it is `undefined`, and an alarm then stays as it is. */

@@ -3,7 +3,7 @@ import { maskedText } from '../../domain/screen/reading.js';
 import type { Finding } from '../../domain/watchdog/alarms.js';
 import { findings, type Place } from '../../domain/watchdog/findings.js';
 import { crashIn } from '../../domain/watchdog/signs.js';
-import type { SecretValues } from '../../host/secret-values.js';
+import type { SecretValues } from '../../host/stores/secret-values.js';
 import type { Observer } from '../../machines/observer.js';
 import { Stillness } from '../../machines/screen/motion.js';
 import type { Picture } from '../../machines/screen/picture.js';

@@ -2,10 +2,10 @@
 // black box and Temporal room to say why.
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
-import { replaceFile } from '../../host/files.js';
-import { isFull, spaceOf } from '../../host/free-space.js';
-import type { Home } from '../../host/home.js';
-import { pollUntil } from '../../host/waiting.js';
+import { replaceFile } from '../../host/primitives/files.js';
+import { isFull, spaceOf } from '../../host/primitives/free-space.js';
+import type { Home } from '../../host/stores/home.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
 
 const RESERVE = { bytes: 8 * 1024 * 1024, share: 1 / 16 };
 const LOOK_MS = 1000;

@@ -1,11 +1,11 @@
 // Judges one machine from outside: its power, its screen and its serial port.
-import { formatDuration } from '../../domain/duration.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import type { Cause, Finding } from '../../domain/watchdog/alarms.js';
 import { findings, type Place } from '../../domain/watchdog/findings.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { fullDiskOf } from '../../domain/watchdog/vitals.js';
 import { observerOf, type Observer } from '../../machines/observer.js';
-import type { Shot } from '../../machines/screen/eyes.js';
+import type { Shot } from '../../machines/screen/display-view.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { probeOf } from './command-watch.js';
 import { ConsoleWatch, type Sighting } from './console-watch.js';
@@ -38,7 +38,7 @@ const LEAST_SILENCE_MS = 30_000;
 
 export class MachineWatch {
   private readonly pulse: Pulse;
-  private readonly lookout: ConsoleWatch;
+  private readonly screenPoll: ConsoleWatch;
   private awaited?: { op?: string; since: number };
   private suspicion?: { finding: Finding; since: number };
   /** A crash that the guest may have rebooted from before its step failed. */
@@ -50,7 +50,7 @@ export class MachineWatch {
     private readonly thresholds: Thresholds,
   ) {
     this.pulse = new Pulse(probeOf(job, name), thresholds);
-    this.lookout = new ConsoleWatch(job.secrets);
+    this.screenPoll = new ConsoleWatch(job.secrets);
   }
 
   async examine(now: number, situation: Situation): Promise<Verdict> {
@@ -74,7 +74,7 @@ export class MachineWatch {
     const end = this.job.recorder.find(`${op}/command/ended`, 'command.ended')?.end.state;
     const state = await observer?.state();
     const isCut = end === 'rebooted' || end === 'powered_off';
-    const crash = isCut && observer && (await this.lookout.pastCrash(observer, place));
+    const crash = isCut && observer && (await this.screenPoll.pastCrash(observer, place));
     if (crash) return crash;
     if (isCut && this.lastCrash?.op === op) return this.lastCrash;
     if (state !== undefined && state !== 'running' && state !== 'changing' && state !== 'unknown')
@@ -112,12 +112,12 @@ export class MachineWatch {
       return { found, absent: [...POWER, ...DEAD_GUEST].filter((cause) => cause !== found?.cause) };
     }
 
-    const seen = observer && (await this.lookout.look(observer, now));
+    const seen = observer && (await this.screenPoll.look(observer, now));
     const absent: Cause[] = pulses.length === 0 ? [...POWER, 'unresponsive'] : [...POWER];
     // Reading a screen is costly, so it waits until there is a reason.
     const isWorthReading =
       pulses.length > 0 || situation.isAlarmed || (seen?.stillMs ?? 0) >= this.thresholds.confirmMs / 2;
-    const crash = observer && (await this.lookout.crash(observer, place, isWorthReading));
+    const crash = observer && (await this.screenPoll.crash(observer, place, isWorthReading));
     if (crash) this.lastCrash = crash;
     const life = crash && (await this.lifeBehind(now, pulses, seen));
     if (life === 'dead') return { found: crash, absent };
@@ -129,7 +129,7 @@ export class MachineWatch {
       const silentMs = Math.min(...pulses.map((pulse) => pulse.silentMs));
       const isHung = Math.min(silentMs, quietMs) >= Math.max(LEAST_SILENCE_MS, this.thresholds.stallMs);
       if (!isHung) return { absent };
-      const past = observer && (await this.lookout.pastCrash(observer, place));
+      const past = observer && (await this.screenPoll.pastCrash(observer, place));
       return { found: past ?? findings.unresponsive(place, formatDuration(silentMs)), absent };
     }
     if (!seen || !situation.isAwaited) return { absent };

@@ -2,7 +2,7 @@
 import { isKind } from '../../domain/errors.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { parseVitals, workBetween, type Vitals } from '../../domain/watchdog/vitals.js';
-import { abortAfter, within } from '../../host/waiting.js';
+import { abortAfter, within } from '../../host/primitives/waiting.js';
 
 export type Probe = (signal: AbortSignal) => Promise<string>;
 

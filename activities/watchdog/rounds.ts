@@ -1,10 +1,10 @@
 // One round of the watchdog: it looks at each open command and each machine that the job counts on.
-import type { ActionOf } from '../../domain/action.js';
 import { allSteps } from '../../domain/plan/plan.js';
+import { launches } from '../../domain/steps/commands/traits.js';
+import type { ActionOf } from '../../domain/steps/index.js';
+import { mayStopIt, needsItRunning, traitOf } from '../../domain/steps/traits.js';
 import { OF_A_STEP, subjectOf, type Cause, type Finding } from '../../domain/watchdog/alarms.js';
 import { findings } from '../../domain/watchdog/findings.js';
-import { mayStopIt, needsItRunning, type OpenStep } from '../../domain/watchdog/log.js';
-import { launches } from '../../domain/watchdog/loops.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { isHiddenWindow } from '../../domain/watchdog/signs.js';
 import type { JobRuntime } from '../job-runtime.js';
@@ -91,7 +91,7 @@ export class Rounds {
     const isInUse = step?.machine === name && needsItRunning(step.kind);
     const isNeeded = running.includes(name) && this.isWanted(name);
     if (!isInUse && !isNeeded && !alarms.some(({ machine }) => machine === name)) return undefined;
-    return { op, isNeeded, isAlarmed, isAwaited: isInUse && op !== undefined && this.awaitsIt(op, step) };
+    return { op, isNeeded, isAlarmed, isAwaited: isInUse && op !== undefined && this.awaitsIt(op) };
   }
 
   /** A VM that is off is no fault if the plan starts or restores it before it uses it again. */
@@ -106,11 +106,8 @@ export class Rounds {
     return next !== undefined && !mayStopIt(next.action.kind) && next.action.kind !== 'start';
   }
 
-  /** A wait for a fixed time, for stillness or for a command that it runs again and again cannot stall. */
-  private awaitsIt(op: string, { kind }: OpenStep): boolean {
+  private awaitsIt(op: string): boolean {
     const action = this.job.recorder.find(`${op}/started`, 'step.started')?.action;
-    if (action?.kind === 'wait') return action.run === undefined && action.still === undefined;
-    if (action?.kind === 'run') return action.expect_reboot === true;
-    return kind === 'start' || kind === 'reboot' || (action !== undefined && 'until' in action);
+    return action !== undefined && traitOf(action, 'awaitsGuest');
   }
 }

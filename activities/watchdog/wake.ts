@@ -1,9 +1,9 @@
 // A job's watchdog starts with its first activity in a worker. One that an alarm holds, or that waits for an attached
 // pilot, may have no activity for hours.
 import { foldEvents } from '../../blackbox/summaries.js';
-import type { Home } from '../../host/home.js';
-import { pollUntil } from '../../host/waiting.js';
-import type { JobRuntimes } from '../job-runtime.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
+import type { Home } from '../../host/stores/home.js';
+import type { JobRuntimes } from '../job-runtimes.js';
 
 const LIST_MS = 15_000;
 

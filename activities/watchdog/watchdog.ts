@@ -1,16 +1,17 @@
 // The watchdog of one job. It names a cause, nudges the pilot if there is one, and then has the job blocked.
 // Its alarms are in the black box, so a new worker takes them over. Its clocks are not, and start again.
-import type { Action } from '../../domain/action.js';
 import { messageOf } from '../../domain/errors.js';
-import type { StepOutcome, StepRequest } from '../../domain/job.js';
+import type { StepRequest } from '../../domain/job/job.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
+import type { Action } from '../../domain/steps/index.js';
 import { hostDiskFull, OF_A_STEP, subjectOf, type Finding, type Stage } from '../../domain/watchdog/alarms.js';
 import { findings } from '../../domain/watchdog/findings.js';
 import type { OpenAlarm } from '../../domain/watchdog/log.js';
 import { loopIn } from '../../domain/watchdog/loops.js';
 import { thresholdsOf, type Thresholds, type WatchdogSettings } from '../../domain/watchdog/settings.js';
-import { log } from '../../host/log.js';
-import { isOutOfSpace } from '../../host/free-space.js';
-import { Serial, within } from '../../host/waiting.js';
+import { isOutOfSpace } from '../../host/primitives/free-space.js';
+import { log } from '../../host/primitives/log.js';
+import { Serial, within } from '../../host/primitives/waiting.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { AlarmBook, type Messenger } from './alarm-book.js';
 import type { HostDisk } from './host-disk.js';

@@ -4,9 +4,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ssh2 from 'ssh2';
 import { chordsOfText, parseKeys } from '../../dist/domain/screen/keys.js';
-import { sleep } from '../../dist/host/waiting.js';
+import { sleep } from '../../dist/host/primitives/waiting.js';
 import { MachinePool } from '../../dist/machines/pool.js';
-import { Hands } from '../../dist/machines/screen/hands.js';
+import { InputDevice } from '../../dist/machines/screen/input-device.js';
 import { hasChanged } from '../../dist/machines/screen/motion.js';
 import { crop, isSame } from '../../dist/machines/screen/picture.js';
 import { tap } from '../../dist/machines/screen/typist.js';
@@ -21,7 +21,7 @@ export function bareGuest(home, job) {
   const pool = new MachinePool(join(home, 'machines'));
   const machine = pool.get(spec, site.environment);
   const { driver } = machine;
-  const hands = new Hands(machine, new AbortController().signal, () => undefined);
+  const inputDevice = new InputDevice(machine, new AbortController().signal, () => undefined);
   let connection;
 
   async function connect() {
@@ -58,11 +58,11 @@ export function bareGuest(home, job) {
       ),
     async click({ x, y }, { width, height }) {
       const spot = { x, y, display: 0, screen: { width, height } };
-      await hands.move(spot);
-      await hands.click(spot, 'left', 1, 100);
+      await inputDevice.move(spot);
+      await inputDevice.click(spot, 'left', 1, 100);
     },
-    type: (text) => hands.strike(chordsOfText(text, 'us').map((chords) => chords.flatMap(tap))),
-    press: (keys) => hands.strike(parseKeys(keys, 'us').map(tap)),
+    type: (text) => inputDevice.strike(chordsOfText(text, 'us').map((chords) => chords.flatMap(tap))),
+    press: (keys) => inputDevice.strike(parseKeys(keys, 'us').map(tap)),
     awaitChange: (before) => poll(async () => hasChanged(before, await look())),
     awaitPixels: (wanted, region) =>
       poll(async () => {

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { freePort } from '../../dist/host/ports.js';
+import { freePort } from '../../dist/host/primitives/ports.js';
 import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { until } from '../../test/support/project.js';
 

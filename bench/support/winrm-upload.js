@@ -1,6 +1,6 @@
 // Usage: winrm-upload.js ENDPOINT FILE. One upload from a cold start, in a process whose peak memory is its own.
 import { readFileSync, statSync } from 'node:fs';
-import { sha256OfFile } from '../../dist/host/files.js';
+import { sha256OfFile } from '../../dist/host/primitives/files.js';
 import { shellOver, signal } from '../../test/machines/shells/powershell/fixture.js';
 import { timed } from './rows.js';
 

@@ -1,8 +1,8 @@
 // What a home knows its replica to hold. Losing it costs only a second upload.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { listIfPresent, readJson, replaceFile, sha256 } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
+import { listIfPresent, readJson, replaceFile, sha256 } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
 import { isCopy } from '../copy-note.js';
 import { markOf } from '../events.js';
 import type { Part } from './manifest.js';

@@ -1,8 +1,8 @@
 // Brings black boxes back from a replica. Other hosts write there too, so it is read like an archive from elsewhere.
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { formatBytes } from '../../domain/text.js';
-import { makePrivateFolder, sha256 } from '../../host/files.js';
+import { formatBytes } from '../../domain/text/format.js';
+import { makePrivateFolder, sha256 } from '../../host/primitives/files.js';
 import { ARCHIVE_LIMITS } from '../archive.js';
 import { isDisposable } from '../paths.js';
 import { childrenIn } from '../verify/family.js';

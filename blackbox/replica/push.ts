@@ -1,7 +1,7 @@
 // Copies what is new in one black box to the replica. The manifest goes last, so it names only what is there.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../../host/files.js';
+import { sha256 } from '../../host/primitives/files.js';
 import { readLinesBackward } from '../events.js';
 import { readRange, sha256OfRange } from '../output.js';
 import { filesIn, isDisposable } from '../paths.js';
@@ -10,7 +10,7 @@ import type { Ledger } from './ledger.js';
 import { manifestKey, PART_BYTES, partKey, sizeOf, type Manifest, type Part } from './manifest.js';
 import type { ObjectStore } from './store.js';
 
-const MADE_FROM_THE_REEL = /^video\/.*\.(webm|json)$/;
+const MADE_FROM_FRAME_LOG = /^video\/.*\.(webm|json)$/;
 
 export async function push(store: ObjectStore, ledger: Ledger, job: string, folder: string): Promise<void> {
   const mark = ledger.markOf(job);
@@ -49,7 +49,7 @@ export function closedSizes(folder: string, onlyEvents = false): Map<string, num
     sizes.set(path, last?.end ?? 0);
   }
   for (const path of onlyEvents ? ['job.json'] : filesIn(folder))
-    if (!path.startsWith('events/') && !isDisposable(path) && !MADE_FROM_THE_REEL.test(path))
+    if (!path.startsWith('events/') && !isDisposable(path) && !MADE_FROM_FRAME_LOG.test(path))
       sizes.set(path, sizeNow(path));
   return sizes;
 }

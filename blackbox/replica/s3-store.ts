@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { GetObjectCommand, NoSuchKey, paginateListObjectsV2, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { abortAfter } from '../../host/waiting.js';
+import { abortAfter } from '../../host/primitives/waiting.js';
 import { tooLarge, type ObjectStore } from './store.js';
 
 export interface S3Login {

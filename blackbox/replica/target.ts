@@ -1,9 +1,9 @@
 // Where a home's evidence is replicated to. It is kept in the home, because the worker may have another shell's variables.
 import { rmSync } from 'node:fs';
 import { codeOf, messageOf } from '../../domain/errors.js';
-import { readJson, replaceFile } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { SecretStore } from '../../host/secret-store.js';
+import { readJson, replaceFile } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
 import { FolderStore } from './folder-store.js';
 import type { S3Login, S3Place } from './s3-store.js';
 import type { ObjectStore } from './store.js';

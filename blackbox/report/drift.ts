@@ -1,6 +1,6 @@
 // What kind of news the job brings, and the diff that its healing proposes.
 import { explainFinding } from '../../domain/inspector/findings.js';
-import { stepLabel } from '../../domain/plan/plan.js';
+import { stepLabel } from '../../domain/plan/step-path.js';
 import { DIFF_FILE } from '../../domain/replay/healing.js';
 import { html, type Content } from './markup.js';
 import { chip, section } from './parts.js';

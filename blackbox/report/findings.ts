@@ -1,8 +1,8 @@
 // The sections between the verdict and the timeline: checks, issues, child jobs and steering.
-import { formatDuration } from '../../domain/duration.js';
 import { describeHistory } from '../../domain/inspector/issues.js';
-import { stepLabel } from '../../domain/plan/plan.js';
-import { plural } from '../../domain/text.js';
+import { stepLabel } from '../../domain/plan/step-path.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { plural } from '../../domain/text/format.js';
 import { html, type Content, type Markup } from './markup.js';
 import { anchorOf, chip, comparison, lines, section, sign, verbatim } from './parts.js';
 import type { Story, StoryCheck, StoryIssue } from './story.js';

@@ -1,9 +1,9 @@
 // The pictures of a report: which one shows each step, made small enough to embed.
 import { join } from 'node:path';
-import { sha256 } from '../../host/files.js';
+import { sha256 } from '../../host/primitives/files.js';
 import { isInside } from '../paths.js';
 import { imaging } from '../video/patch.js';
-import { Projector } from '../video/projector.js';
+import { FramePlayer } from '../video/frame-player.js';
 import { stillOf, wasSeen } from '../video/steps.js';
 import type { StoryStep } from './story.js';
 
@@ -30,7 +30,7 @@ const BLINK_PIXELS = 64;
 
 export class Gallery {
   private readonly views = new Map<StoryStep, Views>();
-  private readonly projectors = new Map<string, Projector>();
+  private readonly framePlayers = new Map<string, FramePlayer>();
   private readonly developed = new Map<string, View>();
   private readonly photos = new Map<string, Photo>();
   private bytes = 0;
@@ -49,23 +49,24 @@ export class Gallery {
     const [only, ...others] = Object.keys(spec.site.machines);
     const machine = step.machine ?? (others.length === 0 ? only : undefined);
     if (machine === undefined || this.views.has(step) || this.isFull) return;
-    const projector = this.projectors.get(`${folder} ${machine}`) ?? new Projector(folder, machine);
-    this.projectors.set(`${folder} ${machine}`, projector);
+    const framePlayer = this.framePlayers.get(`${folder} ${machine}`) ?? new FramePlayer(folder, machine);
+    this.framePlayers.set(`${folder} ${machine}`, framePlayer);
     const seen = (when: 'before' | 'after'): number =>
-      wasSeen(projector.stills, step, when) ? stillOf(projector.stills, step, when) : -1;
+      wasSeen(framePlayer.stills, step, when) ? stillOf(framePlayer.stills, step, when) : -1;
     const [first, last] = [seen('before'), seen('after')];
-    const between = projector.stills.slice(first + 1, last + 1);
+    const between = framePlayer.stills.slice(first + 1, last + 1);
     const isUnchanged =
       Math.min(first, last) >= 0 && between.every(({ changed, key }) => !key && changed <= BLINK_PIXELS);
-    const before = await this.still(projector, first);
-    const after = (await this.frame(folder, step.frame)) ?? (isUnchanged ? before : await this.still(projector, last));
+    const before = await this.still(framePlayer, first);
+    const after =
+      (await this.frame(folder, step.frame)) ?? (isUnchanged ? before : await this.still(framePlayer, last));
     if (before ?? after) this.views.set(step, { before, after, isUnchanged });
   }
 
-  private async still(projector: Projector, index: number): Promise<View> {
+  private async still(framePlayer: FramePlayer, index: number): Promise<View> {
     if (index < 0) return undefined;
-    return this.develop(`${index} ${projector.folder} ${projector.machine}`, async () => {
-      const picture = await projector.show(index);
+    return this.develop(`${index} ${framePlayer.folder} ${framePlayer.machine}`, async () => {
+      const picture = await framePlayer.show(index);
       const raw = picture && ({ width: picture.width, height: picture.height, channels: 3 } as const);
       return picture ? this.encode((await imaging())(picture.rgb, { raw })) : 'dark';
     });

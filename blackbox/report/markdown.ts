@@ -1,10 +1,10 @@
 // The report for a pull request. Whatever a guest, a plan or a pilot wrote stands in code, where GitHub makes no link,
 // mention, image or markup of it.
-import { formatDuration } from '../../domain/duration.js';
-import { explain, withoutQuote } from '../../domain/failure-words.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { explain, withoutQuote } from '../../domain/job/failure-words.js';
 import { describeHistory } from '../../domain/inspector/issues.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
-import { clip, clipStart, plural, printable } from '../../domain/text.js';
+import { clip, clipStart, plural, printable } from '../../domain/text/format.js';
 import type { Verification } from '../verify/index.js';
 import { describeRepairs, findingLines, healedStories } from './drift.js';
 import type { Story, StoryCheck, StoryStep } from './story.js';

@@ -1,5 +1,5 @@
 // HTML in which every value is text unless it is itself markup.
-import { printable } from '../../domain/text.js';
+import { printable } from '../../domain/text/format.js';
 
 class Markup {
   constructor(readonly source: string) {}

@@ -1,8 +1,8 @@
 // The report as one HTML file. Its policy lets it load nothing, and run no script but its own.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { plural } from '../../domain/text.js';
-import { packageVersion } from '../../host/version.js';
+import { plural } from '../../domain/text/format.js';
+import { packageVersion } from '../../host/primitives/version.js';
 import type { Verification } from '../verify/index.js';
 import { healingSection } from './drift.js';
 import { checksSection, childrenSection, issuesSection, steeringSection } from './findings.js';

@@ -1,8 +1,8 @@
 // Small pieces that several sections of the page use.
-import type { Excerpt } from '../../domain/job.js';
-import type { StoryStep } from './story.js';
+import type { Excerpt } from '../../domain/job/outcome.js';
 import type { View } from './gallery.js';
 import { html, trusted, type Content, type Markup } from './markup.js';
+import type { StoryStep } from './story.js';
 import { stateOf, type Tone } from './words.js';
 
 const SIGNS: Record<Tone, string> = {

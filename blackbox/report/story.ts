@@ -1,12 +1,16 @@
 // A job as a reader wants it told, from its events alone. The HTML and the Markdown report both draw on it.
-import type { CheckResult } from '../../domain/check.js';
-import type { EventOf, JobEvent } from '../../domain/event.js';
 import type { Issue } from '../../domain/inspector/issues.js';
-import type { Excerpt, JobSpec, StepStatus } from '../../domain/job.js';
-import { allSteps, ownSteps, stepLabel, type Step } from '../../domain/plan/plan.js';
-import { statusOf, type JobStatus } from '../../domain/status.js';
-import { emptySummary, fold, type Summary } from '../../domain/summary.js';
-import { clipStart } from '../../domain/text.js';
+import type { EventOf, JobEvent } from '../../domain/job/event.js';
+import { fold } from '../../domain/job/fold.js';
+import type { JobSpec } from '../../domain/job/job.js';
+import type { Excerpt, StepStatus } from '../../domain/job/outcome.js';
+import { statusOf, type JobStatus } from '../../domain/job/status.js';
+import { emptySummary, type Summary } from '../../domain/job/summary.js';
+import { allSteps, ownSteps, type Step } from '../../domain/plan/plan.js';
+import { stepLabel } from '../../domain/plan/step-path.js';
+import type { CheckResult } from '../../domain/steps/checks/schemas.js';
+import { isGoal } from '../../domain/steps/traits.js';
+import { clipStart } from '../../domain/text/format.js';
 import { readEvents } from '../events.js';
 import { showsWholeScreen } from '../frames.js';
 import { issuesOf } from '../issues.js';
@@ -204,7 +208,7 @@ class Teller {
   }
 
   private begin({ op, path, title, seq, at, by, intent, action }: EventOf<'step.started'>): void {
-    const isClaim = action.kind === 'pilot' || action.kind === 'mechanic';
+    const isClaim = isGoal(action);
     const facts = { op, path, title, seq, by, intent, start: Date.parse(at), label: stepLabel(path) };
     const step: StoryStep = {
       kind: 'step',

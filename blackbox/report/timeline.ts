@@ -1,7 +1,7 @@
 // Every step with the screen before and after it, beside the video.
 import { readFileSync } from 'node:fs';
-import { formatDuration } from '../../domain/duration.js';
-import { plural } from '../../domain/text.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { plural } from '../../domain/text/format.js';
 import type { Video } from '../video/video.js';
 import type { Gallery, Views } from './gallery.js';
 import { html, trusted, type Content, type Markup } from './markup.js';

@@ -1,8 +1,9 @@
 // The top of the page: all that someone with ten seconds needs.
-import { formatDuration } from '../../domain/duration.js';
-import { withoutQuote } from '../../domain/failure-words.js';
+import { withoutQuote } from '../../domain/job/failure-words.js';
 import { formatSpend } from '../../domain/pilot/budget.js';
-import { clip, clipStart } from '../../domain/text.js';
+import { isCleanUp } from '../../domain/plan/step-path.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { clip, clipStart } from '../../domain/text/format.js';
 import type { Verification } from '../verify/index.js';
 import { findingsNotice } from './drift.js';
 import type { Gallery } from './gallery.js';
@@ -136,7 +137,7 @@ function courseOf({ steps, end }: Story): Content {
 /** The last few before any clean-up, latest first. */
 export function lastStepsOf(story: Story): StoryStep[] {
   const steps = [story, ...story.descendants].flatMap((each) => each.steps);
-  const working = steps.filter(({ path, delegates }) => !path.startsWith('finally.') && !delegates);
+  const working = steps.filter(({ path, delegates }) => !isCleanUp(path) && !delegates);
   return working.sort((a, b) => b.start - a.start).slice(0, 5);
 }
 

@@ -1,6 +1,6 @@
 // What both kinds of report say in the same words.
-import type { JobStatus } from '../../domain/status.js';
-import { plural } from '../../domain/text.js';
+import type { JobStatus } from '../../domain/job/status.js';
+import { plural } from '../../domain/text/format.js';
 import type { Story, StoryStep } from './story.js';
 
 export type Tone = 'good' | 'bad' | 'wary' | 'quiet';

@@ -1,8 +1,8 @@
 // Checks one host's chain of events, and says of each break which event it is and what happened to it.
 import { statSync } from 'node:fs';
-import type { JobEvent } from '../../domain/event.js';
-import { clip, plural } from '../../domain/text.js';
-import { sha256 } from '../../host/files.js';
+import type { JobEvent } from '../../domain/job/event.js';
+import { clip, plural } from '../../domain/text/format.js';
+import { sha256 } from '../../host/primitives/files.js';
 import { parseEvent, readLines, streamFile, streamsIn } from '../events.js';
 import { readSeal, sealPath, type Seal } from '../seal.js';
 import type { Fault, Findings } from './findings.js';

@@ -1,6 +1,5 @@
 // What a job's events say about its other files.
-import type { EventOf, JobEvent } from '../../domain/event.js';
-import { outputPath } from '../../domain/summary.js';
+import { outputPath, type EventOf, type JobEvent } from '../../domain/job/event.js';
 import { segmentPath } from '../segments.js';
 import type { Item } from './findings.js';
 

@@ -1,7 +1,7 @@
 // A mission is a tree of black boxes, in which each parent's events name the heads of its children.
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { sha256 } from '../../host/files.js';
+import { sha256 } from '../../host/primitives/files.js';
 import { readLines, streamFile } from '../events.js';
 import { siblingFolder } from '../family.js';
 import { isInside } from '../paths.js';

@@ -1,14 +1,14 @@
 // Holds a black box's files against what its events say of them.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { clip } from '../../domain/text.js';
-import { sha256OfFile } from '../../host/files.js';
+import { clip } from '../../domain/text/format.js';
+import { sha256OfFile } from '../../host/primitives/files.js';
 import { readRange, sha256OfRange } from '../output.js';
 import { isInside } from '../paths.js';
 import { pictureClaim, type Claim } from './claims.js';
 import type { Fault, Findings, Item } from './findings.js';
 
-const NOUNS: Partial<Record<Item, string>> = { job: 'The frozen job', footage: 'The reel' };
+const NOUNS: Partial<Record<Item, string>> = { job: 'The frozen job', footage: 'The frame log' };
 const PICTURE = /\{"type":"picture","path":"(transcript\/pictures\/[\da-f]{64}\.\w+)"/g;
 
 export class FileCheck {
@@ -71,7 +71,7 @@ export class FileCheck {
     const last = claims.at(-1);
     const covered = last?.range?.end ?? size;
     if (!last || !hasEnded || covered >= size) return;
-    // Nothing reads a transcript or an output past its last event, whereas a reel is read to its end.
+    // Nothing reads a transcript or an output past its last event, whereas a frame log is read to its end.
     if (last.item === 'footage')
       this.report('changed', last, `: no event vouches for its last ${size - covered} bytes`);
     else

@@ -2,13 +2,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../domain/errors.js';
-import type { JobEvent } from '../../domain/event.js';
-import { emptySummary, type Summary } from '../../domain/summary.js';
-import { clip } from '../../domain/text.js';
-import { listIfPresent, sha256, sha256OfFile } from '../../host/files.js';
+import type { JobEvent } from '../../domain/job/event.js';
+import { emptySummary, type Summary } from '../../domain/job/summary.js';
+import { clip } from '../../domain/text/format.js';
+import { listIfPresent, sha256, sha256OfFile } from '../../host/primitives/files.js';
 import { filesIn, isDisposable } from '../paths.js';
 import { foldEvents } from '../summaries.js';
-import { videoStem } from '../video/reel.js';
+import { videoStem } from '../video/frame-log.js';
 import { readVideoMap } from '../video/video.js';
 import { legibleEvents, verifyChain, type Chain } from './chain.js';
 import { claimsOf } from './claims.js';
@@ -78,7 +78,7 @@ async function verifyVideo(folder: string, machine: string, { problems, notes }:
   if (!existsSync(join(folder, path))) return;
   if (!map) return void notes.push(`${path} has lost its map, so it is not evidence. A report makes both again.`);
   if (map.sha256 === (await sha256OfFile(join(folder, path)))) return;
-  const message = `The video ${path} was changed. Delete it, and a report makes it again from the reel.`;
+  const message = `The video ${path} was changed. Delete it, and a report makes it again from the frame log.`;
   problems.push({ what: 'changed', item: 'video', path, message });
 }
 
@@ -118,7 +118,7 @@ function noteStrays(folder: string, named: Set<string>, filmed: Set<string>, { n
       !/^events\/|^files\/[^/]+\/content$/.test(path),
   );
   for (const path of strays.filter((stray) => /^video\/.*\.reel$/.test(stray)))
-    problems.push({ what: 'added', item: 'footage', path, message: `The reel ${path} was added: no event names it.` });
+    problems.push({ what: 'added', item: 'footage', path, message: `The frame log ${path} was added: no event names it.` });
   const more = strays.length > STRAYS_SHOWN ? `, and ${strays.length - STRAYS_SHOWN} more` : '';
   if (strays.length > 0)
     notes.push(`No event names these, so they are not evidence: ${strays.slice(0, STRAYS_SHOWN).join(', ')}${more}.`);

@@ -1,5 +1,5 @@
 // Decides when each still appears in the video: action at its own pace, and waiting squeezed.
-import { isConfirmation, isSlight, type Still } from './reel.js';
+import { isConfirmation, isSlight, type Still } from './frame-log.js';
 import type { StepSpan } from './steps.js';
 
 export interface Chapter extends Pick<StepSpan, 'op' | 'path' | 'title' | 'seq'> {

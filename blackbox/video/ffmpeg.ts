@@ -3,10 +3,10 @@ import { setPriority } from 'node:os';
 import { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
-import type { HostEnvironment } from '../../domain/machine.js';
+import type { HostEnvironment } from '../../domain/machine/machine.js';
 import type { Size } from '../../domain/screen/frame.js';
-import { clipStart, oneLine, printable } from '../../domain/text.js';
-import { findProgram } from '../../host/programs.js';
+import { clipStart, oneLine, printable } from '../../domain/text/format.js';
+import { findProgram } from '../../host/primitives/programs.js';
 import type { Pixels } from './patch.js';
 
 export const INSTALL_FFMPEG = 'Install ffmpeg (apt-get install ffmpeg, brew install ffmpeg or winget install ffmpeg).';

@@ -1,13 +1,13 @@
 // The folders of recordings that belong to no job. Each is laid out like a black box's video.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { RECORDING_ID, type Recording } from '../../domain/recording.js';
-import { listIfPresent, readJson, replaceFile } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
+import { RECORDING_ID, type Recording } from '../../domain/machine/recording.js';
+import { listIfPresent, readJson, replaceFile } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
 import { readEvents, streamFile } from '../events.js';
 import { readSpec } from '../spec.js';
 import { spansOf, type StepSpan } from './steps.js';
-import type { Filming } from './video.js';
+import type { VideoSource } from './video.js';
 
 export const recordingFolder = (home: Home, id: string): string => home.path('recordings', id);
 
@@ -27,7 +27,7 @@ export function listRecordings(home: Home): Recording[] {
     .sort((a, b) => b.started_at.localeCompare(a.started_at));
 }
 
-export function filmingOf(home: Home, recording: Recording): Filming {
+export function videoSourceOf(home: Home, recording: Recording): VideoSource {
   const { id, machine, environment } = recording;
   const steps = stepsDuring(home, recording);
   return { folder: recordingFolder(home, id), machine: machine.name, title: machine.name, steps, environment };

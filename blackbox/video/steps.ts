@@ -1,6 +1,6 @@
-// A job's steps as spans of time, which is how they are found on a reel.
-import type { JobEvent } from '../../domain/event.js';
-import { stillAt, type Still } from './reel.js';
+// A job's steps as spans of time, which is how they are found on a frame log.
+import type { JobEvent } from '../../domain/job/event.js';
+import { stillAt, type Still } from './frame-log.js';
 
 export interface StepSpan {
   op: string;

@@ -1,19 +1,19 @@
-// A reel as a WebM, with a map from its time to the job's. Both are derived, and are made again when missing or stale.
+// A frame log as a WebM, with a map from its time to the job's. Both are derived, and are made again when missing or stale.
 import { randomUUID } from 'node:crypto';
 import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
-import type { HostEnvironment } from '../../domain/machine.js';
-import { stepLabel } from '../../domain/plan/plan.js';
+import type { HostEnvironment } from '../../domain/machine/machine.js';
+import { stepLabel } from '../../domain/plan/step-path.js';
 import type { Size } from '../../domain/screen/frame.js';
-import { listIfPresent, readJson, replaceFile, sha256OfFile } from '../../host/files.js';
+import { listIfPresent, readJson, replaceFile, sha256OfFile } from '../../host/primitives/files.js';
 import { readRange } from '../output.js';
 import { cutOf, type Cut } from './cut.js';
 import { encodeWebm, metadataOf, type Encoding } from './ffmpeg.js';
-import { Projector } from './projector.js';
-import { videoStem, type Still } from './reel.js';
+import { videoStem, type Still } from './frame-log.js';
+import { FramePlayer } from './frame-player.js';
 import type { StepSpan } from './steps.js';
 
 const count = z.int().min(0);
@@ -36,7 +36,7 @@ const mapSchema = z.object({
 export type VideoMap = z.infer<typeof mapSchema>;
 export type Video = VideoMap & { file: string };
 
-export interface Filming extends Pick<Encoding, 'background' | 'signal'> {
+export interface VideoSource extends Pick<Encoding, 'background' | 'signal'> {
   folder: string;
   machine: string;
   title: string;
@@ -49,11 +49,11 @@ const DARK = { width: 16, height: 16, rgb: Buffer.alloc(16 * 16 * 3) };
 const WEBM_MAGIC = '1a45dfa3';
 const ABANDONED_MS = 2 * 3_600_000;
 
-/** `undefined` if the reel holds no picture. Throws if ffmpeg is missing or fails. */
-export async function ensureVideo(filming: Filming): Promise<Video | undefined> {
-  const { folder, machine, steps, environment } = filming;
-  const projector = new Projector(folder, machine);
-  const { stills } = projector;
+/** `undefined` if the frame log holds no picture. Throws if ffmpeg is missing or fails. */
+export async function ensureVideo(videoSource: VideoSource): Promise<Video | undefined> {
+  const { folder, machine, steps, environment } = videoSource;
+  const framePlayer = new FramePlayer(folder, machine);
+  const { stills } = framePlayer;
   if (!stills.some(({ width }) => width > 0)) return undefined;
   const stem = join(folder, videoStem(machine));
   const file = `${stem}.webm`;
@@ -71,8 +71,8 @@ export async function ensureVideo(filming: Filming): Promise<Video | undefined> 
       ...chapter,
       title: `${stepLabel(chapter.path)}: ${chapter.title}`,
     }));
-    writeFileSync(metadata, metadataOf(filming.title, titled));
-    await encodeWebm(environment, { ...filming, size, frames: framesOf(projector, cut), metadata, out });
+    writeFileSync(metadata, metadataOf(videoSource.title, titled));
+    await encodeWebm(environment, { ...videoSource, size, frames: framesOf(framePlayer, cut), metadata, out });
     const bytes = statSync(out, { throwIfNoEntry: false })?.size ?? 0;
     if (bytes === 0 || readRange(out, '', 0, 4).toString('hex') !== WEBM_MAGIC)
       throw new CheckrideError('host', 'ffmpeg wrote no video. Run: checkride doctor');
@@ -109,10 +109,10 @@ async function settle(file: string): Promise<void> {
   }
 }
 
-async function* framesOf(projector: Projector, { shots, duration_ms }: Cut): Encoding['frames'] {
+async function* framesOf(framePlayer: FramePlayer, { shots, duration_ms }: Cut): Encoding['frames'] {
   // A video ends with its last frame, so the last picture comes once more.
   for (const { still, ms } of [...shots, { still: shots.at(-1)?.still ?? -1, ms: duration_ms }])
-    yield { ms, picture: (await projector.show(still)) ?? DARK };
+    yield { ms, picture: (await framePlayer.show(still)) ?? DARK };
 }
 
 /** Large enough for every resolution that the screen had. */

@@ -1,4 +1,4 @@
-import type { MachineRef } from '../reads.js';
+import type { MachineRef } from '../machine/reads.js';
 import type { Picture } from './views.js';
 
 export const SCREEN_SIZES = ['small', 'full'] as const;

@@ -1,9 +1,10 @@
 // What a job needs from a person, what it can be told, and what it will do next.
-import type { Control } from '../messages.js';
+import type { Control } from '../job/messages.js';
+import { PREFLIGHT } from '../job/preflight.js';
+import type { JobStatus } from '../job/status.js';
+import type { Summary } from '../job/summary.js';
 import { runningAmong } from '../mission/status.js';
-import { PREFLIGHT } from '../preflight.js';
-import type { JobStatus } from '../status.js';
-import type { Summary } from '../summary.js';
+import { stepOriginOf } from '../plan/step-path.js';
 import type { Need } from './views.js';
 
 export type Course = { path: string; title: string }[];
@@ -35,7 +36,7 @@ export function controlsOf(status: JobStatus, summary: Summary, hasScreen: boole
 
 /** Nothing while the job is off its course, as in a step of the engine's own. */
 export function upcomingOf(course: Course, { current, last }: Summary): string[] {
-  const place = current && !current.path.startsWith('manual.') ? current : last;
+  const place = current && stepOriginOf(current.path) !== 'manual' ? current : last;
   const at = course.findIndex(({ path }) => `${place?.path}.`.startsWith(`${path}.`));
   return place && at < 0 ? [] : course.slice(at + 1, at + 1 + UPCOMING_SHOWN).map(({ title }) => title);
 }

@@ -1,8 +1,8 @@
 // A job's timeline as it travels to a page: small changes, one for each event that a reader can see.
-import type { CheckResult } from '../check.js';
-import type { Channel } from '../event.js';
-import type { StepStatus } from '../job.js';
+import type { Channel } from '../job/event.js';
+import type { StepStatus } from '../job/outcome.js';
 import type { Point, Size } from '../screen/frame.js';
+import type { CheckResult } from '../steps/checks/schemas.js';
 
 /** Where an event's line begins. */
 export interface Place {

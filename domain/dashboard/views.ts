@@ -1,14 +1,14 @@
 // What the dashboard's operations take and return. The page is compiled against this file, and so are they.
 import type { Host } from '../fleet/hosts.js';
 import type { Entry as RegisterEntry } from '../inspector/register.js';
-import type { JobState, Role } from '../job.js';
-import type { PowerState } from '../machine.js';
-import type { Control } from '../messages.js';
+import type { JobState, Role } from '../job/job.js';
+import type { PowerState } from '../machine/machine.js';
+import type { Control } from '../job/messages.js';
 import type { TodoEdit } from '../pilot/todo.js';
 import type { Tally } from '../schedule/history.js';
 import type { Run } from '../schedule/schedule.js';
 import type { Size } from '../screen/frame.js';
-import type { JobStatus } from '../status.js';
+import type { JobStatus } from '../job/status.js';
 import type { Offsets, Place, StepEntry, TimelinePage } from './timeline.js';
 
 /** Why a job waits for a person. */

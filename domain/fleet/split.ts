@@ -2,7 +2,7 @@
 import type { Draft, DraftBranch, DraftStep } from '../plan/draft.js';
 import { titleOf } from '../plan/freeze.js';
 import { allSteps, SECTIONS, type Crew, type Section } from '../plan/plan.js';
-import { clip, plural } from '../text.js';
+import { clip, plural } from '../text/format.js';
 
 type Job = Record<Section, DraftStep[]>;
 

@@ -1,7 +1,8 @@
 // The rules that say whose fault a failed step is.
-import type { BodyOf } from '../event.js';
-import type { StepOutcome } from '../job.js';
-import { clip, oneLine, printable } from '../text.js';
+import type { BodyOf } from '../job/event.js';
+import type { StepOutcome } from '../job/outcome.js';
+import { isGoal, traitsOfKind } from '../steps/traits.js';
+import { clip, oneLine, printable } from '../text/format.js';
 import type { OpenStep } from '../watchdog/log.js';
 import type { Diagnosis, IssueClass } from './issues.js';
 
@@ -68,7 +69,7 @@ export function diagnose({ outcome, fault }: BodyOf<'step.ended'>, step: OpenSte
   const says = (rule: RegExp): boolean => rule.test(said) && !rule.test(check?.expected ?? '');
   const matching = (rules: [RegExp, Verdict][]): Verdict | undefined => rules.find(([rule]) => says(rule))?.[1];
   const observed = tidy(summary);
-  if (step?.kind === 'pilot' || step?.kind === 'mechanic') {
+  if (step && isGoal(step)) {
     const cause = summary.startsWith('The pilot gave up') ? 'gave_up' : 'unfinished';
     const whose = /^The API answered/.test(summary) ? 'infrastructure' : 'pilot';
     return { ...verdict(whose, cause, 'The pilot did not reach its goal'), expected: 'The goal is met.', observed };
@@ -116,10 +117,7 @@ function lastLines(text: unknown, count: number): string[] {
 function byFault(fault: BodyOf<'step.ended'>['fault'], step: OpenStep | undefined): Verdict {
   if (fault === 'input') return verdict('plan', 'step_failed', 'A step cannot be done as written');
   if (fault === 'unreachable') return verdict('infrastructure', 'unreachable', 'The machine could not be reached');
-  const isStage = ['start', 'stop', 'reboot', 'snapshot', 'restore', 'upload', 'vagrant', 'opentofu'].includes(
-    step?.kind ?? '',
-  );
-  const owner = isStage ? 'environment' : 'product';
+  const owner = step ? traitsOfKind(step.kind).blames : 'product';
   return fault === 'timeout'
     ? verdict(owner, 'timeout', 'A step timed out')
     : verdict(owner, 'step_failed', 'A step failed');

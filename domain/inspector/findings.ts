@@ -1,5 +1,5 @@
 // The three kinds of news that an unattended run can bring, which go to different people.
-import type { Summary } from '../summary.js';
+import type { Summary } from '../job/summary.js';
 import { issuesThatCount } from './register.js';
 
 const FINDINGS = {

@@ -1,14 +1,15 @@
 // What the inspector says of a job by rules alone, in four sizes.
-import { formatDuration } from '../duration.js';
-import { failureOf, type Failure } from '../failure.js';
-import { fromKeyLine, leadOf } from '../failure-words.js';
+import { failureOf } from '../job/failure.js';
+import { fromKeyLine, leadOf } from '../job/failure-words.js';
+import type { Failure } from '../job/outcome.js';
+import type { JobStatus } from '../job/status.js';
+import { describeStepsDone } from '../job/steps-done.js';
+import type { Summary } from '../job/summary.js';
 import { formatPilot } from '../pilot/status.js';
-import { stepLabel } from '../plan/plan.js';
+import { stepLabel } from '../plan/step-path.js';
 import type { Region } from '../screen/frame.js';
-import type { JobStatus } from '../status.js';
-import { describeStepsDone } from '../steps-done.js';
-import type { Summary } from '../summary.js';
-import { oneLine, printable } from '../text.js';
+import { formatDuration } from '../text/duration.js';
+import { oneLine, printable } from '../text/format.js';
 import { nameAlarm } from '../watchdog/alarms.js';
 import type { Issue, IssueClass, RecordedIssue } from './issues.js';
 import { decisiveIssue } from './register.js';

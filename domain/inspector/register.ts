@@ -1,9 +1,9 @@
 // Folds a job's events into its issues.
-import type { EventOf, JobEvent } from '../event.js';
-import { failureOf, isCleanUp, type FailureLog } from '../failure.js';
-import { TERMINATED } from '../job.js';
-import type { PilotLog } from '../pilot/log.js';
-import { isHealing } from '../replay/healing.js';
+import type { EventOf, JobEvent } from '../job/event.js';
+import { failureOf, type FailureLog } from '../job/failure.js';
+import { TERMINATED } from '../job/job.js';
+import type { PilotLog } from '../pilot/records.js';
+import { isCleanUp, isHealing } from '../plan/step-path.js';
 import { CAUSES, OF_A_STEP, type Cause } from '../watchdog/alarms.js';
 import type { OpenStep, WatchLog } from '../watchdog/log.js';
 import { diagnose, DRIFT, tidy } from './diagnosis.js';

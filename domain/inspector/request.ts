@@ -1,6 +1,6 @@
 // What the inspector's workflow is asked, and what it gives back.
 import type { PilotSite } from '../pilot/records.js';
-import type { Audience } from '../status.js';
+import type { Audience } from '../settings/access.js';
 import type { Answer, Inspection, Size } from './inspection.js';
 
 export interface Question {

@@ -1,9 +1,9 @@
 // A job's last turns, folded from its events, so that reading them costs the same however long the job is.
-import type { EventOf, JobEvent } from '../event.js';
-import type { StepStatus } from '../job.js';
-import { stepLabel } from '../plan/plan.js';
+import type { EventOf, JobEvent } from '../job/event.js';
+import type { StepStatus } from '../job/outcome.js';
+import { stepLabel } from '../plan/step-path.js';
 import { ENGINE } from '../replay/healing.js';
-import { clip, clipStart, oneLine, printable } from '../text.js';
+import { clip, clipStart, oneLine, printable } from '../text/format.js';
 import { nameAlarm } from '../watchdog/alarms.js';
 
 export interface TrailAction {

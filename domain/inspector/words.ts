@@ -1,8 +1,8 @@
 // An inspection as text. Each value is kept to one line, so that a guest's or a model's words cannot pass for a row.
-import { leadOf, transcriptOf } from '../failure-words.js';
-import { stepLabel } from '../plan/plan.js';
+import { leadOf, transcriptOf } from '../job/failure-words.js';
+import { stepLabel } from '../plan/step-path.js';
 import { centreOf } from '../screen/frame.js';
-import { oneLine, printable } from '../text.js';
+import { oneLine, printable } from '../text/format.js';
 import type { Answer, Inspection, IssueInBrief, ScreenView } from './inspection.js';
 import { describeHistory, type Issue } from './issues.js';
 import type { Turn } from './trail.js';

@@ -1,7 +1,7 @@
 // The mechanic's tools. Each that acts is one member of the action union, and takes its input from that schema.
 import { z } from 'zod';
-import { actionSchemas, type Action, type ActionKind } from '../action.js';
-import { duration, exactlyOne, text, timeLimit } from '../fields.js';
+import { actionSchemas, type Action, type ActionKind } from '../steps/index.js';
+import { duration, exactlyOne, text, timeLimit } from '../schema/fields.js';
 import { defineTool, type PilotTool } from '../pilot/tool.js';
 import { CREW_TOOLS } from '../pilot/tools.js';
 

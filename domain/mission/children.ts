@@ -1,40 +1,14 @@
 // A job's children: what each is started with, and what its parent records of it.
-import type { CheckResult } from '../check.js';
-import type { JobEvent } from '../event.js';
-import type { Failure } from '../failure.js';
-import type { RecordedIssue } from '../inspector/issues.js';
-import { leaseKeysOf, slotOf, type JobEnding, type JobSpec } from '../job.js';
-import { allSteps, type Branch, type Crew, type Plan, type Step } from '../plan/plan.js';
-import type { SavedValues } from '../saved.js';
-import type { Summary } from '../summary.js';
-import { clip } from '../text.js';
-
-export type ChildEvent =
-  | { type: 'child.started'; op: string; child: string; name: string; role: Crew; host?: string }
-  /** `heads` ties the child's own chain into its parent's. */
-  | ({
-      type: 'child.ended';
-      op: string;
-      child: string;
-      name: string;
-      checks: CheckResult[];
-      issues: string[];
-      register?: Omit<RecordedIssue, 'evidence'>[];
-      failure?: Failure;
-      heads: Record<string, string>;
-    } & JobEnding);
-
-export interface ChildEntry {
-  job_id: string;
-  name: string;
-  role: Crew;
-  /** The name of its host, if that has announced itself. */
-  host?: string;
-  ending?: Pick<JobEnding, 'status' | 'outcome'>;
-}
+import type { JobEvent } from '../job/event.js';
+import { leaseKeysOf, slotOf, type JobSpec } from '../job/job.js';
+import type { SavedValues } from '../job/saved.js';
+import type { Summary } from '../job/summary.js';
+import { allSteps, type Branch, type Plan, type Step } from '../plan/plan.js';
+import type { CheckResult } from '../steps/checks/schemas.js';
+import { clip } from '../text/format.js';
 
 /** What a parent lends: the fencing tokens of its root's leases, and the saved values that the child refers to. */
-export interface Loan {
+export interface LentState {
   tokens: Record<string, number>;
   saved: SavedValues;
 }
@@ -51,19 +25,19 @@ export function childSpec(parent: JobSpec, step: Step, branch: Branch, id: strin
   return {
     ...parent,
     ...{ id, role, parent: parent.id, forked_from: null, created_at: now, expires_at: undefined, schedule: undefined },
-    ...{ host, project, rewind: undefined, outposts: host === parent.host ? outpostsOf(parent, branch) : undefined },
+    ...{ host, project, rewind: undefined, outposts: host === parent.host ? remoteSitesOf(parent, branch) : undefined },
     plan: { ...parent.plan, fail_fast: undefined, ...own, deadline_ms, vars: { ...parent.plan.vars, ...vars } },
     site: { ...site, machines: Object.fromEntries(machines) },
   };
 }
 
-function outpostsOf({ outposts }: JobSpec, branch: Branch): JobSpec['outposts'] {
+function remoteSitesOf({ outposts }: JobSpec, branch: Branch): JobSpec['outposts'] {
   const hosts = allSteps(branch).flatMap(({ branches = [] }) => branches.map(({ host }) => host));
   return outposts && Object.fromEntries(Object.entries(outposts).filter(([host]) => hosts.includes(host)));
 }
 
 /** A child on another host knows that host's machines by their bare keys, and no others. */
-export function tokensFor(child: JobSpec, parent: JobSpec, tokens: Loan['tokens']): Loan['tokens'] {
+export function tokensFor(child: JobSpec, parent: JobSpec, tokens: LentState['tokens']): LentState['tokens'] {
   if (child.host === parent.host) return tokens;
   return Object.fromEntries(leaseKeysOf(child).map((key) => [key, tokens[slotOf(parent, child.host, key)] ?? 0]));
 }

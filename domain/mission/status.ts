@@ -1,23 +1,10 @@
 // The children's part of a job's status. A job that waits for its children stands as they do.
-import { controlCall } from '../control-call.js';
-import type { JobState, Phase } from '../job.js';
-import type { Crew } from '../plan/plan.js';
-import type { Audience, JobStatus } from '../status.js';
-import { clip } from '../text.js';
-import type { ChildEntry } from './children.js';
-
-export interface ChildStatus {
-  job_id: string;
-  name: string;
-  role: Crew;
-  host?: string;
-  status: JobState;
-  phase: Phase;
-  outcome: string;
-  blocked_by?: string;
-  question_id?: string;
-  children?: ChildStatus[];
-}
+import { controlCall } from '../job/control-call.js';
+import type { JobStatus } from '../job/status.js';
+import type { Audience } from '../settings/access.js';
+import { clip } from '../text/format.js';
+import type { ChildStatus } from './child-status.js';
+import type { ChildEntry } from './records.js';
 
 // A reply must fit an agent's context. Those that succeeded are left out first.
 const CHILDREN_SHOWN = 50;
@@ -61,13 +48,6 @@ export function blockedAmong(children: ChildStatus[] = []): ChildStatus[] {
 
 export function runningAmong(children: ChildStatus[] = []): ChildStatus[] {
   return children.flatMap((child) => (child.phase === 'finished' ? [] : [child, ...runningAmong(child.children)]));
-}
-
-export function formatChildren(children: ChildStatus[] = [], above = ''): string[] {
-  return children.flatMap(({ job_id, name, role, status, outcome, children: below }) => [
-    `${status}: ${above}${name} (${role} job ${job_id})${status === 'SUCCESS' ? '' : ` ${outcome}`}`,
-    ...formatChildren(below, `${above}${name} / `),
-  ]);
 }
 
 function rowOf({ ending, ...entry }: ChildEntry, live: JobStatus | undefined, parent: JobStatus): ChildStatus {

@@ -1,6 +1,7 @@
 // The engine's words to a pilot. Whatever came from a machine is fenced as data, and cannot close its fence.
+import { stepOriginOf } from '../plan/step-path.js';
+import type { Notice, PastAction, PilotLog } from './records.js';
 import { formatTodo } from './todo.js';
-import type { Deed, Notice, PilotLog } from './log.js';
 
 /** Disarms the tags by which a pilot tells who is speaking. */
 export function defuse(text: string): string {
@@ -16,7 +17,7 @@ export function briefOf(log: PilotLog): string {
   const sections: [string, string[]][] = [
     ['Notes that the pilot left', notes ? [notes] : []],
     ['The TODO list', formatTodo(todo.items)],
-    ['The latest actions', deeds.map(formatDeed)],
+    ['The latest actions', deeds.map(formatPastAction)],
     ["The pilot's last claim", claim ? [claim.text] : []],
     ['Checks that failed after it', failures ?? []],
   ];
@@ -36,7 +37,7 @@ export function formatNotice(notice: Notice, log: PilotLog): string {
         `The operator edited the TODO list. It is now:\n${asData(formatTodo(log.todo.items).join('\n'))}`,
       );
     case 'takeover': {
-      const done = log.deeds.filter(({ path }) => path.startsWith('manual.')).map(formatDeed);
+      const done = log.deeds.filter(({ path }) => stepOriginOf(path) === 'manual').map(formatPastAction);
       const record = done.length > 0 ? ` What was done by hand:\n${asData(done.join('\n'))}` : '';
       return fromEngine(`A person took the machine over. Look at it afresh before you act.${record}`);
     }
@@ -51,6 +52,6 @@ export function formatNotice(notice: Notice, log: PilotLog): string {
   }
 }
 
-function formatDeed({ path, title, intent, status, summary }: Deed): string {
+function formatPastAction({ path, title, intent, status, summary }: PastAction): string {
   return `${path}: ${title}${intent ? ` (to: ${intent})` : ''} -> ${status}${summary ? `: ${summary}` : ''}`;
 }

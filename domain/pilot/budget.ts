@@ -1,4 +1,4 @@
-import { formatDuration, milliseconds } from '../duration.js';
+import { formatDuration, milliseconds } from '../text/duration.js';
 
 export interface Budget {
   turns: number;

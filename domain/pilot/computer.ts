@@ -1,8 +1,8 @@
 // The API's computer toolset, as members of the action union. Its coordinates are those of the last whole screenshot
 // that the model saw, whose frame id maps them back through our scaling.
 import { z } from 'zod';
-import type { Action, ActionOf } from '../action.js';
-import { integer, text, timeLimit } from '../fields.js';
+import type { Action, ActionOf } from '../steps/index.js';
+import { integer, text, timeLimit } from '../schema/fields.js';
 import { defineTool, type Intention, type PilotTool, type Surroundings } from './tool.js';
 
 export const COMPUTER_TOOLSET = { type: 'computer_toolset_20260801' } as const;

@@ -1,56 +1,13 @@
 // A pilot's state, folded from the job's events. Status, the next model turn and a pilot who picks the job up all read it.
-import { isGoal } from '../action-kinds.js';
-import type { EventOf, JobEvent } from '../event.js';
-import type { StepStatus } from '../job.js';
+import type { EventOf, JobEvent } from '../job/event.js';
+import { stepOriginOf } from '../plan/step-path.js';
 import { ENGINE } from '../replay/healing.js';
-import { clip } from '../text.js';
+import { isGoal } from '../steps/traits.js';
+import { clip } from '../text/format.js';
 import { explainAlarm } from '../watchdog/alarms.js';
-import { DEFAULT_BUDGET, tokensOf, type Budget, type Spend } from './budget.js';
-import { MODEL, type Claim, type Picture, type SegmentMark } from './records.js';
-import { applyEdit, type TodoList } from './todo.js';
-
-/** Something that the pilot must hear before it acts again. */
-export type Notice = { id: string } & (
-  | { kind: 'steering'; message: string; actor: string; text: string }
-  | { kind: 'todo' | 'takeover'; actor: string }
-  | { kind: 'watchdog'; alarm: string; text: string }
-  | { kind: 'sent_back'; failures: string[]; attempts_left: number }
-);
-
-export interface Deed {
-  path: string;
-  title: string;
-  by: string;
-  intent?: string;
-  status: StepStatus | 'running';
-  summary?: string;
-}
-
-export interface PilotLog {
-  /** The latest pilot step. `flying` until it ends. */
-  step?: { op: string; path: string; title: string; goal: string; since: string; attached: boolean; flying: boolean };
-  budget: Budget;
-  spend: Spend;
-  /** When the clock of `spend.ms` was last started. It stands while the job waits for a person. */
-  clock?: number;
-  inbox: Notice[];
-  /** Steering that was delivered, which a new segment must still honour. */
-  heard: { message: string; text: string; answered: boolean }[];
-  todo: TodoList;
-  deeds: Deed[];
-  /** Commands that were left running, until the model has been told of their end. */
-  left_running: string[];
-  pictures: Picture[];
-  segment?: SegmentMark & { closed: boolean };
-  intent?: string;
-  notes?: string;
-  claim?: Claim;
-  failures?: string[];
-  attempts_left?: number;
-  waiting?: { reason: string; until: string };
-  flown_by?: string;
-  taken_over_by?: string;
-}
+import { DEFAULT_BUDGET, tokensOf, type Spend } from './budget.js';
+import { MODEL, type Notice, type PilotLog } from './records.js';
+import { applyEdit } from './todo.js';
 
 const KEPT = { deeds: 25, heard: 30 };
 
@@ -134,7 +91,7 @@ function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
     Object.assign(log, { claim: undefined, failures: undefined, left_running: [], flown_by: undefined });
     setClock(log, event, true);
   }
-  if (by === undefined || by === ENGINE || path.startsWith('before.')) return;
+  if (by === undefined || by === ENGINE || stepOriginOf(path) === 'before') return;
   log.intent = intent ?? log.intent;
   if (event.call && log.step?.attached) for (const heard of log.heard) heard.answered = true;
   log.deeds.push({ path, title, by, intent: intent && clip(intent, 200), status: 'running' });
@@ -144,8 +101,9 @@ function foldStart(log: PilotLog, event: EventOf<'step.started'>): void {
 
 function foldEnd(log: PilotLog, event: EventOf<'step.ended'>): void {
   if (event.op === log.step?.op) return land(log, event);
-  const deed = log.deeds.findLast(({ path }) => path === event.path);
-  if (deed) Object.assign(deed, { status: event.outcome.status, summary: clip(event.outcome.summary, 300) });
+  const pastAction = log.deeds.findLast(({ path }) => path === event.path);
+  if (pastAction)
+    Object.assign(pastAction, { status: event.outcome.status, summary: clip(event.outcome.summary, 300) });
 }
 
 function foldTurn(log: PilotLog, event: EventOf<'pilot.turn'>): void {

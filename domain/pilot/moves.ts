@@ -1,6 +1,6 @@
 // What the workflow and the pilot's activities say to each other.
-import type { StepRequest, StopReason } from '../job.js';
-import type { SavedValues } from '../saved.js';
+import type { StepRequest, StopReason } from '../job/job.js';
+import type { SavedValues } from '../job/saved.js';
 import type { Claim } from './records.js';
 
 export interface TurnRequest {

@@ -1,9 +1,9 @@
 // What a pilot adds to a job's spec and to its black box.
+import type { StepStatus } from '../job/outcome.js';
 import type { Step } from '../plan/plan.js';
-import type { Budget, Usage } from './budget.js';
-import type { PilotLog } from './log.js';
+import type { Budget, Spend, Usage } from './budget.js';
 import type { PilotSettings } from './schemas.js';
-import type { TodoEdit } from './todo.js';
+import type { TodoEdit, TodoList } from './todo.js';
 
 export const API_KEY = 'ANTHROPIC_API_KEY';
 
@@ -115,3 +115,46 @@ export type PilotEvent =
 export const MODEL = 'pilot';
 
 export const callPath = (path: string, turn: number, index: number): string => `${path}.${turn}.${index + 1}`;
+
+/** Something that the pilot must hear before it acts again. */
+export type Notice = { id: string } & (
+  | { kind: 'steering'; message: string; actor: string; text: string }
+  | { kind: 'todo' | 'takeover'; actor: string }
+  | { kind: 'watchdog'; alarm: string; text: string }
+  | { kind: 'sent_back'; failures: string[]; attempts_left: number }
+);
+
+export interface PastAction {
+  path: string;
+  title: string;
+  by: string;
+  intent?: string;
+  status: StepStatus | 'running';
+  summary?: string;
+}
+
+export interface PilotLog {
+  /** The latest pilot step. `flying` until it ends. */
+  step?: { op: string; path: string; title: string; goal: string; since: string; attached: boolean; flying: boolean };
+  budget: Budget;
+  spend: Spend;
+  /** When the clock of `spend.ms` was last started. It stands while the job waits for a person. */
+  clock?: number;
+  inbox: Notice[];
+  /** Steering that was delivered, which a new segment must still honour. */
+  heard: { message: string; text: string; answered: boolean }[];
+  todo: TodoList;
+  deeds: PastAction[];
+  /** Commands that were left running, until the model has been told of their end. */
+  left_running: string[];
+  pictures: Picture[];
+  segment?: SegmentMark & { closed: boolean };
+  intent?: string;
+  notes?: string;
+  claim?: Claim;
+  failures?: string[];
+  attempts_left?: number;
+  waiting?: { reason: string; until: string };
+  flown_by?: string;
+  taken_over_by?: string;
+}

@@ -1,6 +1,6 @@
 // What people write about a pilot: its settings, its step, a budget and edits to the TODO list.
 import { z } from 'zod';
-import { environment, exactlyOne, flag, identifier, integer, oneOrMany, text, timeLimit } from '../fields.js';
+import { environment, exactlyOne, identifier, integer, oneOrMany, text, timeLimit } from '../schema/fields.js';
 import { TODO_LIMITS, TODO_STATES } from './todo.js';
 
 const amount = z.preprocess(
@@ -53,22 +53,6 @@ export type SideCar = z.infer<typeof server>;
 
 export const goalText = text.max(20_000);
 
-export const pilotAction = z.strictObject({
-  kind: z.literal('pilot'),
-  goal: goalText,
-  files: oneOrMany(text).optional(),
-  secrets: z.array(identifier).optional(),
-  attached: flag.optional(),
-});
-
-export const toolAction = z.strictObject({
-  kind: z.literal('tool'),
-  server: identifier,
-  call: text,
-  // As JSON text, because a plan's scalars are all read as text and a server's schema wants real numbers.
-  input: text.refine(isJsonObject, 'must be a JSON object in quotes, such as \'{"id": 7}\'.').optional(),
-});
-
 const item = text.max(TODO_LIMITS.length);
 const itemId = integer(1, 1_000_000);
 
@@ -79,11 +63,3 @@ export const todoFields = {
     .optional(),
   remove: oneOrMany(itemId).optional(),
 };
-
-function isJsonObject(value: string): boolean {
-  try {
-    return JSON.parse(value) instanceof Object && value.trimStart().startsWith('{');
-  } catch {
-    return false;
-  }
-}

@@ -1,7 +1,7 @@
 // The pilot's part of a job's status. Its claim stands here, apart from the engine's verdict.
 import { formatSpend, type Budget, type Spend } from './budget.js';
-import { spendAt, type PilotLog } from './log.js';
-import { MODEL, type Claim } from './records.js';
+import { spendAt } from './log.js';
+import { MODEL, type Claim, type PilotLog } from './records.js';
 import type { TodoItem } from './todo.js';
 
 export interface PilotStatus {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import type { Action } from '../action.js';
+import type { Action } from '../steps/index.js';
 import { CheckrideError } from '../errors.js';
-import { checkAgainst } from '../schema-problems.js';
+import { checkAgainst } from '../schema/problems.js';
 import type { Order, Picture } from './records.js';
 
 /** An order whose action has not yet been held against what the job allows. */

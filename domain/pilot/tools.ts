@@ -1,11 +1,12 @@
 // The built-in pilot's own tools. Those that touch a machine only build a member of the action union.
 import { z } from 'zod';
-import { snapshotName, type Action } from '../action.js';
-import { commandOptions } from '../check.js';
-import { milliseconds } from '../duration.js';
 import { CheckrideError } from '../errors.js';
-import { commandText, duration, exactlyOne, flag, text, timeLimit } from '../fields.js';
-import { GUEST_FILE_BYTES } from '../guest.js';
+import { GUEST_FILE_BYTES } from '../machine/guest.js';
+import { commandText, duration, exactlyOne, flag, text, timeLimit } from '../schema/fields.js';
+import { commandOptions } from '../steps/commands/schemas.js';
+import type { Action } from '../steps/index.js';
+import { snapshotName } from '../steps/snapshots/schemas.js';
+import { milliseconds } from '../text/duration.js';
 import { clickText } from './computer.js';
 import { todoFields } from './schemas.js';
 import { defineTool, type Intention, type PilotTool } from './tool.js';

@@ -1,5 +1,5 @@
-import type { JobEvent } from '../event.js';
-import { oneLine } from '../text.js';
+import type { JobEvent } from '../job/event.js';
+import { oneLine } from '../text/format.js';
 import type { TodoEdit } from './todo.js';
 
 /** A pilot's events as lines of a job's log. A model's words are kept to one line, so that they cannot forge another. */

@@ -1,12 +1,13 @@
 // Reads the steps that hold other steps: `parallel`, `matrix`, and `mechanic` or `pilot` with steps in place of a goal.
 import { z } from 'zod';
-import type { ActionOf } from '../action.js';
-import { isMapping } from '../document.js';
-import { flag, integer, text, timeLimit } from '../fields.js';
-import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema-problems.js';
-import { clip } from '../text.js';
+import { isMapping } from '../schema/document.js';
+import { flag, integer, text, timeLimit } from '../schema/fields.js';
+import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema/problems.js';
+import type { ActionOf } from '../steps/index.js';
+import { clip } from '../text/format.js';
+import { PLAN_LIMITS } from './limits.js';
 import { nameOfCell, readMatrix, type Cell } from './matrix.js';
-import { PLAN_LIMITS, SECTIONS, type Crew, type Section } from './plan.js';
+import { SECTIONS, type Crew, type Section } from './plan.js';
 import { optionsSchema, type StepOptions } from './step-syntax.js';
 
 /** The entries of each section as they were written, each with its place in the file. */

@@ -1,6 +1,6 @@
 // Decides which goals are flown by a child job: those of the other crew, and in a mission's own steps all of them.
-import { isGoal } from '../action-kinds.js';
-import { clip, oneLine } from '../text.js';
+import { isGoal } from '../steps/traits.js';
+import { clip, oneLine } from '../text/format.js';
 import type { DraftBranch, DraftStep } from './draft.js';
 import { SECTIONS, type Crew, type Section } from './plan.js';
 

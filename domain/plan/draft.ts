@@ -1,10 +1,9 @@
 // A plan as it was read: its includes are inlined, and each step still knows its place in its file.
-import type { Action } from '../action.js';
-import type { Place } from '../document.js';
 import type { Problem } from '../errors.js';
-import type { PlanSource } from '../replay/healing.js';
+import type { Place } from '../schema/document.js';
+import type { Action } from '../steps/index.js';
 import type { Header } from './header.js';
-import type { Crew, Section } from './plan.js';
+import type { Crew, PlanSource, Section } from './plan.js';
 import type { StepOptions } from './step-syntax.js';
 
 export interface PlanFile {

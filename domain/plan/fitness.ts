@@ -1,23 +1,23 @@
-import { needOf, scriptOf } from '../action-traits.js';
-import type { Action } from '../action.js';
 import { messageOf } from '../errors.js';
-import { unfitnessForHostTools } from '../host-tools/fitness.js';
-import type { MachineSpec } from '../machine.js';
-import { writePowerShellScript } from '../powershell-script.js';
-import { parseTemplate } from '../template.js';
-import { unfitnessForVm } from '../vm/traits.js';
-import { windowsInterpreter } from '../windows.js';
+import type { MachineSpec } from '../machine/machine.js';
+import { hasScreen, keysWith, PROVIDERS } from '../machine/providers.js';
+import { writePowerShellScript } from '../scripts/powershell.js';
+import { windowsInterpreter } from '../scripts/windows.js';
+import { unfitnessForVagrant } from '../steps/host-programs/fitness.js';
+import type { Action } from '../steps/index.js';
+import { traitOf } from '../steps/traits.js';
+import { parseTemplate } from '../text/template.js';
 
 /** Why this machine can never do this action, if it cannot. */
 export function unfitness(action: Action, machine: MachineSpec): string | undefined {
-  const need = needOf(action);
-  const forHostTools = unfitnessForHostTools(action, need, machine);
-  if (forHostTools) return forHostTools;
-  if ((need === 'shell' || (need && scriptOf(action) !== undefined)) && !machine.shell) {
+  const need = traitOf(action, 'needs');
+  const forProvider = unfitnessForProvider(action, machine);
+  if (forProvider) return forProvider;
+  if ((need === 'shell' || (need && traitOf(action, 'script') !== undefined)) && !machine.shell) {
     return `"${action.kind}" needs a shell, and "${machine.name}" has none. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`;
   }
   if (need === 'driver' && !machine.driver) {
-    return `"${action.kind}" needs a hypervisor, and "${machine.name}" has only a shell. Remove the step, or add "virtualbox:" or "qemu:" to its entry.`;
+    return `"${action.kind}" needs a hypervisor, and "${machine.name}" has only a shell. Remove the step, or add ${keysWith('screen')} to its entry.`;
   }
   if (machine.protected && action.kind === 'restore') {
     return `"${machine.name}" is protected, so it is never restored. Remove the step, or "protected" from its entry.`;
@@ -29,7 +29,7 @@ export function unfitness(action: Action, machine: MachineSpec): string | undefi
 
 function unfitnessForWindows(action: Action): string | undefined {
   try {
-    const parts = parseTemplate(scriptOf(action) ?? '').map((part) =>
+    const parts = parseTemplate(traitOf(action, 'script') ?? '').map((part) =>
       typeof part === 'string' ? part : { variable: part.name },
     );
     if (windowsInterpreter('shell' in action && action.kind !== 'wait' ? action.shell : undefined) !== 'cmd')
@@ -46,4 +46,26 @@ function unfitnessForPosix(action: Action, { name }: MachineSpec): string | unde
   return (
     feature && `${feature} is for Windows. If "${name}" is Windows, add "os: windows" to its entry in checkride.yaml.`
   );
+}
+
+function unfitnessForVm(action: Action, machine: MachineSpec): string | undefined {
+  const { kind } = action;
+  const { name } = machine;
+  const isDestructive = action.kind !== 'snapshot' && action.kind !== 'delete_snapshot' && traitOf(action, 'destroys');
+  if (isDestructive && machine.protected)
+    return `"${name}" is protected, so it is never deleted. Remove the step, or "protected" from its entry.`;
+  return kind === 'create' && machine.ephemeral
+    ? `"${name}" is ephemeral, so each job gets a new clone of it anyway. Remove the step.`
+    : undefined;
+}
+
+function unfitnessForProvider(action: Action, machine: MachineSpec): string | undefined {
+  const { name, driver } = machine;
+  const forVagrant = unfitnessForVagrant(action, machine);
+  if (forVagrant !== undefined || !driver || hasScreen(machine)) return forVagrant;
+  const { noun } = PROVIDERS[driver.kind];
+  if (action.kind === 'reboot') return `"${name}" is a ${noun}, which cannot reboot. Use "stop" and "start".`;
+  return traitOf(action, 'needs') === 'driver' && action.kind !== 'stop'
+    ? `"${action.kind}" needs a hypervisor, and "${name}" is a ${noun}. Remove the step.`
+    : undefined;
 }

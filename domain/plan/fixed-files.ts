@@ -1,5 +1,4 @@
 // The host's files that a plan sends or compares a screen with. A job fixes them when it starts.
-import type { Action } from '../action.js';
 
 export interface FixedFile {
   /** The path or glob with its variables filled in, and the folders against which it is tried. */
@@ -13,11 +12,6 @@ export interface FixedFile {
     /** Absent for a large one, which the worker hashes so that the caller need not wait. */
     sha256?: string;
   };
-}
-
-/** These run programs on the host, so a file that changes during one is the job's own work. */
-export function mayWriteHostFiles({ kind }: Action): boolean {
-  return ['host', 'packer', 'opentofu', 'vagrant', 'tool'].includes(kind);
 }
 
 export const keyOfFile = ({ pattern, folders }: FixedFile): string => JSON.stringify([pattern, folders]);

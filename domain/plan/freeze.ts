@@ -1,13 +1,12 @@
 // The last stage of reading a plan: a draft that has no problems becomes the plan that a job carries.
-import { defaultTimeout, detailOf } from '../action-traits.js';
-import type { Action } from '../action.js';
-import { milliseconds } from '../duration.js';
-import type { PlanSource } from '../replay/healing.js';
 import { policyOf } from '../rewind/settings.js';
-import { formatReference, renderTemplate } from '../template.js';
-import { clip, oneLine } from '../text.js';
+import type { Action } from '../steps/index.js';
+import { detailOf, traitOf } from '../steps/traits.js';
+import { milliseconds } from '../text/duration.js';
+import { clip, oneLine } from '../text/format.js';
+import { formatReference, renderTemplate } from '../text/template.js';
 import type { Draft, DraftBranch, DraftStep } from './draft.js';
-import { DEFAULT_DEADLINE, type Branch, type Plan, type Section, type Step } from './plan.js';
+import { DEFAULT_DEADLINE, type Branch, type Plan, type PlanSource, type Section, type Step } from './plan.js';
 
 // Clean-up runs even after the deadline, so nothing else would bound it.
 const CLEAN_UP_TIMEOUT_MS = 30 * 60_000;
@@ -29,7 +28,7 @@ export function freezePlan(draft: Draft, freezing: Freezing): Plan {
     action: step.action,
     machine: freezing.machineOf(step),
     timeout_ms:
-      step.timeout === undefined ? (defaultTimeout(step.action) ?? fallbackTimeout) : milliseconds(step.timeout),
+      step.timeout === undefined ? (traitOf(step.action, 'timeout') ?? fallbackTimeout) : milliseconds(step.timeout),
     when: step.when,
     intent: step.intent,
     place: draft.header.heal ? step.place : undefined,

@@ -1,11 +1,12 @@
 // A goal-state file says what must be true of some VMs. It is read as a plan that has only checks.
 import { z } from 'zod';
-import { isMapping, type SourceDocument } from '../document.js';
-import { commandText, environment, flag, text } from '../fields.js';
-import { checkAgainst } from '../schema-problems.js';
-import { clip } from '../text.js';
+import { isMapping, type SourceDocument } from '../schema/document.js';
+import { commandText, environment, flag, text } from '../schema/fields.js';
+import { checkAgainst } from '../schema/problems.js';
+import { clip } from '../text/format.js';
 import type { Draft, PlanFile } from './draft.js';
-import { PLAN_LIMITS } from './plan.js';
+import { PLAN_LIMITS } from './limits.js';
+import { stepPath } from './step-path.js';
 
 /** Every scalar is read as typed, so a null that a program wrote for a key that it has no value for arrives as text. */
 const optional = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
@@ -69,5 +70,9 @@ export function readGoalState(
       machinePlace: document.locate(['vms', vm, 'vm_name']),
     })),
   );
-  return { header, checks: checks.map((step, index) => ({ ...step, path: `checks.${index + 1}` })), problems: [] };
+  return {
+    header,
+    checks: checks.map((step, index) => ({ ...step, path: stepPath('checks', index + 1) })),
+    problems: [],
+  };
 }

@@ -1,12 +1,12 @@
 // The keys at the top of a plan.
 import { z } from 'zod';
-import { flag, identifier, integer, text, timeLimit } from '../fields.js';
 import { budgetSchema } from '../pilot/schemas.js';
-import { PREFLIGHT_MODES } from '../preflight.js';
 import { checkpointsSchema } from '../rewind/settings.js';
+import { flag, identifier, integer, text, timeLimit } from '../schema/fields.js';
 import { MOST_RETRIES } from '../unattended/retry.js';
 import { watchdogSchema } from '../watchdog/settings.js';
 import { paceFields, sectionFields } from './branch-syntax.js';
+import { PREFLIGHT_MODES } from './plan.js';
 
 export const headerSchema = z.strictObject({
   version: z.literal('1').optional(),

@@ -1,10 +1,10 @@
 // From what is written under `matrix` to its cells.
 import { z } from 'zod';
-import { isMapping } from '../document.js';
-import { identifier, oneOrMany } from '../fields.js';
-import { checkAgainst, type Checked } from '../schema-problems.js';
-import { referencesIn } from '../template.js';
-import { PLAN_LIMITS } from './plan.js';
+import { isMapping } from '../schema/document.js';
+import { identifier, oneOrMany } from '../schema/fields.js';
+import { checkAgainst, type Checked } from '../schema/problems.js';
+import { referencesIn } from '../text/template.js';
+import { PLAN_LIMITS } from './limits.js';
 
 export type Cell = Record<string, string>;
 

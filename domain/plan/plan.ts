@@ -1,19 +1,6 @@
-import type { Action } from '../action.js';
-import type { Place } from '../document.js';
-import type { PreflightMode } from '../preflight.js';
-import type { PlanSource } from '../replay/healing.js';
-import type { CheckpointPolicy } from '../rewind/automatic.js';
+import type { Place } from '../schema/document.js';
+import type { Action } from '../steps/index.js';
 import type { WatchdogSettings } from '../watchdog/settings.js';
-
-export const PLAN_LIMITS = {
-  steps: 20_000,
-  includeDepth: 16,
-  files: 1000,
-  valueBytes: 64 * 1024,
-  textBytes: 4 * 1024 * 1024,
-  children: 256,
-  generations: 4,
-};
 export const DEFAULT_DEADLINE = '12h';
 
 export const SECTIONS = ['steps', 'checks', 'finally'] as const;
@@ -106,13 +93,17 @@ export function judgesOf(plan: Plan, pilot: Step): Step[] {
   return other < 0 ? [...rest, ...plan.checks.filter(({ branches }) => !branches)] : rest.slice(0, other);
 }
 
-/** How a sentence names a step: `step 3`, `check 1`, `clean-up step 2`. */
-export function stepLabel(path: string): string {
-  if (path.startsWith('before.')) return `${stepLabel(path.slice('before.'.length))}, before the steps`;
-  if (path.startsWith('back.')) return `going back to ${stepLabel(path.slice('back.'.length))}`;
-  if (path.startsWith('manual.')) return `manual step ${path.slice('manual.'.length)}`;
-  if (path.startsWith('checkpoint.')) return `checkpoint ${path.split('.')[1]}`;
-  if (path.startsWith('rewind.')) return `rewind step ${path.slice('rewind.'.length)}`;
-  if (path.startsWith('checks.')) return `check ${path.slice('checks.'.length)}`;
-  return path.startsWith('finally.') ? `clean-up step ${path.slice('finally.'.length)}` : `step ${path}`;
+export const PREFLIGHT_MODES = ['gate', 'warn', 'off'] as const;
+export type PreflightMode = (typeof PREFLIGHT_MODES)[number];
+
+/** A plan's file as the job read it, so that a repair can be told as a diff however the file changes meanwhile. */
+export interface PlanSource {
+  name: string;
+  text: string;
+}
+
+export interface CheckpointPolicy {
+  /** The least time between two. */
+  every_ms: number;
+  keep: number;
 }

@@ -1,16 +1,17 @@
 // Reads a plan and the files that it includes into one draft, gathering every problem on the way.
-import { isGoal } from '../action-kinds.js';
-import { isMapping, readDocument, type Place, type SourceDocument } from '../document.js';
 import { CheckrideError, messageOf } from '../errors.js';
-import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema-problems.js';
-import { stringsIn } from '../template.js';
-import { formatBytes } from '../text.js';
+import { isMapping, readDocument, type Place, type SourceDocument } from '../schema/document.js';
+import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema/problems.js';
+import { isGoal } from '../steps/traits.js';
+import { formatBytes } from '../text/format.js';
+import { stringsIn } from '../text/template.js';
 import { bodyOf, bodyOfList, matrixOf, readBranching, type Body, type Branching } from './branch-syntax.js';
 import { delegateGoals } from './delegate.js';
 import { emptyDraft, type Draft, type DraftBranch, type DraftStep, type OpenFile, type PlanFile } from './draft.js';
 import { isGoalState, readGoalState } from './goal-state.js';
 import { headerSchema, type Header } from './header.js';
-import { PLAN_LIMITS, SECTIONS, type Crew, type Section } from './plan.js';
+import { PLAN_LIMITS } from './limits.js';
+import { SECTIONS, type Crew, type Section } from './plan.js';
 import { readCheck, readStep, type StepOptions } from './step-syntax.js';
 
 /** What the caller says about the whole. `machine` takes the place of the plan's own default. */

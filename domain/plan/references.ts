@@ -1,8 +1,9 @@
 // Checks every {{…}} of a draft against what will exist when its step runs.
-import { scriptOf } from '../action-traits.js';
 import { messageOf, type Problem } from '../errors.js';
-import { writePosixScript } from '../posix-script.js';
-import { nearest, suggestion } from '../spelling.js';
+import { writePosixScript } from '../scripts/posix.js';
+import { traitOf } from '../steps/traits.js';
+import { formatBytes } from '../text/format.js';
+import { nearest, suggestion } from '../text/spelling.js';
 import {
   formatReference,
   namesIn,
@@ -11,10 +12,10 @@ import {
   referencesIn,
   stringsIn,
   type Reference,
-} from '../template.js';
-import { formatBytes } from '../text.js';
+} from '../text/template.js';
 import type { Draft, DraftStep } from './draft.js';
-import { allSteps, ownSteps, PLAN_LIMITS, type Section } from './plan.js';
+import { PLAN_LIMITS } from './limits.js';
+import { allSteps, ownSteps, type Section } from './plan.js';
 
 /** The plan's defaults with the caller's values over them. */
 export function settleVariables(
@@ -112,7 +113,7 @@ function nearMisses(step: DraftStep, vars: string[]): string[] {
 
 function scriptFault(step: DraftStep): string | undefined {
   try {
-    const parts = parseTemplate(scriptOf(step.action) ?? '');
+    const parts = parseTemplate(traitOf(step.action, 'script') ?? '');
     writePosixScript(parts.map((part) => (typeof part === 'string' ? part : { variable: part.name })));
     return undefined;
   } catch (error) {

@@ -1,12 +1,9 @@
 // Branches run side by side, so what one does must not pull a machine or a saved value from under another.
-import { isGoal } from '../action-kinds.js';
-import type { Action } from '../action.js';
 import type { Problem } from '../errors.js';
-import type { MachineSpec } from '../machine.js';
+import type { MachineSpec } from '../machine/machine.js';
+import { isGoal, traitOf } from '../steps/traits.js';
 import type { DraftBranch, DraftStep } from './draft.js';
 import { allSteps } from './plan.js';
-
-const SHARERS: Action['kind'][] = ['run', 'upload', 'download', 'wait', 'check', 'screenshot', 'guest'];
 
 export interface Reach {
   /** The machine that a step acts on. */
@@ -42,6 +39,4 @@ export function sharingProblems({ action, branches = [] }: DraftStep, reach: Rea
   return problems;
 }
 
-function needsItAlone({ action }: DraftStep): boolean {
-  return !SHARERS.includes(action.kind) || (action.kind === 'run' && action.expect_reboot === true);
-}
+const needsItAlone = ({ action }: DraftStep): boolean => !traitOf(action, 'shares');

@@ -1,14 +1,13 @@
 // Turns one written step into an action. `run: CMD` with `ok: 2` beside it and `run: { command: CMD, ok: 2 }` are the
 // same step: the value fills the action's primary field, and nested and neighbouring keys fill the others.
 import { z } from 'zod';
-import { primaryField } from '../action-traits.js';
-import { actionSchemas, type Action, type ActionKind } from '../action.js';
-import { isMapping } from '../document.js';
-import { text, timeLimit } from '../fields.js';
-import { INTERNAL_KINDS } from '../mission/actions.js';
-import { checkAgainst, type Checked, type Path } from '../schema-problems.js';
-import { suggestion } from '../spelling.js';
-import { clip } from '../text.js';
+import { isMapping } from '../schema/document.js';
+import { text, timeLimit } from '../schema/fields.js';
+import { checkAgainst, type Checked, type Path } from '../schema/problems.js';
+import { actionSchemas, type Action, type ActionKind } from '../steps/index.js';
+import { traitsOfKind } from '../steps/traits.js';
+import { clip } from '../text/format.js';
+import { suggestion } from '../text/spelling.js';
 
 export const optionsSchema = z.object({
   name: text.max(200).optional(),
@@ -30,7 +29,9 @@ export interface WrittenStep {
 }
 
 export const STEP_SCHEMAS = { ...actionSchemas, include: includeSchema };
-export const STEP_KINDS = Object.keys(STEP_SCHEMAS).filter((kind) => !INTERNAL_KINDS.includes(kind)) as Kind[];
+export const STEP_KINDS = (Object.keys(STEP_SCHEMAS) as Kind[]).filter(
+  (kind) => kind === 'include' || !traitsOfKind(kind).isInternal,
+);
 const WORDS = [...STEP_KINDS, 'parallel', 'matrix'];
 const OPTION_KEYS = Object.keys(optionsSchema.shape);
 
@@ -66,7 +67,7 @@ export function readStep(written: unknown): Checked<WrittenStep> {
 
 /** The field that a step's bare value fills. */
 export function primaryOf(kind: Kind): string | undefined {
-  return kind === 'include' ? 'file' : primaryField(kind);
+  return kind === 'include' ? 'file' : traitsOfKind(kind).primary;
 }
 
 /** An entry under `checks`, which is a check's fields with no `check:` around them. */

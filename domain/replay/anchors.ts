@@ -11,12 +11,12 @@ import {
   type Region,
 } from '../screen/frame.js';
 import { findText, type Label, type Match } from '../screen/text-match.js';
-import type { Still } from './deeds.js';
-import { boxAround, overlap, type Hindsight } from './hindsight.js';
+import type { Still } from './recorded-actions.js';
+import { boxAround, overlap, type StoredFrames } from './stored-frames.js';
 import { textOfWords, type Discretion, type Phrase } from './wording.js';
 
 export interface Anchoring {
-  hindsight: Hindsight;
+  storedFrames: StoredFrames;
   discretion: Discretion;
   /** Keeps a file beside the plan, and returns the path by which the plan names it. */
   attach(name: string, content: Uint8Array): string;
@@ -52,30 +52,30 @@ export async function anchorOf(
   point: Point,
   isExact: boolean,
 ): Promise<Target | undefined> {
-  const { hindsight, discretion } = tools;
-  const labels = await hindsight.read(still);
+  const { storedFrames, discretion } = tools;
+  const labels = await storedFrames.read(still);
   const phrases = discretion.phrasesIn(labels).sort((a, b) => gap(a, point) - gap(b, point));
   const [nearest] = phrases;
-  const byText = nearest && !isExact && (await isOnLabel(hindsight, still, point, nearest));
-  const target = byText ? await textTarget(hindsight, still, point, labels, phrases) : undefined;
+  const byText = nearest && !isExact && (await isOnLabel(storedFrames, still, point, nearest));
+  const target = byText ? await textTarget(storedFrames, still, point, labels, phrases) : undefined;
   if (target) return target;
-  const cutting = await hindsight.cut(still, point, phrases.slice(0, LANDMARKS), discretion.secretsAmong(labels));
+  const cutting = await storedFrames.cut(still, point, phrases.slice(0, LANDMARKS), discretion.secretsAmong(labels));
   if (!cutting) return undefined;
   const { png, ...rest } = cutting;
   return { image: tools.attach(`${nearest ? `by ${nearest.text}` : 'target'}.png`, png), ...rest };
 }
 
-async function isOnLabel(hindsight: Hindsight, still: Still, point: Point, phrase: Phrase): Promise<boolean> {
+async function isOnLabel(storedFrames: StoredFrames, still: Still, point: Point, phrase: Phrase): Promise<boolean> {
   if (overlap(phrase, boxAround(point, 2, 2))) return true;
   if (!overlap(phrase, boxAround(point, MARGIN.across, MARGIN.down))) return false;
   const clamp = (value: number, start: number, length: number): number =>
     Math.min(Math.max(value, start - 3), start + length + 2);
   const edge = { x: clamp(point.x, phrase.x, phrase.width), y: clamp(point.y, phrase.y, phrase.height) };
-  return hindsight.isOneSurface(still, point, edge);
+  return storedFrames.isOneSurface(still, point, edge);
 }
 
 async function textTarget(
-  hindsight: Hindsight,
+  storedFrames: StoredFrames,
   still: Still,
   point: Point,
   labels: Label[],
@@ -84,7 +84,7 @@ async function textTarget(
   const { words } = phrase as Phrase;
   // "File Edit View" and a sentence with a link may be read as one label, whose middle is then another thing.
   const isOneThing =
-    words.slice(1).every(({ text }) => /^\p{Ll}/u.test(text)) && (await hindsight.haveOneInk(still, words));
+    words.slice(1).every(({ text }) => /^\p{Ll}/u.test(text)) && (await storedFrames.haveOneInk(still, words));
   const meant = isOneThing ? words : words.toSorted((a, b) => gap(a, point) - gap(b, point)).slice(0, 1);
   const text = textOfWords(meant);
   if (text.length < 2) return undefined;

@@ -1,5 +1,5 @@
 // What can be told of a command from its text. Each answer errs towards "it may have changed something".
-import type { Deed } from './deeds.js';
+import type { RecordedAction } from './recorded-actions.js';
 
 const READERS = new Set(
   (
@@ -21,7 +21,7 @@ export function onlyReads(command: string): boolean {
 }
 
 /** The shell itself says that the command's one program does not exist. */
-export function neverBegan({ action, outcome }: Deed): boolean {
+export function neverBegan({ action, outcome }: RecordedAction): boolean {
   if (action.kind !== 'run' || outcome?.data?.exit_code !== NOT_FOUND || /[<>`;|&\n(]/.test(action.command))
     return false;
   const [program] = action.command.trim().split(/\s/);

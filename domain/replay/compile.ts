@@ -1,15 +1,16 @@
-// Turns the deeds under one step of a plan into steps that need no model.
-import type { Action, ActionOf } from '../action.js';
-import { formatDuration } from '../duration.js';
-import { gesturesOf, isInput, type InputAction } from '../screen/actions.js';
+// Turns the actions under one step of a plan into steps that need no model.
 import type { Condition, Target } from '../screen/fields.js';
 import { wordingOf } from '../screen/text-match.js';
-import { namesIn, parseTemplate, formatReference, type Reference } from '../template.js';
-import { clip, oneLine } from '../text.js';
+import type { Action, ActionOf } from '../steps/index.js';
+import { gesturesOf, type InputAction } from '../steps/screen/schemas.js';
+import { isInput } from '../steps/screen/traits.js';
+import { formatDuration } from '../text/duration.js';
+import { clip, oneLine } from '../text/format.js';
+import { formatReference, namesIn, parseTemplate, type Reference } from '../text/template.js';
 import { anchorOf, pointOf, unframed, type Anchoring } from './anchors.js';
 import { LOOKED, sift } from './dead-ends.js';
-import type { Deed, Still } from './deeds.js';
 import { guardOf, headingOf } from './guards.js';
+import type { RecordedAction, Still } from './recorded-actions.js';
 import type { Entry } from './writing.js';
 
 export interface Compiling extends Anchoring {
@@ -28,40 +29,57 @@ const MINUTE = 60_000;
 const PATIENCE = 3;
 
 /** `isSettled` says that the step before has just waited for the screen. */
-export async function compileDeeds(deeds: Deed[], tools: Compiling, isSettled = false): Promise<Compiled> {
-  await suspectSecrets(deeds, tools);
-  const { dropped, polls } = await sift(deeds, tools.hindsight);
-  const acts = deeds.filter((deed) => !dropped.has(deed) && deed.action.kind !== 'wait');
+export async function compileActions(
+  recordedActions: RecordedAction[],
+  tools: Compiling,
+  isSettled = false,
+): Promise<Compiled> {
+  await suspectSecrets(recordedActions, tools);
+  const { dropped, polls } = await sift(recordedActions, tools.storedFrames);
+  const acts = recordedActions.filter(
+    (recordedAction) => !dropped.has(recordedAction) && recordedAction.action.kind !== 'wait',
+  );
   const entries: Entry[] = [];
   let awaitedUntil = -1;
-  for (const [at, deed] of deeds.entries()) {
-    const { action, machine } = deed;
-    if (dropped.has(deed) || (at < awaitedUntil && action.kind === 'wait' && action.run === undefined)) continue;
-    const intent = deed.intent && clip(oneLine(deed.intent).replace(/\0/g, ''), 500);
-    const next = acts.find((act) => deeds.indexOf(act) > at);
+  for (const [at, recordedAction] of recordedActions.entries()) {
+    const { action, machine } = recordedAction;
+    if (dropped.has(recordedAction) || (at < awaitedUntil && action.kind === 'wait' && action.run === undefined))
+      continue;
+    const intent = recordedAction.intent && clip(oneLine(recordedAction.intent).replace(/\0/g, ''), 500);
+    const next = acts.find((act) => recordedActions.indexOf(act) > at);
     if (!isInput(action)) {
-      entries.push(...plainEntries(deed, next, polls.has(deed), tools).map((entry) => ({ ...entry, machine, intent })));
+      entries.push(
+        ...plainEntries(recordedAction, next, polls.has(recordedAction), tools).map((entry) => ({
+          ...entry,
+          machine,
+          intent,
+        })),
+      );
       continue;
     }
     const last = entries.at(-1);
     const isReady = last ? last.machine === machine && watchesScreen(last.action) : isSettled;
-    const lead = isReady ? 0 : deed.start - (acts[acts.indexOf(deed) - 1] ?? deed).start;
-    const aimed = await aim(action, deed.before, tools);
-    const heading = isReady || waitsByItself(aimed.action) ? undefined : await headingOf(tools, deed.before);
+    const lead = isReady ? 0 : recordedAction.start - (acts[acts.indexOf(recordedAction) - 1] ?? recordedAction).start;
+    const aimed = await aim(action, recordedAction.before, tools);
+    const heading = isReady || waitsByItself(aimed.action) ? undefined : await headingOf(tools, recordedAction.before);
     if (heading !== undefined)
       entries.push({ action: { kind: 'wait', text: heading }, machine, intent, timeout: timeoutFor(lead) });
 
-    const end = next ? deeds.indexOf(next) : deeds.length;
+    const end = next ? recordedActions.indexOf(next) : recordedActions.length;
     const goesOn = next !== undefined && isInput(next.action) && next.machine === machine;
-    const looks = deeds.slice(at, end).filter((each) => each === deed || (dropped.get(each) ?? LOOKED) === LOOKED);
+    const looks = recordedActions
+      .slice(at, end)
+      .filter((each) => each === recordedAction || (dropped.get(each) ?? LOOKED) === LOOKED);
     const goal = goesOn ? next.before : looks.findLast((each) => each.machine === machine && each.after)?.after;
     const typed = aimed.action.kind === 'type' ? aimed.action.text : undefined;
-    const own = deed.outcome?.status === 'ok' ? action.until : undefined;
-    const until: Condition = own ? { ...unframed(own), cursor: undefined } : await guardOf(tools, deed, goal, typed);
+    const own = recordedAction.outcome?.status === 'ok' ? action.until : undefined;
+    const until: Condition = own
+      ? { ...unframed(own), cursor: undefined }
+      : await guardOf(tools, recordedAction, goal, typed);
     // The guard stands for the pilot's waits only if it tells the very screen that came of them.
     if (goesOn && !own && (until.text ?? until.absent) !== undefined) awaitedUntil = end;
-    const took = Math.max(deed.end, goal?.at ?? 0) - deed.start + lead;
-    const isUnsure = deed.outcome?.data?.sent !== true;
+    const took = Math.max(recordedAction.end, goal?.at ?? 0) - recordedAction.start + lead;
+    const isUnsure = recordedAction.outcome?.data?.sent !== true;
     entries.push({
       ...{ action: { ...aimed.action, until, max_width: undefined, max_height: undefined }, machine, intent },
       timeout: timeoutFor(took),
@@ -86,11 +104,14 @@ function waitsByItself(action: InputAction): boolean {
 
 const timeoutFor = (ms: number): string => formatDuration(Math.max(1, Math.ceil((PATIENCE * ms) / MINUTE)) * MINUTE);
 
-async function suspectSecrets(deeds: Deed[], { hindsight, discretion }: Compiling): Promise<void> {
-  for (const { action, before, after } of deeds) {
+async function suspectSecrets(
+  recordedActions: RecordedAction[],
+  { storedFrames, discretion }: Compiling,
+): Promise<void> {
+  for (const { action, before, after } of recordedActions) {
     if (!isInput(action) || namesIn(action, 'secrets').length === 0 || !before || !after) continue;
-    const known = (await hindsight.read(before)).map(wordingOf);
-    const fresh = (await hindsight.read(after)).filter((label) => !known.includes(wordingOf(label)));
+    const known = (await storedFrames.read(before)).map(wordingOf);
+    const fresh = (await storedFrames.read(after)).filter((label) => !known.includes(wordingOf(label)));
     // Much that is new is the next page, which an Enter in the text has brought up.
     if (fresh.length <= 2) discretion.suspect(fresh);
   }
@@ -123,8 +144,8 @@ async function aim(
 }
 
 function plainEntries(
-  { action, outcome, end }: Deed,
-  next: Deed | undefined,
+  { action, outcome, end }: RecordedAction,
+  next: RecordedAction | undefined,
   isPoll: boolean,
   tools: Compiling,
 ): Entry[] {

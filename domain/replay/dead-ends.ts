@@ -1,17 +1,17 @@
-// Finds what a pilot did in vain. A deed is left out only where the record shows that nothing later rests on it.
-import { isInput } from '../screen/actions.js';
+// Finds what a pilot did in vain. A action is left out only where the record shows that nothing later rests on it.
 import type { Point, Region } from '../screen/frame.js';
 import { findText } from '../screen/text-match.js';
+import { isInput } from '../steps/screen/traits.js';
 import { pointOf } from './anchors.js';
 import { neverBegan, onlyReads } from './commands.js';
-import { wasSent, type Deed } from './deeds.js';
-import { boxAround, overlap, pointerBox, type Hindsight } from './hindsight.js';
+import { wasSent, type RecordedAction } from './recorded-actions.js';
+import { boxAround, overlap, pointerBox, type StoredFrames } from './stored-frames.js';
 
 export interface Sifting {
   /** Why each was left out. */
-  dropped: Map<Deed, string>;
+  dropped: Map<RecordedAction, string>;
   /** Commands that were repeated until they succeeded. */
-  polls: Set<Deed>;
+  polls: Set<RecordedAction>;
 }
 
 export const LOOKED = 'it only looked';
@@ -20,79 +20,94 @@ const RETREATS = ['Back', 'Previous', 'Cancel'];
 /** A button lights up under the pointer. */
 const BUTTON = { across: 110, down: 30 };
 
-export async function sift(deeds: Deed[], hindsight: Hindsight): Promise<Sifting> {
+export async function sift(recordedActions: RecordedAction[], storedFrames: StoredFrames): Promise<Sifting> {
   const sifting: Sifting = { dropped: new Map(), polls: new Set() };
   const { dropped } = sifting;
-  dropUndone(deeds, dropped);
+  dropUndone(recordedActions, dropped);
   findPolls(
-    deeds.filter((deed) => !dropped.has(deed)),
+    recordedActions.filter((recordedAction) => !dropped.has(recordedAction)),
     sifting,
   );
-  for (const deed of deeds) {
-    const reason = dropped.get(deed) ?? (sifting.polls.has(deed) ? undefined : futilityOf(deed));
-    if (reason !== undefined) dropped.set(deed, reason);
+  for (const recordedAction of recordedActions) {
+    const reason =
+      dropped.get(recordedAction) ?? (sifting.polls.has(recordedAction) ? undefined : futilityOf(recordedAction));
+    if (reason !== undefined) dropped.set(recordedAction, reason);
   }
-  const trail: Deed[] = [];
-  const acts = deeds.filter((deed) => !dropped.has(deed) && deed.action.kind !== 'wait');
-  for (const [at, deed] of acts.entries()) {
+  const trail: RecordedAction[] = [];
+  const acts = recordedActions.filter(
+    (recordedAction) => !dropped.has(recordedAction) && recordedAction.action.kind !== 'wait',
+  );
+  for (const [at, recordedAction] of acts.entries()) {
     const [last, next] = [trail.at(-1), acts[at + 1]];
-    if (await hitNothing(deed, next, hindsight)) {
-      dropped.set(deed, 'it hit nothing');
-    } else if (last && (await isRoundTrip(last, deed, next, hindsight))) {
-      for (const each of [trail.pop() as Deed, deed]) dropped.set(each, 'it was a detour back to the same screen');
+    if (await hitNothing(recordedAction, next, storedFrames)) {
+      dropped.set(recordedAction, 'it hit nothing');
+    } else if (last && (await isRoundTrip(last, recordedAction, next, storedFrames))) {
+      for (const each of [trail.pop() as RecordedAction, recordedAction])
+        dropped.set(each, 'it was a detour back to the same screen');
     } else {
-      trail.push(deed);
+      trail.push(recordedAction);
     }
   }
   return sifting;
 }
 
 /** What was done on a machine between a snapshot and the return to it. */
-function dropUndone(deeds: Deed[], dropped: Map<Deed, string>): void {
-  const idOf = ({ outcome }: Deed): string | undefined => (outcome?.data?.snapshot as { id: string } | undefined)?.id;
-  for (const [end, restore] of deeds.entries()) {
+function dropUndone(recordedActions: RecordedAction[], dropped: Map<RecordedAction, string>): void {
+  const idOf = ({ outcome }: RecordedAction): string | undefined =>
+    (outcome?.data?.snapshot as { id: string } | undefined)?.id;
+  for (const [end, restore] of recordedActions.entries()) {
     if (restore.action.kind !== 'restore' || restore.outcome?.status !== 'ok') continue;
-    const start = deeds.findIndex((deed) => deed.action.kind === 'snapshot' && idOf(deed) === idOf(restore));
-    const between = deeds.slice(start + 1, end + 1).filter(({ machine }) => machine === restore.machine);
+    const start = recordedActions.findIndex(
+      (recordedAction) => recordedAction.action.kind === 'snapshot' && idOf(recordedAction) === idOf(restore),
+    );
+    const between = recordedActions.slice(start + 1, end + 1).filter(({ machine }) => machine === restore.machine);
     // A later snapshot keeps what was done, and may be gone back to.
-    const isKept = (deed: Deed): boolean =>
-      deed.action.kind === 'snapshot' && deeds.slice(end + 1).some((later) => idOf(later) === idOf(deed));
+    const isKept = (recordedAction: RecordedAction): boolean =>
+      recordedAction.action.kind === 'snapshot' &&
+      recordedActions.slice(end + 1).some((later) => idOf(later) === idOf(recordedAction));
     if (start < 0 || between.some(isKept)) continue;
-    for (const deed of [deeds[start] as Deed, ...between]) dropped.set(deed, 'a restore undid it');
+    for (const recordedAction of [recordedActions[start] as RecordedAction, ...between])
+      dropped.set(recordedAction, 'a restore undid it');
   }
 }
 
-function findPolls(deeds: Deed[], { dropped, polls }: Sifting): void {
-  let failures: Deed[] = [];
-  for (const deed of deeds) {
-    if (deed.action.kind === 'screenshot' || (deed.action.kind === 'wait' && deed.action.for !== undefined)) continue;
+function findPolls(recordedActions: RecordedAction[], { dropped, polls }: Sifting): void {
+  let failures: RecordedAction[] = [];
+  for (const recordedAction of recordedActions) {
+    if (
+      recordedAction.action.kind === 'screenshot' ||
+      (recordedAction.action.kind === 'wait' && recordedAction.action.for !== undefined)
+    )
+      continue;
     const isSame =
-      JSON.stringify([deed.action, deed.machine]) === JSON.stringify([failures[0]?.action, failures[0]?.machine]);
+      JSON.stringify([recordedAction.action, recordedAction.machine]) ===
+      JSON.stringify([failures[0]?.action, failures[0]?.machine]);
     // A wait takes a bare command, with none of its options.
-    const isBare = deed.action.kind === 'run' && Object.keys(deed.action).length === 2;
-    if (isSame && deed.outcome?.status === 'ok') {
-      polls.add(deed);
+    const isBare = recordedAction.action.kind === 'run' && Object.keys(recordedAction.action).length === 2;
+    if (isSame && recordedAction.outcome?.status === 'ok') {
+      polls.add(recordedAction);
       for (const failure of failures) dropped.set(failure, 'it is repeated until it succeeds');
     }
-    failures = isBare && deed.outcome?.status === 'failed' ? [...(isSame ? failures : []), deed] : [];
+    failures =
+      isBare && recordedAction.outcome?.status === 'failed' ? [...(isSame ? failures : []), recordedAction] : [];
   }
 }
 
-function futilityOf(deed: Deed): string | undefined {
-  const { action, outcome } = deed;
+function futilityOf(recordedAction: RecordedAction): string | undefined {
+  const { action, outcome } = recordedAction;
   if (action.kind === 'screenshot') return action.name === undefined ? LOOKED : undefined;
   if (action.kind === 'clipboard' && action.set === undefined) return LOOKED;
-  if (isInput(action)) return wasSent(deed) ? undefined : 'it failed before it sent anything';
+  if (isInput(action)) return wasSent(recordedAction) ? undefined : 'it failed before it sent anything';
   if (action.kind === 'run')
-    return onlyReads(action.command) ? LOOKED : neverBegan(deed) ? 'its program did not exist' : undefined;
+    return onlyReads(action.command) ? LOOKED : neverBegan(recordedAction) ? 'its program did not exist' : undefined;
   return outcome?.status === 'ok' || outcome?.status === 'unknown' ? undefined : 'it failed';
 }
 
 /** A click on nothing can still move the keyboard's focus, so it goes only if another click follows. */
 async function hitNothing(
-  { action, outcome, before, after }: Deed,
-  next: Deed | undefined,
-  hindsight: Hindsight,
+  { action, outcome, before, after }: RecordedAction,
+  next: RecordedAction | undefined,
+  storedFrames: StoredFrames,
 ): Promise<boolean> {
   const point = action.kind === 'click' ? pointOf(action) : undefined;
   const isFollowed = next?.action.kind === 'click' && (next.action.text ?? next.action.x) !== undefined;
@@ -100,35 +115,42 @@ async function hitNothing(
   // Before its first move nobody knows where the pointer is drawn, so it cannot be left out of that frame.
   const start = before.pointer ? before : (after ?? before);
   return (
-    (await hindsight.isBlank(before, point)) &&
-    hindsight.areAlike(start, next.before, pointersOf([point, start.pointer, next.before.pointer], 70))
+    (await storedFrames.isBlank(before, point)) &&
+    storedFrames.areAlike(start, next.before, pointersOf([point, start.pointer, next.before.pointer], 70))
   );
 }
 
 /** A dialog that is confirmed also leads back to the same screen, so one of the two must say that it retreats. */
-async function isRoundTrip(first: Deed, second: Deed, next: Deed | undefined, hindsight: Hindsight): Promise<boolean> {
-  const isMove = (deed: Deed): boolean => deed.action.kind === 'click' || isEscape(deed);
+async function isRoundTrip(
+  first: RecordedAction,
+  second: RecordedAction,
+  next: RecordedAction | undefined,
+  storedFrames: StoredFrames,
+): Promise<boolean> {
+  const isMove = (recordedAction: RecordedAction): boolean =>
+    recordedAction.action.kind === 'click' || isEscape(recordedAction);
   const back =
     (next && isInput(next.action) && next.machine === second.machine ? next : undefined)?.before ?? second.after;
   if (![first, second].every(isMove) || first.machine !== second.machine || !first.before || !second.before || !back)
     return false;
-  const goesBack = (await retreatOf(first, hindsight)) === 'Back' || (await retreatOf(second, hindsight)) !== undefined;
+  const goesBack =
+    (await retreatOf(first, storedFrames)) === 'Back' || (await retreatOf(second, storedFrames)) !== undefined;
   const clicked = [first, second].map(({ after }) => after?.pointer);
   const ignored = [...pointersOf([first.before.pointer, back.pointer]), ...pointersOf(clicked, BUTTON.across)];
   // If the first changed nothing, the second did not undo it.
   return (
     goesBack &&
-    !(await hindsight.areAlike(first.before, second.before, ignored)) &&
-    hindsight.areAlike(first.before, back, ignored)
+    !(await storedFrames.areAlike(first.before, second.before, ignored)) &&
+    storedFrames.areAlike(first.before, back, ignored)
   );
 }
 
-const isEscape = ({ action }: Deed): boolean => action.kind === 'keys' && /^esc(ape)?$/i.test(action.keys);
+const isEscape = ({ action }: RecordedAction): boolean => action.kind === 'keys' && /^esc(ape)?$/i.test(action.keys);
 
-async function retreatOf(deed: Deed, hindsight: Hindsight): Promise<string | undefined> {
-  const point = deed.after?.pointer;
-  if (isEscape(deed)) return 'Cancel';
-  const labels = point && deed.before ? await hindsight.read(deed.before) : [];
+async function retreatOf(recordedAction: RecordedAction, storedFrames: StoredFrames): Promise<string | undefined> {
+  const point = recordedAction.after?.pointer;
+  if (isEscape(recordedAction)) return 'Cancel';
+  const labels = point && recordedAction.before ? await storedFrames.read(recordedAction.before) : [];
   return RETREATS.find((word) =>
     findText(labels, word).some((match) => point && match.alone && overlap(match, boxAround(point, 30, 8))),
   );

@@ -1,8 +1,8 @@
 // A repair as an edit of the plan's own text, and edits as a unified diff.
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { isMap, isNode, LineCounter, parseDocument, visit, type Node, type YAMLSeq } from 'yaml';
-import type { Step } from '../plan/plan.js';
-import type { Edit, PlanSource } from './healing.js';
+import type { PlanSource, Step } from '../plan/plan.js';
+import type { Edit } from './records.js';
 import { writeSteps, writtenStep, type Entry } from './writing.js';
 
 const CONTEXT = 3;

@@ -1,35 +1,11 @@
 // When a failed step is the screen's drift, and the goal with which a model takes that one step over.
-import type { Action } from '../action.js';
-import type { BodyOf } from '../event.js';
-import type { StepOutcome } from '../job.js';
+import type { BodyOf } from '../job/event.js';
+import type { StepOutcome } from '../job/outcome.js';
 import type { Plan, Step } from '../plan/plan.js';
-import { namesIn } from '../template.js';
-
-/** A plan's file as the job read it, so that a repair can be told as a diff however the file changes meanwhile. */
-export interface PlanSource {
-  name: string;
-  text: string;
-}
-
-export type HealingEvent = {
-  type: 'step.healed';
-  path: string;
-  title: string;
-  /** The lines that would take the place of those from `line` on. Absent if the repair cannot be written as steps. */
-  edit?: Edit;
-  /** Reference images that those lines name, relative to the black box. */
-  images: string[];
-  /** All of the job's edits so far. */
-  diff: string;
-};
-
-export interface Edit {
-  file: string;
-  /** Counted from 1. */
-  line: number;
-  removed: number;
-  added: string[];
-}
+import { healPath } from '../plan/step-path.js';
+import type { Action } from '../steps/index.js';
+import { isInput } from '../steps/screen/traits.js';
+import { namesIn } from '../text/template.js';
 
 /** The actor of the steps that the engine adds to a job: checkpoints, and the test of a repair. */
 export const ENGINE = 'engine';
@@ -37,41 +13,25 @@ export const HEALS_A_JOB = 10;
 /** In the black box, and once the diff is applied, beside the plan. */
 export const IMAGE_FOLDER = 'healing';
 export const DIFF_FILE = `${IMAGE_FOLDER}/plan.diff`;
-
-const SUFFIX = '.heal';
 const HEAL_MS = 15 * 60_000;
-const LOOKING: readonly string[] = [
-  'type',
-  'keys',
-  'click',
-  'move',
-  'drag',
-  'scroll',
-  'mouse_down',
-  'mouse_up',
-  'input',
-];
 
 /** The machine showed a screen, but not the one that the step was written for. A check never drifts. */
 export function isDrift({ action, by }: Step, outcome: StepOutcome, fault: BodyOf<'step.ended'>['fault']): boolean {
   if (by !== undefined || outcome.status !== 'failed') return false;
   const sight = action.kind === 'wait' ? action : 'until' in action ? action.until : undefined;
-  if (!(action.kind === 'wait' || LOOKING.includes(action.kind)) || sight?.serial !== undefined) return false;
+  if (!(action.kind === 'wait' || isInput(action)) || sight?.serial !== undefined) return false;
   if (fault === 'machine') return / is ambiguous: /.test(outcome.summary);
   return fault === 'timeout' && typeof outcome.data?.frame_id === 'string' && outcome.data.sent !== 'partly';
 }
 
-const healPath = (path: string): string => path + SUFFIX;
-export const isHealing = (path: string): boolean => path.endsWith(SUFFIX);
-
 /** The step of the plan that the goal at `path` heals. */
-export function patientOf(plan: Plan, path: string): Step | undefined {
+export function healedBy(plan: Plan, path: string): Step | undefined {
   return plan.steps.find((step) => healPath(step.path) === path);
 }
 
 /** The plan's own step at `path`, or the goal that heals one. */
 export function stepAt(plan: Plan, path: string): Step | undefined {
-  const patient = patientOf(plan, path);
+  const patient = healedBy(plan, path);
   return patient ? healingStep(patient) : plan.steps.find((step) => step.path === path);
 }
 

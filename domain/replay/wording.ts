@@ -1,9 +1,9 @@
 // Which words on a screen a plan may rely on.
 import { distance } from 'fastest-levenshtein';
-import type { Masker } from '../masker.js';
+import type { Masker } from '../text/masker.js';
 import { around, type Region } from '../screen/frame.js';
 import { findText, rowsOf, wordingOf, type Label, type Word } from '../screen/text-match.js';
-import { overlap } from './hindsight.js';
+import { overlap } from './stored-frames.js';
 
 export interface Phrase extends Region {
   text: string;

@@ -1,9 +1,9 @@
 // Writes steps as a person would: the short form where there is one, and small mappings on one line.
 import { Document, isCollection, isMap, isScalar, isSeq, visit, type Node, type YAMLSeq } from 'yaml';
-import { primaryField } from '../action-traits.js';
-import type { Action } from '../action.js';
 import type { StepOptions } from '../plan/step-syntax.js';
-import { oneLine, printable } from '../text.js';
+import type { Action } from '../steps/index.js';
+import { traitsOfKind } from '../steps/traits.js';
+import { oneLine, printable } from '../text/format.js';
 
 export interface Entry extends StepOptions {
   action: Action;
@@ -32,7 +32,7 @@ export function writtenStep({ action, name, intent, machine, timeout, when }: En
   const own = Object.entries(fields).filter((field) => !isBeside(field));
   if (own.length === 0 && Object.keys(beside).length === 0) return kind;
   const [[key, value] = []] = own;
-  const isBare = own.length === 1 && key === primaryField(kind) && typeof value === 'string';
+  const isBare = own.length === 1 && key === traitsOfKind(kind).primary && typeof value === 'string';
   return { [kind]: isBare ? value : Object.fromEntries(own), ...beside };
 }
 

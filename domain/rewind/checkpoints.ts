@@ -1,13 +1,15 @@
 // Finds the places in a job's history to which every one of its VMs can be put back.
-import { isGoal } from '../action-kinds.js';
 import { CheckrideError } from '../errors.js';
-import type { EventOf, JobEvent } from '../event.js';
-import type { JobSpec, StepStatus } from '../job.js';
-import type { Snapshot } from '../machine.js';
-import { allSteps, stepLabel, type Step } from '../plan/plan.js';
-import type { SavedValues } from '../saved.js';
-import { clip } from '../text.js';
-import { CHECKPOINT_PREFIX, hasSnapshots, mayChangeMachines, REWIND_PREFIX } from './automatic.js';
+import type { EventOf, JobEvent } from '../job/event.js';
+import type { JobSpec } from '../job/job.js';
+import type { StepStatus } from '../job/outcome.js';
+import type { SavedValues } from '../job/saved.js';
+import type { Snapshot } from '../machine/machine.js';
+import { hasRole } from '../machine/providers.js';
+import { allSteps, type Step } from '../plan/plan.js';
+import { isHealersCall, stepLabel, stepOriginOf } from '../plan/step-path.js';
+import { isGoal, mayChangeMachines, traitOf } from '../steps/traits.js';
+import { clip } from '../text/format.js';
 
 /** An event, and the job in whose black box it is. */
 export interface Moment {
@@ -29,9 +31,6 @@ export interface Checkpoint {
   turn: number;
 }
 
-/** These reach machines that their step does not name. */
-const REACH_ALL: readonly string[] = ['jobs', 'host', 'tool', 'vagrant', 'opentofu'];
-
 /** One whose outcome is unknown is never run again unasked. */
 const IS_PAST: readonly StepStatus[] = ['ok', 'unknown'];
 
@@ -40,7 +39,7 @@ const wholePlanOf = ([first]: Moment[]): Step[] => first?.spec.plan.steps ?? [];
 
 export function checkpointsIn(history: Moment[]): Checkpoint[] {
   const plan = wholePlanOf(history);
-  const vms = Object.values(history[0]?.spec.site.machines ?? {}).filter(hasSnapshots);
+  const vms = Object.values(history[0]?.spec.site.machines ?? {}).filter((each) => hasRole(each, 'snapshots'));
   const starts = new Map<string, EventOf<'step.started'>>();
   const [current, touched] = [new Map<string, Snapshot>(), new Set<string>()];
   const past = { done: 0, turn: 0, saved: {} };
@@ -49,10 +48,11 @@ export function checkpointsIn(history: Moment[]): Checkpoint[] {
     if (event.type === 'pilot.turn') past.turn = event.turn;
     if (event.type === 'job.went_back') past.done = plan.findIndex(({ path }) => path === event.to) + 1;
     if (event.type === 'step.started') {
-      if (/^(checks|finally)\./.test(event.path) && !mayChangeMachines(event.action)) continue;
+      if (['checks', 'finally'].includes(stepOriginOf(event.path)) && !mayChangeMachines(event.action)) continue;
       starts.set(event.op, event);
       if (!mayChangeMachines(event.action) || isGoal(event.action)) continue;
-      const reached = REACH_ALL.includes(event.action.kind) ? vms.map(({ name }) => name) : [event.machine ?? ''];
+      const reached =
+        traitOf(event.action, 'outdates') === 'every machine' ? vms.map(({ name }) => name) : [event.machine ?? ''];
       for (const name of reached) void [current.delete(name), touched.add(name)];
     }
     if (event.type !== 'step.ended' && event.type !== 'step.healed') continue;
@@ -72,7 +72,7 @@ export function checkpointsIn(history: Moment[]): Checkpoint[] {
     current.set(machine, snapshot);
     const steps = plan.slice(past.done);
     const isCovered = (name: string): boolean => current.has(name) || (!touched.has(name) && needsNone(name, steps));
-    const isInSteps = !/^(finally|rewind|back)\.|\.heal\./.test(event.path);
+    const isInSteps = !['finally', 'rewind', 'back'].includes(stepOriginOf(event.path)) && !isHealersCall(event.path);
     if (!isInSteps || !vms.every(({ name }) => isCovered(name))) continue;
     const { saved, turn } = past;
     found.push({ events: index + 1, path: event.path, snapshots: Object.fromEntries(current), steps, saved, turn });
@@ -106,7 +106,7 @@ export function checkpointFor(history: Moment[], to: string): Checkpoint {
   const start = history.findIndex(
     ({ event }) => event.type === 'step.started' && (event.path === path || event.path.startsWith(`${path}.`)),
   );
-  const isEngines = [CHECKPOINT_PREFIX, REWIND_PREFIX].some((prefix) => `${path}.`.startsWith(prefix));
+  const isEngines = ['checkpoint', 'rewind'].includes(stepOriginOf(path));
   const nearest = isEngines ? undefined : checkpoints.findLast(({ events }) => events <= start);
   if (nearest) return nearest;
   const problem =
@@ -117,9 +117,9 @@ export function checkpointFor(history: Moment[], to: string): Checkpoint {
 
 /** What to give as `to` for it. An automatic one is known by the step that followed it. */
 export function targetOf({ path, events, snapshots }: Checkpoint, history: Moment[]): string {
-  if (!path.startsWith(CHECKPOINT_PREFIX)) return path;
+  if (stepOriginOf(path) !== 'checkpoint') return path;
   const starts = history.slice(events).flatMap(({ event }) => (event.type === 'step.started' ? event.path : []));
-  return starts.find((each) => !each.startsWith(CHECKPOINT_PREFIX)) ?? Object.values(snapshots)[0]?.name ?? path;
+  return starts.find((each) => stepOriginOf(each) !== 'checkpoint') ?? Object.values(snapshots)[0]?.name ?? path;
 }
 
 /** The snapshots that the steps in `history` took and did not delete. */

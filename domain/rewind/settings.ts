@@ -1,8 +1,8 @@
 // What a plan writes under `checkpoints`.
 import { z } from 'zod';
-import { milliseconds } from '../duration.js';
-import { duration, flag, integer } from '../fields.js';
-import type { CheckpointPolicy } from './automatic.js';
+import type { CheckpointPolicy } from '../plan/plan.js';
+import { duration, flag, integer } from '../schema/fields.js';
+import { milliseconds } from '../text/duration.js';
 
 const KEPT = 10;
 

@@ -1,6 +1,8 @@
 // The steps at which a plan would ask for a confirmation, on its first night or a later one.
-import type { Site } from '../job.js';
-import { allSteps, stepLabel, type Plan, type Step } from '../plan/plan.js';
+import type { Site } from '../job/job.js';
+import { allSteps, type Plan } from '../plan/plan.js';
+import { stepLabel } from '../plan/step-path.js';
+import { traitOf } from '../steps/traits.js';
 
 /** One sentence for each, with its fix. */
 export function questionsIn(plan: Plan, site: Site): string[] {
@@ -13,7 +15,7 @@ export function questionsIn(plan: Plan, site: Site): string[] {
     const name = action.kind === 'opentofu' ? action.stack : machine;
     const snapshot = JSON.stringify([machine, 'name' in action && action.name]);
     const isFree = target?.disposable === true || own.has(machine) || own.has(snapshot);
-    const asks = destroys(step) && !isFree;
+    const asks = traitOf(action, 'destroys') && !isFree;
     if (action.kind === 'snapshot') own.add(snapshot);
     if (action.kind === 'create') own.add(machine);
     // Only the run can tell whether these find their machine or stack there, or make it.
@@ -24,10 +26,4 @@ export function questionsIn(plan: Plan, site: Site): string[] {
       ? `${stepLabel(path)} (${title}) cannot run, because ${name} is protected. Remove it.`
       : `${lead} Set "disposable: true" on ${name} in checkride.yaml, or remove the step.`;
   });
-}
-
-function destroys({ action }: Step): boolean {
-  if (action.kind === 'snapshot' || action.kind === 'create') return action.replace === true;
-  if (action.kind === 'vagrant' || action.kind === 'opentofu') return action.command === 'destroy';
-  return ['restore', 'delete_snapshot', 'delete', 'purge'].includes(action.kind);
 }

@@ -1,7 +1,6 @@
 // A schedule and its runs, as the home stores them. docs/unattended.md describes both.
-import type { Grant, Pin } from '../access.js';
-import type { JobState } from '../job.js';
-import type { Audience } from '../status.js';
+import type { JobState } from '../job/job.js';
+import type { Audience, Grant, Pin } from '../settings/access.js';
 
 /** What happens to a due time while the last run is still going. */
 export const OVERLAPS = ['skip', 'queue', 'queue_all', 'replace', 'allow'] as const;

@@ -1,6 +1,6 @@
 // Cron expressions and time zones, where Temporal's reading differs from what people expect.
 import { z } from 'zod';
-import { clip } from '../text.js';
+import { clip } from '../text/format.js';
 import type { Timing } from './schedule.js';
 
 const SHORTHANDS = ['@hourly', '@daily', '@weekly', '@monthly', '@yearly'];

@@ -3,7 +3,7 @@ import { CheckrideError } from '../errors.js';
 import type { Target } from './fields.js';
 import { centreOf } from './frame.js';
 import type { Match } from './text-match.js';
-import { describeTarget } from './traits.js';
+import { describeTarget } from './wording.js';
 
 const CANDIDATES_SHOWN = 10;
 

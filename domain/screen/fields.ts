@@ -1,6 +1,6 @@
 // The parts that the screen's actions share: places, targets and conditions.
 import { z } from 'zod';
-import { duration, exactlyOne, flag, integer, oneOrMany, text, timeLimit } from '../fields.js';
+import { duration, exactlyOne, flag, integer, oneOrMany, text, timeLimit } from '../schema/fields.js';
 
 const coordinate = integer(0, 32_767);
 const length = integer(1, 8192);

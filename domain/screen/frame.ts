@@ -1,6 +1,6 @@
 // A frame is a picture of a screen, perhaps cropped and scaled. Its id carries all that maps a point in it back.
 import { CheckrideError } from '../errors.js';
-import { clip } from '../text.js';
+import { clip } from '../text/format.js';
 
 export interface Point {
   x: number;

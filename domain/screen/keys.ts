@@ -1,7 +1,7 @@
 // From text and from key names, as people write them, to positions on the keyboard.
 import { CheckrideError } from '../errors.js';
-import { nearest } from '../spelling.js';
-import { clip } from '../text.js';
+import { nearest } from '../text/spelling.js';
+import { clip } from '../text/format.js';
 import { ALT_GR, layoutOf, SHIFT, type Chord, type Key, type LayoutName } from './layouts.js';
 
 export const PRINT_SCREEN: Key = 0xe037;

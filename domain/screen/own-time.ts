@@ -1,6 +1,7 @@
-import { milliseconds } from '../duration.js';
-import type { Action } from '../action.js';
-import { gesturesOf, isInput, type Gesture } from './actions.js';
+import type { Action } from '../steps/index.js';
+import { gesturesOf, type Gesture } from '../steps/screen/schemas.js';
+import { isInput } from '../steps/screen/traits.js';
+import { milliseconds } from '../text/duration.js';
 
 const SLOWEST_KEY_MS = 100;
 const LONGEST_MS = 86_400_000;

@@ -1,5 +1,5 @@
 // A screen's text as a reply gives it.
-import type { Masker } from '../masker.js';
+import type { Masker } from '../text/masker.js';
 import { regionInFrame, type Geometry } from './frame.js';
 import { rowsOf, textOf, wordingOf, type Label, type Word } from './text-match.js';
 

@@ -1,7 +1,8 @@
-import type { Action } from '../action.js';
 import { CheckrideError } from '../errors.js';
-import { namesIn, referencesIn, renderTemplate } from '../template.js';
-import { gesturesOf, isInput } from './actions.js';
+import type { Action } from '../steps/index.js';
+import { gesturesOf } from '../steps/screen/schemas.js';
+import { isInput } from '../steps/screen/traits.js';
+import { namesIn, referencesIn, renderTemplate } from '../text/template.js';
 import { chordsOfText, parseKeys } from './keys.js';
 import type { LayoutName } from './layouts.js';
 

@@ -1,13 +1,13 @@
 // Where and how a plan's checks are tried before its steps.
+import type { SavedValues } from '../job/saved.js';
 import type { Plan, Step } from '../plan/plan.js';
-import type { SavedValues } from '../saved.js';
-import { namesIn } from '../template.js';
-
-const PREPARATIONS = ['stop', 'configure', 'snapshot', 'host', 'confirm'];
+import { stepPath } from '../plan/step-path.js';
+import { traitOf } from '../steps/traits.js';
+import { namesIn } from '../text/template.js';
 
 /** The index of the step after the opening ones that bring machines up: a check on one that is off would show nothing. */
 export function proofPoint({ steps }: Plan): number {
-  const work = steps.findIndex((step) => !bringsUp(step) && !PREPARATIONS.includes(step.action.kind));
+  const work = steps.findIndex((step) => !bringsUp(step) && traitOf(step.action, 'part') !== 'prepares');
   return steps.slice(0, work < 0 ? undefined : work).findLastIndex(bringsUp) + 1;
 }
 
@@ -22,11 +22,7 @@ export function canBeTried(plan: Plan, check: Step, saved: SavedValues): boolean
 /** One look, since this check is meant to fail. `by` keeps it out of the job's verdict and issues. */
 export function beforehand(check: Step): Step {
   const action = check.action.kind === 'check' ? { ...check.action, within: '0' } : check.action;
-  return { ...check, action, path: `before.${check.path}`, by: 'prove' };
+  return { ...check, action, path: stepPath('before', check.path), by: 'prove' };
 }
 
-function bringsUp({ action }: Step): boolean {
-  if (action.kind === 'wait') return action.shell !== undefined;
-  if (action.kind === 'vagrant') return action.command === 'up';
-  return ['restore', 'start', 'create'].includes(action.kind);
-}
+const bringsUp = ({ action }: Step): boolean => traitOf(action, 'part') === 'brings up';

@@ -1,5 +1,6 @@
 // Which failed runs are worth another.
 import type { RecordedIssue } from '../inspector/issues.js';
+import { isCleanUp } from '../plan/step-path.js';
 
 export const MOST_RETRIES = 5;
 
@@ -9,7 +10,7 @@ export const MOST_RETRIES = 5;
  */
 export function isInfrastructureAlone(register: RecordedIssue[]): boolean {
   const open = register.filter(
-    ({ resolved, cause, step }) => !resolved && cause !== 'engine' && !step?.path.startsWith('finally.'),
+    ({ resolved, cause, step }) => !resolved && cause !== 'engine' && !isCleanUp(step?.path),
   );
   return (
     open[0]?.class === 'infrastructure' &&

@@ -1,8 +1,9 @@
 // Whether a job whose machines went off may return to its last snapshot step. It may when restoring undoes all that it
 // has done since, so that nothing happens twice.
-import { looksByCommand } from '../action-kinds.js';
-import type { Action, ActionKind } from '../action.js';
-import { stepLabel, type Plan, type Step } from '../plan/plan.js';
+import type { Plan, Step } from '../plan/plan.js';
+import { stepLabel } from '../plan/step-path.js';
+import { checkTraitsOf } from '../steps/checks/traits.js';
+import { traitOf } from '../steps/traits.js';
 
 export interface WayBack {
   /** Of the snapshot step, among the plan's steps. */
@@ -11,15 +12,6 @@ export interface WayBack {
   snapshots: Step[];
 }
 
-const LOOKS: ActionKind[] = ['wait', 'confirm', 'check', 'screenshot', 'download', 'capture', 'snapshot'];
-const INSIDE: ActionKind[] = [
-  ...(['start', 'stop', 'reboot', 'reset', 'pause', 'resume', 'restore', 'run', 'upload', 'guest'] as const),
-  ...(['type', 'keys', 'click', 'move', 'drag', 'scroll', 'mouse_down', 'mouse_up', 'input', 'clipboard'] as const),
-];
-
-const onlyLooks = (action: Action): boolean => LOOKS.includes(action.kind) && !looksByCommand(action);
-const actsInside = (action: Action): boolean => INSIDE.includes(action.kind) || looksByCommand(action);
-
 /** `at` counts through the steps and then the checks. Returns the way, or why there is none. */
 export function wayBack(plan: Plan, at: number, lost: string[]): WayBack | string {
   if (plan.after_host_reboot === 'fail') return '"after_host_reboot" is "fail"';
@@ -27,17 +19,20 @@ export function wayBack(plan: Plan, at: number, lost: string[]): WayBack | strin
   const index = flown.slice(0, -1).findLastIndex(({ action }) => action.kind === 'snapshot');
   if (index < 0) return 'the plan has taken no snapshot to go back to';
   const [before, since] = [flown.slice(0, index + 1), flown.slice(index + 1)];
-  const lasting = since.find(({ action }) => !onlyLooks(action) && !actsInside(action));
+  const lasting = since.find(({ action }) => traitOf(action, 'effect') === 'lasting');
   if (lasting) return `no snapshot undoes ${stepLabel(lasting.path)} (${lasting.title})`;
   const overwritten = since.flatMap(savedBy).find((name) => before.flatMap(savedBy).includes(name));
   if (overwritten !== undefined) return `"${overwritten}" was saved again after the snapshot`;
 
-  const changed = since.flatMap(({ action, machine }) => (actsInside(action) ? (machine ?? []) : []));
+  const changed = since.flatMap(({ action, machine }) =>
+    traitOf(action, 'effect') === 'inside' ? (machine ?? []) : [],
+  );
   const snapshots: Step[] = [];
   for (const name of new Set([...lost, ...changed])) {
     const last = before.findLast(
       ({ action, machine }) =>
-        action.kind === 'jobs' || (machine === name && (action.kind === 'snapshot' || !onlyLooks(action))),
+        action.kind === 'jobs' ||
+        (machine === name && (action.kind === 'snapshot' || traitOf(action, 'effect') !== 'none')),
     );
     if (last?.action.kind !== 'snapshot')
       return `no snapshot holds ${name} as it was at ${stepLabel(flown[index]?.path ?? '')}`;
@@ -50,8 +45,10 @@ export function wayBack(plan: Plan, at: number, lost: string[]): WayBack | strin
 export function stillNeeded(plan: Plan, at: number, machines: string[]): string[] {
   const rest = [...plan.steps, ...plan.checks].slice(at);
   return machines.filter((name) => {
-    const next = rest.find(({ machine, action }) => machine === name || (action.kind === 'check' && action.http));
-    return next !== undefined && !['restore', 'stop', 'delete', 'create'].includes(next.action.kind);
+    const next = rest.find(
+      ({ machine, action }) => machine === name || (action.kind === 'check' && checkTraitsOf(action).reachesAny),
+    );
+    return next !== undefined && traitOf(next.action, 'usesState');
   });
 }
 

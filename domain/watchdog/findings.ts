@@ -1,6 +1,6 @@
 // The words for each thing that the watchdog finds: what was expected, what was seen, and what to do.
-import type { PowerState } from '../machine.js';
-import { clip } from '../text.js';
+import type { PowerState } from '../machine/machine.js';
+import { clip } from '../text/format.js';
 import type { Finding } from './alarms.js';
 import type { Loop } from './loops.js';
 import type { Crash } from './signs.js';

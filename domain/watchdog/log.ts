@@ -1,11 +1,13 @@
 // What the watchdog knows of a job, folded from its events, so that a new worker knows the same.
-import { isGoal } from '../action-kinds.js';
-import type { ActionKind } from '../action.js';
-import { outputPath, type EventOf, type JobEvent } from '../event.js';
+import { outputPath, type EventOf, type JobEvent } from '../job/event.js';
+import { stepOriginOf } from '../plan/step-path.js';
 import { ENGINE } from '../replay/healing.js';
-import { clip } from '../text.js';
+import type { ActionKind } from '../steps/index.js';
+import type { MoveKind } from '../steps/trait-types.js';
+import { isGoal, mayStopIt, needsItRunning, traitOf } from '../steps/traits.js';
+import { clip } from '../text/format.js';
 import { subjectOf, type Alarm } from './alarms.js';
-import { digest, moveKindOf, MOVES_KEPT, resultOf, type MoveKind, type PilotMove } from './loops.js';
+import { digest, MOVES_KEPT, resultOf, type PilotMove } from './loops.js';
 
 export interface OpenStep {
   path: string;
@@ -34,20 +36,9 @@ export interface WatchLog {
   /** The faults that someone last told the job to go on in spite of. */
   dismissed: { subject: string; at: string }[];
 }
-
-const NEED_IT_RUNNING: readonly ActionKind[] = [
-  ...(['start', 'reboot', 'run', 'upload', 'download', 'wait', 'check', 'guest', 'clipboard', 'screenshot'] as const),
-  ...(['type', 'keys', 'click', 'move', 'drag', 'scroll', 'mouse_down', 'mouse_up', 'input'] as const),
-];
-const LEAVE_IT_ALONE: readonly ActionKind[] = ['confirm', 'pilot', 'mechanic', 'snapshot'];
 const ALARMS_KEPT = 50;
 
 export const emptyWatch = (): WatchLog => ({ steps: {}, running: [], moves: [], alarms: [], dismissed: [] });
-
-export const needsItRunning = (kind: ActionKind): boolean => NEED_IT_RUNNING.includes(kind);
-
-/** Any kind that is not known to be harmless: a host command or a side-car may stop a VM as well as `stop` does. */
-export const mayStopIt = (kind: ActionKind): boolean => !needsItRunning(kind) && !LEAVE_IT_ALONE.includes(kind);
 
 export function foldWatch(watch: WatchLog, event: JobEvent): void {
   switch (event.type) {
@@ -84,8 +75,10 @@ export function foldWatch(watch: WatchLog, event: JobEvent): void {
 }
 
 function foldStart(watch: WatchLog, { op, path, title, action, machine, by }: EventOf<'step.started'>): void {
-  const isPilots = by !== undefined && by !== ENGINE && !path.startsWith('manual.');
-  const move = isPilots ? { kind: moveKindOf(action), action: digest(JSON.stringify([action, machine])) } : undefined;
+  const isPilots = by !== undefined && by !== ENGINE && stepOriginOf(path) !== 'manual';
+  const move = isPilots
+    ? { kind: traitOf(action, 'move'), action: digest(JSON.stringify([action, machine])) }
+    : undefined;
   watch.steps[op] = { path, title, kind: action.kind, machine, move };
   if (isGoal(action)) watch.moves = [];
   if (mayStopIt(action.kind)) watch.running = watch.running.filter((name) => machine !== undefined && name !== machine);

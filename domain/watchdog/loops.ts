@@ -1,9 +1,6 @@
 // Tells a pilot that gets nowhere: it does again what it did before, and gets again what it got before.
-import type { Action } from '../action.js';
-import type { StepOutcome } from '../job.js';
-
-/** A `look` changes nothing, a `pause` lets time pass, a `command` may be a mere question, and an `act` is meant to change something. */
-export type MoveKind = 'look' | 'pause' | 'command' | 'act';
+import type { StepOutcome } from '../job/outcome.js';
+import type { MoveKind } from '../steps/trait-types.js';
 
 export interface PilotMove {
   kind: MoveKind;
@@ -58,19 +55,6 @@ export function loopIn(moves: PilotMove[]): Loop | undefined {
     isPolling: streak.some(({ kind }) => kind === 'pause') && !streak.some(({ kind }) => kind === 'act'),
     ms: (streak.at(-1)?.at ?? 0) - (streak[0]?.at ?? 0),
   };
-}
-
-export function moveKindOf(action: Action): MoveKind {
-  if (action.kind === 'screenshot') return 'look';
-  if (action.kind === 'wait') return 'pause';
-  if (action.kind === 'tool' || action.kind === 'download') return 'command';
-  if (action.kind !== 'run' || launches(action)) return 'act';
-  return /^\s*(sleep|start-sleep)\s/i.test(action.command) ? 'pause' : 'command';
-}
-
-/** Whether a command starts a program and does not wait for it. */
-export function launches({ command, background }: { command: string; background?: boolean }): boolean {
-  return background === true || /\b(start-process|invoke-item)\b|(^|[;&|\n] {0,9})(start|saps|ii) /i.test(command);
 }
 
 /** Leaves out what differs from one try to the next though nothing has changed. */

@@ -1,7 +1,7 @@
 // The `watchdog:` key of a plan.
 import { z } from 'zod';
-import { milliseconds } from '../duration.js';
-import { flag, integer, oneOrMany, timeLimit } from '../fields.js';
+import { milliseconds } from '../text/duration.js';
+import { flag, integer, oneOrMany, timeLimit } from '../schema/fields.js';
 import { CAUSES, type Cause } from './alarms.js';
 
 // A job cannot go on without its black box, so that cause cannot be ignored.

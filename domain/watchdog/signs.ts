@@ -1,5 +1,5 @@
 // The words by which a crash or a prompt is known.
-import { clip, clipStart, oneLine, printable } from '../text.js';
+import { clip, clipStart, oneLine, printable } from '../text/format.js';
 import type { Cause } from './alarms.js';
 import type { GuestProcess } from './vitals.js';
 

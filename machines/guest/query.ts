@@ -1,26 +1,20 @@
 // Asks a guest about itself. A query changes nothing, so it needs neither a lease nor a record.
 import { randomUUID } from 'node:crypto';
-import { milliseconds } from '../../domain/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { GuestAnswer, GuestQuery } from '../../domain/guest.js';
-import type { Masker } from '../../domain/masker.js';
-import { clipStart, oneLine, printable } from '../../domain/text.js';
-import { abortAfter } from '../../host/waiting.js';
+import type { GuestAnswer, GuestQuery } from '../../domain/machine/guest.js';
+import { milliseconds } from '../../domain/text/duration.js';
+import { clipStart, oneLine, printable } from '../../domain/text/format.js';
+import { abortAfter } from '../../host/primitives/waiting.js';
 import type { Machine } from '../machine.js';
 import type { Command } from '../shell.js';
 import { causeOf, guestCommand } from './command.js';
-import { readGuestFile } from './read-file.js';
+import { readGuestFile, type Asking } from './read-file.js';
 import { parseRows, type Row } from './rows.js';
 
 const LONGEST_ANSWER = 16 * 1024 * 1024;
 /** How many of a log's last entries `match` searches. */
 const SEARCHED_ENTRIES = 2000;
 const CLEAN_UP_MS = 30_000;
-
-export interface Asking {
-  signal: AbortSignal;
-  masker: Masker;
-}
 
 export async function queryGuest(machine: Machine, query: GuestQuery, asking: Asking): Promise<GuestAnswer> {
   if (query.task === 'file_read') return readGuestFile(machine, query, asking);

@@ -1,10 +1,10 @@
 import { Writable } from 'node:stream';
-import { decode, encodingOf } from '../../domain/encoding.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { GuestAnswer, GuestQuery } from '../../domain/guest.js';
-import { plural } from '../../domain/text.js';
+import type { GuestAnswer, GuestQuery } from '../../domain/machine/guest.js';
+import { decode, encodingOf } from '../../domain/text/encoding.js';
+import { plural } from '../../domain/text/format.js';
+import type { Masker } from '../../domain/text/masker.js';
 import type { Machine } from '../machine.js';
-import type { Asking } from './query.js';
 
 /** One page of a file. Windows writes many of its logs as UTF-16, which only the file's first bytes tell. */
 export async function readGuestFile(
@@ -60,4 +60,9 @@ function wholeCharacters(page: Buffer, isUtf16: boolean): number {
     if (byte < 0x80) break;
   }
   return page.length;
+}
+
+export interface Asking {
+  signal: AbortSignal;
+  masker: Masker;
 }

@@ -1,5 +1,5 @@
 // The columns that the scripts print for each task, in order.
-import { clip } from '../../domain/text.js';
+import { clip } from '../../domain/text/format.js';
 
 export type Row = Record<string, string | number | boolean | null>;
 type Column = (field: string) => Row[string];

@@ -1,6 +1,6 @@
 // Shows a screen live. All of its viewers share one round of captures, which ends when the last has left.
 import type { LiveScreen, ScreenSize } from '../../domain/dashboard/live-screen.js';
-import { sleep } from '../../host/waiting.js';
+import { sleep } from '../../host/primitives/waiting.js';
 import type { Machine } from '../machine.js';
 import { Feed } from './feed.js';
 import { imaging, isSame, type Picture } from './picture.js';

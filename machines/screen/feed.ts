@@ -41,10 +41,13 @@ export class Feed {
 
   async capture(machine: Machine): Promise<Picture | undefined> {
     const at = Date.now();
-    const picture = await machine.driver.screen.capture(0).catch((error: unknown) => {
-      this.latest = undefined;
-      throw error;
-    });
+    const picture = await machine
+      .role('screen')
+      .capture(0)
+      .catch((error: unknown) => {
+        this.latest = undefined;
+        throw error;
+      });
     if (at < (this.latest?.at ?? 0)) return picture;
     const sight = (this.latest = { picture, at });
     clearTimeout(this.forgetting);

@@ -1,6 +1,6 @@
 // Reads a screen's text. Each piece is remembered by its pixels, so only what changed is read again.
 import { createHash } from 'node:crypto';
-import type { HostEnvironment } from '../../domain/machine.js';
+import type { HostEnvironment } from '../../domain/machine/machine.js';
 import { around, centreOf, contains, offset, wholeOf, type Region } from '../../domain/screen/frame.js';
 import type { Label, Word } from '../../domain/screen/text-match.js';
 import { CELL_HEIGHT, readConsoleRow } from './console-text.js';

@@ -1,7 +1,7 @@
 // Screenshots and serial output for callers that hold no lease, and so have no black box.
-import type { ReadInput, ReadOutput } from '../../domain/reads.js';
+import type { ReadInput, ReadOutput } from '../../domain/machine/reads.js';
 import type { Machine } from '../machine.js';
-import { Eyes, frameOf } from './eyes.js';
+import { DisplayView, frameOf } from './display-view.js';
 import { keepScreenshot } from './screenshots.js';
 import { readSerial, serialLog } from './serial.js';
 
@@ -11,12 +11,12 @@ export async function readScreenshot(
   machine: Machine,
   input: ReadInput<'screenshot'>,
 ): Promise<ReadOutput<'screenshot'>> {
-  const eyes = new Eyes(machine, input.view);
-  const picture = await eyes.look();
+  const displayView = new DisplayView(machine, input.view);
+  const picture = await displayView.look();
   if (!picture) return {};
   const [shot, labels] = await Promise.all([
-    eyes.shoot(picture, input.view),
-    input.read ? eyes.read(picture) : undefined,
+    displayView.shoot(picture, input.view),
+    input.read ? displayView.read(picture) : undefined,
   ]);
   const file = keepScreenshot(machine.folder, shot.sha256, shot.png);
   return { frame: frameOf(shot, file), labels };

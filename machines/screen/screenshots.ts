@@ -1,7 +1,7 @@
 // Pictures that belong to no black box. Only the newest are kept.
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listIfPresent, replaceFile } from '../../host/files.js';
+import { listIfPresent, replaceFile } from '../../host/primitives/files.js';
 
 const KEPT_SCREENSHOTS = 500;
 

@@ -2,7 +2,7 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
-import { ifPresent, readJson, replaceFile } from '../../host/files.js';
+import { ifPresent, readJson, replaceFile } from '../../host/primitives/files.js';
 import type { Machine } from '../machine.js';
 
 export interface SerialChunk {
@@ -14,7 +14,7 @@ export interface SerialChunk {
 
 /** Notes where the log of the next boot starts, so that a wait does not take the last boot's prompt for this one's. */
 export async function markSerial(machine: Machine): Promise<void> {
-  const log = machine.spec.driver && (await machine.driver.serial.log());
+  const log = machine.spec.driver && (await machine.driver.serial?.log());
   if (log) replaceFile(join(machine.folder, 'serial.json'), JSON.stringify({ ...log, offset: sizeOf(log.path) }));
 }
 
@@ -23,11 +23,11 @@ export async function serialLog({
   folder,
   name,
 }: Machine): Promise<{ path: string; bootStart: number; end: number }> {
-  const log = await driver.serial.log();
+  const log = await driver.serial?.log();
   if (!log) {
     throw new CheckrideError(
       'machine',
-      `${name} has no serial port that writes to a file. While it is off, run: VBoxManage modifyvm VM --uart1 0x3f8 4 --uart-mode1 file PATH`,
+      `${name} has no serial port that writes to a file. ${driver.serial?.fix ?? ''}`.trim(),
     );
   }
   const mark = readJson<typeof log & { offset: number }>(join(folder, 'serial.json'));

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import type { HostEnvironment } from '../../domain/machine.js';
+import type { HostEnvironment } from '../../domain/machine/machine.js';
 import type { Label } from '../../domain/screen/text-match.js';
-import { sha256 } from '../../host/files.js';
+import { sha256 } from '../../host/primitives/files.js';
 import { decode, encodePng, type Picture } from './picture.js';
 import { TextReader } from './reader.js';
 import { keepScreenshot } from './screenshots.js';

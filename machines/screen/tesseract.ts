@@ -4,12 +4,12 @@ import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
-import type { HostEnvironment } from '../../domain/machine.js';
+import type { HostEnvironment } from '../../domain/machine/machine.js';
 import type { Word } from '../../domain/screen/text-match.js';
-import { clipStart } from '../../domain/text.js';
-import { makePrivateFolder } from '../../host/files.js';
-import { environmentFor, findProgram } from '../../host/programs.js';
-import { Serial, within } from '../../host/waiting.js';
+import { clipStart } from '../../domain/text/format.js';
+import { makePrivateFolder } from '../../host/primitives/files.js';
+import { environmentFor, findProgram } from '../../host/primitives/programs.js';
+import { Serial, within } from '../../host/primitives/waiting.js';
 import { elementsIn, parseXml } from '../xml.js';
 
 export const INSTALL_TESSERACT =

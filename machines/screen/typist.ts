@@ -2,7 +2,7 @@
 import { CheckrideError } from '../../domain/errors.js';
 import { PAUSE, PRINT_SCREEN } from '../../domain/screen/keys.js';
 import { ALT_GR, SHIFT, type Chord } from '../../domain/screen/layouts.js';
-import { sleep } from '../../host/waiting.js';
+import { sleep } from '../../host/primitives/waiting.js';
 import type { Keyboard, KeyEvent } from '../driver.js';
 
 /** Events that go to the guest in one call, and how many characters or chords they complete. */

@@ -1,7 +1,7 @@
 // The WinRM client as a transport, with its failures in Checkride's words.
 import type { Readable } from 'node:stream';
 import { CheckrideError, type ErrorKind } from '../../domain/errors.js';
-import { backoff } from '../../host/waiting.js';
+import { backoff } from '../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transport.js';
 import {
   FAULTS,

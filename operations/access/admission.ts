@@ -1,15 +1,15 @@
 // The one check that every call by an agent or with a token passes before its handler runs.
-import { AccessDenied, type Grant } from '../../domain/access.js';
-import { JOB_FIELDS } from '../../domain/job.js';
-import { TokenStore } from '../../host/token-store.js';
-import type { Call, Traits } from '../operation.js';
+import { JOB_FIELDS } from '../../domain/job/job.js';
+import { AccessDenied, type Grant } from '../../domain/settings/access.js';
+import { TokenStore } from '../../host/stores/token-store.js';
+import type { Call, OperationTraits } from '../call.js';
 import type { Session } from '../session.js';
 import { sharedWorkspace, workspaceIfSound } from '../workspace.js';
 import { requireActive } from './bearer.js';
 import { requireJobInReach } from './reach.js';
 
 /** It comes before the input is checked, so a caller who is refused learns nothing else. Machines and paths are held to the same rules where they resolve. */
-export async function admit(operation: Traits, given: unknown, call: Call): Promise<void> {
+export async function admit(operation: OperationTraits, given: unknown, call: Call): Promise<void> {
   const { session } = call;
   if (session.grant) requireGranted(operation, session.grant, session);
   requireOpenToAgents(session, operation.effect === 'read' ? 'read' : 'act');
@@ -28,7 +28,7 @@ export function requireOpenToAgents(session: Session, use: 'read' | 'act'): void
   );
 }
 
-function requireGranted({ name, toolset, effect, scope }: Traits, grant: Grant, session: Session): void {
+function requireGranted({ name, toolset, effect, scope }: OperationTraits, grant: Grant, session: Session): void {
   const token = grant.vouched ? { name: grant.token } : requireActive(new TokenStore(session.home).get(grant.token));
   const refuse = (why: string): never => {
     throw new AccessDenied('forbidden', why);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { integer, text } from '../../domain/fields.js';
-import { AuditLog, type AuditEntry } from '../../host/audit-log.js';
+import { integer, text } from '../../domain/schema/fields.js';
+import { AuditLog, type AuditEntry } from '../../host/stores/audit-log.js';
 import { defineOperation } from '../operation.js';
 import { formatTable } from '../table.js';
 

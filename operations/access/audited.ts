@@ -1,17 +1,17 @@
 // Runs a call under the access rules, and puts every change and every denial in the audit log.
 import { randomUUID } from 'node:crypto';
-import { AccessDenied } from '../../domain/access.js';
 import { isKind } from '../../domain/errors.js';
-import { clip } from '../../domain/text.js';
-import { AuditLog, type AuditEntry } from '../../host/audit-log.js';
-import type { Call, Result, Traits } from '../operation.js';
+import { AccessDenied } from '../../domain/settings/access.js';
+import { clip } from '../../domain/text/format.js';
+import { AuditLog, type AuditEntry } from '../../host/stores/audit-log.js';
+import type { Call, OperationTraits, Result } from '../call.js';
 import { workspaceIfSound } from '../workspace.js';
 import { admit } from './admission.js';
 
 const NAMING_FIELDS = ['action', 'name', 'vm_name', 'job_id', 'plan_path', 'build', 'container', 'path', 'file', 'out'];
 
 export async function runAudited<Output>(
-  operation: Traits,
+  operation: OperationTraits,
   given: unknown,
   call: Call,
   run: () => Promise<Result<Output>>,
@@ -34,7 +34,7 @@ export async function runAudited<Output>(
 }
 
 /** Also for a wrapper that looks at a job before it invokes the operation that it wraps. */
-export async function admitOnly(operation: Traits, given: unknown, call: Call): Promise<void> {
+export async function admitOnly(operation: OperationTraits, given: unknown, call: Call): Promise<void> {
   if (call.session.isOwner) return;
   await admit(operation, given, call).catch((error: unknown) => {
     if (isKind(error, 'input')) recorderOf(operation, given, call)('denied');
@@ -43,7 +43,7 @@ export async function admitOnly(operation: Traits, given: unknown, call: Call): 
 }
 
 function recorderOf(
-  { name }: Traits,
+  { name }: OperationTraits,
   given: unknown,
   { session }: Call,
 ): (outcome: AuditEntry['outcome'], job_id?: string) => void {

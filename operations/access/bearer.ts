@@ -1,8 +1,8 @@
 // From a bearer token to the session in which its calls run.
 import { dirname } from 'node:path';
-import { AccessDenied } from '../../domain/access.js';
-import { Home } from '../../host/home.js';
-import { stateOfToken, TokenStore, type TokenRecord } from '../../host/token-store.js';
+import { AccessDenied } from '../../domain/settings/access.js';
+import { Home } from '../../host/stores/home.js';
+import { stateOfToken, TokenStore, type TokenRecord } from '../../host/stores/token-store.js';
 import { Session, type SessionOptions } from '../session.js';
 
 export interface BearerOptions extends Pick<SessionOptions, 'variables' | 'say'> {

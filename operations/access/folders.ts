@@ -1,10 +1,10 @@
 // Which of the host's paths a session may name.
 import { homedir } from 'node:os';
 import { delimiter, dirname } from 'node:path';
-import type { AllowedPaths } from '../../domain/access.js';
-import { holds } from '../../host/allowed-paths.js';
-import { resolveLinks } from '../../host/links.js';
-import { resolvePath } from '../../host/local-file.js';
+import type { AllowedPaths } from '../../domain/settings/access.js';
+import { holds } from '../../host/primitives/allowed-paths.js';
+import { resolveLinks } from '../../host/primitives/links.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 

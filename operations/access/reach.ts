@@ -2,14 +2,14 @@
 import { existsSync } from 'node:fs';
 import { originOfRemoved } from '../../blackbox/removed.js';
 import { specIfSound } from '../../blackbox/spec.js';
-import { AccessDenied } from '../../domain/access.js';
 import type { CheckrideError } from '../../domain/errors.js';
-import { JOB_ID, originOf, type JobOrigin } from '../../domain/job.js';
-import type { AgentAccess } from '../../domain/machine.js';
-import type { Settings } from '../../domain/settings.js';
+import { JOB_ID, originOf, type JobOrigin } from '../../domain/job/job.js';
+import type { AgentAccess } from '../../domain/machine/machine.js';
+import { AccessDenied } from '../../domain/settings/access.js';
+import type { Call } from '../call.js';
 import { noSuchJob } from '../jobs/watcher.js';
-import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
+import type { Settings } from '../settings.js';
 import { workspaceIfSound } from '../workspace.js';
 
 const REMEMBERED = 20_000;
@@ -88,9 +88,9 @@ function machineSetTo(
   return machines.find(({ name, agents }) => agents === level || now.includes(name.toLowerCase()))?.name;
 }
 
-function guardedBy(subject: string, machine: string, level: AgentAccess, deed: string): AccessDenied {
+function guardedBy(subject: string, machine: string, level: AgentAccess, doing: string): AccessDenied {
   return new AccessDenied(
     'forbidden',
-    `${subject} is on ${machine}, which is set to "agents: ${level}", so only a person may ${deed}.`,
+    `${subject} is on ${machine}, which is set to "agents: ${level}", so only a person may ${doing}.`,
   );
 }

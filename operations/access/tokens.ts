@@ -1,13 +1,13 @@
 // For people on the host only: neither a tool nor a token can make a token.
 import { z } from 'zod';
-import { ACCESS_LEVELS } from '../../domain/access.js';
-import { milliseconds } from '../../domain/duration.js';
+import { ACCESS_LEVELS } from '../../domain/settings/access.js';
+import { milliseconds } from '../../domain/text/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { flag, identifier, text, timeLimit } from '../../domain/fields.js';
-import { suggestion } from '../../domain/spelling.js';
-import { clip } from '../../domain/text.js';
-import { resolvePath } from '../../host/local-file.js';
-import { stateOfToken, TokenStore, type TokenRecord } from '../../host/token-store.js';
+import { flag, identifier, text, timeLimit } from '../../domain/schema/fields.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import { clip } from '../../domain/text/format.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import { stateOfToken, TokenStore, type TokenRecord } from '../../host/stores/token-store.js';
 import { defineOperation } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';

@@ -3,17 +3,17 @@ import { z } from 'zod';
 import { readTail } from '../../blackbox/output.js';
 import { fileInside } from '../../blackbox/paths.js';
 import { pictureOfStep } from '../../blackbox/step-picture.js';
-import { jobFilmings } from '../../blackbox/video/job-videos.js';
-import { videoStem } from '../../blackbox/video/reel.js';
+import { videoStem } from '../../blackbox/video/frame-log.js';
+import { jobVideoSources } from '../../blackbox/video/job-videos.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
 import type { JobVideo } from '../../domain/dashboard/views.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { integer, text } from '../../domain/fields.js';
-import { clip, printable } from '../../domain/text.js';
-import { Serial } from '../../host/waiting.js';
+import { integer, text } from '../../domain/schema/fields.js';
+import { clip, printable } from '../../domain/text/format.js';
+import { Serial } from '../../host/primitives/waiting.js';
+import type { Call } from '../call.js';
 import { openBox } from '../evidence/box.js';
 import { jobId } from '../jobs/status.js';
-import type { Call } from '../operation.js';
 import { evidenceFolder } from './job.js';
 import { defineView } from './view.js';
 
@@ -58,8 +58,10 @@ export const jobVideo = defineView({
   input: z.strictObject({ job_id: jobId, machine: text }),
   handle: async ({ job_id, machine }, call): Promise<JobVideo> => {
     const { folder, spec } = await openBox(call, job_id);
-    const filming = jobFilmings(folder, spec, call.session.environment).find((each) => each.machine === machine);
-    const video = filming && (await encoder.run(() => ensureVideo({ ...filming, signal: call.signal })));
+    const videoSource = jobVideoSources(folder, spec, call.session.environment).find(
+      (each) => each.machine === machine,
+    );
+    const video = videoSource && (await encoder.run(() => ensureVideo({ ...videoSource, signal: call.signal })));
     if (!video)
       throw new CheckrideError(
         'input',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { flag } from '../../domain/fields.js';
-import { openInBrowser } from '../../host/browser.js';
-import { Tickets } from '../../host/tickets.js';
+import { flag } from '../../domain/schema/fields.js';
+import { openInBrowser } from '../../host/primitives/browser.js';
+import { Tickets } from '../../host/stores/tickets.js';
 import { defineOperation } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { dashboardAddress } from './projects.js';

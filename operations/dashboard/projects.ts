@@ -1,8 +1,8 @@
 // Makes the caller's project known to the dashboard, which then acts there as the caller would.
 import { isKind } from '../../domain/errors.js';
 import { API_KEY } from '../../domain/pilot/records.js';
-import { resolvePath } from '../../host/local-file.js';
-import { ProjectBook } from '../../host/project-book.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import { ProjectBook } from '../../host/stores/project-book.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, type Workspace } from '../workspace.js';
 

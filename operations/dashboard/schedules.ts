@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { BoardSchedule } from '../../domain/dashboard/views.js';
 import { latestBreak } from '../../domain/schedule/history.js';
 import { describeTiming } from '../../domain/schedule/timing.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import { schedulesInSight } from '../schedules/find.js';
 import { runViewOf, viewOf } from '../schedules/view.js';
 import { defineView } from './view.js';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
-import { text } from '../../domain/fields.js';
-import type { MachineRef } from '../../domain/reads.js';
-import { clip } from '../../domain/text.js';
-import { Fence } from '../../host/fence.js';
+import { text } from '../../domain/schema/fields.js';
+import type { MachineRef } from '../../domain/machine/reads.js';
+import { clip } from '../../domain/text/format.js';
+import { Fence } from '../../host/stores/fence.js';
 import { jobId } from '../jobs/status.js';
 import { readFrom } from '../machines/reading.js';
 import { evidenceFolder, outlineOf } from './job.js';

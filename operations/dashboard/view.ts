@@ -1,5 +1,6 @@
 import type { z } from 'zod';
-import { defineOperation, type Call, type Operation, type Routing } from '../operation.js';
+import type { Call, Routing } from '../call.js';
+import { defineOperation, type Operation } from '../operation.js';
 
 interface ViewDefinition<Input, Output> {
   name: string;

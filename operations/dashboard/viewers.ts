@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Viewer } from '../../domain/dashboard/views.js';
-import { EngineRecords } from '../../host/engine-records.js';
-import type { Home } from '../../host/home.js';
-import { ProjectBook, type KnownProject } from '../../host/project-book.js';
+import { EngineRecords } from '../../host/stores/engine-records.js';
+import type { Home } from '../../host/stores/home.js';
+import { ProjectBook, type KnownProject } from '../../host/stores/project-book.js';
 import { authenticate, sessionOfToken } from '../access/bearer.js';
 import { restoredVariables } from '../schedules/prepare.js';
 import { SessionCache } from '../session-cache.js';

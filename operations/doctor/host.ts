@@ -1,21 +1,19 @@
 import { statfsSync, statSync } from 'node:fs';
 import { execa } from 'execa';
-import { messageOf } from '../../domain/errors.js';
-import { formatBytes } from '../../domain/text.js';
-import { findQemu } from '../../machines/drivers/qemu/programs.js';
-import { findVBoxManage, virtualBoxVersion } from '../../machines/drivers/virtualbox/index.js';
+import { examine, fine, type Finding, type Verdict } from '../../domain/machine/finding.js';
+import { formatBytes } from '../../domain/text/format.js';
+import { loadRuntimes } from '../../machines/providers/index.js';
 import { findTemporalCli } from '../../temporal/cli-program.js';
 import { usesCluster } from '../../temporal/target.js';
 import type { Session } from '../session.js';
-import { examine, fine, type Finding, type Verdict } from './finding.js';
 import { examineReplica } from './replica.js';
-import { examineScreenTools } from './screen.js';
+import { examineTesseract } from './screen.js';
 import { examineEncoder } from './video.js';
 
 const LOW_DISK_BYTES = 2 * 1024 ** 3;
 const OLDEST_NODE = '20.19.0';
 
-export function examineHost(session: Session): Promise<Finding[]> {
+export async function examineHost(session: Session): Promise<Finding[]> {
   return Promise.all([
     examine('node', 'Reinstall Node.js.', node),
     examine('home', 'Set CHECKRIDE_HOME to a folder that you can write.', () => home(session)),
@@ -25,9 +23,8 @@ export function examineHost(session: Session): Promise<Finding[]> {
     examine('engine', `Run "checkride down", then "checkride up". The logs are in ${session.home.path('logs')}.`, () =>
       engine(session),
     ),
-    examine('qemu', 'Reinstall QEMU.', () => qemu(session)),
-    examine('virtualbox', 'Reinstall VirtualBox.', () => virtualBox(session)),
-    ...examineScreenTools(session),
+    ...[...(await loadRuntimes()).values()].flatMap((runtime) => runtime.examine?.(session.environment) ?? []),
+    examineTesseract(session),
     examineEncoder(session),
     ...examineReplica(session),
   ]);
@@ -78,24 +75,5 @@ async function engine({ engine: own, home: { root } }: Session): Promise<Verdict
     level: 'warning',
     detail: `the ${version ? 'worker' : 'server'} is not up`,
     fix: `Wait a few seconds. If it stays down, read the logs under ${root}.`,
-  };
-}
-
-async function qemu({ environment }: Session): Promise<Verdict> {
-  let program: string;
-  try {
-    program = findQemu('qemu-system-x86_64', environment);
-  } catch (error) {
-    return { level: 'warning', detail: 'not found, so "qemu:" machines cannot run', fix: messageOf(error) };
-  }
-  return fine((await execa(program, ['--version'], { timeout: 20_000 })).stdout.split('\n')[0] ?? program);
-}
-
-async function virtualBox({ environment }: Session): Promise<Verdict> {
-  if (findVBoxManage(environment)) return fine(await virtualBoxVersion(environment));
-  return {
-    level: 'warning',
-    detail: 'not installed, so "virtualbox:" machines cannot run',
-    fix: 'Install VirtualBox, or put VBoxManage on PATH.',
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { printable } from '../../domain/text.js';
+import { printable } from '../../domain/text/format.js';
 import { defineOperation } from '../operation.js';
-import type { Finding } from './finding.js';
+import type { Finding } from '../../domain/machine/finding.js';
 
 export const doctor = defineOperation({
   name: 'doctor',

@@ -1,7 +1,8 @@
 import { isKind, messageOf } from '../../domain/errors.js';
-import { renderTemplate } from '../../domain/template.js';
-import { plural } from '../../domain/text.js';
-import { abortAfter } from '../../host/waiting.js';
+import { examine, fine, type Finding, type Verdict } from '../../domain/machine/finding.js';
+import { plural } from '../../domain/text/format.js';
+import { renderTemplate } from '../../domain/text/template.js';
+import { abortAfter } from '../../host/primitives/waiting.js';
 import { MachinePool } from '../../machines/pool.js';
 import { NoLoginYet } from '../../machines/shells/no-login.js';
 import { WinRmFailure } from '../../machines/shells/winrm-transport.js';
@@ -10,8 +11,7 @@ import { Inventory } from '../machines/inventory.js';
 import { keyProblem } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, type Workspace } from '../workspace.js';
-import { examine, fine, type Finding, type Verdict } from './finding.js';
-import { examineHostTools } from './host-tools.js';
+import { examinePrograms } from './programs.js';
 
 const LOGIN_MS = 30_000;
 
@@ -45,7 +45,7 @@ export async function examineProject(session: Session): Promise<Finding[]> {
           `has an API key for ${settings.pilot.model}, which was not tried`,
       ),
     ),
-    ...examineHostTools(session, settings),
+    ...(await examinePrograms(session, settings)).map((finding) => Promise.resolve(finding)),
     ...machines.map(([name]) =>
       examine(`machine ${name}`, `Correct its entry in ${file}.`, () => machine(session, inventory, secrets, name)),
     ),

@@ -1,7 +1,7 @@
 import { Ledger } from '../../blackbox/replica/ledger.js';
 import { readTarget } from '../../blackbox/replica/target.js';
 import type { Session } from '../session.js';
-import { examine, fine, type Finding } from './finding.js';
+import { examine, fine, type Finding } from '../../domain/machine/finding.js';
 
 const FIX =
   'Mend the store, and the evidence follows by itself. For a new login, run "checkride replicate" with it again.';

@@ -1,15 +1,10 @@
 import { execa } from 'execa';
-import { messageOf } from '../../domain/errors.js';
-import { HELPER_FIX, startHelper } from '../../machines/drivers/virtualbox/api-session.js';
-import { findVBoxManage } from '../../machines/drivers/virtualbox/index.js';
+import { examine, fine, type Finding, type Verdict } from '../../domain/machine/finding.js';
 import { findTesseract, INSTALL_TESSERACT } from '../../machines/screen/tesseract.js';
 import type { Session } from '../session.js';
-import { examine, fine, type Finding, type Verdict } from './finding.js';
 
-export function examineScreenTools(session: Session): Promise<Finding>[] {
-  const findings = [examine('tesseract', INSTALL_TESSERACT, () => tesseract(session))];
-  if (findVBoxManage(session.environment)) findings.push(examine('virtualbox api', HELPER_FIX, () => helper(session)));
-  return findings;
+export function examineTesseract(session: Session): Promise<Finding> {
+  return examine('tesseract', INSTALL_TESSERACT, () => tesseract(session));
 }
 
 async function tesseract({ environment }: Session): Promise<Verdict> {
@@ -23,14 +18,4 @@ async function tesseract({ environment }: Session): Promise<Verdict> {
     detail: `it has no English data, ${loss}`,
     fix: 'Install it: apt-get install tesseract-ocr-eng',
   };
-}
-
-async function helper({ environment }: Session): Promise<Verdict> {
-  try {
-    (await startHelper(environment)).end();
-    return fine('the helper for the mouse and for fast keys and frames starts');
-  } catch (error) {
-    const detail = `${messageOf(error)} So there is no mouse, and keys and frames go slowly through VBoxManage.`;
-    return { level: 'warning', detail, fix: HELPER_FIX };
-  }
 }

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { ENCODER, findFfmpeg, INSTALL_FFMPEG } from '../../blackbox/video/ffmpeg.js';
 import type { Session } from '../session.js';
-import { examine, fine, type Finding } from './finding.js';
+import { examine, fine, type Finding } from '../../domain/machine/finding.js';
 
 const LOSS = 'so screens are recorded, and no video is made of them until it works';
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { JOB_ID, type JobSpec } from '../../domain/job.js';
-import type { JobStatus } from '../../domain/status.js';
-import { abortAfter } from '../../host/waiting.js';
+import { JOB_ID, type JobSpec } from '../../domain/job/job.js';
+import type { JobStatus } from '../../domain/job/status.js';
+import { abortAfter } from '../../host/primitives/waiting.js';
 import { refuseIfClosed } from '../access/reach.js';
+import type { Call } from '../call.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Call } from '../operation.js';
 
 export interface Box {
   folder: string;

@@ -3,23 +3,24 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { cutOf, realTimeOf } from '../../blackbox/video/cut.js';
 import { frameOfWebm } from '../../blackbox/video/ffmpeg.js';
-import { jobFilmings } from '../../blackbox/video/job-videos.js';
+import { stillAt } from '../../blackbox/video/frame-log.js';
+import { FramePlayer } from '../../blackbox/video/frame-player.js';
+import { jobVideoSources } from '../../blackbox/video/job-videos.js';
 import { imaging } from '../../blackbox/video/patch.js';
-import { Projector } from '../../blackbox/video/projector.js';
-import { filmingOf, listRecordings, readRecording } from '../../blackbox/video/recordings.js';
-import { stillAt } from '../../blackbox/video/reel.js';
+import { listRecordings, readRecording, videoSourceOf } from '../../blackbox/video/recordings.js';
 import { stillOf, wasSeen, type StepSpan } from '../../blackbox/video/steps.js';
-import type { Filming } from '../../blackbox/video/video.js';
-import { AccessDenied } from '../../domain/access.js';
-import { formatDuration, parseDuration } from '../../domain/duration.js';
+import type { VideoSource } from '../../blackbox/video/video.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { oneOrMany, text } from '../../domain/fields.js';
-import { stepLabel } from '../../domain/plan/plan.js';
-import { clip, printable } from '../../domain/text.js';
-import { replaceFile, sha256 } from '../../host/files.js';
+import { stepLabel } from '../../domain/plan/step-path.js';
+import { oneOrMany, text } from '../../domain/schema/fields.js';
+import { AccessDenied } from '../../domain/settings/access.js';
+import { formatDuration, parseDuration } from '../../domain/text/duration.js';
+import { clip, printable } from '../../domain/text/format.js';
+import { replaceFile, sha256 } from '../../host/primitives/files.js';
 import { refuseIfClosed } from '../access/reach.js';
+import type { Call } from '../call.js';
 import { resolveMachine } from '../machines/look.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { openBox } from './box.js';
 import { flawOfOwn } from './record.js';
 
@@ -43,7 +44,7 @@ const input = z
     if (count > MOST_FRAMES) context.addIssue(`asks for ${count} frames, and the limit is ${MOST_FRAMES} a call.`);
   });
 
-interface Source extends Filming {
+interface Source extends VideoSource {
   start: number;
   end: number;
   /** The WebM of the hypervisor's own recorder, which runs in real time. */
@@ -69,27 +70,27 @@ export const vmExtractFrames = defineOperation({
   input,
   handle: async ({ times = [], video_times = [], steps = [], when, ...which }, call) => {
     const source = await sourceOf(call, which);
-    const projector = new Projector(source.folder, source.machine);
+    const framePlayer = new FramePlayer(source.folder, source.machine);
     const wanted: { asked: string; at: number; still?: number; isStale?: boolean }[] = [
       ...times.map((time) => ({ asked: `at ${time}`, at: realTime(source, time) })),
-      ...video_times.map((time) => ({ asked: `at ${time} of the video`, at: videoTime(source, projector, time) })),
+      ...video_times.map((time) => ({ asked: `at ${time} of the video`, at: videoTime(source, framePlayer, time) })),
       ...steps.map((step) => {
         const span = spanOf(source, String(step));
         const at = when === 'before' ? span.start : (span.end ?? source.end);
         return {
           asked: `${when} ${stepLabel(span.path)} (${span.title})`,
           at,
-          still: stillOf(projector.stills, span, when),
-          isStale: !source.own && !wasSeen(projector.stills, span, when),
+          still: stillOf(framePlayer.stills, span, when),
+          isStale: !source.own && !wasSeen(framePlayer.stills, span, when),
         };
       }),
     ];
     const frames: Extracted[] = [];
-    for (const { asked, at, isStale, still = Math.max(0, stillAt(projector.stills, at)) } of wanted) {
+    for (const { asked, at, isStale, still = Math.max(0, stillAt(framePlayer.stills, at)) } of wanted) {
       const png = await (source.own
         ? frameOfWebm(call.session.environment, source.own, at - source.start)
-        : pngOf(projector, still));
-      const seen = isStale ? projector.stills[still] : undefined;
+        : pngOf(framePlayer, still));
+      const seen = isStale ? framePlayer.stills[still] : undefined;
       const last_seen = seen && new Date(seen.at).toISOString();
       frames.push({ asked, at: new Date(at).toISOString(), last_seen, ...(png && save(source, png)) });
     }
@@ -132,16 +133,18 @@ async function sourceOf(
   refuseIfClosed(session, `Recording ${recording.id}`, [recording.machine]);
   const { started_at, stopped_at } = recording;
   const own = stopped_at && !(await flawOfOwn(call, recording)) ? recording.own?.file : undefined;
-  return { ...filmingOf(session.home, recording), ...spanBetween(started_at, stopped_at), own };
+  return { ...videoSourceOf(session.home, recording), ...spanBetween(started_at, stopped_at), own };
 }
 
 async function jobSource(call: Call, job: string, name: string | undefined): Promise<Source> {
   const { folder, spec, status } = await openBox(call, job);
-  const filmings = jobFilmings(folder, spec, call.session.environment);
-  const [only, ...others] = filmings.filter(({ machine }) => machine.toLowerCase() === (name ?? machine).toLowerCase());
+  const videoSources = jobVideoSources(folder, spec, call.session.environment);
+  const [only, ...others] = videoSources.filter(
+    ({ machine }) => machine.toLowerCase() === (name ?? machine).toLowerCase(),
+  );
   if (only && others.length === 0) return { ...only, ...spanBetween(status.started_at, status.ended_at) };
   const why = spec.plan.record === false ? 'its plan says "record: false"' : 'it has shown no screen for long enough';
-  const names = filmings.map(({ machine }) => machine).join(', ');
+  const names = videoSources.map(({ machine }) => machine).join(', ');
   throw new CheckrideError(
     'input',
     names ? `Job ${job} recorded ${names}. Give one of them as vm_name.` : `Job ${job} has no recording: ${why}.`,
@@ -166,7 +169,7 @@ function realTime({ start, end }: Source, time: string | number): number {
   throw new CheckrideError('input', `"${clip(String(time), 40)}" ${fault} ${span}`);
 }
 
-function videoTime(source: Source, { stills }: Projector, time: string | number): number {
+function videoTime(source: Source, { stills }: FramePlayer, time: string | number): number {
   if (source.own) return realTime(source, time);
   const [cut, ms = NaN] = [cutOf(stills, source.steps), offsetOf(time)];
   if (ms >= 0 && ms <= cut.duration_ms) return realTimeOf(cut, stills, ms);
@@ -186,8 +189,8 @@ function spanOf({ steps }: Source, wanted: string): StepSpan {
   throw new CheckrideError('input', `No step "${clip(wanted, 60)}" ran in this recording. These did: ${known}.`);
 }
 
-async function pngOf(projector: Projector, still: number): Promise<Buffer | undefined> {
-  const picture = await projector.show(still);
+async function pngOf(framePlayer: FramePlayer, still: number): Promise<Buffer | undefined> {
+  const picture = await framePlayer.show(still);
   const raw = picture && ({ width: picture.width, height: picture.height, channels: 3 } as const);
   return picture && (await imaging())(picture.rgb, { raw }).png().toBuffer();
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { parseDuration } from '../../domain/duration.js';
-import { parseSize } from '../../domain/size.js';
-import { clip } from '../../domain/text.js';
+import { parseDuration } from '../../domain/text/duration.js';
+import { parseSize } from '../../domain/text/size.js';
+import { clip } from '../../domain/text/format.js';
 
 function measure(parse: (text: string) => number | undefined, complaint: string): z.ZodType<number> {
   return z.string().transform((text, context) => {

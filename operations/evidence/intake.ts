@@ -8,11 +8,11 @@ import { describeEntry, readLog } from '../../blackbox/transcript.js';
 import { childrenIn, verifyFamily } from '../../blackbox/verify/family.js';
 import { verifyBlackBox } from '../../blackbox/verify/index.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import { leaseKeysOf, scopeOf } from '../../domain/job.js';
-import { formatStatus, statusOf, statusSchema } from '../../domain/status.js';
-import { clip, oneLine, printable } from '../../domain/text.js';
-import { listIfPresent, makePrivateFolder, replaceFile, syncFolder } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
+import { leaseKeysOf, scopeOf } from '../../domain/job/job.js';
+import { formatStatus, statusOf, statusSchema } from '../../domain/job/status.js';
+import { clip, oneLine, printable } from '../../domain/text/format.js';
+import { listIfPresent, makePrivateFolder, replaceFile, syncFolder } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
 
 export interface Intake {
   job_id: string;

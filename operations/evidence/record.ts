@@ -1,17 +1,19 @@
 // Records a machine's screen outside any job, across as many direct calls as it takes.
 import { z } from 'zod';
 import { frameOfWebm } from '../../blackbox/video/ffmpeg.js';
-import { filmingOf, listRecordings } from '../../blackbox/video/recordings.js';
+import { listRecordings, videoSourceOf } from '../../blackbox/video/recordings.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
-import { formatDuration, milliseconds } from '../../domain/duration.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import { timeLimit } from '../../domain/fields.js';
-import type { MachineSpec } from '../../domain/machine.js';
-import { hasScreen, RECORDERS, type Recording } from '../../domain/recording.js';
-import { printable } from '../../domain/text.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import { hasScreen, PROVIDERS, titlesWith } from '../../domain/machine/providers.js';
+import { RECORDERS, type Recording } from '../../domain/machine/recording.js';
+import { timeLimit } from '../../domain/schema/fields.js';
+import { formatDuration, milliseconds } from '../../domain/text/duration.js';
+import { printable } from '../../domain/text/format.js';
+import type { Call } from '../call.js';
 import { holderOf, vmName } from '../machines/direct.js';
 import { resolveMachine } from '../machines/look.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { patienceOf } from './box.js';
 
 interface RecordResult extends Pick<Recording, 'recorder' | 'started_at' | 'stopped_at' | 'problem'> {
@@ -32,7 +34,7 @@ export const record = defineOperation({
     .strictObject({
       vm_name: vmName,
       action: z.enum(['start', 'stop']),
-      recorder: z.enum(RECORDERS).optional().describe("start: `virtualbox` is VirtualBox's own, in real time"),
+      recorder: z.enum(RECORDERS).optional().describe("start: the hypervisor's own records in real time"),
       limit: timeLimit.optional().describe('start: it stops by itself after this; 12h by default'),
     })
     .superRefine((input, context) => {
@@ -41,7 +43,7 @@ export const record = defineOperation({
     }),
   handle: async ({ vm_name, action, recorder = 'checkride', limit = '12h' }, call): Promise<RecordResult> => {
     const { session, deadline } = call;
-    // Our camera only looks. VirtualBox's recorder is a change to the VM's settings.
+    // Our camera only looks. A hypervisor's recorder is a change to the VM's settings.
     const machine = await resolveMachine(session, vm_name, recorder === 'checkride' ? 'read' : 'act');
     if (action === 'stop') return stop(call, machine);
     refuseUnfit(call, machine, recorder);
@@ -64,15 +66,15 @@ export async function flawOfOwn({ session }: Call, { own }: Recording): Promise<
 function refuseUnfit({ session }: Call, machine: MachineSpec, recorder: Recording['recorder']): void {
   const { name, driver } = machine;
   if (!hasScreen(machine))
-    throw new CheckrideError('input', `${name} has no screen to record. Name a VirtualBox or QEMU machine.`);
+    throw new CheckrideError('input', `${name} has no screen to record. Name a ${titlesWith('screen')} machine.`);
   if (recorder === 'checkride') return;
   if (driver?.kind !== recorder)
-    throw new CheckrideError('input', `${name} is not a VirtualBox VM. Leave out "recorder".`);
+    throw new CheckrideError('input', `${name} is not a ${PROVIDERS[recorder].title} VM. Leave out "recorder".`);
   const holder = holderOf(session, machine);
   if (!holder || holder.role === 'direct') return;
   throw new CheckrideError(
     'machine',
-    `${name} is held by job ${holder.job}, which VirtualBox's recorder could disturb. Leave out "recorder".`,
+    `${name} is held by job ${holder.job}, which ${PROVIDERS[recorder].title}'s recorder could disturb. Leave out "recorder".`,
   );
 }
 
@@ -88,9 +90,9 @@ async function stop(call: Call, machine: MachineSpec): Promise<RecordResult> {
   if (recording.own && !flaw) return { ...result, path: recording.own.file };
   const problems = [
     recording.problem,
-    flaw && `VirtualBox's own file, ${recording.own?.file}, could not be read: ${flaw}`,
+    flaw && `The hypervisor's own file, ${recording.own?.file}, could not be read: ${flaw}`,
   ];
-  const video = await ensureVideo({ ...filmingOf(home, recording), environment, signal: patienceOf(call) }).then(
+  const video = await ensureVideo({ ...videoSourceOf(home, recording), environment, signal: patienceOf(call) }).then(
     (made) => made ?? void problems.push('The screen showed no picture, so there is no video.'),
     (error: unknown) => void problems.push(`There is no video yet: ${messageOf(error)} Then call stop again.`),
   );

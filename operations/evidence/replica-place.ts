@@ -3,10 +3,10 @@ import { z } from 'zod';
 import type { S3Login } from '../../blackbox/replica/s3-store.js';
 import type { Target } from '../../blackbox/replica/target.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { text } from '../../domain/fields.js';
-import { clip } from '../../domain/text.js';
-import { holds } from '../../host/allowed-paths.js';
-import { resolvePath } from '../../host/local-file.js';
+import { text } from '../../domain/schema/fields.js';
+import { clip } from '../../domain/text/format.js';
+import { holds } from '../../host/primitives/allowed-paths.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import type { Session } from '../session.js';
 
 export const placeFields = {

@@ -18,12 +18,12 @@ import {
 } from '../../blackbox/replica/target.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { flag, text } from '../../domain/fields.js';
-import { JOB_ID } from '../../domain/job.js';
-import { clip, oneLine, plural, printable } from '../../domain/text.js';
-import { listIfPresent } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { resolvePath } from '../../host/local-file.js';
+import { flag, text } from '../../domain/schema/fields.js';
+import { JOB_ID } from '../../domain/job/job.js';
+import { clip, oneLine, plural, printable } from '../../domain/text/format.js';
+import { listIfPresent } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import { onlyJob, withPart } from '../jobs/naming.js';
 import { jobId } from '../jobs/status.js';
 import { defineOperation } from '../operation.js';

@@ -6,16 +6,17 @@ import { htmlReport } from '../../blackbox/report/page.js';
 import { storyOf, type Story } from '../../blackbox/report/story.js';
 import { storiesShown, type Screening } from '../../blackbox/report/timeline.js';
 import { childrenIn, verifyFamily } from '../../blackbox/verify/family.js';
-import { jobFilmings } from '../../blackbox/video/job-videos.js';
+import { jobVideoSources } from '../../blackbox/video/job-videos.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
 import { messageOf } from '../../domain/errors.js';
-import { text } from '../../domain/fields.js';
-import type { JobStatus } from '../../domain/status.js';
-import { formatBytes, printable } from '../../domain/text.js';
-import { replaceFile } from '../../host/files.js';
-import { resolvePath } from '../../host/local-file.js';
+import type { JobStatus } from '../../domain/job/status.js';
+import { text } from '../../domain/schema/fields.js';
+import { formatBytes, printable } from '../../domain/text/format.js';
+import { replaceFile } from '../../host/primitives/files.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import type { Call } from '../call.js';
 import { jobId } from '../jobs/status.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { folderOf, openBox, patienceOf } from './box.js';
 import { writeOut } from './out-file.js';
 
@@ -102,12 +103,12 @@ async function screeningsOf(story: Story, { session }: Call, signal?: AbortSigna
     (each) => each.descendants.length === 0 || each.steps.some(({ machine }) => machine),
   );
   for (const { folder, spec } of working) {
-    for (const filming of jobFilmings(folder, spec, session.environment)) {
-      const { machine } = filming;
+    for (const videoSource of jobVideoSources(folder, spec, session.environment)) {
+      const { machine } = videoSource;
       const add = (result: Pick<Screening, 'video' | 'problem'>): void =>
         void screenings.push({ job: spec.id, machine, ...result });
       try {
-        const video = await ensureVideo({ ...filming, signal });
+        const video = await ensureVideo({ ...videoSource, signal });
         if (!video) continue;
         const fits = video.bytes <= room;
         add(fits ? { video } : { problem: `The video of ${machine} is too large for the page. It is ${video.file}` });

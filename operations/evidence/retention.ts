@@ -2,12 +2,12 @@
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { prune, type Limits, type Pruning } from '../../blackbox/retention.js';
-import { formatDuration } from '../../domain/duration.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { flag } from '../../domain/fields.js';
-import { formatBytes, printable } from '../../domain/text.js';
-import { readJson, replaceFile } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
+import { flag } from '../../domain/schema/fields.js';
+import { formatBytes, printable } from '../../domain/text/format.js';
+import { readJson, replaceFile } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
 import { defineOperation } from '../operation.js';
 import { sweepCheckpoints } from '../replay/sweep.js';
 import type { Session } from '../session.js';

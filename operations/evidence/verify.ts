@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { verifyFamily, type FamilyVerification } from '../../blackbox/verify/family.js';
-import { plural, printable } from '../../domain/text.js';
+import { plural, printable } from '../../domain/text/format.js';
 import { jobId } from '../jobs/status.js';
 import { defineOperation } from '../operation.js';
 import { folderOf } from './box.js';

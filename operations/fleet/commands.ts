@@ -1,22 +1,23 @@
 // Joining a fleet, and looking after its hosts. They are for people only, so no MCP server offers them.
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { decodeText } from '../../domain/encoding.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import { flag, hostName, integer, label, text } from '../../domain/fields.js';
 import { AWAY_MS, type Host } from '../../domain/fleet/hosts.js';
-import { plural, printable } from '../../domain/text.js';
-import { replaceFile } from '../../host/files.js';
-import { HostRecord } from '../../host/host-record.js';
-import { Keyring } from '../../host/keyring.js';
-import { resolvePath } from '../../host/local-file.js';
-import { pollUntil } from '../../host/waiting.js';
+import { flag, hostName, integer, label, text } from '../../domain/schema/fields.js';
+import { decodeText } from '../../domain/text/encoding.js';
+import { plural, printable } from '../../domain/text/format.js';
+import { replaceFile } from '../../host/primitives/files.js';
+import { Keyring } from '../../host/primitives/keyring.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
+import { HostRecord } from '../../host/stores/host-record.js';
+import type { Call } from '../call.js';
 import { openProject } from '../dashboard/projects.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { formatTable } from '../table.js';
 import { loadWorkspace } from '../workspace.js';
 import { isOwn, listHosts, requireHost } from './directory.js';
-import { ask } from './errand.js';
+import { ask } from './remote-call.js';
 
 export const hostJoin = defineOperation({
   name: 'host_join',

@@ -5,13 +5,13 @@ import { readCopyNote, writeCopyNote } from '../../blackbox/copy-note.js';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import { CheckrideError, isKind } from '../../domain/errors.js';
-import { DEPTHS, type Depth, type StoredFile } from '../../domain/fleet/errands.js';
 import { describeAbsence, type Host } from '../../domain/fleet/hosts.js';
-import { JOB_ID } from '../../domain/job.js';
-import { HostRecord } from '../../host/host-record.js';
-import type { Call } from '../operation.js';
+import { DEPTHS, type Depth, type StoredFile } from '../../domain/fleet/remote-calls.js';
+import { JOB_ID } from '../../domain/job/job.js';
+import { HostRecord } from '../../host/stores/host-record.js';
+import type { Call } from '../call.js';
 import { findHost, MOST_ASKED, otherHosts } from './directory.js';
-import { ask } from './errand.js';
+import { ask } from './remote-call.js';
 
 /** How a job on another host stands, beyond what its copy says. */
 export interface Whereabouts {

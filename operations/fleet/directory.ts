@@ -1,10 +1,10 @@
 // The fleet's hosts, as a caller may know of them.
 import { CheckrideError } from '../../domain/errors.js';
 import { describeAbsence, parseAddress, type Host } from '../../domain/fleet/hosts.js';
-import { suggestion } from '../../domain/spelling.js';
-import { clip } from '../../domain/text.js';
+import { clip } from '../../domain/text/format.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import type { Call } from '../call.js';
 import { Inventory } from '../machines/inventory.js';
-import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
 import { loadWorkspace } from '../workspace.js';
 

@@ -6,28 +6,28 @@ import { markOf, streamFile } from '../../blackbox/events.js';
 import { readRange } from '../../blackbox/output.js';
 import { fileInside, isInside } from '../../blackbox/paths.js';
 import { readSeal } from '../../blackbox/seal.js';
-import { isMapping } from '../../domain/document.js';
 import { CheckrideError } from '../../domain/errors.js';
 import {
   PIECE_BYTES,
   type BoxListing,
-  type ErrandInput,
   type Piece,
+  type RemoteInput,
   type StoredFile,
-} from '../../domain/fleet/errands.js';
-import { clip } from '../../domain/text.js';
-import type { Home } from '../../host/home.js';
+} from '../../domain/fleet/remote-calls.js';
+import { isMapping } from '../../domain/schema/document.js';
+import { clip } from '../../domain/text/format.js';
+import type { Home } from '../../host/stores/home.js';
 import { admitOnly } from '../access/audited.js';
+import type { Call } from '../call.js';
 import { jobStatus } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Call } from '../operation.js';
 
 const OFFERED = /^(jobs|recordings|machines(\/[^/]+)?\/screenshots)\//;
 /** Only these hold a path of the engine's. Any other text may be a guest's. */
 const PATH_KEYS = /^(saved_to|black_box|output|diff|events|images|file|files|path|\w+_path)$/;
 
 export async function listBox(
-  { job, depth, mark: theirs, after }: ErrandInput<'listBox'>,
+  { job, depth, mark: theirs, after }: RemoteInput<'listBox'>,
   call: Call,
 ): Promise<BoxListing> {
   const { home } = call.session;

@@ -1,19 +1,24 @@
 // Runs an operation on another host. The files that it names go there, and those that its result names come back.
 import { join, posix } from 'node:path';
-import { isMapping } from '../../domain/document.js';
-import { LARGEST_TRANSFER, type StoredFile } from '../../domain/fleet/errands.js';
 import type { Host } from '../../domain/fleet/hosts.js';
-import type { Call, Result, Traits } from '../operation.js';
+import { LARGEST_TRANSFER, type StoredFile } from '../../domain/fleet/remote-calls.js';
+import { isMapping } from '../../domain/schema/document.js';
+import type { Call, OperationTraits, Result } from '../call.js';
 import { fetchFiles, refresh } from './copying.js';
-import { ask } from './errand.js';
-import { Courier } from './parcels.js';
+import { FileSender } from './file-sender.js';
+import { ask } from './remote-call.js';
 
 /** The command line sets no deadline, and a model's answer may take minutes. */
 const LONGEST_MS = 10 * 60_000;
 
-export async function forward(call: Call, host: Host, { name, toolset }: Traits, given: object): Promise<Result> {
+export async function forward(
+  call: Call,
+  host: Host,
+  { name, toolset }: OperationTraits,
+  given: object,
+): Promise<Result> {
   const around = { folders: [call.session.cwd], vars: {} };
-  const input = toolset === 'vm' ? await new Courier(call, host).forward(given, around) : given;
+  const input = toolset === 'vm' ? await new FileSender(call, host).forward(given, around) : given;
   const { result, files } = await ask(call, host, 'call', { operation: name, input }, LONGEST_MS);
   const renamed: [string, string][] = [];
   // The call has had its effect, so a file that does not come is named where it is, and fails nothing.

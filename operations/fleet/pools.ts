@@ -1,10 +1,10 @@
 // Chooses a machine by its labels and those of its host.
 import { CheckrideError } from '../../domain/errors.js';
 import { describeAbsence, parsePool, type Host } from '../../domain/fleet/hosts.js';
-import { clip } from '../../domain/text.js';
-import type { Call } from '../operation.js';
+import { clip } from '../../domain/text/format.js';
+import type { Call } from '../call.js';
 import { listHosts, MOST_ASKED, resolveAddress } from './directory.js';
-import { ask } from './errand.js';
+import { ask } from './remote-call.js';
 
 export interface Placed {
   host: Host;

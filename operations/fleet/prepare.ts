@@ -2,21 +2,22 @@
 import { isKind, refusal, type Problem } from '../../domain/errors.js';
 import { onlyOnOneHost, parsePool, type Host } from '../../domain/fleet/hosts.js';
 import { splitByHost, type Part } from '../../domain/fleet/split.js';
-import type { Outpost } from '../../domain/job.js';
+import type { RemoteSite } from '../../domain/job/job.js';
 import type { Draft, DraftStep } from '../../domain/plan/draft.js';
 import { titleOf } from '../../domain/plan/freeze.js';
-import { allSteps, PLAN_LIMITS, type Branch, type Crew, type Section } from '../../domain/plan/plan.js';
+import { PLAN_LIMITS } from '../../domain/plan/limits.js';
+import { allSteps, type Branch, type Crew, type Section } from '../../domain/plan/plan.js';
 import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
-import { renderTemplate, stringsIn } from '../../domain/template.js';
-import { sha256 } from '../../host/files.js';
+import { renderTemplate, stringsIn } from '../../domain/text/template.js';
+import { sha256 } from '../../host/primitives/files.js';
 import { requireOpenToAgents } from '../access/admission.js';
+import type { Call } from '../call.js';
 import { prepareDraft, type Origin, type Prepared } from '../jobs/prepare.js';
-import type { Call } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { isOwn } from './directory.js';
-import { ask } from './errand.js';
-import { Courier } from './parcels.js';
+import { FileSender } from './file-sender.js';
 import { place, type Placed } from './pools.js';
+import { ask } from './remote-call.js';
 
 const HERE = 'here';
 type Where = Host | typeof HERE;
@@ -54,7 +55,7 @@ export async function prepareAcrossHosts(call: Call, draft: Draft, origin: Origi
     home === HERE ? await prepareDraft(session, draft, origin) : await prepareOn(call, home, draft, origin, vars);
   const frozen = branchesIn(root.plan);
   const frozenOf = new Map(branchesIn(draft).map((branch, index) => [branch, frozen[index]]));
-  const outposts: Record<string, Outpost> = {};
+  const outposts: Record<string, RemoteSite> = {};
   const handOvers = [...(root.handOvers ?? [])];
   for (const [host, { steps: own, placeholders }] of parts) {
     const part = { ...draft, steps: own, checks: [], finally: [] };
@@ -119,12 +120,12 @@ async function sendFiles(
   places: Map<DraftStep, Where>,
   vars: Vars,
 ): Promise<void> {
-  const couriers = new Map<Host, Courier>();
+  const couriers = new Map<Host, FileSender>();
   const varFolders = [...draft.vars.values()].map(({ folder }) => folder);
   for (const step of steps) {
     const host = places.get(step) ?? HERE;
     if (host === HERE) continue;
-    const courier = couriers.get(host) ?? new Courier(call, host);
+    const courier = couriers.get(host) ?? new FileSender(call, host);
     couriers.set(host, courier);
     const own = { ...vars, ...step.vars };
     const mayBeGiven = stringsIn(step.action).some((text) => text.startsWith('{{'));

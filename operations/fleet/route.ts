@@ -1,9 +1,9 @@
 // Decides where a call runs. One about another host's machine or live job goes there, and evidence is read from a copy.
-import { isMapping } from '../../domain/document.js';
 import { parsePool, withoutHost } from '../../domain/fleet/hosts.js';
-import { JOB_ID } from '../../domain/job.js';
+import { JOB_ID } from '../../domain/job/job.js';
+import { isMapping } from '../../domain/schema/document.js';
+import type { Call, OperationTraits, Result, Routing } from '../call.js';
 import { withQuestionShown } from '../jobs/answers.js';
-import type { Call, Result, Routing, Traits } from '../operation.js';
 import { hostOfJob, refresh } from './copying.js';
 import { findHost, isOwn, requireHost } from './directory.js';
 import { forward } from './forward.js';
@@ -12,7 +12,7 @@ import { place } from './pools.js';
 /** Either the other host's result, or the input with which to run here. */
 export type Routed = { result: Result } | { input: unknown };
 
-export async function route(operation: Traits, routing: Routing, given: unknown, call: Call): Promise<Routed> {
+export async function route(operation: OperationTraits, routing: Routing, given: unknown, call: Call): Promise<Routed> {
   if (!isMapping(given) || call.attachment) return { input: given };
   const { job_id, follows, vm_name } = given;
   const job = [job_id, follows].find(isJobId);
@@ -33,7 +33,7 @@ export async function route(operation: Traits, routing: Routing, given: unknown,
 
 /** Nothing if the call is to run here. */
 async function routeByJob(
-  operation: Traits,
+  operation: OperationTraits,
   given: Record<string, unknown>,
   call: Call,
   job: string,

@@ -1,12 +1,12 @@
 // Another host's screen, live.
 import type { LiveScreen, ScreenSize } from '../../domain/dashboard/live-screen.js';
-import { sleep } from '../../host/waiting.js';
+import { sleep } from '../../host/primitives/waiting.js';
 import { admitOnly } from '../access/audited.js';
+import type { Call } from '../call.js';
 import { screenSource } from '../dashboard/screen.js';
-import type { Call } from '../operation.js';
 import { hostOfJob } from './copying.js';
 import { isOwn, requireHost, resolveAddress } from './directory.js';
-import { ask } from './errand.js';
+import { ask } from './remote-call.js';
 
 export interface Watched {
   vm_name: string;

@@ -1,26 +1,27 @@
-// A host's side of each errand.
+// A host's side of each remote call.
 import { randomUUID } from 'node:crypto';
-import { AccessDenied } from '../../domain/access.js';
 import type { LiveScreen, WatchScreen } from '../../domain/dashboard/live-screen.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type {
-  Errand,
-  ErrandInput,
-  ErrandName,
-  ErrandOutput,
-  ErrandReply,
   PartRequest,
-} from '../../domain/fleet/errands.js';
-import { JOB_ID } from '../../domain/job.js';
+  RemoteCall,
+  RemoteCallName,
+  RemoteInput,
+  RemoteOutput,
+  RemoteReply,
+} from '../../domain/fleet/remote-calls.js';
+import { JOB_ID } from '../../domain/job/job.js';
 import { allSteps } from '../../domain/plan/plan.js';
-import { clip } from '../../domain/text.js';
-import { sha256 } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { HostRecord } from '../../host/host-record.js';
-import { receive } from '../../host/parcels.js';
-import { SecretStore } from '../../host/secret-store.js';
-import { abortAfter } from '../../host/waiting.js';
+import { AccessDenied } from '../../domain/settings/access.js';
+import { clip } from '../../domain/text/format.js';
+import { sha256 } from '../../host/primitives/files.js';
+import { abortAfter } from '../../host/primitives/waiting.js';
+import type { Home } from '../../host/stores/home.js';
+import { HostRecord } from '../../host/stores/host-record.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
+import { receive } from '../../host/stores/sent-files.js';
 import { admitOnly, runAudited } from '../access/audited.js';
+import type { Call } from '../call.js';
 import { DASHBOARD_CALLS } from '../dashboard/index.js';
 import { screenSource } from '../dashboard/screen.js';
 import { hookSteering } from '../hook/steering.js';
@@ -30,13 +31,13 @@ import { jobStart } from '../jobs/start.js';
 import { planValidate } from '../jobs/validate.js';
 import { Inventory } from '../machines/inventory.js';
 import { machineForgetKey, machineUnlock } from '../machines/repair.js';
-import type { Call, Operation } from '../operation.js';
+import type { Operation } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { filesNamedIn, listBox, readPieces } from './evidence.js';
-import type { Visitors } from './visitors.js';
+import type { RemoteCallers } from './remote-callers.js';
 
 type Handlers = {
-  [Name in ErrandName]: (input: ErrandInput<Name>, call: Call) => Promise<ErrandOutput<Name>> | ErrandOutput<Name>;
+  [Name in RemoteCallName]: (input: RemoteInput<Name>, call: Call) => Promise<RemoteOutput<Name>> | RemoteOutput<Name>;
 };
 
 const OPERATIONS: Operation[] = [
@@ -52,11 +53,11 @@ const TICKET_MS = 10 * 60_000;
 const WATCH_MS = 5000;
 const LARGEST_REPLY = 1900 * 1024;
 
-export function createErrandServer(
+export function createRemoteCallServer(
   home: Home,
-  visitors: Visitors,
+  remoteCallers: RemoteCallers,
   watchScreen: WatchScreen,
-): (errand: Errand) => Promise<ErrandReply> {
+): (remoteCall: RemoteCall) => Promise<RemoteReply> {
   const tickets = new Map<string, Map<string, string>>();
   const record = new HostRecord(home);
   const handlers: Handlers = {
@@ -103,7 +104,7 @@ export function createErrandServer(
     watch: async ({ size, seen, ...input }, call) => {
       const { value: source } = await screenSource.invoke(input, call);
       const changed = new AbortController();
-      let news: ErrandOutput<'watch'> = {};
+      let news: RemoteOutput<'watch'> = {};
       const show = (screen: LiveScreen): void => {
         const hash = sha256(JSON.stringify(screen));
         if (hash === seen) return;
@@ -124,7 +125,7 @@ export function createErrandServer(
     try {
       if (!Object.hasOwn(handlers, name)) throw new CheckrideError('host', 'It runs an older release. Upgrade it.');
       const call = {
-        session: visitors.sessionOf(caller),
+        session: remoteCallers.sessionOf(caller),
         deadline: Date.now() + Math.max(within_ms / 2, within_ms - RETURN_MS),
       };
       const value: object = await Promise.resolve(handlers[name](input as never, call));

@@ -1,9 +1,9 @@
 // The other hosts' machines, for a list. A host that cannot be asked is shown as it last announced itself.
 import { messageOf } from '../../domain/errors.js';
 import { describeAbsence, type Host } from '../../domain/fleet/hosts.js';
-import type { Call, Result } from '../operation.js';
+import type { Call, Result } from '../call.js';
 import { isOwn, listHosts, MOST_ASKED } from './directory.js';
-import { ask } from './errand.js';
+import { ask } from './remote-call.js';
 
 interface Row {
   name: string;
@@ -28,7 +28,7 @@ export async function surveyMachines<Machine extends Row, Answer extends { machi
 ): Promise<Survey<Machine, Answer>> {
   const { session } = call;
   // This host's own machines are listed whatever ails the fleet, of which `host list` tells.
-  const hosts = session.isVisitor ? [] : await listHosts(call).catch(() => []);
+  const hosts = session.isRemote ? [] : await listHosts(call).catch(() => []);
   const others = hosts.filter((host) => !isOwn(call, host));
   const asked = others.filter(({ state }) => state !== 'away').slice(0, MOST_ASKED);
   const answers: Answer[] = [];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { streamFile } from '../../blackbox/events.js';
-import { text } from '../../domain/fields.js';
+import { text } from '../../domain/schema/fields.js';
 import { jobId } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import { defineOperation } from '../operation.js';

@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { text } from '../../domain/fields.js';
-import { resolvePath } from '../../host/local-file.js';
+import { writtenSchemaOf } from '../../domain/schema/as-written.js';
+import { text } from '../../domain/schema/fields.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import { writeOut } from '../evidence/out-file.js';
 import { defineOperation } from '../operation.js';
+import { settingsSchema } from '../settings.js';
 import { SCHEMA_FOLDER } from './texts.js';
 
 export const schemaWrite = defineOperation({
@@ -17,9 +19,10 @@ export const schemaWrite = defineOperation({
 });
 
 export async function writeSchemas(folder: string): Promise<string[]> {
-  const { planJsonSchema, settingsJsonSchema } = await import('../../domain/json-schema/files.js');
+  const { DRAFT, planJsonSchema } = await import('../../domain/plan/json-schema.js');
+  const settings = { $schema: DRAFT, title: 'Checkride settings', ...writtenSchemaOf(settingsSchema) };
   const files: string[] = [];
-  for (const [name, schema] of Object.entries({ plan: planJsonSchema(), settings: settingsJsonSchema() })) {
+  for (const [name, schema] of Object.entries({ plan: planJsonSchema(), settings })) {
     const file = join(folder, `${name}.schema.json`);
     await writeOut(file, (temporary) => writeFileSync(temporary, `${JSON.stringify(schema)}\n`));
     files.push(file);

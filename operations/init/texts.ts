@@ -12,7 +12,8 @@ export type Entry = { name: string } & (Found | { kind: 'ssh'; host: string; por
 interface Written {
   name: string;
   lines: string[];
-  has: { shell: boolean; screen: boolean; vagrant: boolean };
+  hasShell: boolean;
+  firstStep?: string;
 }
 
 export const SCHEMA_FOLDER = '.checkride';
@@ -26,7 +27,7 @@ export function textsFor(entries: Entry[], login: Login): { settings: string; pl
   const body = machines.flatMap(({ name, lines }) => [`  ${flow(name)}:`, ...lines.map((line) => `    ${line}`)]);
   const example = ['  # app:', '  #   ssh: { host: app.example, user: deploy, key: ~/.ssh/id_ed25519 }'];
   const settings = [modeline('settings'), 'machines:', ...(body.length > 0 ? body : example)];
-  const plan = [modeline('plan'), ...planFor(machines.find(({ has }) => has.shell) ?? machines[0])];
+  const plan = [modeline('plan'), ...planFor(machines.find(({ hasShell }) => hasShell) ?? machines[0])];
   return {
     settings: `${settings.join('\n')}\n`,
     plan: `${plan.join('\n')}\n`,
@@ -36,35 +37,20 @@ export function textsFor(entries: Entry[], login: Login): { settings: string; pl
 
 /** A login that is not known is left as a comment, because a wrong one would make `start` wait for it. */
 function write(entry: Entry, { user, key }: Login): Omit<Written, 'name'> {
-  const ssh = (port?: number): string =>
-    user ? `ssh: ${flow({ port, user, key })}` : `# ssh: ${flow({ port, user: 'USER', key: 'KEY_FILE' })}`;
-  const has = { shell: false, screen: true, vagrant: false };
-  switch (entry.kind) {
-    case 'ssh': {
-      const { host, port } = entry;
-      const lines = [`ssh: ${flow({ host, port, user: entry.user, key })}`];
-      return { lines, has: { ...has, shell: true, screen: false } };
-    }
-    case 'vagrant': {
-      const lines = [`vagrant: ${flow({ dir: entry.dir, name: entry.machine })}`];
-      return {
-        lines: entry.isWindows ? [...lines, 'os: windows'] : lines,
-        has: { ...has, shell: true, vagrant: true },
-      };
-    }
-    case 'qemu':
-      return { lines: [`qemu: ${flow({ disk: `./${entry.disk}` })}`, ssh()], has: { ...has, shell: Boolean(user) } };
-    case 'virtualbox': {
-      const vm = `virtualbox: ${flow(entry.vm)}`;
-      if (entry.ssh !== undefined) {
-        const lines = [vm, ssh(entry.ssh), ...(entry.isWindows ? ['os: windows'] : [])];
-        return { lines, has: { ...has, shell: Boolean(user) } };
-      }
-      const winrm = `# winrm: ${flow({ port: entry.winrm, user: user ?? 'USER', password: '{{secrets.WINDOWS}}' })}`;
-      const none = `# For commands, forward a port to its ${entry.isWindows ? '5985 and add winrm' : '22 and add ssh'}.`;
-      return { lines: [vm, entry.winrm === undefined ? none : winrm], has };
-    }
-  }
+  if (!('provider' in entry))
+    return { lines: [`ssh: ${flow({ host: entry.host, port: entry.port, user: entry.user, key })}`], hasShell: true };
+  const { provider, setting, login, isWindows, firstStep } = entry;
+  const port = login?.port;
+  const logins = {
+    own: [],
+    ssh: [user ? `ssh: ${flow({ port, user, key })}` : `# ssh: ${flow({ port, user: 'USER', key: 'KEY_FILE' })}`],
+    winrm: [`# winrm: ${flow({ port, user: user ?? 'USER', password: '{{secrets.WINDOWS}}' })}`],
+    none: [`# For commands, forward a port to its ${isWindows ? '5985 and add winrm' : '22 and add ssh'}.`],
+  };
+  const kind = login?.kind ?? 'none';
+  const os = isWindows && (kind === 'own' || kind === 'ssh') ? ['os: windows'] : [];
+  const hasShell = kind === 'own' || (kind === 'ssh' && Boolean(user));
+  return { lines: [`${provider}: ${flow(setting)}`, ...logins[kind], ...os], hasShell, firstStep };
 }
 
 const FIRST_CHECKS = [
@@ -81,13 +67,13 @@ function planFor(machine: Written | undefined): string[] {
       'steps:',
       '  - wait: 1s',
     ];
-  const { shell, screen, vagrant } = machine.has;
-  const look = screen && !shell ? ['  - wait: 10s', '  - screenshot: first look'] : [];
+  const { hasShell: shell, firstStep = 'start' } = machine;
+  const look = !shell ? ['  - wait: 10s', '  - screenshot: first look'] : [];
   return [
     '# Starts a machine and looks at it. Put your install under "steps", and what proves it under "checks".',
     `machine: ${flow(machine.name)}`,
     'steps:',
-    vagrant ? '  - vagrant: up' : '  - start',
+    `  - ${firstStep}`,
     ...look,
     ...(shell ? FIRST_CHECKS : []),
   ];

@@ -2,15 +2,16 @@
 import { z } from 'zod';
 import type { Sight } from '../../blackbox/inspected-screen.js';
 import { inspect } from '../../blackbox/inspection.js';
-import { text } from '../../domain/fields.js';
 import { SIZES, type Inspection } from '../../domain/inspector/inspection.js';
 import { formatInspection } from '../../domain/inspector/words.js';
-import { screenMasker } from '../../host/screen-masker.js';
+import { text } from '../../domain/schema/fields.js';
+import { screenMasker } from '../../host/stores/screen-masker.js';
 import { readStoredText, storePicture } from '../../machines/screen/stored.js';
+import type { Call } from '../call.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { jobId } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { collectAnswer, putQuestion } from './question.js';
 

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { flag, text } from '../../domain/fields.js';
-import { plural, printable } from '../../domain/text.js';
-import { resolveLinks } from '../../host/links.js';
-import { packagePath } from '../../host/version.js';
+import { flag, text } from '../../domain/schema/fields.js';
+import { plural, printable } from '../../domain/text/format.js';
+import { resolveLinks } from '../../host/primitives/links.js';
+import { packagePath } from '../../host/primitives/version.js';
 import { defineOperation } from '../operation.js';
 import type { Session } from '../session.js';
 import { requireToolsets } from '../toolsets.js';

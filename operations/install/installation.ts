@@ -1,11 +1,11 @@
 // Puts the server and the skills in one agent's places, and keeps a receipt from which that can be undone exactly.
 import { chmodSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { decodeExactly, encodingOf } from '../../domain/encoding.js';
+import { decodeExactly, encodingOf } from '../../domain/text/encoding.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import { listIfPresent, readIfPresent, readJson, replaceFile, sha256 } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { resolveLinks } from '../../host/links.js';
+import { listIfPresent, readIfPresent, readJson, replaceFile, sha256 } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
+import { resolveLinks } from '../../host/primitives/links.js';
 import { isSameEntry, serverListOf, type ServerEntry, type ServerList } from './server-list.js';
 
 /** How to get the earlier text back, without a copy of it: such files hold other servers' keys. */

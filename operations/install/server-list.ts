@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { findNodeAtLocation, applyEdits, modify, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { ParseError } from 'jsonc-parser';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
-import { isMapping } from '../../domain/document.js';
+import { isMapping } from '../../domain/schema/document.js';
 
 export interface ServerEntry {
   command: string;

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesIn } from '../../blackbox/paths.js';
-import { packagePath } from '../../host/version.js';
+import { packagePath } from '../../host/primitives/version.js';
 import type { Places } from './agents.js';
 
 /** The content of each file, by its path. */

@@ -1,13 +1,13 @@
 // Which question a resume or a retry answers. The workflow holds the answer to that one, and refuses it for any other.
 import { readEvents } from '../../blackbox/events.js';
 import { siblingFolder } from '../../blackbox/family.js';
-import { controlCall } from '../../domain/control-call.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { isAnswer, type Control } from '../../domain/messages.js';
-import type { JobStatus } from '../../domain/status.js';
-import { clip, oneLine, printable } from '../../domain/text.js';
-import { ShownQuestions } from '../../host/shown-questions.js';
-import type { Call } from '../operation.js';
+import { controlCall } from '../../domain/job/control-call.js';
+import { isAnswer, type Control } from '../../domain/job/messages.js';
+import type { JobStatus } from '../../domain/job/status.js';
+import { clip, oneLine, printable } from '../../domain/text/format.js';
+import { ShownQuestions } from '../../host/stores/shown-questions.js';
+import type { Call } from '../call.js';
 import type { Session } from '../session.js';
 import { JobWatcher } from './watcher.js';
 

@@ -2,14 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job.js';
-import { mayWriteHostFiles } from '../../domain/plan/fixed-files.js';
+import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job/job.js';
 import { allSteps } from '../../domain/plan/plan.js';
-import { createFile, readJson, replaceFile, sha256 } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { SecretStore } from '../../host/secret-store.js';
+import { traitOf } from '../../domain/steps/traits.js';
+import { createFile, readJson, replaceFile, sha256 } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
+import type { Call } from '../call.js';
 import { noteProject } from '../dashboard/projects.js';
-import type { Call } from '../operation.js';
 import type { Prepared } from './prepare.js';
 
 export interface Dispatch {
@@ -118,7 +118,7 @@ function jobOfKey(home: Home, key: string, prepared: Prepared, fresh: string): s
 
 /** Nothing for a plan whose first job may itself have changed its files. */
 function contentsOf({ plan, site, outposts = {} }: Prepared): string | undefined {
-  if (allSteps(plan).some(({ action }) => mayWriteHostFiles(action))) return undefined;
+  if (allSteps(plan).some(({ action }) => traitOf(action, 'writesHostFiles'))) return undefined;
   const files = [{ site }, ...Object.values(outposts)].flatMap((each) => each.site.files ?? []);
   return sha256(JSON.stringify(files.map(({ found }) => found?.sha256 ?? found?.stamp).sort()));
 }

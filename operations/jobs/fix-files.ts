@@ -1,14 +1,14 @@
-// Notes what each file of a plan holds as its job starts. activities/fixed-files.ts holds the steps to that.
+// Notes what each file of a plan holds as its job starts. activities/steps/files/fixed-files.ts holds the steps to that.
 import { statSync } from 'node:fs';
-import type { AllowedPaths } from '../../domain/access.js';
-import type { Action } from '../../domain/action.js';
+import type { AllowedPaths } from '../../domain/settings/access.js';
+import type { Action } from '../../domain/steps/index.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import { keyOfFile, type FixedFile } from '../../domain/plan/fixed-files.js';
 import { ownSteps, type Plan, type Section, type Step } from '../../domain/plan/plan.js';
-import { imagesIn } from '../../domain/screen/actions.js';
-import { referencesIn, renderTemplate } from '../../domain/template.js';
-import { sha256OfFile } from '../../host/files.js';
-import { lookAtFile } from '../../host/local-file.js';
+import { imagesIn } from '../../domain/steps/screen/schemas.js';
+import { referencesIn, renderTemplate } from '../../domain/text/template.js';
+import { sha256OfFile } from '../../host/primitives/files.js';
+import { lookAtFile } from '../../host/primitives/local-file.js';
 
 const HASHED_BY_CALLER = 64 * 1024 * 1024;
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { formatDuration } from '../../domain/duration.js';
-import { flag, integer } from '../../domain/fields.js';
-import { JOB_ID } from '../../domain/job.js';
-import { JOB_STATES, type JobStatus } from '../../domain/status.js';
-import { listIfPresent } from '../../host/files.js';
+import { JOB_STATES, type JobStatus } from '../../domain/job/status.js';
+import { flag, integer } from '../../domain/schema/fields.js';
+import { formatDuration } from '../../domain/text/duration.js';
 import { isJobInReach, settingsOf } from '../access/reach.js';
-import { defineOperation, TOOL_CALL_MS } from '../operation.js';
+import { TOOL_CALL_MS } from '../call.js';
+import { defineOperation } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';
+import { knownJobs } from './naming.js';
 import { JobWatcher } from './watcher.js';
 
 const input = z.strictObject({
@@ -48,14 +48,6 @@ function timesOf({ started_at, ended_at, phase }: JobRow): [string, string] {
     local.slice(0, 16).replace('T', ' '),
     end === undefined ? '-' : formatDuration(Math.max(0, end - start.getTime())),
   ];
-}
-
-/** Only Temporal knows of a job that no worker has opened yet. */
-export async function knownJobs(session: Session): Promise<{ ids: string[]; running: string[] }> {
-  const client = await session.engine.client();
-  const running = (await client?.listRunning(2000, session.hasFleet ? 'anywhere' : 'here').catch(() => [])) ?? [];
-  const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
-  return { ids, running };
 }
 
 export async function listJobs(session: Session, filter: z.infer<typeof input>): Promise<JobRow[]> {

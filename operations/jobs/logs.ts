@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Cursor } from '../../blackbox/events.js';
 import { describeEntry, readLog } from '../../blackbox/transcript.js';
-import { integer } from '../../domain/fields.js';
+import { integer } from '../../domain/schema/fields.js';
 import { defineOperation } from '../operation.js';
 import { jobId } from './status.js';
 import { JobWatcher } from './watcher.js';

@@ -1,14 +1,14 @@
 // Wherever a job's id is taken, so are `last` and a part that no other id has.
 import { specIfSound } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { JOB_ID } from '../../domain/job.js';
-import { clip } from '../../domain/text.js';
-import { listIfPresent } from '../../host/files.js';
-import { ProjectBook } from '../../host/project-book.js';
+import { JOB_ID } from '../../domain/job/job.js';
+import { clip } from '../../domain/text/format.js';
+import { listIfPresent } from '../../host/primitives/files.js';
+import { ProjectBook } from '../../host/stores/project-book.js';
 import { isJobInReach } from '../access/reach.js';
-import type { Call } from '../operation.js';
+import type { Call } from '../call.js';
+import type { Session } from '../session.js';
 import { sharedWorkspace } from '../workspace.js';
-import { knownJobs } from './list.js';
 
 const SHORTEST_PART = 4;
 const RIVALS_SHOWN = 5;
@@ -53,4 +53,12 @@ async function lastJob(call: Call): Promise<string> {
     if (isOwn && (await isJobInReach(call, id))) return id;
   }
   throw new CheckrideError('input', `The project ${project} has no job yet, so there is no last one. Give a job's id.`);
+}
+
+/** Only Temporal knows of a job that no worker has opened yet. */
+export async function knownJobs(session: Session): Promise<{ ids: string[]; running: string[] }> {
+  const client = await session.engine.client();
+  const running = (await client?.listRunning(2000, session.hasFleet ? 'anywhere' : 'here').catch(() => [])) ?? [];
+  const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
+  return { ids, running };
 }

@@ -4,8 +4,8 @@ import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import type { PlanFile } from '../../domain/plan/draft.js';
 import { readDraft } from '../../domain/plan/read-draft.js';
 import type { Crew, Plan } from '../../domain/plan/plan.js';
-import { requireAllowed } from '../../host/allowed-paths.js';
-import { resolvePath } from '../../host/local-file.js';
+import { requireAllowed } from '../../host/primitives/allowed-paths.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import { allowedPathsOf } from '../access/folders.js';
 import { prepareAcrossHosts } from '../fleet/prepare.js';
 import type { Session } from '../session.js';
@@ -53,6 +53,6 @@ export async function preparePlan(session: Session, request: PlanRequest, deadli
     vars: request.vars,
     budget: request.budget,
   };
-  if (!session.hasFleet || session.isVisitor) return prepareDraft(session, draft, origin);
+  if (!session.hasFleet || session.isRemote) return prepareDraft(session, draft, origin);
   return prepareAcrossHosts({ session, deadline }, draft, origin, request.role ?? 'pilot');
 }

@@ -1,35 +1,33 @@
 // Holds a draft against the settings and the host, and refuses it with every problem or freezes it.
-import type { AllowedPaths } from '../../domain/access.js';
-import { needOf } from '../../domain/action-traits.js';
 import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
-import type { HostCommand, JobSpec, Site } from '../../domain/job.js';
-import type { MachineSpec } from '../../domain/machine.js';
+import type { HostCommand, JobSpec, Site } from '../../domain/job/job.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
 import type { Draft, DraftBranch, DraftStep } from '../../domain/plan/draft.js';
 import { unfitness } from '../../domain/plan/fitness.js';
-import { mayWriteHostFiles } from '../../domain/plan/fixed-files.js';
 import { freezePlan } from '../../domain/plan/freeze.js';
 import { allSteps, type Plan } from '../../domain/plan/plan.js';
 import { referenceProblems, settleVariables } from '../../domain/plan/references.js';
 import { sharingProblems } from '../../domain/plan/sharing.js';
-import { imagesIn } from '../../domain/screen/actions.js';
 import { rehearseKeys } from '../../domain/screen/rehearsal.js';
-import { suggestion } from '../../domain/spelling.js';
-import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/template.js';
-import { discsIn } from '../../domain/vm/traits.js';
-import { HostRecord } from '../../host/host-record.js';
-import { allowedOrigins, findOneFile, resolvePath } from '../../host/local-file.js';
-import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
+import type { AllowedPaths } from '../../domain/settings/access.js';
+import { imagesIn } from '../../domain/steps/screen/schemas.js';
+import { discsIn, traitOf } from '../../domain/steps/traits.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/text/template.js';
+import { allowedOrigins, findOneFile, resolvePath } from '../../host/primitives/local-file.js';
+import { HostRecord } from '../../host/stores/host-record.js';
+import { CALLER_ENVIRONMENT } from '../../host/stores/secret-store.js';
 import { requireOpenToAgents } from '../access/admission.js';
 import { allowedPathsOf } from '../access/folders.js';
-import { HostToolPreparation } from '../host-tools/prepare.js';
-import { Foresight } from '../machines/foresight.js';
 import { Inventory } from '../machines/inventory.js';
+import { PlannedMachines } from '../machines/planned-machines.js';
 import { StagePreparation } from '../missions/stage.js';
 import { preparePilot } from '../pilot/site.js';
 import type { Session } from '../session.js';
 import { loadWorkspace, type Workspace } from '../workspace.js';
 import { fixFiles, sentOrComparedIn } from './fix-files.js';
+import { HostToolPreparation } from './prepare-host-programs.js';
 import { ProjectSecrets } from './project-secrets.js';
 import { prepareWebhooks } from './webhooks.js';
 
@@ -103,10 +101,10 @@ class Preparation {
   async run(): Promise<Prepared> {
     const { draft, vars, secrets, session, origin } = this;
     let mayHaveBuilt = false;
-    const foresight = new Foresight(session, this.workspace, this.inventory, this.varsOf.bind(this));
+    const plannedMachines = new PlannedMachines(session, this.workspace, this.inventory, this.varsOf.bind(this));
     for (const step of allSteps(draft)) this.stage.add(step);
     const foreseen = allSteps(draft).flatMap((step) => [step, ...this.stage.creationsOf(step)]);
-    this.problems.push(...(await foresight.read(foreseen)));
+    this.problems.push(...(await plannedMachines.read(foreseen)));
     for (const step of allSteps(draft)) {
       await this.checkMachine(step);
       const made = [step, ...this.stage.grantsOf(step)].flatMap((each) => this.hostTools.addStep(each));
@@ -116,7 +114,7 @@ class Preparation {
       for (const file of [...sentOrComparedIn(step.action), ...discsIn(step.action)])
         this.checkHostFile(step, file, mayHaveBuilt);
       this.checkKeys(step);
-      mayHaveBuilt ||= step.action.kind === 'confirm' || mayWriteHostFiles(step.action);
+      mayHaveBuilt ||= step.action.kind === 'confirm' || traitOf(step.action, 'writesHostFiles');
     }
     const reach = { ofStep: this.machineOf.bind(this), ofBranch: this.machinesOf.bind(this) };
     for (const step of allSteps(draft)) this.problems.push(...sharingProblems(step, reach));
@@ -158,7 +156,7 @@ class Preparation {
   }
 
   private machineOf(step: DraftStep): MachineSpec | undefined {
-    return needOf(step.action) === undefined ? undefined : this.machinesByTyped.get(this.typedIn(step));
+    return traitOf(step.action, 'needs') === undefined ? undefined : this.machinesByTyped.get(this.typedIn(step));
   }
 
   private machinesOf(branch: DraftBranch): MachineSpec[] {
@@ -179,7 +177,7 @@ class Preparation {
   // A machine that a plan names is leased even if no step needs it: an `http` check or a `host` command may mean it.
   private async checkMachine(step: DraftStep): Promise<void> {
     const typed = this.typedIn(step);
-    if (!this.machinesByTyped.has(typed) && (typed !== '' || needOf(step.action) !== undefined)) {
+    if (!this.machinesByTyped.has(typed) && (typed !== '' || traitOf(step.action, 'needs') !== undefined)) {
       this.machinesByTyped.set(
         typed,
         await this.lookUp(typed).catch((error: unknown) => this.report(step.machinePlace, error)),

@@ -1,9 +1,9 @@
 import { messageOf } from '../../domain/errors.js';
-import type { SecretSource } from '../../domain/job.js';
-import { Masker } from '../../domain/masker.js';
-import { nearest } from '../../domain/spelling.js';
-import { resolvePath } from '../../host/local-file.js';
-import { readSecretFile, SecretStore } from '../../host/secret-store.js';
+import type { SecretSource } from '../../domain/job/job.js';
+import { Masker } from '../../domain/text/masker.js';
+import { nearest } from '../../domain/text/spelling.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import { readSecretFile, SecretStore } from '../../host/stores/secret-store.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { refusal } from '../../domain/errors.js';
-import { exactlyOne, flag, integer, oneOrMany, text } from '../../domain/fields.js';
+import { exactlyOne, flag, integer, oneOrMany, text } from '../../domain/schema/fields.js';
 import { onlyOnOneHost } from '../../domain/fleet/hosts.js';
 import { budgetSchema, goalText } from '../../domain/pilot/schemas.js';
-import { formatStatus } from '../../domain/status.js';
+import { formatStatus } from '../../domain/job/status.js';
 import { MOST_RETRIES } from '../../domain/unattended/retry.js';
 import { defineOperation } from '../operation.js';
 import { checksField, prepareGoal } from '../pilot/goal.js';

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { text } from '../../domain/fields.js';
+import { formatStatus, type JobStatus } from '../../domain/job/status.js';
 import { blockedAmong } from '../../domain/mission/status.js';
-import { formatStatus, type JobStatus } from '../../domain/status.js';
-import { ShownQuestions } from '../../host/shown-questions.js';
-import { defineOperation, type Standing } from '../operation.js';
+import { text } from '../../domain/schema/fields.js';
+import { ShownQuestions } from '../../host/stores/shown-questions.js';
+import type { Standing } from '../call.js';
+import { defineOperation } from '../operation.js';
 import type { Session } from '../session.js';
 import { JobWatcher } from './watcher.js';
 

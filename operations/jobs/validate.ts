@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { exactlyOne, identifier, text } from '../../domain/fields.js';
-import { addressesIn } from '../../domain/job.js';
+import { exactlyOne, identifier, text } from '../../domain/schema/fields.js';
+import { addressesIn } from '../../domain/job/job.js';
 import { allSteps, countChecks } from '../../domain/plan/plan.js';
-import { plural, printable } from '../../domain/text.js';
+import { plural, printable } from '../../domain/text/format.js';
 import { defineOperation } from '../operation.js';
 import { preparePlan } from './plan-request.js';
 

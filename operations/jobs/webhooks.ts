@@ -1,9 +1,9 @@
 // Freezes the webhooks of the settings for a job.
 import type { Problem } from '../../domain/errors.js';
-import { NOTIFICATION_KINDS, type Webhook } from '../../domain/notification.js';
-import { isWebAddress } from '../../domain/notify-settings.js';
-import { namesIn, renderTemplate } from '../../domain/template.js';
-import { sha256 } from '../../host/files.js';
+import { NOTIFICATION_KINDS, type Webhook } from '../../domain/job/notification.js';
+import { isWebAddress } from '../../domain/settings/notify.js';
+import { namesIn, renderTemplate } from '../../domain/text/template.js';
+import { sha256 } from '../../host/primitives/files.js';
 import type { Workspace } from '../workspace.js';
 import type { ProjectSecrets } from './project-secrets.js';
 

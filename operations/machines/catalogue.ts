@@ -1,9 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import { CheckrideError } from '../../domain/errors.js';
-import type { GoldenImage } from '../../domain/machine.js';
-import { suggestion } from '../../domain/spelling.js';
-import { clip } from '../../domain/text.js';
-import { resolvePath } from '../../host/local-file.js';
+import type { GoldenImage } from '../../domain/machine/machine.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import { clip } from '../../domain/text/format.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import type { Workspace } from '../workspace.js';
 
 /** Only the settings can name an address to download from. */

@@ -1,8 +1,8 @@
 // The serial log and the clipboard. Few tasks need them, so they are in the `guest` toolset.
 import { z } from 'zod';
-import { integer } from '../../domain/fields.js';
-import { screenSchemas } from '../../domain/screen/actions.js';
-import { printable } from '../../domain/text.js';
+import { integer } from '../../domain/schema/fields.js';
+import { screenSchemas } from '../../domain/steps/screen/schemas.js';
+import { printable } from '../../domain/text/format.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';

@@ -1,13 +1,15 @@
 // The `debug` toolset. Registers and memory need no lease, because a machine that hangs is usually held by a job.
 import { z } from 'zod';
-import { captureAction, captureFields, DEBUG_LIMITS, hexDump, type CaptureAction } from '../../domain/debug.js';
-import { integer } from '../../domain/fields.js';
+import { DEBUG_LIMITS, hexDump } from '../../domain/machine/debug.js';
 import { parse } from '../../domain/pilot/tool.js';
-import { printable } from '../../domain/text.js';
+import { integer } from '../../domain/schema/fields.js';
+import { captureAction, captureFields, type CaptureAction } from '../../domain/steps/guest/schemas.js';
+import { printable } from '../../domain/text/format.js';
 import type { Sound } from '../../machines/debug/sound.js';
 import { formatTraffic, type Traffic } from '../../machines/debug/traffic.js';
+import type { Call } from '../call.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { resolveMachine } from './look.js';

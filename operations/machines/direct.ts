@@ -1,26 +1,26 @@
 // A direct call is a job of one step. So it takes the same lease, leaves the same record and survives the same crashes,
 // and when it is slow the caller already has a job id.
-import { familyHasOpenCommands, visitorsOf } from '../../blackbox/family.js';
+import { familyHasOpenCommands, remoteChildrenOf } from '../../blackbox/family.js';
 import { foldEvents } from '../../blackbox/summaries.js';
-import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { text } from '../../domain/fields.js';
-import type { StepOutcome } from '../../domain/job.js';
-import type { MachineSpec } from '../../domain/machine.js';
-import { vagrantfileIn } from '../../domain/mechanic/vagrantfile.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
+import type { JobStatus } from '../../domain/job/status.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
 import { emptyDraft } from '../../domain/plan/draft.js';
-import type { JobStatus } from '../../domain/status.js';
-import { printable } from '../../domain/text.js';
-import { Fence } from '../../host/fence.js';
+import { text } from '../../domain/schema/fields.js';
+import { vagrantfileIn } from '../../domain/steps/host-programs/vagrantfile.js';
+import type { Action } from '../../domain/steps/index.js';
+import { printable } from '../../domain/text/format.js';
+import { Fence } from '../../host/stores/fence.js';
+import type { Attachment, Call } from '../call.js';
 import { dispatch } from '../jobs/dispatch.js';
 import { prepareDraft, type Prepared } from '../jobs/prepare.js';
 import { standingOf } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Attachment, Call } from '../operation.js';
 import { actInJob } from '../pilot/attachable.js';
 import type { Session } from '../session.js';
 
-export const vmName = text.describe('Name, or VirtualBox UUID');
+export const vmName = text.describe("Name, or a VM's UUID");
 
 export interface DirectRequest {
   tool: string;
@@ -107,7 +107,7 @@ export function holderOf({ home }: Session, machine: MachineSpec): { job: string
   const { holder } = new Fence(home.machineFolder(machine.key)).read();
   if (holder === undefined) return undefined;
   const { started, ending } = foldEvents(home.jobFolder(holder)).summary;
-  const role = started?.role ?? (visitorsOf(home.jobFolder(holder)).length > 0 ? 'pilot' : undefined);
+  const role = started?.role ?? (remoteChildrenOf(home.jobFolder(holder)).length > 0 ? 'pilot' : undefined);
   return ending && !familyHasOpenCommands(home.jobFolder(holder)) ? undefined : { job: holder, role };
 }
 

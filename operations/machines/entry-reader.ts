@@ -1,16 +1,18 @@
 // Turns the parts of a machine's entry into specs: paths made absolute, and passwords made secrets.
 import { existsSync } from 'node:fs';
 import { CheckrideError } from '../../domain/errors.js';
-import type { DriverSpec, QemuSpec, ShellSpec } from '../../domain/machine.js';
-import { usesHttps, type MachineEntry } from '../../domain/settings.js';
-import { referencesIn, renderTemplate } from '../../domain/template.js';
-import { sha256 } from '../../host/files.js';
-import { resolvePath } from '../../host/local-file.js';
-import { LOOPBACK } from '../../host/ports.js';
+import type { DriverSpec, ShellSpec } from '../../domain/machine/machine.js';
+import { listedVmOf } from '../../domain/machine/providers.js';
+import { servicePort, usesHttps } from '../../domain/settings/login.js';
+import { referencesIn, renderTemplate } from '../../domain/text/template.js';
+import { sha256 } from '../../host/primitives/files.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import { LOOPBACK } from '../../host/primitives/ports.js';
+import type { MachineEntry } from '../../machines/providers/entry.js';
+import { providerIn } from '../../machines/providers/index.js';
+import { SSH_PORT } from '../../machines/providers/login-address.js';
 import type { Workspace } from '../workspace.js';
-import { readAuthority, servicePort } from './winrm-entry.js';
-
-const SSH_PORT = 22;
+import { readAuthority } from './winrm-entry.js';
 
 export class EntryReader {
   /** Passwords that are given in clear, by the secret name that stands for each in a machine's spec. */
@@ -18,30 +20,15 @@ export class EntryReader {
 
   constructor(private readonly workspace: Workspace) {}
 
-  qemuOf(name: string, { qemu, ssh, winrm }: MachineEntry): QemuSpec | undefined {
-    if (!qemu) return undefined;
-    const port = (ssh ?? winrm)?.port;
-    const isForwarded = port === undefined || qemu.forwards.some(({ host }) => host === port);
-    const forwards = isForwarded
-      ? qemu.forwards
-      : [...qemu.forwards, { host: port, guest: winrm ? servicePort(winrm) : SSH_PORT }];
-    const { project, folder } = this.workspace;
-    const shared_folders = qemu.shared_folders?.map((share) => ({ ...share, path: resolvePath(share.path, folder) }));
-    const disk = qemu.disk && this.existingFile(qemu.disk, name, 'qemu', 'disk');
-    return { kind: 'qemu', ...qemu, forwards, shared_folders, disk, project };
-  }
-
-  shellOf(
-    name: string,
-    { ssh, winrm, guestcontrol, os, qemu }: MachineEntry,
-    driver?: DriverSpec,
-  ): ShellSpec | undefined {
-    if (guestcontrol && driver?.kind === 'virtualbox') {
+  shellOf(name: string, entry: MachineEntry, driver?: DriverSpec): ShellSpec | undefined {
+    const { ssh, winrm, guestcontrol, os } = entry;
+    const vm = listedVmOf({ driver });
+    if (guestcontrol && vm) {
       const password = this.byName(guestcontrol.password, `${name}/password`) ?? '';
       return {
         kind: 'guestcontrol',
         os: os === 'windows' ? os : undefined,
-        uuid: driver.uuid,
+        uuid: vm.uuid,
         user: guestcontrol.user,
         password,
       };
@@ -53,7 +40,8 @@ export class EntryReader {
       kind: 'ssh',
       os: os === 'windows' ? os : undefined,
       host: ssh.host ?? LOOPBACK,
-      port: ssh.port ?? (qemu && ssh.host === undefined ? undefined : SSH_PORT),
+      port:
+        ssh.port ?? (providerIn(entry)?.provider.findsLogin === 'ssh' && ssh.host === undefined ? undefined : SSH_PORT),
       key: ssh.key && this.existingFile(ssh.key, name, 'ssh', 'key'),
       password: this.byName(ssh.password, `${name}/password`),
       passphrase: this.byName(ssh.passphrase, `${name}/passphrase`),
@@ -108,7 +96,7 @@ export class EntryReader {
     return `{{secrets.${name}}}`;
   }
 
-  private existingFile(path: string, machine: string, ...keys: string[]): string {
+  existingFile(path: string, machine: string, ...keys: string[]): string {
     const absolute = resolvePath(path, this.workspace.folder);
     if (existsSync(absolute)) return absolute;
     throw this.fault(
@@ -117,11 +105,4 @@ export class EntryReader {
       ...keys,
     );
   }
-}
-
-export function addressOf({ ssh, winrm }: MachineEntry): string | undefined {
-  const shell = ssh ?? winrm;
-  const port = shell?.port ?? (winrm ? servicePort(winrm) : SSH_PORT);
-  const host = shell?.host?.toLowerCase() ?? LOOPBACK;
-  return shell && `${['localhost', '::1'].includes(host) ? LOOPBACK : host}:${port}`;
 }

@@ -5,12 +5,13 @@ import {
   GUEST_FILE_BYTES,
   guestChanges,
   guestQueries,
-  type GuestAction,
   type GuestAnswer,
   type GuestQuery,
-} from '../../domain/guest.js';
-import { formatBytes, printable } from '../../domain/text.js';
-import { defineOperation, type Call, type Effect, type Operation } from '../operation.js';
+} from '../../domain/machine/guest.js';
+import type { GuestAction } from '../../domain/steps/guest/schemas.js';
+import { formatBytes, printable } from '../../domain/text/format.js';
+import type { Call, Effect } from '../call.js';
+import { defineOperation, type Operation } from '../operation.js';
 import { formatTable } from '../table.js';
 import { callDirect, direct, vmName, type DirectResult } from './direct.js';
 import { resolveLogin } from './look.js';

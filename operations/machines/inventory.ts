@@ -1,49 +1,45 @@
 // From what a user calls a machine to the machine: the settings' entries first, then what jobs have made, then
-// VirtualBox's own list.
-import { AccessDenied } from '../../domain/access.js';
+// the hypervisors' own lists.
 import { CheckrideError, type Problem } from '../../domain/errors.js';
-import type { DriverSpec, MachineSpec } from '../../domain/machine.js';
-import type { MachineEntry } from '../../domain/settings.js';
-import { suggestion } from '../../domain/spelling.js';
-import { clip } from '../../domain/text.js';
-import { sha256 } from '../../host/files.js';
-import { Listings, Trash, type Listing } from '../../host/listings.js';
-import { LOOPBACK } from '../../host/ports.js';
-import { ownerOf } from '../../machines/drivers/vagrant/marks.js';
-import type { ListedMachine } from '../../machines/drivers/virtualbox/index.js';
-import { isOwnName } from '../../machines/drivers/virtualbox/names.js';
-import { HostToolMachines } from '../host-tools/machines.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import { listedVmOf } from '../../domain/machine/providers.js';
+import { AccessDenied } from '../../domain/settings/access.js';
+import { clip } from '../../domain/text/format.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import { Listings, type Listing } from '../../host/stores/listings.js';
+import type { MachineEntry } from '../../machines/providers/entry.js';
+import { providerIn } from '../../machines/providers/index.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';
-import { addressOf, EntryReader } from './entry-reader.js';
-import { matchName, matchVm, onlyOne } from './matching.js';
-import { ephemeralSpec, strictest } from './offspring.js';
+import { ephemeralSpec, strictest } from './clone-spec.js';
+import { EntryReader } from './entry-reader.js';
+import { EntrySpecs, keyOfIdentity } from './entry-specs.js';
+import { HypervisorVms, unmade, type HypervisorVm } from './hypervisor-vms.js';
+import { matchName, onlyOne } from './matching.js';
 
 export class Inventory {
   readonly reader: EntryReader;
   /** What the steps of the plan that is being read will make. */
   private readonly expected = new Map<string, MachineSpec>();
-  private readonly expectedVms: ListedMachine[] = [];
+  readonly vms: HypervisorVms;
+  private readonly specs: EntrySpecs;
   private readonly refused = new Map<string, Problem[]>();
 
   constructor(
     private readonly session: Session,
     private readonly workspace: Workspace,
-    /** VirtualBox's list, once it has been asked for. */
-    public virtualBoxVms?: Promise<ListedMachine[]>,
+    recentVms?: Promise<HypervisorVm[]>,
   ) {
     this.reader = new EntryReader(workspace);
+    this.vms = new HypervisorVms(session.environment, recentVms);
+    this.specs = new EntrySpecs(session, workspace, this.reader, this.vms);
   }
 
   get literals(): Map<string, string> {
     return this.reader.literals;
   }
 
-  private get hostTools(): HostToolMachines {
-    return new HostToolMachines(this.session, this.workspace);
-  }
-
-  /** A VirtualBox VM that the project neither names nor made may be another project's, so no token reaches it. */
+  /** A listed VM that the project neither names nor made may be another project's, so no token reaches it. */
   private get reachesStrays(): boolean {
     return !this.session.grant;
   }
@@ -53,22 +49,22 @@ export class Inventory {
     return entries.filter(([name, entry]) => this.session.sees(name, entry.agents));
   }
 
-  /** An entry in the settings takes the place of a listing. One from another VirtualBox home is not this caller's. */
+  /** An entry in the settings takes the place of a listing. One from another home of its hypervisor is not this caller's. */
   private get listings(): Listing[] {
     return new Listings(this.session.home, this.workspace.project).all().filter(({ spec: { name, key, driver } }) => {
       if (this.entryNamed(name)) return false;
-      if (driver?.kind !== 'virtualbox') return true;
-      return key === keyOf(this.identityOfVm(name)) && this.entriesOf(phantom(name)).length === 0;
+      const vm = driver && listedVmOf({ driver }) && unmade(driver.kind, name);
+      return !vm || (key === this.keyOfVm(vm) && this.specs.entriesOf(vm).length === 0);
     });
   }
 
-  /** The settings' names, those of what jobs have made, then the UUIDs of the other VirtualBox VMs. */
+  /** The settings' names, those of what jobs have made, then the UUIDs of the other listed VMs. */
   async names(): Promise<string[]> {
     if (this.session.pin) return [this.session.pin.name];
     const made = this.listings.map(({ spec }) => spec);
-    const isMade = (vm: ListedMachine): boolean => made.some(({ key }) => key === keyOf(this.identityOfVm(vm.name)));
-    const strays = (this.reachesStrays ? await this.vms().catch(() => []) : []).filter(
-      (vm) => this.entriesOf(vm).length === 0 && !isMade(vm),
+    const isMade = (vm: HypervisorVm): boolean => made.some(({ key }) => key === this.keyOfVm(vm));
+    const strays = (this.reachesStrays ? await this.vms.all().catch(() => []) : []).filter(
+      (vm) => this.specs.entriesOf(vm).length === 0 && !isMade(vm),
     );
     return [
       ...this.entries.map(([name]) => name),
@@ -84,10 +80,6 @@ export class Inventory {
   /** From now on the machine resolves to this, under all of its names. */
   expect(spec: MachineSpec): void {
     this.expected.set(spec.key, spec);
-  }
-
-  async expectVm(name: string, uuid = name): Promise<void> {
-    if (!(await this.findVm(name))) this.expectedVms.push({ ...phantom(name), uuid });
   }
 
   /** From now on the name gives these problems, and no new one. */
@@ -133,12 +125,12 @@ export class Inventory {
     if (spec) return spec;
     const known = [
       ...this.entries.map(([name]) => name),
-      ...[...this.listings.map(({ spec }) => spec), ...(this.reachesStrays ? await this.vms() : [])].map(
+      ...[...this.listings.map(({ spec }) => spec), ...(this.reachesStrays ? await this.vms.all() : [])].map(
         ({ name }) => name,
       ),
     ];
     const hint =
-      this.trashHint(typed) ||
+      this.specs.trashHint(typed) ||
       suggestion(typed, [...new Set(known)]) ||
       `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
     throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
@@ -152,55 +144,28 @@ export class Inventory {
     );
     if (named) return this.specOf(...named);
     const [listed] = matchName(typed, this.listings, ({ spec }) => spec.name);
-    if (listed?.spec.driver?.kind === 'qemu') return this.unseal(listed);
-    const vm = await this.findVm(typed);
+    if (listed?.spec.driver && !listedVmOf(listed.spec)) return this.unseal(listed);
+    const vm = await this.vms.find(typed);
     if (!vm) {
       if (listed) return this.unseal(listed);
-      const byTool = matchName(
-        typed,
-        this.entries,
-        ([, entry]) => entry.vagrant?.name ?? entry.podman?.container ?? '',
-      );
+      const byTool = matchName(typed, this.entries, ([, entry]) => aliasIn(entry));
       const provided = onlyOne(typed, byTool, ([name]) => name);
       return provided && this.specOf(...provided);
     }
-    const made = this.listings.find(({ spec }) => spec.key === keyOf(this.identityOfVm(vm.name)));
-    const [entry] = this.entriesOf(vm);
+    const made = this.listings.find(({ spec }) => spec.key === this.keyOfVm(vm));
+    const [entry] = this.specs.entriesOf(vm);
     if (made && !entry) return this.unseal(made);
-    if (!entry && !this.reachesStrays && !this.expectedVms.includes(vm))
+    if (!entry && !this.reachesStrays && !this.vms.expected.includes(vm))
       throw new AccessDenied(
         'forbidden',
         `"${clip(typed, 100)}" is not a machine of this project. vm_list shows them.`,
       );
-    return this.specOf(...(entry ?? [vm.name, { virtualbox: vm.uuid, agents: 'full' }]));
+    return this.specOf(...(entry ?? [vm.name, { [vm.provider]: vm.uuid, agents: 'full' }]));
   }
 
   async specOf(name: string, entry: MachineEntry): Promise<MachineSpec> {
-    const identity = await this.identityOf(name, entry);
-    const driver = await this.driverOf(name, entry);
-    const vagrantKey =
-      driver?.kind === 'virtualbox' && identity.startsWith('virtualbox') && ownerOf(this.session.home, driver.uuid);
-    const key = vagrantKey || keyOf(identity);
-    // The strictest entry speaks for a machine under all of its names, or a second name would be a way around it.
-    const aliases = [entry];
-    for (const [other, candidate] of Object.entries(this.workspace.settings.machines)) {
-      const couldBind = other !== name && (candidate.protected || candidate.agents !== 'full');
-      const isComparable = candidate.virtualbox === undefined || /^(virtualbox|vagrant)/.test(identity);
-      if (couldBind && isComparable && (await this.identityOf(other, candidate).catch(() => '')) === identity)
-        aliases.push(candidate);
-    }
-    const isProtected = aliases.some((alias) => alias.protected);
-    const spec: MachineSpec = {
-      name,
-      key,
-      driver,
-      shell: this.reader.shellOf(name, entry, driver),
-      keyboard: entry.keyboard === 'fr' && (entry.winrm ?? entry.os === 'windows') ? 'fr-windows' : entry.keyboard,
-      disposable: !isProtected && (entry.disposable ?? entry.qemu?.disk !== undefined),
-      protected: isProtected,
-      agents: strictest(aliases),
-    };
-    return entry.ephemeral ? this.ephemeralOf(spec, entry) : this.hostTools.complete(spec, entry);
+    const spec = await this.specs.specOf(name, entry);
+    return entry.ephemeral ? this.ephemeralOf(spec, entry) : spec;
   }
 
   /** A clone holds what its source does, so it is as closed to agents. */
@@ -216,84 +181,12 @@ export class Inventory {
     );
   }
 
-  private identityOfVm(name: string): string {
-    return `virtualbox:${this.session.environment.VBOX_USER_HOME ?? ''}:${name}`;
-  }
-
-  /** A VirtualBox VM is known by its name, which it has before it exists and keeps when it is made again. */
-  private async identityOf(name: string, entry: MachineEntry): Promise<string> {
-    const provided = this.hostTools.identityOf(entry);
-    if (provided) return provided;
-    if (entry.ephemeral) return `ephemeral:${this.workspace.project}:${name}`;
-    if (entry.virtualbox !== undefined) {
-      const vm = await this.vmOf(name, entry.virtualbox);
-      const maker = this.entriesOf(vm).find(([, other]) => other.vagrant);
-      return maker ? this.identityOf(...maker) : this.identityOfVm(vm.name);
-    }
-    if (entry.qemu) return `qemu:${this.workspace.project}:${name}`;
-    const address = addressOf(entry);
-    const isBehind = (other: MachineEntry): boolean =>
-      other.qemu
-        ? other.qemu.forwards.some(({ host }) => `${LOOPBACK}:${host}` === address) ||
-          ((other.ssh ?? other.winrm)?.port !== undefined && addressOf(other) === address)
-        : other.virtualbox !== undefined && !other.ephemeral && addressOf(other) === address;
-    const owner = Object.entries(this.workspace.settings.machines).find(([, other]) => isBehind(other));
-    return owner ? this.identityOf(...owner) : `address:${address}`;
-  }
-
-  private async driverOf(name: string, entry: MachineEntry): Promise<DriverSpec | undefined> {
-    const { virtualbox } = entry;
-    if (virtualbox !== undefined) {
-      const vm = await this.vmOf(name, virtualbox);
-      return { kind: 'virtualbox', uuid: vm.uuid, name: vm.name };
-    }
-    return this.reader.qemuOf(name, entry);
-  }
-
-  private async vmOf(machine: string, typed: string): Promise<ListedMachine> {
-    const vm = await this.findVm(typed);
-    if (vm) return vm;
-    const hint =
-      this.trashHint(machine) ||
-      suggestion(
-        typed,
-        (await this.vms()).map(({ name }) => name),
-      ) ||
-      'It lists none, or is not installed: run checkride doctor.';
-    throw this.reader.fault(`VirtualBox has no VM "${typed}". ${hint}`, machine, 'virtualbox');
-  }
-
-  private trashHint(typed: string): string {
-    const trash = new Trash(this.session.home, this.workspace.project).all();
-    return matchName(typed, trash, ({ spec }) => spec.name).length > 0
-      ? 'It is in the trash, and machine_recover brings it back.'
-      : '';
-  }
-
-  private async findVm(typed: string): Promise<ListedMachine | undefined> {
-    return onlyOne(typed, matchVm(typed, await this.vms()), ({ name, uuid }) => `${name} (${uuid})`);
-  }
-
-  private entriesOf(vm: ListedMachine): [string, MachineEntry][] {
-    return Object.entries(this.workspace.settings.machines).filter(([, entry]) =>
-      entry.virtualbox === undefined
-        ? this.hostTools.uuidOf(entry) === vm.uuid
-        : !entry.ephemeral && matchVm(entry.virtualbox, [vm]).length > 0,
-    );
-  }
-
-  async vms(): Promise<ListedMachine[]> {
-    this.virtualBoxVms ??= import('../../machines/drivers/virtualbox/index.js').then((virtualBox) =>
-      virtualBox.listVirtualBoxMachines(this.session.environment),
-    );
-    return [...(await this.virtualBoxVms).filter(({ name }) => !isOwnName(name)), ...this.expectedVms];
+  private keyOfVm(vm: HypervisorVm): string {
+    return keyOfIdentity(this.vms.identityOf(vm));
   }
 }
 
-function keyOf(identity: string): string {
-  return sha256(identity).slice(0, 20);
-}
-
-function phantom(name: string): ListedMachine {
-  return { name, uuid: name, accessible: true, running: false };
+function aliasIn(entry: MachineEntry): string {
+  const own = providerIn(entry);
+  return own?.provider.aliasOf?.(own.entry.setting) ?? '';
 }

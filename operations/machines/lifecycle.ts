@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { snapshotName } from '../../domain/action.js';
-import { flag, timeLimit } from '../../domain/fields.js';
+import type { MachineReport } from '../../domain/machine/machine.js';
+import { flag, timeLimit } from '../../domain/schema/fields.js';
+import { snapshotName } from '../../domain/steps/snapshots/schemas.js';
 import { standingOf } from '../jobs/status.js';
 import { defineOperation } from '../operation.js';
 import { formatTable } from '../table.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { reportOn } from './look.js';
-import type { MachineReport } from '../../domain/machine.js';
 
 export const vmStart = defineOperation({
   ...direct,

@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
-import type { MachineSpec } from '../../domain/machine.js';
-import type { LoginRef, ReadOutput } from '../../domain/reads.js';
-import { namesIn } from '../../domain/template.js';
-import { printable } from '../../domain/text.js';
+import { NO_VM } from '../../domain/machine/host-programs.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import { listedVmOf } from '../../domain/machine/providers.js';
+import type { LoginRef, ReadOutput } from '../../domain/machine/reads.js';
+import { printable } from '../../domain/text/format.js';
+import { namesIn } from '../../domain/text/template.js';
 import { pinFile } from '../../machines/shells/ssh/host-key.js';
-import { NO_VM } from '../../domain/host-tools/specs.js';
+import type { Call } from '../call.js';
 import { surveyMachines } from '../fleet/survey.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import type { Session } from '../session.js';
 import { formatTable } from '../table.js';
 import { loadWorkspace } from '../workspace.js';
@@ -32,7 +34,8 @@ export const vmList = defineOperation({
   name: 'vm_list',
   toolset: 'vm',
   effect: 'read',
-  description: "List the settings' machines and every VirtualBox VM, with their state and the job that holds each.",
+  description:
+    "List the settings' machines and every VM that a hypervisor lists, with their state and the job that holds each.",
   input: z.strictObject({}),
   handle: async (_, call): Promise<{ machines: Listed[] }> => {
     const { session, deadline } = call;
@@ -151,7 +154,8 @@ export async function resolveLogin(session: Session, typed: string): Promise<Log
 
 function rowOf(session: Session, machine: MachineSpec): MachineRow {
   const { name, driver, shell } = machine;
-  const uuid = driver?.kind === 'virtualbox' && ![driver.name, NO_VM].includes(driver.uuid) && { uuid: driver.uuid };
+  const vm = listedVmOf(machine);
+  const uuid = vm && ![vm.name, NO_VM].includes(vm.uuid) && { uuid: vm.uuid };
   return {
     name,
     ...uuid,

@@ -1,6 +1,6 @@
 // How a typed name picks a machine.
 import { CheckrideError } from '../../domain/errors.js';
-import type { ListedMachine } from '../../machines/drivers/virtualbox/index.js';
+import type { ListedVm } from '../../machines/providers/provider.js';
 
 const SHORTEST_UUID_PREFIX = 8;
 
@@ -11,7 +11,7 @@ export function matchName<Item>(typed: string, items: Item[], nameOf: (item: Ite
   return exact.length > 0 ? exact : items.filter((item) => folded(nameOf(item)) === folded(typed));
 }
 
-export function matchVm(typed: string, vms: ListedMachine[]): ListedMachine[] {
+export function matchVm<Vm extends ListedVm>(typed: string, vms: Vm[]): Vm[] {
   const named = matchName(typed, vms, ({ name }) => name);
   const prefix = typed.toLowerCase().replace(/^\{|\}$/g, '');
   return named.length > 0 || prefix.length < SHORTEST_UUID_PREFIX

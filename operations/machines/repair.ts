@@ -1,7 +1,7 @@
 // Two overrides of a safety rule. They are for people only, so no MCP server offers them.
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
-import { Fence } from '../../host/fence.js';
+import { Fence } from '../../host/stores/fence.js';
 import { forgetHostKey } from '../../machines/shells/ssh/host-key.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import { defineOperation } from '../operation.js';

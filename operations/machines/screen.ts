@@ -1,9 +1,7 @@
 // The tools that see and drive a screen. Looking is a read; input is a job of one step, like any other change.
 import { z } from 'zod';
-import type { Action } from '../../domain/action.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { commandText, flag, timeLimit } from '../../domain/fields.js';
-import { batch, gestureFields } from '../../domain/screen/actions.js';
+import { commandText, flag, timeLimit } from '../../domain/schema/fields.js';
 import {
   afterFields,
   conditionFields,
@@ -15,9 +13,12 @@ import {
 import { formatSize, parseFrameId, type Frame } from '../../domain/screen/frame.js';
 import { ownTimeOf } from '../../domain/screen/own-time.js';
 import { readingOf, type Reading } from '../../domain/screen/reading.js';
-import { printable } from '../../domain/text.js';
+import type { Action } from '../../domain/steps/index.js';
+import { batch, gestureFields } from '../../domain/steps/screen/schemas.js';
+import { printable } from '../../domain/text/format.js';
+import type { Call } from '../call.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { loadWorkspace } from '../workspace.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { readFrom } from './reading.js';

@@ -2,10 +2,10 @@
 import { realpathSync, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
-import type { SharedFolder } from '../../domain/machine.js';
-import { holds, requireAllowed } from '../../host/allowed-paths.js';
-import { ifPresent } from '../../host/files.js';
-import { resolvePath } from '../../host/local-file.js';
+import type { SharedFolder } from '../../domain/machine/machine.js';
+import { holds, requireAllowed } from '../../host/primitives/allowed-paths.js';
+import { ifPresent } from '../../host/primitives/files.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import { allowedPathsOf } from '../access/folders.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { commandOptions } from '../../domain/check.js';
-import { commandText, flag, text, timeLimit } from '../../domain/fields.js';
+import { commandText, flag, text, timeLimit } from '../../domain/schema/fields.js';
+import { commandOptions } from '../../domain/steps/commands/schemas.js';
 import { defineOperation } from '../operation.js';
 import { callDirect, direct, vmName } from './direct.js';
 import { resolveMachine } from './look.js';

@@ -1,11 +1,17 @@
 // The `machine` toolset.
 import { z } from 'zod';
-import { flag, text } from '../../domain/fields.js';
-import type { Drive } from '../../domain/machine.js';
-import { checkChange, checkCreation, configureFields, createFields, vmSchemas } from '../../domain/vm/actions.js';
-import { formatBytes } from '../../domain/text.js';
-import { imageState } from '../../host/images.js';
-import { Trash } from '../../host/listings.js';
+import type { Drive } from '../../domain/machine/machine.js';
+import { flag, text } from '../../domain/schema/fields.js';
+import {
+  checkChange,
+  checkCreation,
+  configureFields,
+  createFields,
+  machineSchemas,
+} from '../../domain/steps/machines/schemas.js';
+import { formatBytes } from '../../domain/text/format.js';
+import { imageState } from '../../host/stores/images.js';
+import { Trash } from '../../host/stores/listings.js';
 import { standingOf } from '../jobs/status.js';
 import { defineOperation, type Operation } from '../operation.js';
 import { formatTable } from '../table.js';
@@ -50,7 +56,7 @@ const machineMedia = defineOperation({
       vm_name: vmName,
       action: z.enum(['list', 'insert', 'eject']).default('list'),
       iso: text.optional().describe('insert: a host file'),
-      drive: vmSchemas.eject.shape.drive,
+      drive: machineSchemas.eject.shape.drive,
     })
     .refine(({ action, iso }) => (action === 'insert') === (iso !== undefined), {
       path: ['iso'],
@@ -94,7 +100,7 @@ const machineDelete = defineOperation({
   name: 'machine_delete',
   effect: 'destroy',
   description: "Cut a VM's power and move it to the trash.",
-  input: z.strictObject({ vm_name: vmName, permanent: vmSchemas.delete.shape.permanent, confirm }),
+  input: z.strictObject({ vm_name: vmName, permanent: machineSchemas.delete.shape.permanent, confirm }),
   handle: ({ vm_name, permanent, confirm }, call) =>
     callDirect(call, { tool: 'machine_delete', vm_name, confirm, action: { kind: 'delete', permanent } }),
 });
@@ -134,7 +140,7 @@ const machineRecover = defineOperation({
   name: 'machine_recover',
   effect: 'act',
   description: 'Bring a VM back from the trash: the newest of that name, or the one with this id.',
-  input: z.strictObject({ vm_name: vmName, id: vmSchemas.recover.shape.id }),
+  input: z.strictObject({ vm_name: vmName, id: machineSchemas.recover.shape.id }),
   handle: ({ vm_name, id }, call) =>
     callDirect(call, { tool: 'machine_recover', vm_name, action: { kind: 'recover', id } }),
 });
@@ -144,7 +150,7 @@ const machinePurge = defineOperation({
   name: 'machine_purge',
   effect: 'destroy',
   description: 'Delete for good what the trash has of a VM: every version, or the one with this id.',
-  input: z.strictObject({ vm_name: vmName, id: vmSchemas.purge.shape.id, confirm }),
+  input: z.strictObject({ vm_name: vmName, id: machineSchemas.purge.shape.id, confirm }),
   handle: ({ vm_name, id, confirm }, call) =>
     callDirect(call, { tool: 'machine_purge', vm_name, confirm, action: { kind: 'purge', id } }),
 });

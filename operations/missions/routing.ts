@@ -1,10 +1,11 @@
 // A mission is directed by its root's id. What is meant for one of its children is passed down to that child.
 import { readSpec } from '../../blackbox/spec.js';
-import { isGoal } from '../../domain/action-kinds.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { isAnswer, type Control } from '../../domain/messages.js';
-import { blockedAmong, runningAmong, type ChildStatus } from '../../domain/mission/status.js';
-import type { JobStatus } from '../../domain/status.js';
+import { isAnswer, type Control } from '../../domain/job/messages.js';
+import type { JobStatus } from '../../domain/job/status.js';
+import type { ChildStatus } from '../../domain/mission/child-status.js';
+import { blockedAmong, runningAmong } from '../../domain/mission/status.js';
+import { isGoal } from '../../domain/steps/traits.js';
 import type { Session } from '../session.js';
 
 /** The child whose question a resume or a retry answers. Throws for a control that only a child can take. */

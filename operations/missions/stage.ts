@@ -1,16 +1,15 @@
 // Holds a plan's `mechanic` goals against the settings: the folder that each is given, and what it may build.
 import { existsSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import type { AllowedPaths } from '../../domain/access.js';
-import type { Action } from '../../domain/action.js';
 import type { Problem } from '../../domain/errors.js';
-import type { GoldenImage, MachineSpec } from '../../domain/machine.js';
+import type { GoldenImage, MachineSpec } from '../../domain/machine/machine.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
-import { settingsSchema } from '../../domain/settings.js';
-import { objectionTo } from '../../host/allowed-paths.js';
-import { resolvePath } from '../../host/local-file.js';
-import { realFolder } from '../host-tools/machines.js';
+import type { AllowedPaths } from '../../domain/settings/access.js';
+import type { Action } from '../../domain/steps/index.js';
+import { objectionTo } from '../../host/primitives/allowed-paths.js';
+import { realFolder, resolvePath } from '../../host/primitives/local-file.js';
 import { goldenImage } from '../machines/catalogue.js';
+import { settingsSchema } from '../settings.js';
 import type { Workspace } from '../workspace.js';
 
 export class StagePreparation {

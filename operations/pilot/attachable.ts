@@ -3,22 +3,24 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { text } from '../../domain/fields.js';
 import { withoutHost } from '../../domain/fleet/hosts.js';
-import { operationId, type StepOutcome } from '../../domain/job.js';
+import { operationId } from '../../domain/job/job.js';
+import type { StepOutcome } from '../../domain/job/outcome.js';
 import { API_KEY } from '../../domain/pilot/records.js';
 import { parse } from '../../domain/pilot/tool.js';
 import type { Step } from '../../domain/plan/plan.js';
-import { namesIn } from '../../domain/template.js';
-import { printable } from '../../domain/text.js';
+import { text } from '../../domain/schema/fields.js';
+import { printable } from '../../domain/text/format.js';
+import { namesIn } from '../../domain/text/template.js';
 import { admitOnly, runAudited } from '../access/audited.js';
+import type { Attachment, Call, Result } from '../call.js';
 import { hostOfJob } from '../fleet/copying.js';
 import { requireHost } from '../fleet/directory.js';
 import { forward } from '../fleet/forward.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { post } from '../jobs/steer.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import { withJobIds, type Attachment, type Call, type Operation, type Result } from '../operation.js';
+import { withJobIds, type Operation } from '../operation.js';
 import { awaitEvent, formatSteering, masked, refusalOf, takeSteering } from './messages.js';
 
 // The server's instructions explain these two once, so that a dozen schemas need not.
@@ -40,7 +42,7 @@ export function attachable(tool: Operation): Operation {
       const own = Object.fromEntries(Object.entries(given).filter(([key]) => !(key in advertised)));
       if (job_id === undefined) return tool.invoke(own, call);
       await admitOnly(tool, given, call);
-      const name = call.session.hasFleet && !call.session.isVisitor ? await hostOfJob(call, job_id) : undefined;
+      const name = call.session.hasFleet && !call.session.isRemote ? await hostOfJob(call, job_id) : undefined;
       if (name !== undefined) {
         const there = async (): Promise<Result> =>
           forward(call, await requireHost(call, name), tool, withoutHost(given, name));

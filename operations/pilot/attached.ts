@@ -2,17 +2,18 @@
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { exactlyOne, flag, text } from '../../domain/fields.js';
+import { formatStatus, type JobStatus } from '../../domain/job/status.js';
 import { briefOf } from '../../domain/pilot/brief.js';
 import { goalText } from '../../domain/pilot/schemas.js';
 import { judgesOf } from '../../domain/plan/plan.js';
-import { formatStatus, type JobStatus } from '../../domain/status.js';
-import { printable } from '../../domain/text.js';
-import { pollUntil } from '../../host/waiting.js';
+import { exactlyOne, flag, text } from '../../domain/schema/fields.js';
+import { printable } from '../../domain/text/format.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
+import type { Call } from '../call.js';
 import { dispatch } from '../jobs/dispatch.js';
 import { jobId } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import { defineOperation, type Call } from '../operation.js';
+import { defineOperation } from '../operation.js';
 import { checksField, prepareGoal } from './goal.js';
 import { awaitEvent, formatSteering, masked, takeSteering, tell } from './messages.js';
 

@@ -7,8 +7,8 @@ import {
   type Budget,
   type WrittenBudget,
 } from '../../domain/pilot/budget.js';
-import { spendAt, type PilotLog } from '../../domain/pilot/log.js';
-import type { PilotSite } from '../../domain/pilot/records.js';
+import { spendAt } from '../../domain/pilot/log.js';
+import type { PilotLog, PilotSite } from '../../domain/pilot/records.js';
 import { NO_PRICES } from './site.js';
 
 /** The new limits with which a job is resumed: those that were written, or as much again of whatever blocks it. */

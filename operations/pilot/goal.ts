@@ -2,14 +2,17 @@
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { oneOrMany, text } from '../../domain/fields.js';
+import { PROVIDERS } from '../../domain/machine/providers.js';
 import { asData, briefOf } from '../../domain/pilot/brief.js';
 import type { PilotSite } from '../../domain/pilot/records.js';
-import { clip, oneLine } from '../../domain/text.js';
+import { oneOrMany, text } from '../../domain/schema/fields.js';
+import { clip, oneLine } from '../../domain/text/format.js';
+import type { MachineEntry } from '../../machines/providers/entry.js';
+import { providerIn } from '../../machines/providers/index.js';
+import type { Call } from '../call.js';
 import { preparePlan, type PlanRequest } from '../jobs/plan-request.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { JobWatcher } from '../jobs/watcher.js';
-import type { Call } from '../operation.js';
 import type { Session } from '../session.js';
 import { loadWorkspace } from '../workspace.js';
 
@@ -67,9 +70,7 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
 /** With no machine and no folder named, a mechanic gets the project's VMs, less those that are closed to agents. */
 function openToMechanic(session: Session): string[] | undefined {
   const names = Object.entries(loadWorkspace(session).settings.machines)
-    .filter(
-      ([, entry]) => entry.agents === 'full' && !entry.protected && (entry.qemu ?? entry.virtualbox ?? entry.vagrant),
-    )
+    .filter(([, entry]) => entry.agents === 'full' && !entry.protected && isVm(entry))
     .map(([name]) => name);
   return names.length > 0 ? names : undefined;
 }
@@ -105,4 +106,9 @@ function withoutPlaces(error: unknown): never {
   const message = error.message.replace(/^The plan/, 'The goal').replace(/^ {2}plan(:\d+)*: /gm, '  ');
   const problems = error.problems.map((problem) => (problem.file === 'plan' ? { message: problem.message } : problem));
   throw new CheckrideError(error.kind, message, problems);
+}
+
+function isVm(entry: MachineEntry): boolean {
+  const own = providerIn(entry);
+  return own !== undefined && PROVIDERS[own.name].noun === 'VM';
 }

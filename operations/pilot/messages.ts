@@ -3,14 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { readEvents, type Cursor } from '../../blackbox/events.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
-import type { JobEvent } from '../../domain/event.js';
-import type { PilotMessage } from '../../domain/messages.js';
+import type { JobEvent } from '../../domain/job/event.js';
+import type { PilotMessage } from '../../domain/job/messages.js';
 import { formatTodo } from '../../domain/pilot/todo.js';
-import { SecretValues } from '../../host/secret-values.js';
-import { pollUntil } from '../../host/waiting.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
+import { SecretValues } from '../../host/stores/secret-values.js';
+import type { Call } from '../call.js';
 import { send } from '../jobs/steer.js';
 import type { JobWatcher } from '../jobs/watcher.js';
-import type { Call } from '../operation.js';
 
 type Body<Message = PilotMessage> = Message extends unknown ? Omit<Message, 'id' | 'job' | 'actor'> : never;
 

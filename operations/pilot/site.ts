@@ -1,14 +1,14 @@
 // Holds a plan's `pilot`, `mechanic` and `tool` steps against the settings, and freezes what they will need.
-import { isGoal } from '../../domain/action-kinds.js';
 import type { Problem } from '../../domain/errors.js';
 import { DEFAULT_BUDGET, DEFAULT_USD, readBudget, type WrittenBudget } from '../../domain/pilot/budget.js';
 import { API_KEY, type PilotSite } from '../../domain/pilot/records.js';
 import { pilotSettings } from '../../domain/pilot/schemas.js';
 import type { Draft, DraftStep } from '../../domain/plan/draft.js';
 import { allSteps } from '../../domain/plan/plan.js';
-import { suggestion } from '../../domain/spelling.js';
-import { namesIn } from '../../domain/template.js';
-import { resolvePath } from '../../host/local-file.js';
+import { isGoal } from '../../domain/steps/traits.js';
+import { suggestion } from '../../domain/text/spelling.js';
+import { namesIn } from '../../domain/text/template.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import type { ProjectSecrets } from '../jobs/project-secrets.js';
 import type { Session } from '../session.js';
 import type { Workspace } from '../workspace.js';

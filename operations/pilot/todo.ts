@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
-import { isGoal } from '../../domain/action-kinds.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { todoFields } from '../../domain/pilot/schemas.js';
 import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
-import { oneLine, printable } from '../../domain/text.js';
+import { isGoal } from '../../domain/steps/traits.js';
+import { oneLine, printable } from '../../domain/text/format.js';
 import { jobId } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import { defineOperation } from '../operation.js';

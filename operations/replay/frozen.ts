@@ -1,9 +1,9 @@
 // Prepares a job from steps that another job froze. They stay as they are, while machines, secrets and the pilot's
 // settings are looked up afresh, as for any new job.
-import type { JobSpec } from '../../domain/job.js';
+import type { JobSpec } from '../../domain/job/job.js';
 import { emptyDraft, type DraftStep } from '../../domain/plan/draft.js';
 import { allSteps, SECTIONS, type Plan, type Section, type Step } from '../../domain/plan/plan.js';
-import { namesIn } from '../../domain/template.js';
+import { namesIn } from '../../domain/text/template.js';
 import { fixFiles } from '../jobs/fix-files.js';
 import { prepareDraft, type Prepared } from '../jobs/prepare.js';
 import type { Session } from '../session.js';

@@ -1,21 +1,19 @@
 // A finished job's whole plan again, with recorded steps in the place of each goal.
 import { existsSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
-import { isGoal } from '../../domain/action-kinds.js';
-import { defaultTimeout } from '../../domain/action-traits.js';
-import type { Action } from '../../domain/action.js';
-import { formatDuration, milliseconds } from '../../domain/duration.js';
 import { titleOf } from '../../domain/plan/freeze.js';
 import { DEFAULT_DEADLINE, ownSteps, type Plan, type Step } from '../../domain/plan/plan.js';
-import { compileDeeds, watchesScreen, type Compiled, type Compiling } from '../../domain/replay/compile.js';
-import { passagesIn, type Passage } from '../../domain/replay/deeds.js';
-import { compileRepair } from '../../domain/replay/passage.js';
+import { compileActions, watchesScreen, type Compiled, type Compiling } from '../../domain/replay/compile.js';
+import { compileRepair } from '../../domain/replay/compile-step.js';
+import { stepRecordsIn, type StepRecord } from '../../domain/replay/recorded-actions.js';
 import { writePlan, type Entry } from '../../domain/replay/writing.js';
 import type { Moment } from '../../domain/rewind/checkpoints.js';
-import { imagesIn } from '../../domain/screen/actions.js';
-import { namesIn, parseTemplate } from '../../domain/template.js';
-import { clip } from '../../domain/text.js';
-import { discsIn } from '../../domain/vm/traits.js';
+import type { Action } from '../../domain/steps/index.js';
+import { imagesIn } from '../../domain/steps/screen/schemas.js';
+import { discsIn, isGoal, traitOf } from '../../domain/steps/traits.js';
+import { formatDuration, milliseconds } from '../../domain/text/duration.js';
+import { clip } from '../../domain/text/format.js';
+import { namesIn, parseTemplate } from '../../domain/text/template.js';
 
 export interface Replay extends Pick<Compiled, 'dropped'> {
   text: string;
@@ -37,25 +35,24 @@ interface Setting {
 
 const DROPPED_SHOWN = 20;
 const CLEAN_UP_MS = 30 * 60_000;
-const MAKE_THEIR_STATE: readonly string[] = ['restore', 'create', 'vagrant', 'opentofu'];
 
 export async function replayOf(setting: Setting): Promise<Replay> {
   const { plan, history } = setting;
   const paths = new HostPaths(setting);
-  const passages = passagesIn(history, plan.steps);
+  const stepRecords = stepRecordsIn(history, plan.steps);
   const steps: Entry[] = [];
   const dropped: Replay['dropped'] = [];
   for (const step of plan.steps) {
-    const passage = passages.get(step.path) as Passage;
+    const stepRecord = stepRecords.get(step.path) as StepRecord;
     const own = entryOf(step, plan);
-    if (!isGoal(step.action) && !passage.isHealed) steps.push(paths.moved(own, step));
+    if (!isGoal(step.action) && !stepRecord.isHealed) steps.push(paths.moved(own, step));
     const tools = setting.toolsFor(step);
     const last = steps.at(-1);
-    const compiled = await (passage.isHealed
-      ? compileRepair(step, passage, tools)
-      : compileDeeds(passage.deeds, tools, last !== undefined && watchesScreen(last.action)));
+    const compiled = await (stepRecord.isHealed
+      ? compileRepair(step, stepRecord, tools)
+      : compileActions(stepRecord.recordedActions, tools, last !== undefined && watchesScreen(last.action)));
     const [first] = compiled.entries;
-    if (first && !passage.isHealed)
+    if (first && !stepRecord.isHealed)
       first.comment = isGoal(step.action) ? `The goal: ${clip(step.action.goal, 400)}` : 'Done by hand:';
     const inherited = (entry: Entry): Entry =>
       entry.inherits ? { ...entry, name: own.name, timeout: own.timeout } : entry;
@@ -71,7 +68,7 @@ export async function replayOf(setting: Setting): Promise<Replay> {
   const machine = all.find((entry) => entry.machine !== undefined)?.machine;
   for (const entry of all) if (entry.machine === machine) entry.machine = undefined;
 
-  const hasOwnState = plan.steps.some(({ action }) => MAKE_THEIR_STATE.includes(action.kind));
+  const hasOwnState = plan.steps.some(({ action }) => traitOf(action, 'setsState'));
   const isEphemeral = history[0]?.spec.site.machines[machine ?? '']?.ephemeral !== undefined;
   const warnings = [
     !hasOwnState &&
@@ -109,7 +106,7 @@ function entryOf(
   { vars }: Plan,
   fallbackMs?: number,
 ): Entry {
-  const isUsual = timeout_ms === undefined || timeout_ms === (defaultTimeout(action) ?? fallbackMs);
+  const isUsual = timeout_ms === undefined || timeout_ms === (traitOf(action, 'timeout') ?? fallbackMs);
   const name = title === titleOf(action, vars) ? undefined : title;
   return { action, name, intent, machine, when, timeout: isUsual ? undefined : exactly(timeout_ms) };
 }

@@ -3,18 +3,18 @@ import { basename, dirname, extname, join } from 'node:path';
 import { z } from 'zod';
 import { historyOf } from '../../blackbox/history.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { text } from '../../domain/fields.js';
-import { INTERNAL_KINDS } from '../../domain/mission/actions.js';
-import { readDraft } from '../../domain/plan/read-draft.js';
 import { countChecks } from '../../domain/plan/plan.js';
-import { Attachments, compilingOf } from '../../domain/replay/passage.js';
+import { readDraft } from '../../domain/plan/read-draft.js';
+import { Attachments, compilingOf } from '../../domain/replay/compile-step.js';
 import type { Moment } from '../../domain/rewind/checkpoints.js';
-import { plural, printable } from '../../domain/text.js';
-import { requireAllowed } from '../../host/allowed-paths.js';
-import { confine } from '../../host/confined.js';
-import { resolvePath } from '../../host/local-file.js';
-import { FrameHindsight } from '../../machines/screen/hindsight.js';
+import { text } from '../../domain/schema/fields.js';
+import { traitsOfKind } from '../../domain/steps/traits.js';
+import { plural, printable } from '../../domain/text/format.js';
+import { requireAllowed } from '../../host/primitives/allowed-paths.js';
+import { confine } from '../../host/primitives/confined.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
 import { TextReader } from '../../machines/screen/reader.js';
+import { StoredFrameReader } from '../../machines/screen/stored-frame-reader.js';
 import { allowedPathsOf } from '../access/folders.js';
 import { openBox, patienceOf, type Box } from '../evidence/box.js';
 import { writeOut } from '../evidence/out-file.js';
@@ -48,7 +48,7 @@ export const jobReplay = defineOperation({
     const attachments = new Attachments(attached);
     const reader = new TextReader(session.home.path('machines'));
     const patience = patienceOf(call);
-    const hindsight = new FrameHindsight((picture) => {
+    const storedFrames = new StoredFrameReader((picture) => {
       if (!patience?.aborted) return reader.read(picture, session.environment);
       throw new CheckrideError(
         'host',
@@ -56,7 +56,7 @@ export const jobReplay = defineOperation({
       );
     });
     const { masker } = new ProjectSecrets(session, loadWorkspace(session));
-    const toolsFor = compilingOf(plan, history, { hindsight, masker, attachments });
+    const toolsFor = compilingOf(plan, history, { storedFrames, masker, attachments });
     const setting = { job: job_id, plan, history, folder: dirname(path), cwd: session.cwd, attached, toolsFor };
     const { text: written, review, ...counts } = await replayOf(setting).finally(() => reader.close());
 
@@ -97,7 +97,7 @@ function requireCompilable({ status }: Box, history: Moment[]): void {
     refuse(
       `is a mission. Compile each child that had a goal, and include its plan in the mission's: ${children.slice(0, 10).join(', ')}.`,
     );
-  if (history.some(({ event }) => event.type === 'step.started' && INTERNAL_KINDS.includes(event.action.kind)))
+  if (history.some(({ event }) => event.type === 'step.started' && traitsOfKind(event.action.kind).isInternal))
     refuse('worked on a Vagrantfile, which no plan can do. That file is still there: write "vagrant: up" for it.');
 }
 

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import { historyOf } from '../../blackbox/history.js';
-import { isGoal } from '../../domain/action-kinds.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { flag, text } from '../../domain/fields.js';
-import type { MachineSpec } from '../../domain/machine.js';
-import { stepLabel, type Step } from '../../domain/plan/plan.js';
-import { hasSnapshots, REWIND_PREFIX } from '../../domain/rewind/automatic.js';
+import { formatStatus } from '../../domain/job/status.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import { hasRole } from '../../domain/machine/providers.js';
+import type { Step } from '../../domain/plan/plan.js';
+import { stepLabel, stepPath } from '../../domain/plan/step-path.js';
 import { checkpointFor, snapshotsTakenIn, type Checkpoint } from '../../domain/rewind/checkpoints.js';
-import { formatStatus } from '../../domain/status.js';
-import { printable } from '../../domain/text.js';
+import { flag, text } from '../../domain/schema/fields.js';
+import { isGoal } from '../../domain/steps/traits.js';
+import { printable } from '../../domain/text/format.js';
 import { openBox, type Box } from '../evidence/box.js';
 import { dispatch } from '../jobs/dispatch.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
@@ -69,7 +70,9 @@ export const jobRewind = defineOperation({
       checkpoint: checkpoint.path,
       goes_on_at: (steps[0] ?? plan.checks[0] ?? plan.finally[0])?.path ?? null,
       restored,
-      not_restored: Object.values(spec.site.machines).flatMap((machine) => (hasSnapshots(machine) ? [] : machine.name)),
+      not_restored: Object.values(spec.site.machines).flatMap((machine) =>
+        hasRole(machine, 'snapshots') ? [] : machine.name,
+      ),
     };
   },
   format: (result) => `${describeRewind(result)}\n${formatStatus(result)}`,
@@ -90,7 +93,7 @@ export function describeRewind(rewound: {
 
 function restoresOf({ snapshots }: Checkpoint, actor: string): Step[] {
   return Object.entries(snapshots).map(([machine, { id, name }], at) => ({
-    ...{ path: `${REWIND_PREFIX}${at + 1}`, title: `restore ${name}`, action: { kind: 'restore', name: id } },
+    ...{ path: stepPath('rewind', at + 1), title: `restore ${name}`, action: { kind: 'restore', name: id } },
     ...{ machine, timeout_ms: RESTORE_MS, confirmed_by: actor },
   }));
 }

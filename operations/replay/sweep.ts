@@ -3,7 +3,8 @@ import { readEvents } from '../../blackbox/events.js';
 import { forgetOrphans, listOrphans, type Orphans } from '../../blackbox/orphans.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import type { Plan } from '../../domain/plan/plan.js';
-import { Fence } from '../../host/fence.js';
+import { stepPath } from '../../domain/plan/step-path.js';
+import { Fence } from '../../host/stores/fence.js';
 import { dispatch } from '../jobs/dispatch.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import type { Session } from '../session.js';
@@ -39,7 +40,7 @@ function planFor({ job, machine, snapshots }: Orphans): Plan {
     ...{ name: `delete the checkpoints of ${job}`, vars: {}, deadline_ms: SWEEP_MS, on_blocked: 'fail', record: false },
     ...{ steps: [], checks: [] },
     finally: snapshots.map((name, at) => ({
-      ...{ path: `finally.${at + 1}`, title: 'delete a checkpoint', action: { kind: 'delete_snapshot', name } },
+      ...{ path: stepPath('finally', at + 1), title: 'delete a checkpoint', action: { kind: 'delete_snapshot', name } },
       ...{ machine: machine.name, timeout_ms: SWEEP_MS, confirmed_by: 'retention' },
     })),
   };

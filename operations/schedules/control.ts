@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
 import type { Run, Schedule } from '../../domain/schedule/schedule.js';
-import { printable } from '../../domain/text.js';
-import { holding } from '../../host/claims.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
-import { pollUntil } from '../../host/waiting.js';
+import { printable } from '../../domain/text/format.js';
+import { holding } from '../../host/primitives/claims.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import type { JobClient } from '../../temporal/job-client.js';
-import { defineOperation, type Call } from '../operation.js';
+import type { Call } from '../call.js';
+import { defineOperation } from '../operation.js';
 import { Session } from '../session.js';
 import { findSchedule, requireRightsOver, scheduleName } from './find.js';
 import { prepareUnattended, sessionOf } from './prepare.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { integer } from '../../domain/fields.js';
+import { integer } from '../../domain/schema/fields.js';
 import type { Schedule } from '../../domain/schedule/schedule.js';
 import { localTime } from '../../domain/schedule/timing.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import type { ScheduleClient } from '../../temporal/schedule-client.js';
 import { defineOperation } from '../operation.js';
 import { findSchedule, scheduleName, schedulesInSight } from './find.js';

@@ -1,12 +1,12 @@
 // Tells a schedule's webhooks of a changed verdict and of missed runs.
-import { milliseconds } from '../../domain/duration.js';
+import { milliseconds } from '../../domain/text/duration.js';
 import { isKind } from '../../domain/errors.js';
-import type { Notification } from '../../domain/notification.js';
+import type { Notification } from '../../domain/job/notification.js';
 import type { Run, Schedule } from '../../domain/schedule/schedule.js';
-import { plural } from '../../domain/text.js';
-import { sha256 } from '../../host/files.js';
-import type { Home } from '../../host/home.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
+import { plural } from '../../domain/text/format.js';
+import { sha256 } from '../../host/primitives/files.js';
+import type { Home } from '../../host/stores/home.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import type { ScheduleClient } from '../../temporal/schedule-client.js';
 import { sessionOf, webhooksOf } from './prepare.js';
 

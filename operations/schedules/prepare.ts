@@ -1,14 +1,14 @@
 // Reads a schedule's plan and settings: once when it is set, to refuse what cannot run unattended, and again for each run.
 import { refusal, type Problem } from '../../domain/errors.js';
-import { HOST_VARIABLES } from '../../domain/machine.js';
-import type { Webhook } from '../../domain/notification.js';
+import { HOST_VARIABLES } from '../../domain/machine/machine.js';
+import type { Webhook } from '../../domain/job/notification.js';
 import { API_KEY } from '../../domain/pilot/records.js';
 import { questionsIn } from '../../domain/schedule/questions.js';
 import type { Schedule, ScheduledPlan } from '../../domain/schedule/schedule.js';
-import { renderTemplate } from '../../domain/template.js';
-import type { Home } from '../../host/home.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
-import { CALLER_ENVIRONMENT } from '../../host/secret-store.js';
+import { renderTemplate } from '../../domain/text/template.js';
+import type { Home } from '../../host/stores/home.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
+import { CALLER_ENVIRONMENT } from '../../host/stores/secret-store.js';
 import { preparePlan } from '../jobs/plan-request.js';
 import type { Prepared } from '../jobs/prepare.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';

@@ -1,13 +1,13 @@
 // The worker's side of a scheduled run: it reads tonight's plan, starts the job, and records how it ended.
 import { foldEvents } from '../../blackbox/summaries.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
-import { JOB_FORMAT, TERMINATED } from '../../domain/job.js';
+import { JOB_FORMAT, TERMINATED } from '../../domain/job/job.js';
 import { changedFrom } from '../../domain/schedule/history.js';
 import type { Begun, Run, RunRequest, Schedule, ScheduleActivities } from '../../domain/schedule/schedule.js';
-import { clip, plural } from '../../domain/text.js';
-import type { Home } from '../../host/home.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
-import { SecretStore } from '../../host/secret-store.js';
+import { clip, plural } from '../../domain/text/format.js';
+import type { Home } from '../../host/stores/home.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
 import type { JobClient } from '../../temporal/job-client.js';
 import { newJobId } from '../jobs/dispatch.js';
 import type { Prepared } from '../jobs/prepare.js';

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { parseDuration } from '../../domain/duration.js';
+import { parseDuration } from '../../domain/text/duration.js';
 import { CheckrideError, isKind } from '../../domain/errors.js';
-import { duration, exactlyOne, flag, identifier, text } from '../../domain/fields.js';
+import { duration, exactlyOne, flag, identifier, text } from '../../domain/schema/fields.js';
 import { DEFAULT_CATCH_UP, OVERLAPS, type Schedule } from '../../domain/schedule/schedule.js';
 import { canonicalZone, clockChangeNotes, cronField, timezoneField } from '../../domain/schedule/timing.js';
-import { holding } from '../../host/claims.js';
-import { resolvePath } from '../../host/local-file.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
+import { holding } from '../../host/primitives/claims.js';
+import { resolvePath } from '../../host/primitives/local-file.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import type { ScheduleClient, ScheduleState } from '../../temporal/schedule-client.js';
 import { retriesField } from '../jobs/start.js';
 import { varValue } from '../jobs/validate.js';

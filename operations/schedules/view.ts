@@ -1,13 +1,13 @@
 // A schedule as a caller sees it.
 import { foldEvents } from '../../blackbox/summaries.js';
-import { formatDuration } from '../../domain/duration.js';
-import { describeDelivery } from '../../domain/notification.js';
+import { formatDuration } from '../../domain/text/duration.js';
+import { describeDelivery } from '../../domain/job/notification.js';
 import { durationOf, tally, type Tally } from '../../domain/schedule/history.js';
 import type { Run, Schedule, ScheduledPlan, Timing } from '../../domain/schedule/schedule.js';
 import { describeTiming, localTime } from '../../domain/schedule/timing.js';
-import { clip, oneLine, plural, printable } from '../../domain/text.js';
-import type { Home } from '../../host/home.js';
-import { ScheduleBook } from '../../host/schedule-book.js';
+import { clip, oneLine, plural, printable } from '../../domain/text/format.js';
+import type { Home } from '../../host/stores/home.js';
+import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import type { ScheduleState } from '../../temporal/schedule-client.js';
 import { formatTable } from '../table.js';
 import { isStray } from './find.js';

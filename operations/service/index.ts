@@ -1,7 +1,7 @@
 // Has the host's service manager bring the engine back after a reboot. For people only.
 import { z } from 'zod';
-import { printable } from '../../domain/text.js';
-import { pollUntil } from '../../host/waiting.js';
+import { printable } from '../../domain/text/format.js';
+import { pollUntil } from '../../host/primitives/waiting.js';
 import { defineOperation } from '../operation.js';
 import { Service, type ServiceStatus } from './service.js';
 

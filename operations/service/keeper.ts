@@ -1,8 +1,8 @@
 // What the service runs. A service manager gives it next to no environment, so the installer's is kept in the home.
-import { HOST_VARIABLES } from '../../domain/machine.js';
-import type { Home } from '../../host/home.js';
-import { SecretStore } from '../../host/secret-store.js';
-import { sleep } from '../../host/waiting.js';
+import { HOST_VARIABLES } from '../../domain/machine/machine.js';
+import type { Home } from '../../host/stores/home.js';
+import { SecretStore } from '../../host/stores/secret-store.js';
+import { sleep } from '../../host/primitives/waiting.js';
 import { Session } from '../session.js';
 
 const LOOK_MS = 2000;

@@ -2,7 +2,7 @@
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
-import { launchdAgent, scheduledTask, systemdUnit, type ServiceFacts } from '../../domain/service-definitions.js';
+import { launchdAgent, scheduledTask, systemdUnit, type ServiceFacts } from './definitions.js';
 import type { Session } from '../session.js';
 
 /** With `mayFail`, the command only asks, clears the way or adds a comfort. */

@@ -1,10 +1,10 @@
 // One home's entry in the host's service manager.
 import { existsSync, rmSync } from 'node:fs';
 import { CheckrideError } from '../../domain/errors.js';
-import { clip, oneLine } from '../../domain/text.js';
-import { readIfPresent, replaceFile, sha256 } from '../../host/files.js';
-import { findProgram } from '../../host/programs.js';
-import { packagePath } from '../../host/version.js';
+import { clip, oneLine } from '../../domain/text/format.js';
+import { readIfPresent, replaceFile, sha256 } from '../../host/primitives/files.js';
+import { findProgram } from '../../host/primitives/programs.js';
+import { packagePath } from '../../host/primitives/version.js';
 import type { Session } from '../session.js';
 import { forgetVariables, keepVariables } from './keeper.js';
 import { accountOf, managerOf, type Manager, type ManagerCommand } from './managers.js';

@@ -1,8 +1,8 @@
 import { createProgram } from '../../dist/cli/program.js';
-import { plainSchemaOf } from '../../dist/domain/json-schema/as-written.js';
+import { plainSchemaOf } from '../../dist/domain/schema/as-written.js';
 import { headerSchema } from '../../dist/domain/plan/header.js';
 import { optionsSchema, primaryOf, STEP_KINDS, STEP_SCHEMAS } from '../../dist/domain/plan/step-syntax.js';
-import { settingsSchema } from '../../dist/domain/settings.js';
+import { settingsSchema } from '../../dist/operations/settings.js';
 import { describeTools } from '../../dist/mcp/catalogue.js';
 import { TOOLS } from '../../dist/operations/index.js';
 import { DEFAULT_TOOLSETS, TOOLSETS } from '../../dist/operations/toolsets.js';

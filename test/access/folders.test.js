@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { findOneFile } from '../../dist/host/local-file.js';
+import { findOneFile } from '../../dist/host/primitives/local-file.js';
 import { preparePlan } from '../../dist/operations/jobs/plan-request.js';
 import { newSite, shellOn } from './site.js';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { auditList } from '../../dist/operations/access/audit.js';
 import { TOOLS } from '../../dist/operations/index.js';
 import { jobList } from '../../dist/operations/jobs/list.js';

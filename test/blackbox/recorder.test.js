@@ -5,7 +5,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { readEvents } from '../../dist/blackbox/events.js';
 import { Recorder } from '../../dist/blackbox/recorder.js';
 import { foldEvents } from '../../dist/blackbox/summaries.js';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 
 let folder, file;
 beforeEach(() => {

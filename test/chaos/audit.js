@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { verifyFamily } from '../../dist/blackbox/verify/family.js';
-import { pollUntil } from '../../dist/host/waiting.js';
+import { pollUntil } from '../../dist/host/primitives/waiting.js';
 import { disksIn, processesIn } from '../machines/traces.js';
 import { withTemporal } from '../support/temporal.js';
 import { CLONE } from './stage.js';

@@ -3,7 +3,7 @@
 import { cpSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pollUntil, sleep, within } from '../../dist/host/waiting.js';
+import { pollUntil, sleep, within } from '../../dist/host/primitives/waiting.js';
 import { audit } from './audit.js';
 import { diceFor } from './dice.js';
 import { Faults, MIX } from './faults.js';

@@ -1,6 +1,6 @@
 // Each fault says whether it struck. One that found nothing to hit is not counted.
-import { isAlive } from '../../dist/host/processes.js';
-import { pollUntil, sleep } from '../../dist/host/waiting.js';
+import { isAlive } from '../../dist/host/primitives/processes.js';
+import { pollUntil, sleep } from '../../dist/host/primitives/waiting.js';
 import { until } from '../support/project.js';
 
 /** How many of each hundred draws. */

@@ -1,8 +1,8 @@
 // What a campaign runs on: two QEMU guests behind relays that can be cut, and an entry that each job gets a new clone of.
-import { freePort } from '../../dist/host/ports.js';
-import { EngineRecords } from '../../dist/host/engine-records.js';
-import { Home } from '../../dist/host/home.js';
+import { EngineRecords } from '../../dist/host/stores/engine-records.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { openGuestSession } from '../support/guest-session.js';
+import { unusedPort } from '../support/ports.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { Project } from '../support/project.js';
 import { startProxy } from '../support/proxy.js';
@@ -18,7 +18,7 @@ export async function buildStage(bin) {
   const qemu = { disk, memory: 256, network: 'isolated' };
   const [guests, machines] = [{}, { [CLONE]: { qemu, ssh: { user, key }, ephemeral: true } }];
   for (const name of ['one', 'two']) {
-    const port = await freePort();
+    const port = await unusedPort();
     machines[name] = { qemu, ssh: { host: RELAY_HOST, port, user, key } };
     guests[name] = { relay: await startProxy(port, { host: RELAY_HOST, port }), run: runner({ port, user, key }) };
   }

@@ -1,5 +1,5 @@
 // The jobs and the steering that a campaign keeps going, with a record of what the engine acknowledged.
-import { sleep } from '../../dist/host/waiting.js';
+import { sleep } from '../../dist/host/primitives/waiting.js';
 import { diceFor } from './dice.js';
 import { CLONE } from './stage.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DOMParser } from '@xmldom/xmldom';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { BIN } from '../support/project.js';
 import { gate, useShellProject } from '../support/shell-project.js';
 
@@ -100,7 +100,7 @@ test('doctor gives a fix with each finding', async () => {
     good: { ssh: sshd.ssh },
     stranger: { ssh: { ...sshd.ssh, user: 'nobody-here' } },
     keyless: { ssh: { ...sshd.ssh, key: 'missing' } },
-    closed: { ssh: { ...sshd.ssh, port: await freePort() } },
+    closed: { ssh: { ...sshd.ssh, port: await unusedPort() } },
   };
   const { exitCode, findings } = await project.json(['doctor', '--config', project.write('other.yaml', { machines })]);
   const levels = findings.filter(({ name }) => name.startsWith('machine')).map(({ level }) => level);

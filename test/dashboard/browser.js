@@ -1,7 +1,7 @@
 // Real Chromium on the dashboard, with all that a page must never do kept count of.
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
-import { findProgram } from '../../dist/host/programs.js';
+import { findProgram } from '../../dist/host/primitives/programs.js';
 
 export const LOOKS = {
   light: { colorScheme: 'light', viewport: { width: 1440, height: 900 } },

@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { Home } from '../../dist/host/home.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { writeJob } from '../evidence/boxes.js';
 import { finish, startModel } from '../model/server.js';
 import { cancelLeftovers } from '../pilot/cockpit.js';
@@ -189,7 +189,7 @@ test('a link leads to any step of a long job, and the arrow keys walk on from it
         op: `${path}-1`,
         path: `${path}`,
         title: `number ${path}`,
-        action: {},
+        action: { kind: 'start' },
       });
   };
   const { job_id } = await writeJob({ home: new Home(project.home) }, { before });

@@ -22,7 +22,7 @@ test('a file read backward has the same whole lines as one read forward', () => 
 test('a timeline read back page by page is the one read from its start, though a step spans the pages', async () => {
   const before = (recorder) => {
     const begin = (op) =>
-      recorder.append(`${op}/started`, { type: 'step.started', op, path: op, title: op, action: {} });
+      recorder.append(`${op}/started`, { type: 'step.started', op, path: op, title: op, action: { kind: 'start' } });
     const end = (op) =>
       recorder.append(`${op}/ended`, { type: 'step.ended', op, path: op, outcome: { status: 'ok', summary: op } });
     begin('goal');

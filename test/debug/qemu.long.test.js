@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { QmpClient } from '../../dist/machines/drivers/qemu/qmp.js';
+import { QmpClient } from '../../dist/machines/providers/qemu/qmp.js';
 import { qemuScreen } from '../screen/guests.js';
 import { countPackets, debugsAGuest, debugTool } from './contract.js';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { hexDump } from '../../dist/domain/debug.js';
+import { hexDump } from '../../dist/domain/machine/debug.js';
 import { readPacket } from '../../dist/machines/debug/packets.js';
 import { analyseSound } from '../../dist/machines/debug/sound.js';
 

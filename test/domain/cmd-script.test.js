@@ -1,6 +1,6 @@
 // No cmd.exe runs here, so these hold the text to the rules of its parser.
 import { expect, test } from 'vitest';
-import { writeCmdScript } from '../../dist/domain/cmd-script.js';
+import { writeCmdScript } from '../../dist/domain/scripts/cmd.js';
 
 const write = (template, value = 'a & b') =>
   writeCmdScript(

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatDuration, parseDuration } from '../../dist/domain/duration.js';
+import { formatDuration, parseDuration } from '../../dist/domain/text/duration.js';
 
 test.each([
   ['0', 0],

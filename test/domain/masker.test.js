@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Masker } from '../../dist/domain/masker.js';
+import { Masker } from '../../dist/domain/text/masker.js';
 
 test('however output is cut, the result is that of masking it whole, and holds no secret', () => {
   const letters = (limits) => fc.string({ unit: fc.constantFrom('x', 'y', 'é'), ...limits });

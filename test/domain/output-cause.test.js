@@ -1,6 +1,6 @@
 // The outputs are shortened from what Debian 12's apt, dpkg and systemd printed in test/real.
 import { expect, test } from 'vitest';
-import { causeIn } from '../../dist/domain/output-cause.js';
+import { causeIn } from '../../dist/domain/text/output-cause.js';
 
 const said = (stdout, stderr = '') => causeIn({ stdout, stderr }).flatMap(({ lines }) => lines);
 const DPKG_FAILED = 'E: Sub-process /usr/bin/dpkg returned an error code (1)\n';

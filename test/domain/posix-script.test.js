@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { writePosixScript } from '../../dist/domain/posix-script.js';
+import { writePosixScript } from '../../dist/domain/scripts/posix.js';
 
 // "@" stands for the hole, in a script and in what it must print.
 const PLACES = [

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { writePowerShellScript } from '../../dist/domain/powershell-script.js';
+import { writePowerShellScript } from '../../dist/domain/scripts/powershell.js';
 import { runPowerShell } from '../windows-host/powershell.js';
 
 const V = 'a b\'; throw "x" $(throw) `n ’“ & | # * {{vars.v}}\\';

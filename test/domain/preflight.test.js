@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { kvmFinding } from '../../dist/domain/preflight.js';
+import { kvmFinding } from '../../dist/machines/providers/virtualbox/preflight.js';
 
 test.each([
   ['is not loaded', { users: undefined }, undefined],

@@ -84,7 +84,7 @@ describe('steering', () => {
     await project.settled(job);
     expect((await project.cli(['resume', job])).stdout).toMatch(/ANSWERED: \w+-1: First\?/);
     expect((await project.settled(job)).blocked_by).toBe('Second?');
-    for (const _ of [1, 2])
+    for (let again = 0; again < 2; again++)
       expect((await project.cli(['resume', job])).stderr).toMatch(/names no question.* now asks: Second\?/);
     await project.cli(['status', job]);
     await project.cli(['resume', job]);
@@ -195,7 +195,7 @@ describe('the lease', () => {
     const { project } = fixture;
     const holder = await start([{ run: 'echo $$ >holder; echo waiting; exec sleep 600' }]);
     await project.untilOutput(holder, '1-1', 'waiting');
-    const next = await start([{ run: '! grep -s "State:.*sleeping" /proc/$(cat holder)/status' }]);
+    const next = await start([{ run: 'pid=$(cat holder); ! { cat /proc/$pid/status || :; } | grep sleeping' }]);
     await terminate(holder);
     expect((await project.settled(next)).status).toBe('SUCCESS');
     expect(await project.status(holder)).toMatchObject({

@@ -1,6 +1,6 @@
 // Work that is not done, and checks that could not fail, must not pass for a verified success.
 import { describe, expect, test } from 'vitest';
-import { isOnlyComments, matchesAnything } from '../../dist/domain/cannot-fail.js';
+import { isOnlyComments, matchesAnything } from '../../dist/domain/steps/checks/cannot-fail.js';
 import { useShellProject } from '../support/shell-project.js';
 
 const fixture = useShellProject();

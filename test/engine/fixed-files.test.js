@@ -2,9 +2,10 @@ import { existsSync, renameSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { StepContext } from '../../dist/activities/step-context.js';
-import { prepareFrozen } from '../../dist/operations/replay/frozen.js';
+import { hostFile } from '../../dist/activities/steps/files/fixed-files.js';
 import { readSpec } from '../../dist/blackbox/spec.js';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
+import { prepareFrozen } from '../../dist/operations/replay/frozen.js';
 import { Session } from '../../dist/operations/session.js';
 import { until } from '../support/project.js';
 import { useShellProject } from '../support/shell-project.js';
@@ -59,8 +60,11 @@ test('a glob whose file has given way to another is refused', async () => {
 test('what a step builds is sent, also by another job of the mission, and is then fixed in its turn', async () => {
   const { project } = fixture;
   const steps = [{ parallel: { make: [{ host: 'build' }] } }, { parallel: { send: [upload('built.txt')] } }];
-  for (const _ of ['missing at the start', 'stale at the start']) {
-    expect([(await project.fly({ machine: 'box', steps })).status, sent('built.txt')]).toEqual(['SUCCESS', 'built\n']);
+  for (const file of ['missing at the start', 'stale at the start']) {
+    expect([(await project.fly({ machine: 'box', steps })).status, sent('built.txt')], file).toEqual([
+      'SUCCESS',
+      'built\n',
+    ]);
     project.write('built.txt', 'stale');
   }
   const status = await fly([{ host: 'build' }], write('built.txt', 'stale'), [upload('built.txt')]);
@@ -116,9 +120,9 @@ test('a reference image is held to its hash', () => {
   const found = { path: join(project.folder, 'logo.png'), sha256: sha256('one') };
   const site = { files: [{ pattern: 'logo.png', folders: step.folders, found }] };
   const context = new StepContext({ spec: { site }, familyHas: () => false }, { step });
-  expect(context.hostFile('logo.png')).toBe(found.path);
+  expect(hostFile(context, 'logo.png')).toBe(found.path);
   project.write('logo.png', 'two');
-  expect(() => context.hostFile('logo.png')).toThrow('has changed since the job started');
+  expect(() => hostFile(context, 'logo.png')).toThrow('has changed since the job started');
 });
 
 test("a key does not pass an old job's verdict off for a changed file", async () => {

@@ -1,6 +1,6 @@
 // For a test file: a running QEMU guest as `vm`, and as `relayed` through a relay that can be cut.
 import { afterAll, beforeAll } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { Project } from '../support/project.js';
 import { startProxy } from '../support/proxy.js';
@@ -13,7 +13,7 @@ export function useGuest() {
   const fixture = { guest, bootId: () => guest('cat /proc/sys/kernel/random/boot_id') };
   beforeAll(async () => {
     const { disk, user, key, password } = await practiceVm();
-    const port = await freePort();
+    const port = await unusedPort();
     const proxy = await startProxy(port);
     const forwards = [{ host: port, guest: 22 }];
     const project = new Project({

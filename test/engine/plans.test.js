@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { gate, isRunning, useShellProject } from '../support/shell-project.js';
 
 const fixture = useShellProject(() => ({
@@ -115,8 +115,8 @@ describe('steps', () => {
   test('a background command goes on, and a wait sees what it does', async () => {
     const status = await fly({
       steps: [
-        { run: 'sleep 1; touch ready', background: true },
-        { run: 'test ! -e ready' },
+        { run: 'until test -e go; do sleep 0.1; done; sleep 1; touch ready', background: true },
+        { run: 'test ! -e ready && touch go' },
         { wait: { run: 'test -e ready' } },
       ],
     });

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, truncateSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { Project } from '../support/project.js';
 import { virtualBoxHome } from '../support/virtualbox.js';
 
@@ -27,7 +27,7 @@ async function findingsOf(plan, programs = {}) {
 beforeAll(async () => {
   virtualBox = await virtualBoxHome();
   await virtualBox.createVm('left-over');
-  port = await freePort();
+  port = await unusedPort();
   squatter = createServer().listen(port, '127.0.0.1');
   const qemu = { disk: 'blank.raw', memory: 32 };
   const machines = {

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Home } from '../../dist/host/home.js';
-import { freePort } from '../../dist/host/ports.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { SealingCodec } from '../../dist/temporal/codec.js';
+import { unusedPort } from '../support/ports.js';
 import { until } from '../support/project.js';
 import { gate, useShellProject } from '../support/shell-project.js';
 import { payloadsIn, withTemporal } from '../support/temporal.js';
@@ -57,7 +57,7 @@ describe('a canary', () => {
       ],
       checks: [
         { name: 'shown', run: 'cat received >&2; false' },
-        { name: 'address', http: `http://127.0.0.1:${await freePort()}/{{secrets.STORED}}` },
+        { name: 'address', http: `http://127.0.0.1:${await unusedPort()}/{{secrets.STORED}}` },
       ],
       finally: [{ download: 'missing-{{secrets.STORED}}' }],
     });

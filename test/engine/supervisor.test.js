@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
 import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { serverArguments } from '../../dist/temporal/embedded-server.js';
+import { unusedPort } from '../support/ports.js';
 import { Project, until } from '../support/project.js';
 import { isRunning } from '../support/shell-project.js';
 import { withTemporal } from '../support/temporal.js';
@@ -90,7 +90,7 @@ test('a server that cannot start is exit 3, with where to look', async () => {
 });
 
 test('TEMPORAL_ADDRESS uses that server, and a shell without it is told so', async () => {
-  const port = await freePort();
+  const port = await unusedPort();
   const project = newProject({ TEMPORAL_ADDRESS: `127.0.0.1:${port}`, TEMPORAL_NAMESPACE: 'team' });
   let server;
   // One that dies as it starts says why, and is started again, as the supervisor would do.

@@ -9,8 +9,8 @@ import { framePath, writeFrame } from '../../dist/blackbox/frames.js';
 import { describeOutput, sha256OfRange, writeOutput } from '../../dist/blackbox/output.js';
 import { Recorder } from '../../dist/blackbox/recorder.js';
 import { writeSpec } from '../../dist/blackbox/spec.js';
-import { ReelWriter } from '../../dist/blackbox/video/reel-writer.js';
-import { sha256 } from '../../dist/host/files.js';
+import { FrameLogWriter } from '../../dist/blackbox/video/frame-log-writer.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { encodePng } from '../../dist/machines/screen/picture.js';
 import { Session } from '../../dist/operations/session.js';
 
@@ -30,7 +30,7 @@ export function newHome(audience = 'person', more = {}) {
   return { cwd, home: session.home, call, value: async (operation, input) => (await call(operation, input)).value };
 }
 
-/** A job of one command and one check, with a frame and a reel. Without a `status` it has not ended. */
+/** A job of one command and one check, with a frame and a frame log. Without a `status` it has not ended. */
 export async function writeJob({ home }, options = {}) {
   const { daysAgo = 0, text = 'hello', agents = 'full', name = 'nightly', spec: more } = options;
   const status = 'status' in options ? options.status : 'SUCCESS';
@@ -62,8 +62,8 @@ export async function writeJob({ home }, options = {}) {
       schedule,
     });
 
-    const reel = new ReelWriter(join(folder, 'video/vm.reel'));
-    await reel.add(Date.now() - 1, solid([200, 0, 0]));
+    const frameLog = new FrameLogWriter(join(folder, 'video/vm.reel'));
+    await frameLog.add(Date.now() - 1, solid([200, 0, 0]));
     add('1-1/started', 'step.started', { op: '1-1', ...run });
     const command = { op: '1-1', command: '1-1' };
     const end = Buffer.byteLength(text);
@@ -89,7 +89,7 @@ export async function writeJob({ home }, options = {}) {
       screen: { width: 64, height: 48 },
     });
     vi.setSystemTime(Date.now() + 1000);
-    await reel.add(Date.now(), solid([0, 200, 0]));
+    await frameLog.add(Date.now(), solid([0, 200, 0]));
     const ran = { status: 'ok', summary: 'Exit code 0.', data: { stdout: text } };
     add('1-1/ended', 'step.ended', { op: '1-1', path: '1', title: run.title, ms: 1000, outcome: ran });
     add('message/m', 'steering', { message: 'm', state: 'sent', actor: text, text });
@@ -97,8 +97,12 @@ export async function writeJob({ home }, options = {}) {
     const result = { name: text, passed: status === 'SUCCESS', expected: text, actual: text };
     const outcome = { status: result.passed ? 'ok' : 'failed', summary: text, check: result };
     add('checks.1-1/ended', 'step.ended', { op: 'checks.1-1', path: 'checks.1', title: check.title, ms: 0, outcome });
-    await reel.close();
-    const range = { start: 0, end: reel.size, sha256: await sha256OfRange(folder, 'video/vm.reel', 0, reel.size) };
+    await frameLog.close();
+    const range = {
+      start: 0,
+      end: frameLog.size,
+      sha256: await sha256OfRange(folder, 'video/vm.reel', 0, frameLog.size),
+    };
     add('video/vm.reel/0', 'footage', { machine: 'vm', path: 'video/vm.reel', ...range });
     options.before?.(recorder);
     if (status)

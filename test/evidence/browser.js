@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { findProgram } from '../../dist/host/programs.js';
+import { findProgram } from '../../dist/host/primitives/programs.js';
 
 /** Opens a file in Chromium with no network. `work` also gets all that the page asked for, logged or put in a dialog. */
 export async function inBrowser(file, work, options = {}) {

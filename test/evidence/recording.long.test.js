@@ -3,10 +3,10 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { readStills } from '../../dist/blackbox/video/reel.js';
-import { freePort } from '../../dist/host/ports.js';
-import { findProgram } from '../../dist/host/programs.js';
+import { readStills } from '../../dist/blackbox/video/frame-log.js';
+import { findProgram } from '../../dist/host/primitives/programs.js';
 import { openGuestSession } from '../support/guest-session.js';
+import { unusedPort } from '../support/ports.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { Project, until } from '../support/project.js';
 import { inBrowser } from './browser.js';
@@ -34,13 +34,13 @@ async function coloursAt(input) {
 
 const untilFilmed = (input, colour) =>
   until(
-    `${colour} on the reel`,
+    `${colour} on the frame log`,
     async () => (await coloursAt({ ...input, times: new Date().toISOString() }))[0] === colour,
   );
 
 beforeAll(async () => {
   const { disk, key, user } = await practiceVm();
-  login = { port: await freePort(), user, key };
+  login = { port: await unusedPort(), user, key };
   project = new Project({ machines: { vm: { qemu: { disk, memory: 256, network: 'isolated' }, ssh: login } } });
   tools = await project.connect(['--toolsets', 'record,evidence']);
 });
@@ -156,7 +156,7 @@ test('a broken or missing encoder fails no job and holds up none, and the video 
   expect((await coloursOf(videos[0])).at(-1)).toBe('green');
 });
 
-test('a reel that cannot be written fails no job', async () => {
+test('a frame log that cannot be written fails no job', async () => {
   const id = await project.start({ machine: 'vm', steps: [{ confirm: 'Go on?' }, { run: paint('blue') }] });
   await project.settled(id);
   await project.cli(['down']);

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Fence } from '../../dist/host/fence.js';
-import { Trash } from '../../dist/host/listings.js';
+import { Fence } from '../../dist/host/stores/fence.js';
+import { Trash } from '../../dist/host/stores/listings.js';
 import { reportTo } from '../../dist/operations/evidence/report.js';
 import { pruneNow, retention } from '../../dist/operations/evidence/retention.js';
 import { jobExport, jobImport } from '../../dist/operations/evidence/transfer.js';

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sleep } from '../../dist/host/waiting.js';
+import { sleep } from '../../dist/host/primitives/waiting.js';
 import { Project, until } from '../support/project.js';
 import { virtualBoxGuest } from '../support/virtualbox.js';
 import { changesIn, colourOf, coloursOf, probe } from './webm.js';

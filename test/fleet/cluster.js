@@ -3,15 +3,15 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
-import { Home } from '../../dist/host/home.js';
-import { freePort } from '../../dist/host/ports.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { serverArguments } from '../../dist/temporal/embedded-server.js';
+import { unusedPort } from '../support/ports.js';
 import { Project, until } from '../support/project.js';
 
 /** `desk` is a home that is no host. */
 export async function startCluster() {
-  const port = await freePort();
+  const port = await unusedPort();
   const address = `127.0.0.1:${port}`;
   const desk = new Project({ project: 'acme' }, { TEMPORAL_ADDRESS: address });
   const words = [...serverArguments(join(desk.folder, 'cluster.db'), port), '--namespace', 'team'];

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@temporalio/client';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { apiOf } from '../dashboard/support.js';
 import { until } from '../support/project.js';
 import { startSshd } from '../support/sshd.js';

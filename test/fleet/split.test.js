@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { parseAddress, parsePool } from '../../dist/domain/fleet/hosts.js';
 import { splitByHost } from '../../dist/domain/fleet/split.js';
-import { claimsOf } from '../../dist/domain/job.js';
+import { claimsOf } from '../../dist/domain/job/job.js';
 import { readDraft } from '../../dist/domain/plan/read-draft.js';
 
 /** A machine's host is its first letter, and `a` is the root's. */

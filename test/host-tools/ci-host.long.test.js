@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { expect, test } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { useShellProject } from '../support/shell-project.js';
 import { toolsOf } from './support.js';
 
@@ -30,7 +30,7 @@ test('ci_preflight names each thing that is missing', async () => {
 
 test('a host that is down, read-only or not set is said to be', async () => {
   const { project, sshd } = fixture;
-  const box = { ssh: { ...sshd.ssh, port: await freePort() }, agents: 'read' };
+  const box = { ssh: { ...sshd.ssh, port: await unusedPort() }, agents: 'read' };
   project.write('checkride.yaml', { machines: { box }, ci: { machine: 'box' } });
   expect(await project.json(['call', 'ci_check'])).toMatchObject({ reachable: false, exitCode: 1 });
   expect(await call('ci_preflight')).toMatchObject({ ready: false, findings: [{ name: 'login' }] });

@@ -3,7 +3,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { findProgram } from '../../dist/host/programs.js';
+import { findProgram } from '../../dist/host/primitives/programs.js';
 import { Project } from '../support/project.js';
 import { linesOf, toolsOf } from './support.js';
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { readStep } from '../../dist/domain/plan/step-syntax.js';
-import { checkAgainst } from '../../dist/domain/schema-problems.js';
-import { settingsSchema } from '../../dist/domain/settings.js';
-import { forwardFor } from '../../dist/machines/drivers/vagrant/forwards.js';
-import { isLockedOut, parseAddress, parseRows, parseState } from '../../dist/machines/drivers/vagrant/output.js';
+import { checkAgainst } from '../../dist/domain/schema/problems.js';
+import { settingsSchema } from '../../dist/operations/settings.js';
+import { forwardFor } from '../../dist/machines/providers/vagrant/forwards.js';
+import { isLockedOut, parseAddress, parseRows, parseState } from '../../dist/machines/providers/vagrant/output.js';
 
 describe.each(['\n', '\r\n'])("Vagrant's output with %j line ends", (end) => {
   test('rows have three fields and then any number, and a backslash stays one', () => {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cacheFolder } from '../../dist/host/cache.js';
+import { cacheFolder } from '../../dist/host/primitives/cache.js';
 
 /** Keeps the developer's own plugins and settings from the program under test, and its files from their home. */
 export function keepHomeApart(project) {

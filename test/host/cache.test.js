@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeEach, expect, test } from 'vitest';
 
-const CACHE_MODULE = new URL('../../dist/host/cache.js', import.meta.url);
+const CACHE_MODULE = new URL('../../dist/host/primitives/cache.js', import.meta.url);
 let cache;
 
 beforeEach(() => {

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { withoutQuote } from '../../dist/domain/failure-words.js';
-import { statusOf } from '../../dist/domain/status.js';
-import { describeStepsDone } from '../../dist/domain/steps-done.js';
-import { emptySummary, fold } from '../../dist/domain/summary.js';
+import { withoutQuote } from '../../dist/domain/job/failure-words.js';
+import { fold } from '../../dist/domain/job/fold.js';
+import { statusOf } from '../../dist/domain/job/status.js';
+import { describeStepsDone } from '../../dist/domain/job/steps-done.js';
+import { emptySummary } from '../../dist/domain/job/summary.js';
 
 function summaryOf(...events) {
   const summary = emptySummary();

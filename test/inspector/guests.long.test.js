@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { lastClaim } from '../../dist/host/claims.js';
-import { terminate } from '../../dist/host/processes.js';
+import { lastClaim } from '../../dist/host/primitives/claims.js';
+import { terminate } from '../../dist/host/primitives/processes.js';
 import { call, inOrder, startModel } from '../model/server.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { Project, until } from '../support/project.js';

@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { Home } from '../../dist/host/home.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { jobInspect } from '../../dist/operations/inspector/inspect.js';
 import { Session } from '../../dist/operations/session.js';
 import { call, finish, inOrder, run, say } from '../model/server.js';

@@ -5,8 +5,9 @@ import { DISK_TOOLS, ensurePracticeVm, IMAGE_FOLDER } from '../../dist/demo/prac
 import { ensureBuilt } from '../../dist/demo/recipe.js';
 import { ensureSystemPackages, isDebianFamily } from '../../dist/demo/system-packages.js';
 import { CheckrideError } from '../../dist/domain/errors.js';
-import { hostEnvironmentOf } from '../../dist/host/programs.js';
-import { findVBoxManage, virtualBoxVersion } from '../../dist/machines/drivers/virtualbox/index.js';
+import { hostEnvironmentOf } from '../../dist/host/primitives/programs.js';
+import { virtualBoxVersion } from '../../dist/machines/providers/virtualbox/list.js';
+import { findVBoxManage } from '../../dist/machines/providers/virtualbox/vboxmanage.js';
 
 const here = (name) => join(import.meta.dirname, name);
 const LOGIN = { user: 'vagrant', password: 'vagrant' };

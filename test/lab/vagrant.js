@@ -3,8 +3,8 @@ import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { ensureSystemPackages } from '../../dist/demo/system-packages.js';
-import { ensureCached } from '../../dist/host/cache.js';
-import { sha256 } from '../../dist/host/files.js';
+import { ensureCached } from '../../dist/host/primitives/cache.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { virtualBoxHome } from '../support/virtualbox.js';
 import { ensureVirtualBoxLab } from './index.js';
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sleep } from '../../dist/host/waiting.js';
+import { sleep } from '../../dist/host/primitives/waiting.js';
 import { openGuestSession } from '../support/guest-session.js';
 
 const NO_SUCH_ID = '11111111-1111-1111-1111-111111111111';

@@ -1,12 +1,9 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { pollUntil } from '../../dist/host/waiting.js';
-import {
-  createVirtualBoxDriver,
-  listVirtualBoxMachines,
-  virtualBoxVersion,
-} from '../../dist/machines/drivers/virtualbox/index.js';
+import { pollUntil } from '../../dist/host/primitives/waiting.js';
+import { createVirtualBoxDriver } from '../../dist/machines/providers/virtualbox/driver.js';
+import { listVirtualBoxMachines, virtualBoxVersion } from '../../dist/machines/providers/virtualbox/list.js';
 import { virtualBoxGuest, virtualBoxHome } from '../support/virtualbox.js';
 import { driverContract } from './driver-contract.js';
 

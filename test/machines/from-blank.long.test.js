@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { lastClaim } from '../../dist/host/claims.js';
-import { listIfPresent } from '../../dist/host/files.js';
-import { freePort } from '../../dist/host/ports.js';
+import { lastClaim } from '../../dist/host/primitives/claims.js';
+import { listIfPresent } from '../../dist/host/primitives/files.js';
+import { unusedPort } from '../support/ports.js';
 import { Project, until } from '../support/project.js';
 import { ensureInstaller } from './installer/index.js';
 import { disksIn, processesIn } from './traces.js';
@@ -103,7 +103,7 @@ test('a shared folder can be written, unless it is read-only', async () => {
 });
 
 test('a port is forwarded to the running guest, and closed again', async () => {
-  const host = await freePort();
+  const host = await unusedPort();
   await run('httpd -p 80 -h /etc');
   await project.call('machine_configure', { vm_name: 'fresh', forwards: [{ host, guest: 80 }] });
   const page = () => fetch(`http://127.0.0.1:${host}/hostname`).then((response) => response.text());

@@ -5,7 +5,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { identify } from '../../dist/host/processes.js';
+import { identify } from '../../dist/host/primitives/processes.js';
 import { createHostCommands, hostCommandOf } from '../../dist/machines/shells/host/index.js';
 import { NodeCommands } from '../../dist/machines/shells/host/node-commands.js';
 import { until } from '../support/project.js';

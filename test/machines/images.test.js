@@ -5,9 +5,9 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
-import { Home } from '../../dist/host/home.js';
-import { ensureImage, imagePath, imageState } from '../../dist/host/images.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
+import { Home } from '../../dist/host/stores/home.js';
+import { ensureImage, imagePath, imageState } from '../../dist/host/stores/images.js';
 
 const CONTENT = randomBytes(300_000);
 

@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
-import { freePort } from '../../dist/host/ports.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
+import { freePort } from '../../dist/host/primitives/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { until } from '../support/project.js';
 import { withTemporal } from '../support/temporal.js';
 import { diskBytesIn, disksIn } from './traces.js';
@@ -76,7 +77,7 @@ export function lifecycleContract(hypervisor, fixture) {
   }, 400_000);
 
   test('hardware is configured, and a second call adds to it or takes from it', async () => {
-    const [vm_name, host] = ['copy', await freePort()];
+    const [vm_name, host] = ['copy', await unusedPort()];
     const shared = join(fixture.project.folder, 'shared');
     const shared_folders = [
       { name: 'in', path: 'shared', read_only: true },
@@ -107,7 +108,7 @@ export function lifecycleContract(hypervisor, fixture) {
   });
 
   test('while it runs, discs and forwards change and memory does not', async () => {
-    const [vm_name, host] = ['copy', await freePort()];
+    const [vm_name, host] = ['copy', await unusedPort()];
     // The lab's VirtualBox has no kernel driver, and cannot start a VM on an internal network.
     succeeds(await call('machine_configure', { vm_name, remove: { networks: ['b'] } }));
     succeeds(await call('vm_start', { vm_name }));

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { Project, until } from '../support/project.js';
 import { furnish, lifecycleContract, succeeds } from './lifecycle-contract.js';
 import { diskBytesIn, processesIn } from './traces.js';

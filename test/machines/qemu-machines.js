@@ -2,10 +2,10 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { lastClaim } from '../../dist/host/claims.js';
-import { createQemuDriver } from '../../dist/machines/drivers/qemu/index.js';
-import { connectToMonitor } from '../../dist/machines/drivers/qemu/loopback.js';
-import { QmpClient } from '../../dist/machines/drivers/qemu/qmp.js';
+import { lastClaim } from '../../dist/host/primitives/claims.js';
+import { createQemuDriver } from '../../dist/machines/providers/qemu/driver.js';
+import { connectToMonitor } from '../../dist/machines/providers/qemu/loopback.js';
+import { QmpClient } from '../../dist/machines/providers/qemu/qmp.js';
 import { waitForSsh } from '../support/guest-session.js';
 import { practiceMachine } from '../support/practice-vm.js';
 

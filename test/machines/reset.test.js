@@ -1,12 +1,12 @@
 // The moment between a reset's intent and its record is too short to kill a worker in, so the retry is called directly.
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { reset } from '../../dist/activities/machines/execution.js';
+import { reset } from '../../dist/activities/steps/power/execution.js';
 
 function retry(bootMark) {
   const resets = [];
   const machine = {
-    ...{ name: 'vm', spec: {}, driver: { screen: { bootMark } }, disconnect() {}, state: async () => 'running' },
-    role: () => ({ reset: async () => resets.push('reset') }),
+    ...{ name: 'vm', spec: {}, disconnect() {}, state: async () => 'running' },
+    role: () => ({ bootMark, reset: async () => resets.push('reset') }),
   };
   const intended = (effect) => (effect === 'reset' ? { facts: { boot: 'first' } } : undefined);
   return { resets, outcome: reset({ kind: 'reset' }, { machine, intended, intend: async () => ({}) }) };

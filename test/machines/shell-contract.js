@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { afterAll, expect, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { until } from '../support/project.js';
 
 export const POSIX_DIALECT = {

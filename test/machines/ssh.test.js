@@ -5,8 +5,8 @@ import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, wri
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
-import { freePort } from '../../dist/host/ports.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
+import { freePort } from '../../dist/host/primitives/ports.js';
 import { createShell } from '../../dist/machines/shells/index.js';
 import { openConnection } from '../../dist/machines/shells/ssh/connection.js';
 import { forgetHostKey } from '../../dist/machines/shells/ssh/host-key.js';

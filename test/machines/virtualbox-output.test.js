@@ -4,11 +4,11 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { VBoxManageError } from '../../dist/machines/drivers/virtualbox/failure.js';
-import { createVirtualBoxDriver } from '../../dist/machines/drivers/virtualbox/index.js';
-import { parseVersion, parseVmInfo, parseVmList } from '../../dist/machines/drivers/virtualbox/output.js';
-import { parseSettings, snapshotsInSettings } from '../../dist/machines/drivers/virtualbox/settings-file.js';
-import { vboxManage } from '../../dist/machines/drivers/virtualbox/vboxmanage.js';
+import { VBoxManageError } from '../../dist/machines/providers/virtualbox/failure.js';
+import { createVirtualBoxDriver } from '../../dist/machines/providers/virtualbox/driver.js';
+import { parseVersion, parseVmInfo, parseVmList } from '../../dist/machines/providers/virtualbox/output.js';
+import { parseSettings, snapshotsInSettings } from '../../dist/machines/providers/virtualbox/settings-file.js';
+import { vboxManage } from '../../dist/machines/providers/virtualbox/vboxmanage.js';
 
 const recorded = (name) => readFileSync(join(import.meta.dirname, 'virtualbox-recordings', name), 'utf8');
 const INFO = recorded('forged-snapshots.txt');

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { hasWords } from '../../dist/domain/words.js';
+import { hasWords } from '../../dist/domain/steps/checks/whole-words.js';
 import { preparePlan } from '../../dist/operations/jobs/plan-request.js';
 import { Session } from '../../dist/operations/session.js';
 import { Project } from '../support/project.js';

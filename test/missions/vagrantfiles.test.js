@@ -1,10 +1,10 @@
 import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { confine } from '../../dist/host/confined.js';
-import { sha256 } from '../../dist/host/files.js';
-import { Home } from '../../dist/host/home.js';
-import { Vagrantfiles } from '../../dist/host/vagrantfiles.js';
+import { confine } from '../../dist/host/primitives/confined.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
+import { Home } from '../../dist/host/stores/home.js';
+import { Vagrantfiles } from '../../dist/host/stores/vagrantfiles.js';
 import { Project } from '../support/project.js';
 
 const project = new Project();

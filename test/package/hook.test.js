@@ -1,7 +1,7 @@
 // Which shell commands the hook stops. claude-code.long.test.js shows that Claude Code obeys it.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Fence } from '../../dist/host/fence.js';
+import { Fence } from '../../dist/host/stores/fence.js';
 import { hookCommand } from '../../dist/operations/hook/command.js';
 import { invoke, newSite } from '../access/site.js';
 import { writeJob } from '../evidence/boxes.js';

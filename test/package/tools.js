@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { cacheFolder, ensureCached } from '../../dist/host/cache.js';
+import { cacheFolder, ensureCached } from '../../dist/host/primitives/cache.js';
 import { ensureCondaPackages } from '../support/conda.js';
 
 export const NODE_LINES = ['20', '22', '24'];

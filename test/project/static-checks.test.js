@@ -21,7 +21,7 @@ export function careless(): void {
 });
 
 test('the linter catches a test that imports a name or a file that is gone', { timeout: 400_000 }, async () => {
-  const source = "export { gone } from '../../dist/domain/text.js';\nawait import('../../dist/gone.js');\n";
+  const source = "export { gone } from '../../dist/domain/text/format.js';\nawait import('../../dist/gone.js');\n";
   const [{ messages }] = await new ESLint({ cwd: root }).lintText(source, { filePath: import.meta.filename });
   expect(messages.map(({ ruleId }) => ruleId)).toEqual(['imports/named', 'imports/no-unresolved']);
 });

@@ -1,6 +1,6 @@
 // examples/nginx and examples/postgresql on Debian's own packages: sound, and with each breakage planted.
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { clip } from '../../dist/domain/text.js';
+import { clip } from '../../dist/domain/text/format.js';
 import { until } from '../support/project.js';
 import { BREAKAGES } from './breakages.js';
 import { Guest, PACKAGES } from './guest.js';
@@ -17,6 +17,7 @@ const image = await ensureDebianImage(console.error);
 const packages = await readPackages(image.debs);
 const guests = [new Guest(packages), new Guest(packages)];
 const idle = new Set(guests);
+const waiting = [];
 const rows = [];
 
 beforeAll(() => Promise.all(guests.map((guest) => guest.prepare(image))), SLOW);
@@ -27,9 +28,20 @@ afterAll(async () => {
   process.stdout.write(`\n${lines.join('')}\n`);
 });
 
+/** In the order of asking, or a test that needs one particular guest would never get it. */
+function lendIdleGuests() {
+  for (const request of [...waiting]) {
+    const guest = request.among.find((each) => idle.delete(each));
+    if (guest) waiting.splice(waiting.indexOf(request), 1)[0].lend(guest);
+  }
+}
+
 /** Lends one of the guests to `fly`, and lists the status that it returns in the table. */
 async function withGuest(name, fly, among = guests) {
-  const guest = await until('an idle guest', () => among.find((each) => idle.delete(each)), SLOW);
+  const guest = await new Promise((lend) => {
+    waiting.push({ among, lend });
+    lendIdleGuests();
+  });
   try {
     const began = Date.now();
     const status = await fly(guest);
@@ -38,6 +50,7 @@ async function withGuest(name, fly, among = guests) {
     return status;
   } finally {
     idle.add(guest);
+    lendIdleGuests();
   }
 }
 

@@ -2,7 +2,7 @@
 import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { freePort } from '../../dist/host/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { Project } from '../support/project.js';
 import { Pool } from './pool.js';
 
@@ -25,7 +25,7 @@ export class Guest {
   /** Boots it, and takes the snapshot from which every run starts. */
   async prepare({ disk, key }) {
     const { project, pool } = this;
-    const [web, database] = [await freePort(), await freePort()];
+    const [web, database] = [await unusedPort(), await unusedPort()];
     for (const plan of PLANS) cpSync(join(EXAMPLES, plan), join(project.folder, plan), { recursive: true });
     symlinkSync(disk, join(project.folder, 'debian.qcow2'));
     symlinkSync(key, join(project.folder, 'id_ed25519'));

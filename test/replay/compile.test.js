@@ -1,16 +1,16 @@
-// The compiler on deeds that are written by hand, with screens that are drawn here and read by the real OCR.
+// The compiler on actions that are written by hand, with screens that are drawn here and read by the real OCR.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { afterAll, expect, test } from 'vitest';
-import { Masker } from '../../dist/domain/masker.js';
+import { Masker } from '../../dist/domain/text/masker.js';
 import { onlyReads } from '../../dist/domain/replay/commands.js';
-import { compileDeeds } from '../../dist/domain/replay/compile.js';
-import { Attachments, compilingOf } from '../../dist/domain/replay/passage.js';
+import { compileActions } from '../../dist/domain/replay/compile.js';
+import { Attachments, compilingOf } from '../../dist/domain/replay/compile-step.js';
 import { writtenStep } from '../../dist/domain/replay/writing.js';
-import { hostEnvironmentOf } from '../../dist/host/programs.js';
-import { FrameHindsight } from '../../dist/machines/screen/hindsight.js';
+import { hostEnvironmentOf } from '../../dist/host/primitives/programs.js';
+import { StoredFrameReader } from '../../dist/machines/screen/stored-frame-reader.js';
 import { TextReader } from '../../dist/machines/screen/reader.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'checkride-compile-'));
@@ -47,12 +47,18 @@ const input = (action, before, after) => ({
 });
 const click = (x, y, before, after) => input({ kind: 'click', x, y }, before, { ...after, pointer: { x, y } });
 
-async function compile(deeds, vars = {}) {
-  const hindsight = new FrameHindsight((picture) => reader.read(picture, hostEnvironmentOf(process.env)));
-  const means = { hindsight, masker: new Masker([['WORD', 'swordfish']]), attachments: new Attachments('./files') };
+async function compile(recordedActions, vars = {}) {
+  const storedFrames = new StoredFrameReader((picture) => reader.read(picture, hostEnvironmentOf(process.env)));
+  const means = { storedFrames, masker: new Masker([['WORD', 'swordfish']]), attachments: new Attachments('./files') };
   const goal = Object.keys(vars).map((name) => `{{vars.${name}}}`);
-  const timed = deeds.map((deed, at) => ({ path: `1.${at}`, title: '', start: at * 10, end: at * 10 + 5, ...deed }));
-  const { entries } = await compileDeeds(timed, compilingOf({ vars }, [], means)({ action: { goal } }), true);
+  const timed = recordedActions.map((recordedAction, at) => ({
+    path: `1.${at}`,
+    title: '',
+    start: at * 10,
+    end: at * 10 + 5,
+    ...recordedAction,
+  }));
+  const { entries } = await compileActions(timed, compilingOf({ vars }, [], means)({ action: { goal } }), true);
   return entries.map(({ review, timeout, ...entry }) => ({ ...writtenStep(entry), ...(review && { review: true }) }));
 }
 

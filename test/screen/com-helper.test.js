@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { findPowerShell, QUIET } from '../windows-host/powershell.js';
 
-const HELPER = join(import.meta.dirname, '../../dist/machines/drivers/virtualbox/helpers/session.ps1');
+const HELPER = join(import.meta.dirname, '../../dist/machines/providers/virtualbox/helpers/session.ps1');
 
 it('answers each call, reports a failure and goes on, and unlocks when its input ends', async () => {
   const requests = [

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import sharp from 'sharp';
 import { afterAll, describe, expect, it } from 'vitest';
 import { awaitSight } from '../../dist/activities/screen/conditions.js';
-import { Lookout } from '../../dist/activities/screen/lookout.js';
+import { ScreenPoll } from '../../dist/activities/screen/screen-poll.js';
 import { awaitSerial } from '../../dist/activities/screen/serial.js';
-import { Masker } from '../../dist/domain/masker.js';
-import { hostEnvironmentOf } from '../../dist/host/programs.js';
+import { Masker } from '../../dist/domain/text/masker.js';
+import { hostEnvironmentOf } from '../../dist/host/primitives/programs.js';
 import { crop, encodePng } from '../../dist/machines/screen/picture.js';
 import { TextReader } from '../../dist/machines/screen/reader.js';
 import { markSerial } from '../../dist/machines/screen/serial.js';
@@ -41,21 +41,24 @@ function contextOf(pictures, { state = 'running', isAsleep = false } = {}) {
   const machine = {
     ...{ name: 'vm', epoch: 1, folder: own, spec: { driver: {} }, state: async () => state },
     driver: { screen, serial: { log: async () => ({ path: join(own, 'serial.log'), generation: '' }) } },
+    role: () => screen,
     read: (picture, region) => reader.read(picture, hostEnvironmentOf(process.env), region),
   };
   const job = { recorder: { folder: own, append() {} }, secrets: { masker: new Masker([['PASSWORD', 'postgres']]) } };
+  job.spec = { site: {} };
+  const request = { step: { folders: [folder], action: { kind: 'wait' } } };
   const signal = new AbortController().signal;
-  return { machine, job, signal, render: (text) => text, hostFile: (name) => join(folder, name) };
+  return { machine, job, signal, render: (text) => text, request };
 }
 
 /** `true`, or else why it did not hold. */
 async function judge(condition, pictures, options = {}, patience = 1200) {
   const left = [pictures].flat();
-  const lookout = new Lookout(contextOf(left, options), condition);
+  const screenPoll = new ScreenPoll(contextOf(left, options), condition);
   // Read beforehand, so that the wait is not spent on OCR.
-  for (const picture of left.filter(Boolean)) await lookout.eyes.read(picture);
-  const sighting = await awaitSight(lookout, condition, { ...options, until: Date.now() + patience });
-  return sighting !== undefined || lookout.seen;
+  for (const picture of left.filter(Boolean)) await screenPoll.displayView.read(picture);
+  const sighting = await awaitSight(screenPoll, condition, { ...options, until: Date.now() + patience });
+  return sighting !== undefined || screenPoll.seen;
 }
 
 const holds = (condition, pictures, options) => judge(condition, pictures, options, 60_000);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { ensureSystemPackages } from '../../dist/demo/system-packages.js';
-import { ensureCached } from '../../dist/host/cache.js';
+import { ensureCached } from '../../dist/host/primitives/cache.js';
 import { until } from '../support/project.js';
 
 const [KEY, RELATIVE, ABSOLUTE] = [1, 2, 3];

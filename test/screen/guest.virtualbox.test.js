@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { Readable, Writable } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { GuestControlTransport } from '../../dist/machines/shells/guestcontrol.js';
+import { GuestControlTransport } from '../../dist/machines/providers/virtualbox/guestcontrol.js';
 import { clicksOnThePixel, survivesAKill, typesAtConsole, typesInLayout } from './contract.js';
 import { mixedText, virtualBoxScreen } from './guests.js';
 

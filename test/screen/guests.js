@@ -3,10 +3,10 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from '../../dist/host/ports.js';
 import { openGuestSession } from '../support/guest-session.js';
-import { Project, until } from '../support/project.js';
+import { unusedPort } from '../support/ports.js';
 import { practiceVm } from '../support/practice-vm.js';
+import { Project, until } from '../support/project.js';
 import { virtualBoxGuest } from '../support/virtualbox.js';
 import { consolePad } from './console-pad.js';
 
@@ -35,7 +35,7 @@ export async function withBusyCores(work) {
 
 export async function qemuScreen(hardware = {}) {
   const { disk, key, user } = await practiceVm();
-  const ssh = { port: await freePort(), user, key };
+  const ssh = { port: await unusedPort(), user, key };
   const screen = new Screen({ qemu: { disk, memory: 512, network: 'isolated', ...hardware }, ssh });
   return screen.open(ssh, () => screen.fly('start'));
 }

@@ -1,11 +1,11 @@
 // What is refused before anything runs. No guest is started.
 import { afterAll, expect, it } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
+import { unusedPort } from '../support/ports.js';
 import { Project } from '../support/project.js';
 
 const qemu = { disk: 'checkride.yaml' };
 const project = new Project({
-  machines: { us: { qemu }, de: { qemu, keyboard: 'de' }, bare: { ssh: { port: await freePort(), user: 'me' } } },
+  machines: { us: { qemu }, de: { qemu, keyboard: 'de' }, bare: { ssh: { port: await unusedPort(), user: 'me' } } },
 });
 afterAll(() => project.dispose());
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { sha256 } from '../../dist/host/files.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
 import { until } from '../support/project.js';
 import { typesInLayout } from './contract.js';
 import { ASCII, qemuScreen } from './guests.js';

@@ -12,14 +12,14 @@ afterAll(() => screen?.close());
 describe('at the console', () => typesAtConsole(() => screen, { busy: true }));
 
 it('takes no text for absent from a blanked display', async () => {
-  const blank = (level) => `echo ${level} | sudo tee /sys/class/graphics/fb0/blank`;
+  const blank = (how) => `sudo sh -c 'setterm --term linux --blank ${how} </dev/tty1'`;
   const checks = [{ screen: { absent: 'installation error' } }, { screen: { absent: 'never printed' } }];
   const fly = (run) => screen.project.fly({ machine: 'vm', steps: [{ run }], checks });
-  onTestFinished(() => screen.inside(blank(0)));
-  const dark = await fly(`printf 'FATAL installation error\\n' | sudo tee /dev/tty1; ${blank(1)}; sleep 2`);
+  onTestFinished(() => screen.inside(blank('poke')));
+  const dark = await fly(`printf 'FATAL installation error\\n' | sudo tee /dev/tty1; ${blank('force')}; sleep 2`);
   expect(dark).toMatchObject({ status: 'FAILED', outcome: expect.stringContaining('The display is blank') });
   expect(dark.checks.map(({ passed }) => passed)).toEqual([false, false]);
-  const lit = await fly(`${blank(0)}; sleep 2`);
+  const lit = await fly(`${blank('poke')}; sleep 2`);
   expect(lit.checks.map(({ passed }) => passed)).toEqual([false, true]);
 });
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import sharp from 'sharp';
 import { afterAll, describe, expect, it } from 'vitest';
-import { Masker } from '../../dist/domain/masker.js';
+import { Masker } from '../../dist/domain/text/masker.js';
 import {
   applyView,
   contains,
@@ -16,8 +16,8 @@ import {
 } from '../../dist/domain/screen/frame.js';
 import { readingOf } from '../../dist/domain/screen/reading.js';
 import { findText, textOf } from '../../dist/domain/screen/text-match.js';
-import { hostEnvironmentOf } from '../../dist/host/programs.js';
-import { Eyes } from '../../dist/machines/screen/eyes.js';
+import { hostEnvironmentOf } from '../../dist/host/primitives/programs.js';
+import { DisplayView } from '../../dist/machines/screen/display-view.js';
 import { findImage, loadReference } from '../../dist/machines/screen/image-match.js';
 import { hasChanged, Stillness } from '../../dist/machines/screen/motion.js';
 import { crop, encodePng } from '../../dist/machines/screen/picture.js';
@@ -206,11 +206,15 @@ describe('frames', () => {
   });
 
   it('are refused after a change of resolution, as is a point outside them', async () => {
-    const machine = { name: 'vm', spec: { key: 'k' }, epoch: 1, driver: { screen: { bootMark: async () => '' } } };
+    const machine = { name: 'vm', spec: { key: 'k' }, epoch: 1, role: () => ({ bootMark: async () => '' }) };
     const picture = await draw();
-    const eyes = new Eyes(machine, await new Eyes(machine).shoot(picture, { max_width: 320 }));
-    expect(await eyes.pointIn(picture, { x: 10, y: 10 })).toEqual({ x: 21, y: 21 });
-    await expect(eyes.pointIn(picture, { x: 320, y: 10 })).rejects.toThrow('outside the frame, which is 320x160');
-    await expect(eyes.pointIn({ width: 800, height: 600 }, { x: 1, y: 1 })).rejects.toThrow('from 640x320 to 800x600');
+    const displayView = new DisplayView(machine, await new DisplayView(machine).shoot(picture, { max_width: 320 }));
+    expect(await displayView.pointIn(picture, { x: 10, y: 10 })).toEqual({ x: 21, y: 21 });
+    await expect(displayView.pointIn(picture, { x: 320, y: 10 })).rejects.toThrow(
+      'outside the frame, which is 320x160',
+    );
+    await expect(displayView.pointIn({ width: 800, height: 600 }, { x: 1, y: 1 })).rejects.toThrow(
+      'from 640x320 to 800x600',
+    );
   });
 });

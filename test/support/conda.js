@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { CheckrideError } from '../../dist/domain/errors.js';
-import { ensureCached } from '../../dist/host/cache.js';
-import { findProgram } from '../../dist/host/programs.js';
+import { ensureCached } from '../../dist/host/primitives/cache.js';
+import { findProgram } from '../../dist/host/primitives/programs.js';
 
 /** Puts packages such as `packer=1.15.1` from conda-forge into the cache, once, and returns their prefix. */
 export async function ensureCondaPackages(packages, say = console.error) {

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
-import { backoff, pollUntil } from '../../dist/host/waiting.js';
+import { backoff, pollUntil } from '../../dist/host/primitives/waiting.js';
 
 const END = 'end-of-command';
 const OPTIONS = [

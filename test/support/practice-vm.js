@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ensurePracticeVm } from '../../dist/demo/practice-vm.js';
-import { hostEnvironmentOf } from '../../dist/host/programs.js';
-import { createQemuDriver } from '../../dist/machines/drivers/qemu/index.js';
+import { hostEnvironmentOf } from '../../dist/host/primitives/programs.js';
+import { createQemuDriver } from '../../dist/machines/providers/qemu/driver.js';
 import { vmFolder } from './vm-folder.js';
 
 /** `{ disk, key, user, password }`, built on first use. */

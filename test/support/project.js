@@ -6,8 +6,8 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import { cacheFolder } from '../../dist/host/cache.js';
-import { pollUntil } from '../../dist/host/waiting.js';
+import { cacheFolder } from '../../dist/host/primitives/cache.js';
+import { pollUntil } from '../../dist/host/primitives/waiting.js';
 import { vmFolder } from './vm-folder.js';
 
 export const BIN = join(import.meta.dirname, '../../bin/checkride.js');

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from 'vitest';
-import { identify } from '../../dist/host/processes.js';
+import { identify } from '../../dist/host/primitives/processes.js';
 import { Project } from './project.js';
 import { startSshd } from './sshd.js';
 

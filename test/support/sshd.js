@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { connect } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from '../../dist/host/ports.js';
-import { pollUntil } from '../../dist/host/waiting.js';
+import { pollUntil } from '../../dist/host/primitives/waiting.js';
+import { unusedPort } from './ports.js';
 
 /**
  * `variables` are set in every session, `folders` are added to its PATH, and `profile` runs first. Each of its addresses
@@ -19,7 +19,7 @@ export async function startSshd(variables = {}, folders = [], addresses = 1, pro
   for (const name of ['reboot', 'poweroff', 'shutdown', 'halt'])
     writeFileSync(join(bin, name), '#!/bin/sh\nexit 99\n', { mode: 0o755 });
   const key = makeKey(join(folder, 'id'));
-  const port = await freePort();
+  const port = await unusedPort();
   const hosts = Array.from({ length: addresses }, (_, index) => `127.0.0.${index + 1}`);
   // Run as root, sshd needs this folder, which a machine with no init has not made.
   if (process.getuid() === 0) mkdirSync('/run/sshd', { recursive: true });

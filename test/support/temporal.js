@@ -1,5 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
-import { Home } from '../../dist/host/home.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { dataConverterFor } from '../../dist/temporal/codec.js';
 
 /** A client of the project's server. Without `keys` it is any other local user's. */

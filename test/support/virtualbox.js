@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { ensureCached } from '../../dist/host/cache.js';
-import { sha256 } from '../../dist/host/files.js';
-import { freePort } from '../../dist/host/ports.js';
-import { parseVmInfo } from '../../dist/machines/drivers/virtualbox/output.js';
-import { patiently, vboxManage } from '../../dist/machines/drivers/virtualbox/vboxmanage.js';
+import { ensureCached } from '../../dist/host/primitives/cache.js';
+import { sha256 } from '../../dist/host/primitives/files.js';
+import { parseVmInfo } from '../../dist/machines/providers/virtualbox/output.js';
+import { patiently, vboxManage } from '../../dist/machines/providers/virtualbox/vboxmanage.js';
 import { ensureVirtualBoxLab } from '../lab/index.js';
 import { waitForSsh } from './guest-session.js';
+import { unusedPort } from './ports.js';
 import { vmFolder } from './vm-folder.js';
 
 const HARDWARE = [
@@ -112,7 +112,7 @@ export async function ensureBootedGuest() {
 async function createGuest(home, name, writeDisk) {
   const vm = await home.createVm(name);
   const disk = join(vm.folder, 'disk.vdi');
-  const sshPort = await freePort();
+  const sshPort = await unusedPort();
   await writeDisk(disk);
   await home.manage('modifyvm', vm.uuid, '--natpf1', `ssh,tcp,127.0.0.1,${sshPort},,22`);
   await home.manage('storagectl', vm.uuid, '--name', 'sata', '--add', 'sata', '--portcount', '1');

@@ -1,10 +1,11 @@
 // Usage: vm-reaper.js FOLDER [virtualbox]. When its input ends, it ends the VMs under FOLDER and removes FOLDER.
 import { readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { identify, terminate } from '../../dist/host/processes.js';
-import { hostEnvironmentOf } from '../../dist/host/programs.js';
-import { within } from '../../dist/host/waiting.js';
-import { createVirtualBoxDriver, listVirtualBoxMachines } from '../../dist/machines/drivers/virtualbox/index.js';
+import { identify, terminate } from '../../dist/host/primitives/processes.js';
+import { hostEnvironmentOf } from '../../dist/host/primitives/programs.js';
+import { within } from '../../dist/host/primitives/waiting.js';
+import { createVirtualBoxDriver } from '../../dist/machines/providers/virtualbox/driver.js';
+import { listVirtualBoxMachines } from '../../dist/machines/providers/virtualbox/list.js';
 
 const [folder, hypervisor] = process.argv.slice(2);
 

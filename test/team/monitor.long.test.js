@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { LOG_LIMITS } from '../../dist/host/log.js';
+import { LOG_LIMITS } from '../../dist/host/primitives/log.js';
 import { until } from '../support/project.js';
 import { useShellProject } from '../support/shell-project.js';
 import { startPrometheus } from './prometheus.js';

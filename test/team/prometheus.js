@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { freePort } from '../../dist/host/ports.js';
 import { ensureCondaPackages } from '../support/conda.js';
+import { unusedPort } from '../support/ports.js';
 
 export const ensurePrometheus = async (say) => join(await ensureCondaPackages(['prometheus=2.34.0'], say), 'bin');
 
@@ -10,7 +10,7 @@ export const ensurePrometheus = async (say) => join(await ensureCondaPackages(['
 export async function startPrometheus(project, url, rule_files) {
   const scrape_configs = [{ job_name: 'checkride', static_configs: [{ targets: [new URL(url).host] }] }];
   const global = { scrape_interval: '1s', evaluation_interval: '1s' };
-  const address = `127.0.0.1:${await freePort()}`;
+  const address = `127.0.0.1:${await unusedPort()}`;
   const server = spawn(
     join(await ensurePrometheus(), 'prometheus'),
     [

@@ -5,8 +5,8 @@ import { mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { freePort } from '../../dist/host/ports.js';
 import { ensureCondaPackages } from '../support/conda.js';
+import { unusedPort } from '../support/ports.js';
 import { until } from '../support/project.js';
 
 export const BUCKET = 'evidence';
@@ -27,7 +27,7 @@ export async function startSeaweed() {
   writeFileSync(join(folder, 's3.json'), JSON.stringify({ identities }));
   const ports = {};
   for (const part of ['master', 'volume', 'filer', 's3'])
-    for (const name of [`${part}.port`, `${part}.port.grpc`]) ports[name] = await freePort();
+    for (const name of [`${part}.port`, `${part}.port.grpc`]) ports[name] = await unusedPort();
   const options = {
     ...{ dir: folder, ip: '127.0.0.1', 'ip.bind': '127.0.0.1', 'master.telemetry': false, ...ports },
     ...{ s3: true, 's3.config': join(folder, 's3.json'), 's3.port.iceberg': 0 },

@@ -1,6 +1,6 @@
 import { DOMParser } from '@xmldom/xmldom';
 import { expect, test } from 'vitest';
-import { launchdAgent, scheduledTask, systemdUnit } from '../../dist/domain/service-definitions.js';
+import { launchdAgent, scheduledTask, systemdUnit } from '../../dist/operations/service/definitions.js';
 
 const textsOf = (xml, tag) =>
   Array.from(new DOMParser().parseFromString(xml, 'text/xml').getElementsByTagName(tag), (node) => node.textContent);

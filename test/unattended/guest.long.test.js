@@ -2,8 +2,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { lastClaim } from '../../dist/host/claims.js';
-import { terminate } from '../../dist/host/processes.js';
+import { lastClaim } from '../../dist/host/primitives/claims.js';
+import { terminate } from '../../dist/host/primitives/processes.js';
 import { startReceiver } from '../inspector/receiver.js';
 import { practiceVm } from '../support/practice-vm.js';
 import { Project, until } from '../support/project.js';

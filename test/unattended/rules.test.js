@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bodyOf } from '../../dist/domain/notification.js';
+import { bodyOf } from '../../dist/domain/job/notification.js';
 import { changedFrom, tally } from '../../dist/domain/schedule/history.js';
 import { questionsIn } from '../../dist/domain/schedule/questions.js';
 import { canonicalZone, clockChangeNotes, expressionsOf, localTime } from '../../dist/domain/schedule/timing.js';

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { sleep } from '../../dist/host/waiting.js';
+import { sleep } from '../../dist/host/primitives/waiting.js';
 import { startReceiver } from '../inspector/receiver.js';
 import { until } from '../support/project.js';
 import { gate, useShellProject } from '../support/shell-project.js';

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } f
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { identify, terminate } from '../../dist/host/processes.js';
+import { identify, terminate } from '../../dist/host/primitives/processes.js';
 import { ensureTemporalCli } from '../../dist/temporal/cli-program.js';
 import { Project, until } from '../support/project.js';
 import { killEngine } from './support.js';

@@ -1,4 +1,4 @@
-import { identify, terminate } from '../../dist/host/processes.js';
+import { identify, terminate } from '../../dist/host/primitives/processes.js';
 import { until } from '../support/project.js';
 
 /** As a power cut would: the supervisor first, or it would replace the others. */

@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
-import { hostQueue } from '../../dist/domain/messages.js';
-import { Home } from '../../dist/host/home.js';
+import { hostQueue } from '../../dist/domain/job/messages.js';
+import { Home } from '../../dist/host/stores/home.js';
 import { findTemporalCli } from '../../dist/temporal/cli-program.js';
 import { startReceiver } from '../inspector/receiver.js';
 import { call, finish, inOrder, run, startModel } from '../model/server.js';
@@ -111,12 +111,12 @@ async function schedules() {
   }
 }
 
-/** The engine deletes an errand once it is answered, so this one is sent by hand. */
+/** The engine deletes a remote call once it is answered, so this one is sent by hand. */
 async function asHost() {
   await project.cli(['worker', '--host', 'rack', '--capacity', '1'], { reject: true });
   await ended(await project.start({ machine: 'rack/box', steps: [{ run: 'true' }] }));
   const caller = { audience: 'person', actor: 'recorder' };
-  const errand = {
+  const remoteCall = {
     id: 'errand-1',
     host: new Home(project.home).hostId,
     name: 'queues',
@@ -125,7 +125,11 @@ async function asHost() {
     within_ms: 30_000,
   };
   await withTemporal(project, { keys: true }, (client) =>
-    client.workflow.execute('errand', { workflowId: errand.id, taskQueue: hostQueue(errand.host), args: [errand] }),
+    client.workflow.execute('errand', {
+      workflowId: remoteCall.id,
+      taskQueue: hostQueue(remoteCall.host),
+      args: [remoteCall],
+    }),
   );
 }
 

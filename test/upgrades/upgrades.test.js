@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { describe, expect, test } from 'vitest';
-import { Keyring } from '../../dist/host/keyring.js';
+import { Keyring } from '../../dist/host/primitives/keyring.js';
 import { reportTo } from '../../dist/operations/evidence/report.js';
 import { jobImport } from '../../dist/operations/evidence/transfer.js';
 import { jobVerify } from '../../dist/operations/evidence/verify.js';

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ensureSystemPackages } from '../../dist/demo/system-packages.js';
-import { cacheFolder } from '../../dist/host/cache.js';
-import { findProgram } from '../../dist/host/programs.js';
+import { cacheFolder } from '../../dist/host/primitives/cache.js';
+import { findProgram } from '../../dist/host/primitives/programs.js';
 import { ensureCondaPackages } from '../support/conda.js';
 
 const VERSION = '7.6.6';

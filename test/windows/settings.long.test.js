@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../dist/host/ports.js';
-import { signal, shellOver } from '../machines/shells/powershell/fixture.js';
+import { shellOver, signal } from '../machines/shells/powershell/fixture.js';
+import { unusedPort } from '../support/ports.js';
 import { Project } from '../support/project.js';
 import { startProxy } from '../support/proxy.js';
 import { LOGIN, makeCertificate, startWindowsHost } from '../windows-host/index.js';
@@ -26,7 +26,7 @@ test('doctor tells the ways in which WinRM fails apart', async () => {
   const certificate = new X509Certificate(readFileSync(tls.certificate));
   project.write('win.cer', certificate.raw);
   const entries = {
-    silent: { port: await freePort() },
+    silent: { port: await unusedPort() },
     password: { port: plain.port, password: 'wrong' },
     method: { port: plain.port, auth: 'basic', allow_unencrypted: true },
     untrusted: { port: secure.port, https: true },

@@ -1,6 +1,6 @@
-import type { JobEvent } from '../../domain/event.js';
-import type { JobSpec } from '../../domain/job.js';
-import { log } from '../../host/log.js';
+import type { JobEvent } from '../../domain/job/event.js';
+import type { JobSpec } from '../../domain/job/job.js';
+import { log } from '../../host/primitives/log.js';
 
 /** Logs get shipped elsewhere, so they name the job, and leave what its plan and its guest said to the black box. */
 export function logJobEvent(event: JobEvent, { id: job, role, project }: JobSpec): void {

@@ -4,10 +4,10 @@ import type { Server } from 'node:http';
 import { createAdaptorServer } from '@hono/node-server';
 import type { Hono } from 'hono';
 import { messageOf } from '../../domain/errors.js';
-import { log } from '../../host/log.js';
-import { MonitorSettings, type MonitorSetting } from '../../host/monitor-settings.js';
-import { withoutBrackets } from '../../host/ports.js';
-import { sleep } from '../../host/waiting.js';
+import { log } from '../../host/primitives/log.js';
+import { MonitorSettings, type MonitorSetting } from '../../host/stores/monitor-settings.js';
+import { withoutBrackets } from '../../host/primitives/ports.js';
+import { sleep } from '../../host/primitives/waiting.js';
 import type { Sources } from './metrics.js';
 
 const LOOK_MS = 1000;

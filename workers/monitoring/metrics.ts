@@ -1,9 +1,9 @@
 // Every label takes its values from a closed list, so the number of series does not grow with the number of jobs.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { JobRuntimes } from '../../activities/job-runtime.js';
-import type { Phase } from '../../domain/job.js';
-import { spaceOf } from '../../host/free-space.js';
-import type { Home } from '../../host/home.js';
+import type { JobRuntimes } from '../../activities/job-runtimes.js';
+import type { Phase } from '../../domain/job/job.js';
+import { spaceOf } from '../../host/primitives/free-space.js';
+import type { Home } from '../../host/stores/home.js';
 
 export interface Sources {
   home: Home;

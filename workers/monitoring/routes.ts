@@ -1,6 +1,6 @@
 // They take no token, as scrapers and load balancers expect, so they hold no name, path or text of a user's.
 import { Hono } from 'hono';
-import { isFull } from '../../host/free-space.js';
+import { isFull } from '../../host/primitives/free-space.js';
 import { createMetrics, type Sources } from './metrics.js';
 
 export function createRoutes(sources: Sources): Hono {

@@ -1,6 +1,6 @@
 import { DefaultLogger } from '@temporalio/worker';
 import { messageOf } from '../../domain/errors.js';
-import { log } from '../../host/log.js';
+import { log } from '../../host/primitives/log.js';
 
 // Workflows and activities have a task queue each, on purpose.
 const EXPECTED = /^No (activities|workflows) registered/;

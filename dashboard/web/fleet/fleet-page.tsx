@@ -1,7 +1,7 @@
 import { Monitor } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { LiveJob } from '../../../domain/dashboard/views.js';
-import { plural } from '../../../domain/text.js';
+import { plural } from '../../../domain/text/format.js';
 import { useWatched } from '../engine/hooks.js';
 import { JobTable } from '../jobs/job-table.js';
 import { NEEDS } from '../parts/badges.js';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Fleet } from '../../../domain/dashboard/views.js';
-import { plural } from '../../../domain/text.js';
+import { plural } from '../../../domain/text/format.js';
 
 const TONES = { up: 'good', draining: 'wary', away: 'bad' };
 

@@ -1,6 +1,7 @@
 import { Power, SquareTerminal, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetMachine, LiveJob } from '../../../domain/dashboard/views.js';
+import { PROVIDER_NAMES, PROVIDERS } from '../../../domain/machine/providers.js';
 import { Badge, lookOf, type Tone } from '../parts/badges.js';
 import { Meter } from '../parts/meter.js';
 import { Blank, LiveView, useInView } from '../parts/screen.js';
@@ -14,7 +15,11 @@ const TONES: Partial<Record<FleetMachine['state'], Tone>> = {
   paused: 'wary',
   changing: 'busy',
 };
-const KINDS: Record<string, string> = { qemu: 'QEMU', virtualbox: 'VirtualBox', ssh: 'SSH', winrm: 'WinRM' };
+const KINDS: Record<string, string> = {
+  ...Object.fromEntries(PROVIDER_NAMES.map((name) => [name, PROVIDERS[name].title])),
+  ssh: 'SSH',
+  winrm: 'WinRM',
+};
 
 export function MachineCard({ machine }: { machine: FleetMachine }): ReactNode {
   const [card, isInView] = useInView<HTMLLIElement>();

@@ -1,9 +1,9 @@
 // How a job ended: its outcome, the command and the lines that decided it, and what kind of news that is.
 import type { ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
-import { withoutQuote } from '../../../domain/failure-words.js';
 import { explainFinding } from '../../../domain/inspector/findings.js';
-import { stepLabel } from '../../../domain/plan/plan.js';
+import { withoutQuote } from '../../../domain/job/failure-words.js';
+import { stepLabel } from '../../../domain/plan/step-path.js';
 import { jobLink, stepLink } from '../route.js';
 
 export function Cause({ view: { outcome, failure, findings = [], last_good_run } }: { view: JobView }): ReactNode {

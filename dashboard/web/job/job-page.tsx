@@ -1,6 +1,7 @@
 import { use, useEffect, useState, type ReactNode } from 'react';
 import type { Entry, StepEntry } from '../../../domain/dashboard/timeline.js';
 import type { JobView } from '../../../domain/dashboard/views.js';
+import { isCleanUp } from '../../../domain/plan/step-path.js';
 import { SeatContext, useWatched } from '../engine/hooks.js';
 import { Failure, Loading, Notice } from '../parts/notices.js';
 import { useTitle } from '../route.js';
@@ -92,5 +93,5 @@ function isStep(entry: Entry): entry is StepEntry {
 
 /** A finished job's clean-up often leaves the screen dark, so it opens on the step before that. */
 function latestOf({ phase }: JobView, steps: StepEntry[]): StepEntry | undefined {
-  return steps.findLast(({ path }) => phase !== 'finished' || !path.startsWith('finally.')) ?? steps.at(-1);
+  return steps.findLast(({ path }) => phase !== 'finished' || !isCleanUp(path)) ?? steps.at(-1);
 }

@@ -1,10 +1,10 @@
 // The parts of a job's page that only tell.
 import type { ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
-import { formatDuration } from '../../../domain/duration.js';
-import type { ChildStatus } from '../../../domain/mission/status.js';
+import type { ChildStatus } from '../../../domain/mission/child-status.js';
 import type { Budget } from '../../../domain/pilot/budget.js';
-import { stepLabel } from '../../../domain/plan/plan.js';
+import { stepLabel } from '../../../domain/plan/step-path.js';
+import { formatDuration } from '../../../domain/text/duration.js';
 import { lookOf, Sign, STATES } from '../parts/badges.js';
 import { Meter } from '../parts/meter.js';
 import { jobLink, stepLink } from '../route.js';

@@ -1,7 +1,7 @@
 import { Check, SendHorizontal } from 'lucide-react';
 import { use, useState, type ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
-import { STEERING_LIMIT } from '../../../domain/messages.js';
+import { STEERING_LIMIT } from '../../../domain/job/messages.js';
 import { SeatContext, useActor } from '../engine/hooks.js';
 import { Failure, Notice } from '../parts/notices.js';
 import { Panel } from './panels.js';

@@ -1,11 +1,11 @@
 import { Download, Link } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import type { StepEntry } from '../../../domain/dashboard/timeline.js';
-import { formatDuration } from '../../../domain/duration.js';
+import { formatDuration } from '../../../domain/text/duration.js';
 import { messageOf } from '../../../domain/errors.js';
-import { outputPath, type Channel } from '../../../domain/event.js';
-import { withoutQuote } from '../../../domain/failure-words.js';
-import { formatBytes } from '../../../domain/text.js';
+import { outputPath, type Channel } from '../../../domain/job/event.js';
+import { withoutQuote } from '../../../domain/job/failure-words.js';
+import { formatBytes } from '../../../domain/text/format.js';
 import { fetchFile } from '../engine/calls.js';
 import { useRead } from '../engine/hooks.js';
 import { Badge, STEPS } from '../parts/badges.js';

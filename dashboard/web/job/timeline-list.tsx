@@ -1,7 +1,8 @@
 import { ArrowDownToLine, CircleDashed, Hand, MessageSquare, Sparkles, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Entry, RemarkEntry, StepEntry } from '../../../domain/dashboard/timeline.js';
-import { formatDuration } from '../../../domain/duration.js';
+import { stepOriginOf } from '../../../domain/plan/step-path.js';
+import { formatDuration } from '../../../domain/text/duration.js';
 import { Sign, STEPS } from '../parts/badges.js';
 import { Elapsed } from '../parts/time.js';
 import { jobLink, stepLink } from '../route.js';
@@ -102,7 +103,7 @@ interface RowProps {
 
 const StepRow = memo(function StepRow({ job, step, isCurrent, isTabStop, showsIntent }: RowProps) {
   const { id, title, intent, summary, status, ms, at, by, path } = step;
-  const isManual = path.startsWith('manual.');
+  const isManual = stepOriginOf(path) === 'manual';
   return (
     <li data-id={id} className={by === undefined || isManual ? 'step' : 'step called'}>
       {showsIntent && intent && <p className="intent">{intent}</p>}

@@ -1,6 +1,6 @@
 import { ListChecks, Search } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import type { JobState } from '../../../domain/job.js';
+import type { JobState } from '../../../domain/job/job.js';
 import { useWatched } from '../engine/hooks.js';
 import { Choice } from '../parts/choice.js';
 import { Empty, Failure, Loading } from '../parts/notices.js';

@@ -14,7 +14,7 @@ import {
 import type { ReactNode } from 'react';
 import type { StepEntry } from '../../../domain/dashboard/timeline.js';
 import type { Need } from '../../../domain/dashboard/views.js';
-import type { Phase } from '../../../domain/job.js';
+import type { Phase } from '../../../domain/job/job.js';
 import type { Run } from '../../../domain/schedule/schedule.js';
 
 export type Tone = 'good' | 'bad' | 'wary' | 'busy' | 'quiet' | 'pilot';

@@ -1,7 +1,7 @@
 import { CalendarClock, Pause, Play, Zap } from 'lucide-react';
 import { use, type ReactNode } from 'react';
 import type { BoardRun, BoardSchedule } from '../../../domain/dashboard/views.js';
-import { formatDuration } from '../../../domain/duration.js';
+import { formatDuration } from '../../../domain/text/duration.js';
 import { SeatContext, useActor, useWatched } from '../engine/hooks.js';
 import { Badge, STATES } from '../parts/badges.js';
 import { Empty, Failure, Loading, Notice } from '../parts/notices.js';

@@ -2,9 +2,9 @@
 import { rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import type { Exit } from '../../../domain/event.js';
-import { createFile, readJson } from '../../../host/files.js';
-import type { ProcessId } from '../../../host/processes.js';
+import type { Exit } from '../../../domain/job/event.js';
+import { createFile, readJson } from '../../../host/primitives/files.js';
+import type { ProcessId } from '../../../host/primitives/processes.js';
 
 export interface Orders {
   words: string[];

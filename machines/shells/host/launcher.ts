@@ -4,8 +4,8 @@ import { appendFileSync, fsyncSync, openSync, rmSync, writeFileSync } from 'node
 import { dirname } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { execa } from 'execa';
-import { identify } from '../../../host/processes.js';
-import { within } from '../../../host/waiting.js';
+import { identify } from '../../../host/primitives/processes.js';
+import { within } from '../../../host/primitives/waiting.js';
 import { bootedAt, CommandFolder, type Orders } from './command-folder.js';
 
 const NOT_STARTED = 127;

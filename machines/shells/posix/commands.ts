@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { CheckrideError } from '../../../domain/errors.js';
-import type { Channel } from '../../../domain/event.js';
-import { writePosixScript } from '../../../domain/posix-script.js';
-import { writePowerShellScript } from '../../../domain/powershell-script.js';
-import { makeStrict } from '../../../domain/strict-script.js';
-import { abortable, sleep, within } from '../../../host/waiting.js';
+import type { Channel } from '../../../domain/job/event.js';
+import { writePosixScript } from '../../../domain/scripts/posix.js';
+import { writePowerShellScript } from '../../../domain/scripts/powershell.js';
+import { makeStrict } from '../../../domain/scripts/strict.js';
+import { abortable, sleep, within } from '../../../host/primitives/waiting.js';
 import type { Command, Commands, Look } from '../../shell.js';
 import { lookWords, parseLook } from './look.js';
 import { script, wholeScript, type ScriptRunner } from './script-runner.js';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough, Writable } from 'node:stream';
 import { CheckrideError } from '../../../domain/errors.js';
-import { abortable, within } from '../../../host/waiting.js';
+import { abortable, within } from '../../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exit, type Transport } from '../transport.js';
 
 const IDLE_MS = 30_000;

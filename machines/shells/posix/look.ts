@@ -1,6 +1,6 @@
 // What scripts/look.sh takes and prints.
 import { CheckrideError } from '../../../domain/errors.js';
-import type { Channel } from '../../../domain/event.js';
+import type { Channel } from '../../../domain/job/event.js';
 import type { CommandState, Look } from '../../shell.js';
 
 export function lookWords(divider: string, offsets: Record<Channel, number>, limit: number): Record<string, string> {

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { CheckrideError } from '../../../domain/errors.js';
-import { oneLine } from '../../../domain/text.js';
+import { oneLine } from '../../../domain/text/format.js';
 import type { Exit, Transport } from '../transport.js';
 import { KeptShell } from './kept-shell.js';
 

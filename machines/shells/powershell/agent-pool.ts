@@ -1,6 +1,6 @@
 import { CheckrideError, isKind } from '../../../domain/errors.js';
-import { oneLine } from '../../../domain/text.js';
-import { within } from '../../../host/waiting.js';
+import { oneLine } from '../../../domain/text/format.js';
+import { within } from '../../../host/primitives/waiting.js';
 import type { Transport } from '../transport.js';
 import { Agent } from './agent.js';
 import type { Fields, Reply } from './wire.js';

@@ -1,8 +1,8 @@
 // One PowerShell process in the guest that answers requests. Starting PowerShell is slow, so it is kept for the next.
 import { PassThrough, Writable } from 'node:stream';
 import { CheckrideError } from '../../../domain/errors.js';
-import { clip, oneLine, printable } from '../../../domain/text.js';
-import { abortable } from '../../../host/waiting.js';
+import { clip, oneLine, printable } from '../../../domain/text/format.js';
+import { abortable } from '../../../host/primitives/waiting.js';
 import type { Exit, Transport } from '../transport.js';
 import { decodeClixml, powerShellCommandLine } from '../winrm/index.js';
 import { Reply, script, writeLine, type Fields } from './wire.js';

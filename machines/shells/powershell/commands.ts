@@ -1,8 +1,8 @@
-import { writeCmdScript } from '../../../domain/cmd-script.js';
+import { writeCmdScript } from '../../../domain/scripts/cmd.js';
 import { CheckrideError } from '../../../domain/errors.js';
-import type { Channel } from '../../../domain/event.js';
-import { writePowerShellScript } from '../../../domain/powershell-script.js';
-import { windowsInterpreter } from '../../../domain/windows.js';
+import type { Channel } from '../../../domain/job/event.js';
+import { writePowerShellScript } from '../../../domain/scripts/powershell.js';
+import { windowsInterpreter } from '../../../domain/scripts/windows.js';
 import type { Command, Commands, CommandState, Look } from '../../shell.js';
 import type { AgentPool } from './agent-pool.js';
 import { script, type Fields } from './wire.js';

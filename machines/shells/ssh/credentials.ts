@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import ssh2, { type ConnectConfig } from 'ssh2';
-import { decodeText } from '../../../domain/encoding.js';
+import { decodeText } from '../../../domain/text/encoding.js';
 import { CheckrideError, messageOf } from '../../../domain/errors.js';
 
 /** An SSH entry with its secrets filled in. */

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
-import { readIfPresent, replaceFile } from '../../../host/files.js';
+import { readIfPresent, replaceFile } from '../../../host/primitives/files.js';
 
 export const pinFile = (folder: string): string => join(folder, 'ssh-host-key');
 

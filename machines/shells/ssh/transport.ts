@@ -1,6 +1,6 @@
 import type { Client, ClientChannel } from 'ssh2';
 import { CheckrideError, messageOf } from '../../../domain/errors.js';
-import { abortable } from '../../../host/waiting.js';
+import { abortable } from '../../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from '../transport.js';
 import { BannerWait } from './banner-wait.js';
 import { openConnection, type SshTarget } from './connection.js';

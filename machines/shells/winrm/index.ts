@@ -1,5 +1,5 @@
 // A WinRM client. This folder imports nothing from the rest of the project.
-import { decode as decodeBytes } from '../../../domain/encoding.js';
+import { decode as decodeBytes } from '../../../domain/text/encoding.js';
 import { decodeClixml } from './clixml.js';
 import { RemoteProcess } from './remote-process.js';
 import type { Session } from './session.js';

@@ -1,4 +1,4 @@
-# Read by a script that domain/strict-script.ts has edited. Takes: checkride_notes, with which the names of its files begin.
+# Read by a script that domain/scripts/strict.ts has edited. Takes: checkride_notes, with which the names of its files begin.
 set -e
 if [ -n "${BASH_VERSION-}" ]; then shopt -s inherit_errexit 2>/dev/null || :; fi
 

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { pollUntil } from '../../../../dist/host/waiting.js';
+import { pollUntil } from '../../../../dist/host/primitives/waiting.js';
 import { startWindowsHost } from '../../../windows-host/index.js';
 import { finish, run, shellOver, signal, start } from './fixture.js';
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { createWriteStream, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sha256, sha256OfFile } from '../../../../dist/host/files.js';
+import { sha256, sha256OfFile } from '../../../../dist/host/primitives/files.js';
 import { until } from '../../../support/project.js';
 import { startProxy } from '../../../support/proxy.js';
 import { startWindowsHost } from '../../../windows-host/index.js';

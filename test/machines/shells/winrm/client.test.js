@@ -1,7 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../../../dist/host/ports.js';
 import {
   FAULTS,
   powerShellCommandLine,
@@ -9,6 +8,7 @@ import {
   runCommand,
   Session,
 } from '../../../../dist/machines/shells/winrm/index.js';
+import { unusedPort } from '../../../support/ports.js';
 import { makeCertificate, startPywinrm, startWindowsHost } from '../../../windows-host/index.js';
 
 const signal = new AbortController().signal;
@@ -158,7 +158,7 @@ describe('signing in', () => {
     expect(await outcome({ ...host.endpoint, user: 'STANDIN\\Admin' })).toBe('in');
     expect(await outcome({ ...host.endpoint, password: 'wrong' })).toBe('credentials');
     expect(await outcome({ ...host.endpoint, auth: 'basic', allowUnencrypted: true })).toBe('method');
-    expect(await outcome({ ...host.endpoint, port: await freePort() })).toBe('no-answer');
+    expect(await outcome({ ...host.endpoint, port: await unusedPort() })).toBe('no-answer');
     expect(await outcome({ ...host.endpoint, tls: {} })).toBe('protocol');
   });
 

@@ -1,0 +1,134 @@
+// `equals`, `contains`, `not_contains`, `words` and `matches`. They judge the real text, and what they show of it is masked.
+import { setImmediate } from 'node:timers/promises';
+import { runInNewContext } from 'node:vm';
+import { matchesAnything } from '../../../domain/steps/checks/cannot-fail.js';
+import type { Check } from '../../../domain/steps/checks/schemas.js';
+import { CheckrideError, codeOf, messageOf } from '../../../domain/errors.js';
+import { renderTemplate } from '../../../domain/text/template.js';
+import { clip, formatBytes } from '../../../domain/text/format.js';
+import { hasWords } from '../../../domain/steps/checks/whole-words.js';
+import { textOf, type Piece } from '../../commands/real-output.js';
+import type { StepContext } from '../../step-context.js';
+
+/** One channel of text, which can be read again and again. */
+export type Observed = () => Iterable<Piece>;
+
+export interface Judgement {
+  passed: boolean;
+  /** Where a text that must not be there is, in the masked output of that channel. */
+  offence?: { channel: number; at: number };
+}
+
+export const COMPARED_BYTES = 8 * 1024 * 1024;
+const MATCH_MS = 1000;
+const COLOUR = '\\x1b\\[[\\d;]{0,32}[mK]';
+/** A longer text makes too large a pattern, and is looked for only as it is. */
+const LONGEST_COLOURED = 1000;
+
+/** `equals` reads only the first channel, so that a warning cannot spoil a value. The others read all of them. */
+export async function judge(check: Check, channels: Observed[], context: StepContext): Promise<Judgement> {
+  const find = async (template: string): Promise<Judgement['offence']> => {
+    const text = context.render(template);
+    if (text === '')
+      throw new CheckrideError('input', `${template} is empty, and every output contains the empty text.`);
+    for (const [channel, pieces] of channels.entries()) {
+      const at = await placeIn(pieces(), text);
+      if (at !== undefined) return { channel, at };
+    }
+    return undefined;
+  };
+  for (const template of check.not_contains ?? []) {
+    const offence = await find(template);
+    if (offence) return { passed: false, offence };
+  }
+  for (const template of check.contains ?? []) if (!(await find(template))) return { passed: false };
+  return { passed: meetsWhole(check, channels, context) };
+}
+
+function meetsWhole(check: Check, channels: Observed[], context: StepContext): boolean {
+  if (check.equals !== undefined && wholeOf(channels[0]) !== tidy(context.render(check.equals))) return false;
+  for (const template of check.words ?? []) {
+    const words = context.render(template).trim();
+    if (words === '') throw new CheckrideError('input', `${template} is empty, so there is no word to look for.`);
+    if (!channels.some((channel) => hasWords(wholeOf(channel), words))) return false;
+  }
+  if (check.matches === undefined) return true;
+  const pattern = renderTemplate(check.matches, (reference) => escapePattern(context.valueOf(reference)));
+  if (pattern.trim() === '')
+    throw new CheckrideError('input', `${check.matches} is empty, and every output matches the empty pattern.`);
+  if (matchesAnything(pattern))
+    throw new CheckrideError('input', `With its values filled in, ${check.matches} matches every output.`);
+  return channels.map(wholeOf).some((text, index) => (index === 0 || text !== '') && matches(pattern, text));
+}
+
+export function describeExpectations(check: Check, context: StepContext): string {
+  const masked = (template: string): string => clip(context.job.secrets.masker.text(context.render(template)), 200);
+  const shown = (template: string): string => JSON.stringify(masked(template));
+  const ending =
+    check.run === undefined
+      ? `HTTP ${check.status?.join(' or ') ?? '2xx'}`
+      : `exit code ${(check.exit ?? [0]).join(' or ')}`;
+  const clauses = [
+    ...(check.equals === undefined ? [] : [`equal to ${shown(check.equals)}`]),
+    ...(check.contains ?? []).map((template) => `containing ${shown(template)}`),
+    ...(check.not_contains ?? []).map((template) => `not containing ${shown(template)}`),
+    ...(check.words ?? []).map((template) => `with the whole words ${shown(template)}`),
+    ...(check.matches === undefined ? [] : [`matching /${masked(check.matches)}/`]),
+  ];
+  return clip(clauses.length === 0 ? ending : `${ending} and output ${clauses.join(' and ')}`, 500);
+}
+
+/** Searches output of any size. Colours, Windows' line ends and UTF-16 do not hide a text. */
+async function placeIn(pieces: Iterable<Piece>, text: string): Promise<number | undefined> {
+  const spellings = [Buffer.from(text), ...(text.length > 1 ? [Buffer.from(text, 'utf16le')] : [])];
+  const bytes = [...Buffer.from(text).toString('latin1')].map((byte) =>
+    byte === '\n' ? '\r?\n' : escapePattern(byte),
+  );
+  const coloured = bytes.length <= LONGEST_COLOURED ? new RegExp(bytes.join(`(?:${COLOUR}){0,8}`)) : undefined;
+  let before = Buffer.alloc(0);
+  for (const piece of pieces) {
+    const window = Buffer.concat([before, piece.real]);
+    const places = spellings.map((spelling) => window.indexOf(spelling));
+    if (coloured && (window.includes(0x1b) || text.includes('\n')))
+      places.push(window.toString('latin1').search(coloured));
+    const at = places.find((place) => place >= 0);
+    if (at !== undefined) return piece.placeOf(Math.max(0, at - before.length));
+    before = window.subarray(-(4 * bytes.length + 256));
+    await setImmediate();
+  }
+  return undefined;
+}
+
+function wholeOf(channel: Observed | undefined): string {
+  const text = textOf(channel?.() ?? [], COMPARED_BYTES);
+  if (text !== undefined) return tidy(text);
+  throw tooLong();
+}
+
+export function tooLong(): CheckrideError {
+  return new CheckrideError(
+    'input',
+    `The output is past the ${formatBytes(COMPARED_BYTES)} that can be compared. Filter it in the command.`,
+  );
+}
+
+function tidy(text: string): string {
+  return text.replaceAll('\r\n', '\n').trim();
+}
+
+function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+// A pattern can backtrack for hours on a guest's output, and every job shares the worker's one thread.
+function matches(pattern: string, text: string): boolean {
+  try {
+    return runInNewContext('new RegExp(pattern, "m").test(text)', { pattern, text }, { timeout: MATCH_MS }) === true;
+  } catch (error) {
+    const isSlow = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw new CheckrideError(
+      'input',
+      isSlow ? `The pattern took longer than ${MATCH_MS} ms on this output. Simplify it.` : messageOf(error),
+    );
+  }
+}

@@ -1,0 +1,111 @@
+// Holds a step to the files that its job fixed. A file may hold what it did at the start, or what a step of the job made of it.
+import { existsSync, readFileSync } from 'node:fs';
+import { findInFamily } from '../../../blackbox/family.js';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { StepOutcome } from '../../../domain/job/outcome.js';
+import { keyOfFile, type FixedFile } from '../../../domain/plan/fixed-files.js';
+import { imagesIn } from '../../../domain/steps/screen/schemas.js';
+import { traitOf } from '../../../domain/steps/traits.js';
+import { sha256, sha256OfFile } from '../../../host/primitives/files.js';
+import { findOneFile, lookAtFile, stampOf } from '../../../host/primitives/local-file.js';
+import type { JobRuntime } from '../../job-runtime.js';
+import type { StepContext } from '../../step-context.js';
+
+/** A file as a step finds it. */
+export class PlanFile {
+  readonly path: string;
+  /** A step of the job has made or changed it. */
+  readonly isRebuilt: boolean;
+  private readonly fixed?: FixedFile;
+
+  constructor(
+    private readonly context: StepContext,
+    template: string,
+  ) {
+    const { job, request } = context;
+    const { folders = [], call } = request.step;
+    const pattern = context.render(template);
+    const key = keyOfFile({ pattern, folders });
+    // A call from outside names the file as it is now.
+    const fixed = call === undefined ? job.spec.site.files?.find((file) => keyOfFile(file) === key) : undefined;
+    this.fixed = fixed;
+    this.isRebuilt = fixed !== undefined && isRecorded(job, idOf(fixed, 'rebuilt'));
+    const first = this.isRebuilt ? undefined : fixed?.found?.path;
+    this.path = findOneFile(first !== undefined && existsSync(first) ? first : pattern, folders, job.spec.site.allowed);
+  }
+
+  /** `hash` is of the bytes that the step goes on to use. */
+  requireUnchanged(hash: string): void {
+    const { fixed, path, isRebuilt } = this;
+    if (!fixed || (!fixed.found && !isRebuilt)) return;
+    const { sha256: first, stamp } = fixed.found ?? {};
+    if (!isRebuilt && (first === undefined ? stampOf(path) === stamp : first === hash)) return;
+    if (isRecorded(this.context.job, idOf(fixed, isRebuilt ? `made/${hash}` : `first/${hash}`))) return;
+    const since = isRebuilt ? 'a step of this job made it' : 'the job started';
+    const was = !isRebuilt && first !== undefined ? `, and was ${first.slice(0, 12)}` : '';
+    throw new CheckrideError(
+      'input',
+      `${path} has changed since ${since}, so it was not used (its SHA-256 is ${hash.slice(0, 12)}${was}). To use it as it is now, start the job again or rewind it.`,
+    );
+  }
+}
+
+/** Hashes, beside the job's first steps, the files that were too large for its caller. */
+export async function hashLargeFiles(job: JobRuntime): Promise<void> {
+  const ended = new AbortController();
+  job.closers.push(() => Promise.resolve(ended.abort()));
+  for (const file of job.spec.site.files ?? []) {
+    if (!file.found || file.found.sha256 !== undefined) continue;
+    const { path, stamp } = file.found;
+    const hash = await sha256OfFile(path, ended.signal);
+    if (stampOf(path) === stamp && !ended.signal.aborted)
+      await record(job, 'files', idOf(file, `first/${hash}`), { path, sha256: hash });
+  }
+}
+
+/** Runs a step. If that may write on the host, the files that changed meanwhile are fixed anew. */
+export async function fixingWhatItMakes(context: StepContext, work: () => Promise<StepOutcome>): Promise<StepOutcome> {
+  const { job, op, request } = context;
+  const { files, allowed } = job.spec.site;
+  if (!files || !traitOf(request.step.action, 'writesHostFiles')) return work();
+  const look = ({ pattern, folders }: FixedFile): ReturnType<typeof lookAtFile> =>
+    lookAtFile(pattern, folders, allowed);
+  const markOf = (seen: ReturnType<typeof look>): string => sha256(JSON.stringify(seen)).slice(0, 16);
+  const before = await record(job, op, `${op}/files`, { marks: files.map((file) => markOf(look(file))) });
+  const fixAnew = async (): Promise<void> => {
+    for (const [index, file] of files.entries()) {
+      const seen = look(file);
+      if (markOf(seen) === before.marks[index]) continue;
+      await record(job, op, idOf(file, 'rebuilt'), { pattern: file.pattern });
+      if (typeof seen === 'string') continue;
+      // One that cannot be read fails the step that needs it.
+      const hash = await sha256OfFile(seen.path).catch(() => undefined);
+      if (hash !== undefined) await record(job, op, idOf(file, `made/${hash}`), { path: seen.path, sha256: hash });
+    }
+  };
+  return work().finally(fixAnew);
+}
+
+const idOf = (file: FixedFile, fact: string): string => `file/${sha256(keyOfFile(file)).slice(0, 16)}/${fact}`;
+
+/** A retry has the files of its first attempt, and those that its earlier attempts made. */
+function isRecorded(job: JobRuntime, id: string): boolean {
+  return job.familyHas(id) || (job.spec.retry_of ?? []).some((each) => findInFamily(job.home.jobFolder(each), id));
+}
+
+/** A second call with the id gets the first one's facts back. */
+async function record<Facts extends Record<string, unknown>>(
+  { recorder }: JobRuntime,
+  op: string,
+  id: string,
+  facts: Facts,
+): Promise<Facts> {
+  return (await recorder.commit(id, { type: 'intent', op, effect: 'fix files', facts })).facts as Facts;
+}
+
+/** The file on the host that a path or a glob in the step means. A reference image must be the one that the job fixed. */
+export function hostFile(context: StepContext, template: string): string {
+  const file = new PlanFile(context, template);
+  if (imagesIn(context.request.step.action).includes(template)) file.requireUnchanged(sha256(readFileSync(file.path)));
+  return file.path;
+}

@@ -1,0 +1,14 @@
+// Looking under a guest's system: its processor, its memory, its packets and its sound.
+
+export const DEBUG_LIMITS = { memoryBytes: 4096, captureMs: 10 * 60_000, captureBytes: 100 * 1024 * 1024 };
+
+/** Sixteen bytes a line: the address, the bytes, and those that are printable. */
+export function hexDump(address: bigint, bytes: Buffer): string {
+  const lines = Array.from({ length: Math.ceil(bytes.length / 16) }, (_, line) => {
+    const row = bytes.subarray(line * 16, line * 16 + 16);
+    const place = (address + BigInt(line * 16)).toString(16).padStart(8, '0');
+    const hex = row.toString('hex').replace(/..(?!$)/g, '$& ');
+    return `${place}  ${hex.padEnd(47)}  ${row.toString('latin1').replace(/[^ -~]/g, '.')}`;
+  });
+  return lines.join('\n');
+}

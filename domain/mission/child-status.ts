@@ -1,0 +1,22 @@
+import type { JobState, Phase } from '../job/job.js';
+import type { Crew } from '../plan/plan.js';
+
+export interface ChildStatus {
+  job_id: string;
+  name: string;
+  role: Crew;
+  host?: string;
+  status: JobState;
+  phase: Phase;
+  outcome: string;
+  blocked_by?: string;
+  question_id?: string;
+  children?: ChildStatus[];
+}
+
+export function formatChildren(children: ChildStatus[] = [], above = ''): string[] {
+  return children.flatMap(({ job_id, name, role, status, outcome, children: below }) => [
+    `${status}: ${above}${name} (${role} job ${job_id})${status === 'SUCCESS' ? '' : ` ${outcome}`}`,
+    ...formatChildren(below, `${above}${name} / `),
+  ]);
+}

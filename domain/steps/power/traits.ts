@@ -1,0 +1,28 @@
+import { MANAGING, MINUTE, type TraitsOf } from '../trait-types.js';
+import type { powerSchemas } from './schemas.js';
+
+const SWITCHING = { ...MANAGING, effect: 'inside' } as const;
+const BOOTING = { ...SWITCHING, power: 'needs it on', blames: 'environment', awaitsGuest: true } as const;
+
+export const POWER_TRAITS: TraitsOf<typeof powerSchemas> = {
+  start: { ...BOOTING, needs: 'machine', timeout: 15 * MINUTE, boots: true, part: 'brings up' },
+  stop: {
+    ...SWITCHING,
+    detail: ({ force }) => (force ? 'by force' : undefined),
+    blinds: ({ force }) => force === true,
+    ...{ usesState: false, needsClone: false },
+    part: 'prepares',
+    blames: 'environment',
+  },
+  reboot: {
+    ...BOOTING,
+    primary: 'mode',
+    needs: 'shell',
+    timeout: 30 * MINUTE,
+    detail: ({ mode }) => (mode === 'if_needed' ? 'if needed' : undefined),
+    restarts: true,
+  },
+  pause: SWITCHING,
+  resume: SWITCHING,
+  reset: { ...SWITCHING, timeout: 30 * MINUTE, restarts: true },
+};

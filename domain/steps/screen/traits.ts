@@ -1,0 +1,62 @@
+import type { After } from '../../screen/fields.js';
+import { describeTarget } from '../../screen/wording.js';
+import { plural } from '../../text/format.js';
+import { ACTING, LOOKING, MINUTE, type TraitsOf } from '../trait-types.js';
+import type { InputAction, screenSchemas } from './schemas.js';
+
+const SLOWEST_CHARACTER_MS = 100;
+
+const INPUT = {
+  ...ACTING,
+  needs: 'driver',
+  // Without `until` keys wait for nothing, and a guest that stops taking them fails the step.
+  timeout: ({ until }: After) => until && 10 * MINUTE,
+  awaitsGuest: ({ until }: After) => until !== undefined,
+} as const;
+const timeout = ({ until }: After): number => (until ? 10 : 2) * MINUTE;
+const AIMED = { ...INPUT, timeout, detail: describeTarget, part: 'other' } as const;
+
+const INPUT_TRAITS: Pick<TraitsOf<typeof screenSchemas>, InputAction['kind']> = {
+  type: {
+    ...INPUT,
+    primary: 'text',
+    timeout: ({ until, text }) => until && 10 * MINUTE + text.length * SLOWEST_CHARACTER_MS,
+    detail: ({ text }) => text,
+  },
+  keys: { ...INPUT, primary: 'keys', detail: ({ keys }) => keys },
+  click: { ...AIMED, primary: 'text', part: 'work' },
+  move: { ...AIMED, primary: 'text' },
+  drag: { ...AIMED, detail: ({ to }) => `to ${describeTarget(to)}` },
+  scroll: { ...AIMED, primary: 'direction', detail: ({ direction }) => direction },
+  mouse_down: { ...AIMED, primary: 'button' },
+  mouse_up: { ...AIMED, primary: 'button' },
+  input: {
+    ...INPUT,
+    primary: 'actions',
+    timeout: 30 * MINUTE,
+    detail: ({ actions }) => plural(actions.length, 'action'),
+  },
+};
+
+export const SCREEN_TRAITS: TraitsOf<typeof screenSchemas> = {
+  screenshot: {
+    ...LOOKING,
+    primary: 'name',
+    needs: 'driver',
+    timeout: 2 * MINUTE,
+    detail: ({ name }) => name,
+    move: 'look',
+  },
+  ...INPUT_TRAITS,
+  clipboard: {
+    ...ACTING,
+    primary: 'set',
+    timeout: 2 * MINUTE,
+    detail: ({ set }) => (set === undefined ? 'get' : 'set'),
+    part: 'other',
+  },
+};
+
+export function isInput(action: { kind: string }): action is InputAction {
+  return Object.hasOwn(INPUT_TRAITS, action.kind);
+}

@@ -1,0 +1,24 @@
+import { MANAGING, MINUTE, type TraitsOf } from '../trait-types.js';
+import type { snapshotSchemas } from './schemas.js';
+
+const detail = ({ name }: { name: string }): string => name;
+const NAMED = { ...MANAGING, primary: 'name', timeout: 30 * MINUTE, detail, blinds: true } as const;
+const MEETING = { ...NAMED, meetsSnapshot: true, blames: 'environment' } as const;
+
+export const SNAPSHOT_TRAITS: TraitsOf<typeof snapshotSchemas> = {
+  snapshot: {
+    ...MEETING,
+    effect: 'none',
+    outdates: 'nothing',
+    power: 'leaves it',
+    part: 'prepares',
+    destroys: ({ replace }) => replace === true,
+  },
+  restore: {
+    ...MEETING,
+    ...{ destroys: true, boots: true, restarts: true, setsState: true, usesState: false },
+    effect: 'inside',
+    part: 'brings up',
+  },
+  delete_snapshot: { ...NAMED, outdates: 'nothing', destroys: true },
+};

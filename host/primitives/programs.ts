@@ -1,0 +1,61 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { HOST_VARIABLES, type HostEnvironment } from '../../domain/machine/machine.js';
+
+/** Looks for a program on the caller's PATH, then in the folders where its installer usually puts it. */
+export function findProgram(
+  name: string,
+  environment: HostEnvironment,
+  usualFolders: string[] = [],
+): string | undefined {
+  const file = process.platform === 'win32' ? `${name}.exe` : name;
+  return [...(environment.PATH ?? '').split(delimiter), ...usualFolders]
+    .filter((folder) => folder !== '')
+    .map((folder) => join(folder, file))
+    .find(isExecutable);
+}
+
+/** Where each tool's installer puts it. The kernel's tools are taken from PATH alone. */
+const TOOL_FOLDERS = {
+  vagrant:
+    process.platform === 'win32'
+      ? ['C:\\Program Files\\Vagrant\\bin']
+      : ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin'],
+  podman: ['/opt/podman/bin'],
+  packer: [],
+  tofu: [],
+  lsmod: [],
+  modprobe: [],
+  sudo: [],
+};
+
+export type HostTool = keyof typeof TOOL_FOLDERS;
+
+export function findHostTool(name: HostTool, environment: HostEnvironment): string | undefined {
+  return findProgram(name, environment, TOOL_FOLDERS[name]);
+}
+
+export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment {
+  // Windows spells it `Path`, and only `process.env` itself ignores the letter case there, not a copy of it.
+  const valueOf = (name: string): string | undefined =>
+    variables[name] ??
+    (process.platform === 'win32' ? Object.entries(variables).find(([key]) => key.toUpperCase() === name)?.[1] : '');
+  return Object.fromEntries(HOST_VARIABLES.flatMap((name) => (valueOf(name) ? [[name, valueOf(name)]] : [])));
+}
+
+/** This process's environment with the caller's variables in place of its own, also where the caller had none. */
+export function environmentFor(environment: HostEnvironment): NodeJS.ProcessEnv {
+  const own = Object.entries(process.env).filter(
+    ([name]) => !HOST_VARIABLES.some((known) => known === name.toUpperCase()),
+  );
+  return { ...Object.fromEntries(own), ...environment };
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

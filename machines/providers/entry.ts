@@ -1,0 +1,54 @@
+// The schema of one machine's entry in checkride.yaml.
+import { z } from 'zod';
+import { keysWith, PROVIDER_NAMES, providersWith } from '../../domain/machine/providers.js';
+import { flag, label, oneOrMany } from '../../domain/schema/fields.js';
+import { ephemeral } from '../../domain/settings/images.js';
+import { loginFields } from '../../domain/settings/login.js';
+import { providerFields, providerIn } from './index.js';
+
+const fields = z.strictObject({
+  ...providerFields,
+  ...loginFields,
+  ephemeral: ephemeral.optional(),
+  labels: oneOrMany(label).optional(),
+  disposable: flag.optional(),
+  protected: flag.optional(),
+  agents: z.enum(['full', 'read', 'off']).default('full'),
+});
+
+export type MachineEntry = z.infer<typeof fields>;
+
+export const machineEntry = fields.superRefine((entry, context) => {
+  const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
+  const [first, rival] = PROVIDER_NAMES.filter((name) => entry[name] !== undefined);
+  if (rival) return complain(`has both ${first} and ${rival}. Keep one of them.`);
+  const own = providerIn(entry);
+  const complaint = own?.provider.complaint?.(own.entry) ?? ephemeralComplaint(entry);
+  if (complaint) return complain(complaint);
+  if (!entry.ephemeral && !own && !entry.ssh && !entry.winrm)
+    complain(`needs a driver (${providersWith('power').join(', ')}) or a shell (ssh, winrm).`);
+  const hosts = providersWith('guestcontrol');
+  if (entry.guestcontrol && (!own || !hosts.includes(own.name) || entry.ssh || entry.winrm))
+    complain(`needs "${hosts.join('" or "')}" beside it, and no other shell.`, 'guestcontrol');
+  if (entry.ssh && entry.winrm) complain('has both ssh and winrm. Keep one of them.');
+  if (entry.winrm && entry.os === 'linux') complain('has winrm, which only Windows has. Remove "os".');
+  if (entry.disposable && entry.protected) complain('cannot be both disposable and protected. Keep one of them.');
+  const finds = own?.provider.findsLogin ?? (entry.ephemeral && 'any');
+  const shell = finds === 'any' ? undefined : (entry.winrm ?? (finds === 'ssh' ? undefined : entry.ssh));
+  if (shell && shell.host === undefined && shell.port === undefined) {
+    // Port 22 or 5985 of 127.0.0.1 is the host itself.
+    complain(
+      'needs a "port" (the one forwarded to the guest) or a "host". A port on this host is never guessed.',
+      entry.winrm ? 'winrm' : 'ssh',
+    );
+  }
+});
+
+function ephemeralComplaint(entry: MachineEntry): string | undefined {
+  if (!entry.ephemeral) return undefined;
+  const own = providerIn(entry);
+  const isSource = own?.provider.making?.isSource(own.entry.setting) ?? false;
+  if (isSource === (entry.ephemeral.from !== undefined) || (own && !own.provider.making))
+    return `is ephemeral, so it needs one thing to be cloned from: "ephemeral.from", or the VM or disk under ${keysWith('making')}.`;
+  return entry.protected ? 'cannot be both ephemeral and protected. Protect its source instead.' : undefined;
+}

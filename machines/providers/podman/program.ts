@@ -1,0 +1,30 @@
+import { execa } from 'execa';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { HostEnvironment } from '../../../domain/machine/machine.js';
+import { clipStart, oneLine, printable } from '../../../domain/text/format.js';
+import { environmentFor, findHostTool } from '../../../host/primitives/programs.js';
+
+export function requirePodman(environment: HostEnvironment): string {
+  const program = findHostTool('podman', environment);
+  if (program) return program;
+  throw new CheckrideError('host', 'podman was not found. Install it, or add it to PATH.');
+}
+
+/** Returns standard output. `doing` completes "podman could not …". */
+export async function podman(
+  environment: HostEnvironment,
+  args: string[],
+  doing: string,
+  timeout = 60_000,
+): Promise<string> {
+  const { failed, timedOut, stdout, stderr } = await execa(requirePodman(environment), args, {
+    env: environmentFor(environment),
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout,
+  });
+  if (!failed) return stdout;
+  if (timedOut) throw new CheckrideError('unreachable', `podman did not ${doing} within ${timeout / 1000} s.`);
+  throw new CheckrideError('machine', `podman could not ${doing}: ${clipStart(oneLine(printable(stderr)), 500)}`);
+}

@@ -1,0 +1,29 @@
+import { CheckrideError } from '../../../domain/errors.js';
+import type { PodmanSpec } from '../../../domain/machine/host-programs.js';
+import { oneLine } from '../../../domain/text/format.js';
+import { environmentFor } from '../../../host/primitives/programs.js';
+import type { DriverContext } from '../../context.js';
+import type { Shell } from '../../shell.js';
+import { execLocally } from '../../shells/local-transport.js';
+import { createPosixShell } from '../../shells/posix/index.js';
+import type { Transport } from '../../shells/transport.js';
+import { requirePodman } from './program.js';
+
+// podman's own failures, and the shell killed as its container stops. Our scripts exit with none of these.
+const LOST = [125, 137, 143, 255];
+
+export function createPodmanShell({ container }: PodmanSpec, { name, environment }: DriverContext): Shell {
+  const transport: Transport = {
+    disconnect: () => undefined,
+    async exec(commandLine, exchange) {
+      const args = ['exec', '--interactive', container, 'sh', '-c', commandLine];
+      const exit = await execLocally([requirePodman(environment), ...args], environmentFor(environment), exchange);
+      if (!LOST.includes(exit.code)) return exit;
+      throw new CheckrideError(
+        'unreachable',
+        `podman exec in ${name} failed: ${oneLine(exit.stderr) || 'it stopped'}.`,
+      );
+    },
+  };
+  return createPosixShell(transport, name);
+}

@@ -1,0 +1,47 @@
+import { execa } from 'execa';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { HostEnvironment, QemuSpec } from '../../../domain/machine/machine.js';
+import { environmentFor } from '../../../host/primitives/programs.js';
+import { findQemu } from './programs.js';
+
+export type Accelerator = Exclude<QemuSpec['accel'], 'auto'>;
+
+const CHOICES: QemuSpec['accel'][] = ['auto', 'kvm', 'hvf', 'whpx', 'tcg'];
+const NATIVE: Partial<Record<NodeJS.Platform, Accelerator>> = { darwin: 'hvf', win32: 'whpx' };
+const probes = new Map<string, Promise<Accelerator>>();
+
+/** CHECKRIDE_QEMU_ACCEL decides what `auto` means on this host. A machine that names its accelerator keeps it. */
+export async function chooseAccelerator(wanted: QemuSpec['accel'], environment: HostEnvironment): Promise<Accelerator> {
+  const setting = environment.CHECKRIDE_QEMU_ACCEL ?? 'auto';
+  const choice = wanted === 'auto' ? CHOICES.find((known) => known === setting.trim().toLowerCase()) : wanted;
+  if (choice === undefined) {
+    throw new CheckrideError('input', `CHECKRIDE_QEMU_ACCEL is "${setting}". Set it to one of ${CHOICES.join(', ')}.`);
+  }
+  if (choice !== 'auto') return choice;
+  const qemu = findQemu('qemu-system-x86_64', environment);
+  const answer = probes.get(qemu) ?? probe(qemu, environment);
+  probes.set(qemu, answer);
+  return answer;
+}
+
+// Inside some VMs /dev/kvm opens and runs a guest, but many times slower than software emulation does. So both run
+// the firmware to its end, and emulation's time, which grows with the host's load, sets the limit for the other.
+async function probe(qemu: string, environment: HostEnvironment): Promise<Accelerator> {
+  const runFirmware = (accelerator: Accelerator, timeout: number) =>
+    execa(
+      qemu,
+      ['-accel', accelerator, '-nodefaults', '-display', 'none', '-m', '16', '-no-reboot', '-boot', 'reboot-timeout=0'],
+      {
+        env: environmentFor(environment),
+        extendEnv: false,
+        stdio: 'ignore',
+        reject: false,
+        timeout,
+        killSignal: 'SIGKILL',
+      },
+    );
+  const hardware = NATIVE[process.platform] ?? 'kvm';
+  const emulated = await runFirmware('tcg', 20_000);
+  const accelerated = await runFirmware(hardware, Math.max(1000, Math.round(4 * emulated.durationMs)));
+  return accelerated.failed ? 'tcg' : hardware;
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { CheckrideError } from '../../../domain/errors.js';
+import type { HostEnvironment } from '../../../domain/machine/machine.js';
+import { clipStart } from '../../../domain/text/format.js';
+import { environmentFor, findProgram } from '../../../host/primitives/programs.js';
+import type { DriverContext } from '../../context.js';
+
+const USUAL_FOLDERS =
+  process.platform === 'win32'
+    ? [join(process.env.ProgramFiles ?? 'C:\\Program Files', 'qemu')]
+    : ['/usr/bin', '/usr/local/bin', '/opt/homebrew/bin'];
+const INSTALL: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: 'brew install qemu',
+  win32: 'winget install SoftwareFreedomConservancy.QEMU',
+};
+
+/** Taking or dropping a snapshot moves a machine's whole memory. */
+export const SNAPSHOT_TIMEOUT_MS = 30 * 60_000;
+
+export function findQemu(name: 'qemu-system-x86_64' | 'qemu-img', environment: HostEnvironment): string {
+  const path = findProgram(name, environment, USUAL_FOLDERS);
+  if (path) return path;
+  const fix = INSTALL[process.platform] ?? 'sudo apt-get install qemu-system-x86 qemu-utils';
+  throw new CheckrideError('host', `${name} is not on the PATH. Install QEMU, for example with: ${fix}`);
+}
+
+/** Runs in the machine's folder, so that its files go by names with nothing to escape. */
+export async function qemuImg(
+  context: DriverContext,
+  args: string[],
+  limit: number | AbortSignal = 60_000,
+): Promise<string> {
+  const [timeout, cancelSignal] = typeof limit === 'number' ? [limit, undefined] : [0, limit];
+  const result = await execa(findQemu('qemu-img', context.environment), args, {
+    cwd: context.folder,
+    env: environmentFor(context.environment),
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout,
+    cancelSignal,
+  });
+  cancelSignal?.throwIfAborted();
+  if (!result.failed) return result.stdout;
+  const cause = result.timedOut ? `it took over ${timeout / 1000} s` : result.stderr || result.shortMessage;
+  throw new CheckrideError(
+    'machine',
+    `qemu-img ${args[0]} failed for "${context.name}": ${clipStart(cause ?? '', 1000)}`,
+  );
+}

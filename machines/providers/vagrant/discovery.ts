@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { vagrantName } from '../../../domain/settings/host-programs.js';
+import { listIfPresent, readIfPresent } from '../../../host/primitives/files.js';
+import type { Discovered } from '../provider.js';
+
+const DEFINITION = /\.vm\.define[\s(]+(?:"([^"]*)"|'([^']*)'|:(\w+))?/g;
+
+export function vagrantMachines(folder: string, file: string, notes: string[]): Discovered[] {
+  const dir = dirname(file);
+  const source = readFileSync(join(folder, file), 'utf8').replace(/^\s*#.*$/gm, '');
+  const definitions = [...source.matchAll(DEFINITION)];
+  const common = source.slice(0, definitions[0]?.index);
+  const written = new Map(
+    definitions.map((match, index) => [
+      match[1] ?? match[2] ?? match[3] ?? '',
+      common + source.slice(match.index, definitions[index + 1]?.index),
+    ]),
+  );
+  const isName = (name: string): boolean => vagrantName.safeParse(name).success;
+  const marks = join(folder, dir, '.vagrant', 'machines');
+  const isComputed = ![...written.keys()].every(isName);
+  if (isComputed) notes.push(`${file} computes some names. Compare the settings with "vagrant status".`);
+  const names = written.size === 0 ? ['default'] : [...written.keys(), ...(isComputed ? listIfPresent(marks) : [])];
+  return [...new Set(names)].filter(isName).map((machine) => ({
+    setting: { dir, name: machine },
+    login: { kind: 'own' },
+    firstStep: 'vagrant: up',
+    name: machine === 'default' ? basename(join(folder, dir)) : machine,
+    isWindows: /\.(communicator|guest)\s*=\s*["':](winrm|winssh|windows)/.test(written.get(machine) ?? common),
+    uuid: readIfPresent(join(marks, machine, 'virtualbox', 'id'))
+      ?.toString()
+      .trim(),
+  }));
+}

@@ -1,0 +1,52 @@
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { NO_VM, type VagrantSpec } from '../../../domain/machine/host-programs.js';
+import { environment, flag, text } from '../../../domain/schema/fields.js';
+import { vagrantName } from '../../../domain/settings/host-programs.js';
+import { realFolder } from '../../../host/primitives/local-file.js';
+import { rivalLogin } from '../login-address.js';
+import type { EntrySite, Provider } from '../provider.js';
+import { ownerOf, readVmId } from './marks.js';
+
+const setting = z.strictObject({
+  dir: text.default('.'),
+  name: vagrantName.default('default'),
+  provider: vagrantName.default('virtualbox'),
+  env: environment.optional(),
+  communicator: z.enum(['ssh', 'winrm']).optional(),
+  auth: z.enum(['ntlm', 'basic']).default('ntlm'),
+  fingerprint: text.regex(/^([\da-f]{2}[: ]?){32}$/i, 'is not a SHA-256, which has 64 hex digits.').optional(),
+  allow_unencrypted: flag.optional(),
+});
+
+type Setting = z.infer<typeof setting>;
+
+export const vagrant: Provider<Setting> = {
+  setting,
+  complaint: (entry) => rivalLogin('vagrant', entry),
+  identityOf: (own, site) => `vagrant:${realFolder(own.dir, site)}:${own.name}`,
+  complete(spec, { setting: own, os }, site) {
+    const { auth, fingerprint, allow_unencrypted: allowUnencrypted } = own;
+    const isWindows = os === 'windows' || own.communicator === 'winrm';
+    const driver = { kind: 'virtualbox', uuid: uuidOf(own, site) ?? NO_VM, name: spec.name } as const;
+    return {
+      ...spec,
+      vagrant: specOf(own, site),
+      driver: own.provider === 'virtualbox' ? driver : undefined,
+      shell: { kind: 'vagrant', os: isWindows ? 'windows' : undefined, auth, fingerprint, allowUnencrypted },
+    };
+  },
+  aliasOf: ({ name }) => name,
+  makesVms: { uuidOf, keyOf: ownerOf },
+  load: async () => (await import('./runtime.js')).runtime,
+};
+
+function uuidOf(own: Setting, site: EntrySite): string | undefined {
+  return own.provider === 'virtualbox' ? readVmId(specOf(own, site)) : undefined;
+}
+
+function specOf({ name, provider, env, communicator, ...own }: Setting, site: EntrySite): VagrantSpec {
+  const dir = realFolder(own.dir, site);
+  const marks = env?.VAGRANT_DOTFILE_PATH || site.variables.VAGRANT_DOTFILE_PATH || '.vagrant';
+  return { dir, name, provider, env, communicator, data: join(resolve(dir, marks), 'machines', name, provider) };
+}

@@ -1,0 +1,32 @@
+import { NO_VM } from '../../../domain/machine/host-programs.js';
+import { listedVmOf } from '../../../domain/machine/providers.js';
+import { findHostTool } from '../../../host/primitives/programs.js';
+import type { Runtime } from '../provider.js';
+import { vagrantMachines } from './discovery.js';
+import { createUnbornDriver } from './driver.js';
+import { readNotes, readVmId } from './marks.js';
+import { takenNames } from './preflight.js';
+import { isAimedAt } from './raw-calls.js';
+import { createVagrantShell } from './shell.js';
+
+export const runtime: Runtime = {
+  findProgram: (environment) => findHostTool('vagrant', environment),
+  preflight: takenNames,
+  discover: (search) =>
+    search.find('**/[Vv]agrantfile').flatMap((file) => vagrantMachines(search.folder, file, search.notes)),
+  // With the VM that it has now, and the kind of system that its login showed it to be.
+  bind(spec, folder) {
+    const { vagrant, driver, shell } = spec;
+    if (!vagrant) return spec;
+    const isWindows = readNotes(folder, vagrant).login?.kind === 'winrm';
+    return {
+      ...spec,
+      driver: driver?.kind === 'virtualbox' ? { ...driver, uuid: readVmId(vagrant) ?? NO_VM } : driver,
+      shell: shell?.kind === 'vagrant' && isWindows ? { ...shell, os: 'windows' } : shell,
+    };
+  },
+  createDriver: (driver, context) => (listedVmOf({ driver })?.uuid === NO_VM ? createUnbornDriver(context) : undefined),
+  createShell: (login, context, { vagrant }) =>
+    login.kind === 'vagrant' && vagrant ? createVagrantShell(login, vagrant, context) : undefined,
+  rawCalls: { program: 'vagrant', isAimedAt },
+};

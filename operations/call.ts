@@ -1,0 +1,55 @@
+// What every operation is called with, and what it answers.
+import type { Depth } from '../domain/fleet/remote-calls.js';
+import type { Session } from './session.js';
+import type { Toolset } from './toolsets.js';
+
+/** `read` changes nothing, `act` changes a machine or a job, and `destroy` can lose what was there. */
+export type Effect = 'read' | 'act' | 'destroy';
+
+export type Scope = 'project' | 'host';
+
+/** How a call went when it did not throw, which gives the command line its exit code. */
+export type Standing = 'ok' | 'failed' | 'blocked';
+
+/** One call of an operation. */
+export interface Call {
+  session: Session;
+  /** The call answers by this time, with a job id if the work is not done. */
+  deadline: number;
+  signal?: AbortSignal;
+  attachment?: Attachment;
+}
+
+/** The job of which a call on a machine is to be a step. */
+export interface Attachment {
+  job: string;
+  intent?: string;
+}
+
+/** Where in a fleet a call runs. By default it goes to the host of its `vm_name`, and reads its job from a whole copy. */
+export interface Routing {
+  /** On its job's host: always, or while that is there, making do with the copy otherwise. */
+  toJob?: 'always' | 'if_there';
+  /** How much of its job's black box is copied first. One that follows a job keeps its own copy up to date. */
+  copies?: Depth | 'none';
+  /** `never` if it finds the host itself. `pools_too` if it cannot leave the choice among a pool to a job. */
+  toMachine?: 'never' | 'pools_too';
+}
+
+export interface Result<Output = object> {
+  value: Output;
+  text: string;
+  standing: Standing;
+  images?: string[];
+}
+
+/** Clients give up on a tool call at 60 s, and no call of ours outlasts 50. */
+export const TOOL_CALL_MS = 45_000;
+
+/** What the access rules ask of an operation. */
+export interface OperationTraits {
+  name: string;
+  toolset?: Toolset;
+  effect: Effect;
+  scope: Scope;
+}

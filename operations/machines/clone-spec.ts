@@ -1,0 +1,62 @@
+// The spec of a machine that a job is to make: a clone's login, and an ephemeral entry.
+import { CheckrideError } from '../../domain/errors.js';
+import type { AgentAccess, MachineSpec, ShellSpec } from '../../domain/machine/machine.js';
+import { hasRole, listedVmOf, PROVIDERS, titlesWith, type ProviderName } from '../../domain/machine/providers.js';
+import { sha256 } from '../../host/primitives/files.js';
+import { LOOPBACK } from '../../host/primitives/ports.js';
+import { providerNamed } from '../../machines/providers/index.js';
+import { OWN_PREFIX } from '../../machines/providers/own-names.js';
+
+/** Below the ports that systems hand out by themselves. */
+const WINRM_RANGE = { first: 20_000, count: 10_000 };
+
+const ACCESS_ORDER = ['off', 'read', 'full'] as const;
+
+export function strictest(machines: ({ agents: AgentAccess } | undefined)[]): AgentAccess {
+  return ACCESS_ORDER.find((access) => machines.some((machine) => machine?.agents === access)) ?? 'full';
+}
+
+/** The same user on another machine. Its address is never the source's, which would lead to the source. */
+export function loginOnClone(shell: ShellSpec | undefined, { key, driver }: MachineSpec): ShellSpec | undefined {
+  if (shell?.kind === 'ssh') return { ...shell, host: LOOPBACK, port: undefined };
+  if (shell?.kind === 'winrm')
+    return { ...shell, host: LOOPBACK, port: WINRM_RANGE.first + (parseInt(key.slice(0, 8), 16) % WINRM_RANGE.count) };
+  const vm = listedVmOf({ driver });
+  return shell?.kind === 'guestcontrol' && vm ? { ...shell, uuid: vm.uuid } : undefined;
+}
+
+export function hypervisorOf({ name, driver }: MachineSpec): ProviderName {
+  if (driver && hasRole({ driver }, 'making')) return driver.kind;
+  throw new CheckrideError(
+    'input',
+    `"${name}" is not a ${titlesWith('making')} machine, so it cannot be made or cloned.`,
+  );
+}
+
+/** `own` is what the entry says by itself. Two homes can share one hypervisor, so the home is part of a VM's name. */
+export function ephemeralSpec(
+  own: MachineSpec,
+  ephemeral: NonNullable<MachineSpec['ephemeral']>,
+  { home, project }: { home: string; project: string },
+): MachineSpec {
+  const { shell, sources, listed, ...source } = ephemeral.source;
+  const name = OWN_PREFIX.clone + sha256(`${home}\n${own.key}`).slice(0, 10);
+  const kind = hypervisorOf(source);
+  if (own.driver && own.driver.kind !== kind) {
+    const message = `"${own.name}" has "${own.driver.kind}", but "${source.name}" is a ${PROVIDERS[kind].title} VM. Remove it.`;
+    throw new CheckrideError('input', message);
+  }
+  const { making, findsLogin } = providerNamed(kind);
+  const driver = making?.cloneFor(own.driver, name, project);
+  const spec = {
+    ...own,
+    driver,
+    disposable: true,
+    keyboard: own.keyboard ?? source.keyboard,
+    ephemeral: { ...ephemeral, source },
+  };
+  return {
+    ...spec,
+    shell: own.driver && findsLogin && own.shell ? own.shell : loginOnClone(own.shell ?? shell, spec),
+  };
+}

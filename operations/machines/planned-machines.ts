@@ -1,0 +1,216 @@
+// A job freezes its machines when it starts, also those that its own steps will make or recover. This works them out.
+import { CheckrideError, isKind, type Problem } from '../../domain/errors.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import { listedVmOf, managerOf, providersWith, titlesWith, type ProviderName } from '../../domain/machine/providers.js';
+import type { DraftStep } from '../../domain/plan/draft.js';
+import type { ActionOf } from '../../domain/steps/index.js';
+import { clip } from '../../domain/text/format.js';
+import { formatReference, renderTemplate } from '../../domain/text/template.js';
+import { findOneFile } from '../../host/primitives/local-file.js';
+import { Trash } from '../../host/stores/listings.js';
+import type { MachineEntry } from '../../machines/providers/entry.js';
+import { loadRuntimes, programOf, providerNamed } from '../../machines/providers/index.js';
+import { addressOf } from '../../machines/providers/login-address.js';
+import { isOwnName } from '../../machines/providers/own-names.js';
+import { allowedPathsOf } from '../access/folders.js';
+import type { Session } from '../session.js';
+import type { Workspace } from '../workspace.js';
+import { goldenImage } from './catalogue.js';
+import { hypervisorOf, loginOnClone, strictest } from './clone-spec.js';
+import { vmNamedIn } from './hypervisor-vms.js';
+import type { Inventory } from './inventory.js';
+import { settleShare } from './shares.js';
+
+type Create = ActionOf<'create'>;
+
+const PLAIN_NAME = /^[A-Za-z0-9]([\w. -]{0,58}\w)?$/;
+const UUID_LIKE = /^[\da-f]{8}-?[\da-f]{4}/i;
+const ENTRY_KEYS = ['ssh', 'winrm', 'guestcontrol', 'keyboard', 'disposable'] as const;
+
+export class PlannedMachines {
+  /** Those of the step that is being read. */
+  private vars: Record<string, string> = {};
+
+  constructor(
+    private readonly session: Session,
+    private readonly workspace: Workspace,
+    private readonly inventory: Inventory,
+    private readonly varsOf: (step: DraftStep) => Record<string, string>,
+  ) {}
+
+  /** Tells the inventory what is to come, and settles the steps' shared folders. */
+  async read(steps: DraftStep[]): Promise<Problem[]> {
+    const problems: Problem[] = [];
+    for (const step of steps) {
+      this.vars = this.varsOf(step);
+      await this.readStep(step).catch((error: unknown) => {
+        if (!isKind(error, 'input')) throw error;
+        const found = error.problems.length > 0 ? error.problems : [{ ...step.place, message: error.message }];
+        problems.push(...found);
+        // One slip is not reported again at each use of the machine.
+        if (step.action.kind !== 'configure' && step.machine) this.inventory.refuse(this.fill(step.machine), found);
+      });
+    }
+    return problems;
+  }
+
+  private async readStep(step: DraftStep): Promise<void> {
+    const { action, folder, machine } = step;
+    if ((action.kind === 'create' || action.kind === 'configure') && action.shared_folders) {
+      const shared_folders = action.shared_folders.map((share) =>
+        settleShare({ ...share, path: this.fill(share.path) }, folder, this.session, this.workspace),
+      );
+      step.action = { ...action, shared_folders };
+    }
+    if (machine === undefined) return;
+    if (action.kind === 'recover' || action.kind === 'purge') await this.expectFromTrash(this.fill(machine), action.id);
+    if (step.action.kind !== 'create') return;
+    await this.expectCreated(this.fill(machine), step.action, folder);
+    // The login is now the machine's, where a password has become a secret.
+    const { ssh, winrm, guestcontrol, ...rest } = step.action;
+    step.action = rest;
+  }
+
+  private async expectCreated(typed: string, action: Create, folder: string): Promise<void> {
+    const { inventory } = this;
+    const named = inventory.entryNamed(typed);
+    const vm = named && !named.ephemeral ? vmNamedIn(named) : undefined;
+    if (vm) await inventory.vms.expect(vm.provider, vm.typed);
+    const known = await inventory.findIfKnown(typed);
+    if (known && (known.ephemeral ?? (known.driver && managerOf(known)))) return;
+    const source = action.clone === undefined ? undefined : await inventory.resolve(this.fill(action.clone), 'act');
+    if (source && source.key === known?.key)
+      throw refusal(`"${typed}" cannot be a clone of itself. Give the clone another name.`);
+    const hypervisor = await this.chooseHypervisor(action, [known, source]);
+    const isDeclared = known && !known.listed && inventory.entryNamed(known.name);
+    const stray = ENTRY_KEYS.find((key) => isDeclared && action[key] !== undefined);
+    if (stray) throw refusal(`"${typed}" has an entry in checkride.yaml. Put "${stray}" there.`);
+    const spec = isDeclared
+      ? known
+      : await this.describe(known?.name ?? typed, hypervisor, action, { folder, known, source });
+    const listed = listedVmOf(spec);
+    if (listed) requirePlainName(listed.name);
+    const sources = { machines: { ...known?.sources?.machines }, images: { ...known?.sources?.images } };
+    if (source && action.clone)
+      sources.machines[this.fill(action.clone)] = { ...source, shell: undefined, sources: undefined };
+    if (action.image) sources.images[this.fill(action.image)] = goldenImage(this.workspace, this.fill(action.image));
+    inventory.expect({ ...byName(spec), sources });
+  }
+
+  private async chooseHypervisor(
+    { hypervisor, network, guestcontrol }: Create,
+    kin: (MachineSpec | undefined)[],
+  ): Promise<ProviderName> {
+    const machines = kin.filter((machine) => machine !== undefined);
+    const chosen = hypervisor ?? machines.map(hypervisorOf)[0] ?? (await this.defaultHypervisor());
+    const other = machines.find((machine) => hypervisorOf(machine) !== chosen);
+    if (other)
+      throw refusal(
+        `"${other.name}" is a ${hypervisorOf(other)} machine, and this one would be on ${chosen}. Change one of them.`,
+      );
+    const isolating = providersWith('isolation');
+    if (network === 'isolated' && !isolating.includes(chosen))
+      throw refusal(
+        `Only ${titlesWith('isolation')} has "network: isolated". Remove it, or add "hypervisor: ${isolating[0]}".`,
+      );
+    if (guestcontrol && !providersWith('guestcontrol').includes(chosen))
+      throw refusal(`Only ${titlesWith('guestcontrol')} has "guestcontrol". Use "ssh" or "winrm".`);
+    return chosen;
+  }
+
+  /** With none installed it is the last, whose first step then says what is missing. */
+  private async defaultHypervisor(): Promise<ProviderName> {
+    const runtimes = [...(await loadRuntimes(providersWith('making')))];
+    const installed = runtimes.find(([, runtime]) => programOf(runtime, this.session.environment));
+    return (installed ?? runtimes.at(-1))?.[0] as ProviderName;
+  }
+
+  /** The old machine's guards hold until it is replaced, so the step's own `disposable` has no part here. */
+  private async describe(
+    name: string,
+    hypervisor: ProviderName,
+    action: Create,
+    { folder, known, source }: { folder: string; known?: MachineSpec; source?: MachineSpec },
+  ): Promise<MachineSpec> {
+    const { inventory } = this;
+    requirePlainName(name);
+    await inventory.vms.expect(hypervisor, name);
+    const { ssh, winrm, guestcontrol, os, keyboard } = JSON.parse(JSON.stringify(action), (_, value: unknown) =>
+      typeof value === 'string' ? this.fill(value) : value,
+    ) as Create;
+    const allowed = allowedPathsOf(this.session, this.workspace);
+    // A key that the settings name may log in to a new machine too. Its content goes nowhere.
+    const forLogins = allowed && { ...allowed, withheld: [] };
+    const entry: MachineEntry = {
+      [hypervisor]: providerNamed(hypervisor).making?.settingFor(name),
+      ssh: ssh && { ...ssh, key: ssh.key && findOneFile(ssh.key, [folder], forLogins) },
+      winrm: winrm && { ...winrm, ca: winrm.ca && findOneFile(winrm.ca, [folder], forLogins) },
+      ...{ guestcontrol, os, keyboard, disposable: known?.disposable ?? false, agents: strictest([known, source]) },
+    };
+    this.refuseSecondWayIn(entry);
+    const spec = await inventory.specOf(name, entry);
+    const login = ssh ?? winrm;
+    const hasAddress = login && (login.host ?? login.port) !== undefined;
+    const inherited = source ? inventory.reader.ownLogin(source.shell, name) : known?.shell;
+    const shell =
+      hasAddress || (!spec.shell && !source) ? (spec.shell ?? inherited) : loginOnClone(spec.shell ?? inherited, spec);
+    return { ...spec, shell, keyboard: spec.keyboard ?? (source ?? known)?.keyboard, listed: true };
+  }
+
+  /** A new machine whose login leads to a guarded one would be a way around its guard. */
+  private refuseSecondWayIn(entry: MachineEntry): void {
+    const login = entry.ssh ?? entry.winrm;
+    if (this.session.audience !== 'agent' || (login?.host ?? login?.port) === undefined) return;
+    const isGuarded = (other: MachineEntry): boolean =>
+      other.agents !== 'full' && addressOf(other) === addressOf(entry);
+    if (Object.values(this.workspace.settings.machines).some(isGuarded))
+      throw refusal(`${addressOf(entry)} is the address of a machine on which agents may not act. Choose another.`);
+  }
+
+  private async expectFromTrash(typed: string, id: string | undefined): Promise<void> {
+    const { inventory } = this;
+    const isMeant = ({ name, driver }: MachineSpec): boolean =>
+      [name, listedVmOf({ driver })?.name ?? name].some((each) => each.toLowerCase() === typed.toLowerCase());
+    const entry = new Trash(this.session.home, this.workspace.project)
+      .all()
+      .find((each) => isMeant(each.spec) && each.id === (id ?? each.id));
+    const vm = entry && !entry.spec.ephemeral ? listedVmOf(entry.spec) : undefined;
+    if (vm) await inventory.vms.expect(vm.kind, vm.name, vm.uuid);
+    const known = await inventory.findIfKnown(typed);
+    const isDeclared = known && inventory.entryNamed(known.name);
+    const spec = entry && !isDeclared && !known?.listed ? inventory.unseal(entry) : known;
+    if (!spec)
+      throw refusal(
+        `The trash has no "${clip(typed, 100)}"${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`,
+      );
+    inventory.expect(byName(spec));
+  }
+
+  /** Fills in the variables, and leaves what is known only later. */
+  private fill(template: string): string {
+    return renderTemplate(
+      template,
+      (reference) =>
+        (reference.namespace === 'vars' ? this.vars[reference.name] : undefined) ?? formatReference(reference),
+    );
+  }
+}
+
+/** A listed VM that is made again or recovered has another UUID than it has now. */
+function byName(spec: MachineSpec): MachineSpec {
+  const [driver, { shell }] = [listedVmOf(spec), spec];
+  if (!driver || driver.name.startsWith('-')) return spec;
+  const uuid = driver.name;
+  return { ...spec, driver: { ...driver, uuid }, shell: shell?.kind === 'guestcontrol' ? { ...shell, uuid } : shell };
+}
+
+function requirePlainName(name: string): void {
+  if (PLAIN_NAME.test(name) && !UUID_LIKE.test(name) && !isOwnName(name)) return;
+  throw refusal(
+    `"${clip(name, 100)}" cannot name a new machine. Use up to 60 letters, digits, spaces, "_", "." and "-", and no UUID.`,
+  );
+}
+
+function refusal(message: string): CheckrideError {
+  return new CheckrideError('input', message);
+}
