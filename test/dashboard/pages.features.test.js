@@ -55,7 +55,7 @@ test('an empty home, broken settings and a wrong address each say what to do', a
 });
 
 test('a job that the watchdog holds comes first in the fleet, with what it saw', async () => {
-  const run = "until [ -e answered ]; do printf 'Overwrite? [y/N] '; read answer; sleep 0.02; done";
+  const run = "until [ -e answered ]; do printf 'Overwrite? [y/N] '; read answer || true; sleep 0.02; done";
   const watchdog = { stall: '1h', confirm: '1s' };
   expect((await project.fly({ name: 'stuck', machine: 'box', watchdog, steps: [{ run }] })).status).toBe('BLOCKED');
   const page = await open('/');

@@ -16,7 +16,7 @@ const runsOf = (name) => cockpit.sshd.read(name).split('\n').length - 1;
 const alarmsOf = (job) => cockpit.project.events(job, 'watchdog.alarm').map(({ cause, stage }) => `${cause} ${stage}`);
 /** It asks again and again, until the file `name` exists. */
 const asking = (name) =>
-  `until [ -e ${name} ]; do printf 'Overwrite <@all>? [y/N] '; read answer; sleep 0.02; done; echo; seq 2000`;
+  `until [ -e ${name} ]; do printf 'Overwrite <@all>? [y/N] '; read answer || true; sleep 0.02; done; echo; seq 2000`;
 const stuck = (name, more) => ({ machine: 'box', watchdog: WATCHDOG, steps: [{ run: asking(name) }], ...more });
 
 describe('a pilot that loops', () => {
