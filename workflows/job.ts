@@ -13,7 +13,7 @@ import { isSealed } from '../domain/job/messages.js';
 import type { StepOutcome } from '../domain/job/outcome.js';
 import { ownSaved } from '../domain/mission/children.js';
 import type { Section, Step } from '../domain/plan/plan.js';
-import { vagrantfileIn } from '../domain/steps/host-programs/vagrantfile.js';
+import { unconfirmedCodeIn } from '../domain/steps/host-programs/unconfirmed-code.js';
 import { isGoal } from '../domain/steps/traits.js';
 import { namesIn } from '../domain/text/template.js';
 import { acquireMachines } from './acquire-machines.js';
@@ -166,8 +166,8 @@ class PlanFlight implements Flight {
       );
       if (!decision) return outcome;
       if (!isQuestion && decision.control === 'resume') return this.goPast(step, outcome);
-      // A word on a Vagrantfile is kept in the home, and is no word on what the step would destroy.
-      if (!vagrantfileIn(outcome)) confirmed_by = isQuestion ? decision.actor : undefined;
+      // A word on code for the host is kept in the home, and is no word on what the step would destroy.
+      if (!unconfirmedCodeIn(outcome)) confirmed_by = isQuestion ? decision.actor : undefined;
     }
   }
 

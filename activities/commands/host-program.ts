@@ -2,7 +2,7 @@
 import { execa } from 'execa';
 import { CheckrideError } from '../../domain/errors.js';
 import { clipStart, oneLine, printable } from '../../domain/text/format.js';
-import { findHostTool, type HostTool } from '../../host/primitives/programs.js';
+import { findProgram } from '../../host/primitives/programs.js';
 import { hostCommandOf } from '../../machines/shells/host/index.js';
 import type { StepContext } from '../step-context.js';
 import { CommandSite, type EndedCommand } from './open-command.js';
@@ -60,8 +60,8 @@ export function outputOf(context: StepContext, { failed, stdout, stderr }: Answe
   throw new CheckrideError('host', `Could not ${doing}: ${clipStart(cause, 600)}`);
 }
 
-export function requireProgram(context: StepContext, name: HostTool): string {
-  const program = findHostTool(name, context.job.spec.site.environment);
+export function requireProgram(context: StepContext, name: string, usualFolders?: string[]): string {
+  const program = findProgram(name, context.job.spec.site.environment, usualFolders);
   if (program) return program;
   throw new CheckrideError('host', `${name} was not found. Install it or add it to PATH, then start the job again.`);
 }

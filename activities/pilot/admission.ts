@@ -5,6 +5,7 @@ import { basename } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
 import type { MachineSpec, SharedFolder } from '../../domain/machine/machine.js';
 import { listedVmOf } from '../../domain/machine/providers.js';
+import { grantAskedBy } from '../../domain/steps/host-programs/grants.js';
 import type { Action, ActionOf } from '../../domain/steps/index.js';
 import { referencesIn } from '../../domain/text/template.js';
 import { confine } from '../../host/primitives/confined.js';
@@ -21,8 +22,8 @@ export function admit(action: Action, machine: string | undefined, grant: Grant)
   const file = (path: string): string => fileIn(path, folder);
   const share = (wanted: SharedFolder): SharedFolder => shareIn(wanted, folder);
   const target = machines[machine ?? ''];
-  if (action.kind === 'packer') requireAmong(action.build, goal.builds);
-  if (action.kind === 'opentofu') requireAmong(action.stack, goal.stacks);
+  const asked = grantAskedBy(action, goal);
+  if (asked) requireAmong(...asked);
   if (action.kind === 'create' || action.kind === 'recover') requireRenewable(target);
   if (action.kind === 'insert') return { ...action, iso: file(action.iso) };
   if (action.kind === 'configure' && action.shared_folders)

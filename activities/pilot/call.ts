@@ -9,7 +9,7 @@ import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
 import type { Step } from '../../domain/plan/plan.js';
 import { stepAt } from '../../domain/replay/healing.js';
 import { parseFrameId, regionInFrame } from '../../domain/screen/frame.js';
-import { vagrantfileIn } from '../../domain/steps/host-programs/vagrantfile.js';
+import { unconfirmedCodeIn } from '../../domain/steps/host-programs/unconfirmed-code.js';
 import { traitOf } from '../../domain/steps/traits.js';
 import { clip, plural, printable } from '../../domain/text/format.js';
 import { within } from '../../host/primitives/waiting.js';
@@ -129,7 +129,10 @@ export class CallMaker {
     // A pilot is told no and finds another way. Building the stage is what a mechanic's questions are about, so it waits.
     const isMechanic = this.job.spec.role === 'mechanic';
     if (status === 'needs_confirmation' && isMechanic)
-      return { batch: this.request.batch, asks: { question, is_vagrantfile: vagrantfileIn(outcome) !== undefined } };
+      return {
+        batch: this.request.batch,
+        asks: { question, is_vagrantfile: unconfirmedCodeIn(outcome) !== undefined },
+      };
     return status === 'ok' ? this.next : {};
   }
 

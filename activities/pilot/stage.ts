@@ -1,7 +1,7 @@
 // What a mechanic is told of its stage.
 import { globSync } from 'tinyglobby';
 import { messageOf } from '../../domain/errors.js';
-import type { MachineSpec } from '../../domain/machine/machine.js';
+import { describeGrants, describeMachine } from '../../domain/steps/host-programs/grants.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { Grant } from './admission.js';
 
@@ -9,16 +9,16 @@ const DISCS = '**/*.{iso,ova,qcow2,vdi,vmdk,vhd,vhdx,img}';
 const DISCS_TOLD = 50;
 
 export function describeStage({ goal, folder, machines }: Grant, images: string[]): [string, string[]][] {
-  const describe = ({ name, vagrant }: MachineSpec): string =>
-    vagrant ? `${name} (the machine "${vagrant.name}" of the Vagrantfile in ${vagrant.dir})` : name;
   const discs = globSync(DISCS, { cwd: folder, deep: 2, followSymbolicLinks: false, ignore: 'node_modules' });
   return [
     ['Your project folder', [folder]],
     ['Discs and disks in it', discs.sort().slice(0, DISCS_TOLD)],
     ['Golden images', images],
-    ['The machines of the job, which are all that you can make or change', Object.values(machines).map(describe)],
-    ['Packer builds that you may run', goal.builds ?? []],
-    ['OpenTofu stacks that you may apply and destroy', goal.stacks ?? []],
+    [
+      'The machines of the job, which are all that you can make or change',
+      Object.values(machines).map(describeMachine),
+    ],
+    ...describeGrants(goal),
   ];
 }
 

@@ -3,7 +3,7 @@ import { isOlder, type PreflightFinding } from '../../domain/job/preflight.js';
 import { PROVIDER_NAMES, PROVIDERS, providersOf } from '../../domain/machine/providers.js';
 import { allSteps } from '../../domain/plan/plan.js';
 import { printedBy } from '../../host/primitives/ask-program.js';
-import { findHostTool } from '../../host/primitives/programs.js';
+import { findProgram } from '../../host/primitives/programs.js';
 import { loadRuntimes, programOf } from '../../machines/providers/index.js';
 import type { PreflightFacts, Runtime } from '../../machines/providers/provider.js';
 import type { JobRuntime } from '../job-runtime.js';
@@ -13,7 +13,7 @@ export async function toolFindings(job: JobRuntime, surveyed: Surveyed[]): Promi
   const { environment } = job.spec.site;
   const actions = allSteps(job.spec.plan).map(({ action }) => action);
   const named = [...surveyed.flatMap(({ spec }) => providersOf(spec)), ...actions.map(({ kind }) => kind)] as string[];
-  const findings = named.includes('packer') && !findHostTool('packer', environment) ? [notFound('Packer')] : [];
+  const findings = named.includes('packer') && !findProgram('packer', environment) ? [notFound('Packer')] : [];
   for (const [name, runtime] of await loadRuntimes(PROVIDER_NAMES.filter((each) => named.includes(each)))) {
     const machines = surveyed.filter(({ spec }) => providersOf(spec).includes(name));
     findings.push(...(await findingsOfProvider(PROVIDERS[name].title, runtime, { environment, machines, actions })));

@@ -3,7 +3,7 @@ import type { MachineSpec } from '../machine/machine.js';
 import { hasScreen, keysWith, PROVIDERS } from '../machine/providers.js';
 import { writePowerShellScript } from '../scripts/powershell.js';
 import { windowsInterpreter } from '../scripts/windows.js';
-import { unfitnessForVagrant } from '../steps/host-programs/fitness.js';
+import { unfitnessForHostProgram } from '../steps/host-programs/fitness.js';
 import type { Action } from '../steps/index.js';
 import { traitOf } from '../steps/traits.js';
 import { parseTemplate } from '../text/template.js';
@@ -61,8 +61,8 @@ function unfitnessForVm(action: Action, machine: MachineSpec): string | undefine
 
 function unfitnessForProvider(action: Action, machine: MachineSpec): string | undefined {
   const { name, driver } = machine;
-  const forVagrant = unfitnessForVagrant(action, machine);
-  if (forVagrant !== undefined || !driver || hasScreen(machine)) return forVagrant;
+  const forProgram = unfitnessForHostProgram(action, machine);
+  if (forProgram !== undefined || !driver || hasScreen(machine)) return forProgram;
   const { noun } = PROVIDERS[driver.kind];
   if (action.kind === 'reboot') return `"${name}" is a ${noun}, which cannot reboot. Use "stop" and "start".`;
   return traitOf(action, 'needs') === 'driver' && action.kind !== 'stop'

@@ -2,6 +2,7 @@
 import type { Site } from '../job/job.js';
 import { allSteps, type Plan } from '../plan/plan.js';
 import { stepLabel } from '../plan/step-path.js';
+import { stackOf } from '../steps/host-programs/grants.js';
 import { traitOf } from '../steps/traits.js';
 
 /** One sentence for each, with its fix. */
@@ -11,17 +12,15 @@ export function questionsIn(plan: Plan, site: Site): string[] {
     const { action, machine = '', path, title } = step;
     const lead = `${stepLabel(path)} (${title}) would wait for a confirmation, and nobody is there to give it.`;
     if (action.kind === 'confirm') return `${lead} Remove it.`;
-    const target = action.kind === 'opentofu' ? site.host_tools?.opentofu[action.stack] : site.machines[machine];
-    const name = action.kind === 'opentofu' ? action.stack : machine;
+    const stack = stackOf(action, site.host_tools);
+    const [name, target] = stack ? [stack.name, stack.spec] : [machine, site.machines[machine]];
+    const made = stack ? `stack ${name}` : machine;
     const snapshot = JSON.stringify([machine, 'name' in action && action.name]);
-    const isFree = target?.disposable === true || own.has(machine) || own.has(snapshot);
-    const asks = traitOf(action, 'destroys') && !isFree;
+    const isFree = target?.disposable === true || own.has(made) || own.has(snapshot);
     if (action.kind === 'snapshot') own.add(snapshot);
-    if (action.kind === 'create') own.add(machine);
-    // Only the run can tell whether these find their machine or stack there, or make it.
-    if (action.kind === 'vagrant' && action.command === 'up') own.add(machine);
-    if (action.kind === 'opentofu' && action.command === 'apply') own.add(`stack ${name}`);
-    if (!asks || own.has(`stack ${name}`)) return [];
+    // Only the run can tell whether it finds its machine or stack there, or makes it.
+    if (traitOf(action, 'makes')) own.add(made);
+    if (isFree || !traitOf(action, 'destroys')) return [];
     return target?.protected
       ? `${stepLabel(path)} (${title}) cannot run, because ${name} is protected. Remove it.`
       : `${lead} Set "disposable: true" on ${name} in checkride.yaml, or remove the step.`;

@@ -19,7 +19,8 @@ const PREFIX =
 const SHELL = /^((ba|z|da)?sh|pwsh|powershell|eval)$/;
 const DEEPEST = 3;
 
-export function rawCallsIn(line: string, above: string[] = [], depth = 0): RawCall[] {
+/** Setting `folderVariable` counts as changing into that folder. */
+export function rawCallsIn(line: string, folderVariable?: string, above: string[] = [], depth = 0): RawCall[] {
   const folders = [...above];
   const tokens = line.replace(/\\\r?\n/g, ' ').match(TOKEN) ?? [];
   const commands: string[][] = [[]];
@@ -28,19 +29,22 @@ export function rawCallsIn(line: string, above: string[] = [], depth = 0): RawCa
     else commands.at(-1)?.push(unquote(token));
   }
   // A name that reaches the program through a variable or a pipe is still somewhere in the line.
-  const everyWord = commands.flat().map((word) => word.replace(/^\w+=/, ''));
+  const everyWord = commands.flat().map(valueOf);
   return commands.flatMap((words): RawCall[] => {
     const start = words.findIndex((word, at) => !PREFIX.test(word) && words[at - 1] !== '-u');
     const [first = '', ...args] = start < 0 ? [] : words.slice(start);
     const program = first.replace(/^.*[\\/]|\.exe$/gi, '').toLowerCase();
-    const moved = words.flatMap((word) => /^VAGRANT_CWD=(.*)/.exec(word)?.[1] ?? []);
+    const moved = words.filter((word) => folderVariable && word.startsWith(`${folderVariable}=`)).map(valueOf);
     if (/^(cd|pushd|set-location)$/.test(program)) folders.push(args.at(-1) ?? '~');
     if (program === 'export') folders.push(...moved);
-    if (SHELL.test(program) && depth < DEEPEST) return args.flatMap((script) => rawCallsIn(script, folders, depth + 1));
+    if (SHELL.test(program) && depth < DEEPEST)
+      return args.flatMap((script) => rawCallsIn(script, folderVariable, folders, depth + 1));
     const isIndirect = words.includes('xargs') || args.some((word) => word.includes('$'));
     return [{ program, args, candidates: isIndirect ? everyWord : undefined, folders: [...folders, ...moved] }];
   });
 }
+
+const valueOf = (word: string): string => word.replace(/^\w+=/, '');
 
 function unquote(token: string): string {
   return token.replace(/"((?:\\.|[^"\\])*)"|'([^']*)'|\\ /g, (_, double?: string, single?: string) =>

@@ -63,14 +63,33 @@ export type BuildEntry = z.infer<typeof build>;
 export type StackEntry = z.infer<typeof stack>;
 export type CiSettings = z.infer<typeof ci>;
 
+export interface HostProgramEntries {
+  machines: Record<string, { opentofu?: StackMember; vagrant?: { dir: string } }>;
+  packer: Record<string, BuildEntry>;
+  opentofu: Record<string, StackEntry>;
+}
+
 /** A refinement of the settings: each machine's stack is one of theirs. */
-export function strayMembers(
-  settings: { machines: Record<string, { opentofu?: StackMember }>; opentofu: Record<string, StackEntry> },
-  context: z.RefinementCtx,
-): void {
+export function strayMembers(settings: HostProgramEntries, context: z.RefinementCtx): void {
   for (const [name, { opentofu }] of Object.entries(settings.machines)) {
     if (!opentofu || Object.hasOwn(settings.opentofu, opentofu.stack)) continue;
     const message = `is not under "opentofu". ${suggestion(opentofu.stack, Object.keys(settings.opentofu))}`.trim();
     context.addIssue({ code: 'custom', path: ['machines', name, 'opentofu', 'stack'], message });
   }
+}
+
+/** The files and folders of the settings that run as code on the host, as written. */
+export function hostCodeIn({ machines, packer, opentofu }: HostProgramEntries): string[] {
+  return [
+    ...Object.values(machines).flatMap(({ vagrant }) => (vagrant ? [`${vagrant.dir}/Vagrantfile`] : [])),
+    ...Object.values(packer).map(({ template }) => template),
+    ...Object.values(opentofu).map(({ dir }) => dir),
+  ];
+}
+
+/** The programs that its builds and stacks need. */
+export function programsFor({ packer, opentofu }: HostProgramEntries): string[] {
+  return Object.entries({ packer, tofu: opentofu }).flatMap(([name, entries]) =>
+    Object.keys(entries).length > 0 ? name : [],
+  );
 }

@@ -30,6 +30,8 @@ export interface Answers {
   boots: boolean;
   /** The guest starts afresh, or from a snapshot. */
   restarts: boolean;
+  /** It makes its machine or stack if there is none, so the job may later destroy that unasked. */
+  makes: boolean;
   /** It makes machines or images with the host's programs. */
   builds: boolean;
   /** The machine's state afterwards does not come from earlier runs. */
@@ -73,25 +75,32 @@ export const MINUTE = 60_000;
 
 /** It changes something inside a running guest. */
 export const ACTING = {
-  ...({ primary: undefined, isInternal: false, power: 'needs it on', blames: 'product' } as const),
-  ...({ needs: 'shell', timeout: undefined, detail: undefined, script: undefined } as const),
-  ...({
-    effect: 'inside',
-    outdates: 'its machine',
-    destroys: false,
-    shares: false,
-    canBeLeft: false,
-    blinds: false,
-  } as const),
-  ...({
-    boots: false,
-    restarts: false,
-    builds: false,
-    setsState: false,
-    meetsSnapshot: false,
-    usesState: true,
-  } as const),
-  ...({ needsClone: true, writesHostFiles: false, part: 'work', awaitsGuest: false, move: 'act' } as const),
+  primary: undefined,
+  isInternal: false,
+  power: 'needs it on',
+  blames: 'product',
+  needs: 'shell',
+  timeout: undefined,
+  detail: undefined,
+  script: undefined,
+  effect: 'inside',
+  outdates: 'its machine',
+  destroys: false,
+  shares: false,
+  canBeLeft: false,
+  blinds: false,
+  boots: false,
+  restarts: false,
+  makes: false,
+  builds: false,
+  setsState: false,
+  meetsSnapshot: false,
+  usesState: true,
+  needsClone: true,
+  writesHostFiles: false,
+  part: 'work',
+  awaitsGuest: false,
+  move: 'act',
 } as const;
 
 export const LOOKING = { ...ACTING, effect: 'none', outdates: 'nothing', shares: true, part: 'other' } as const;

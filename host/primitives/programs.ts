@@ -15,26 +15,6 @@ export function findProgram(
     .find(isExecutable);
 }
 
-/** Where each tool's installer puts it. The kernel's tools are taken from PATH alone. */
-const TOOL_FOLDERS = {
-  vagrant:
-    process.platform === 'win32'
-      ? ['C:\\Program Files\\Vagrant\\bin']
-      : ['/usr/bin', '/usr/local/bin', '/opt/vagrant/bin'],
-  podman: ['/opt/podman/bin'],
-  packer: [],
-  tofu: [],
-  lsmod: [],
-  modprobe: [],
-  sudo: [],
-};
-
-export type HostTool = keyof typeof TOOL_FOLDERS;
-
-export function findHostTool(name: HostTool, environment: HostEnvironment): string | undefined {
-  return findProgram(name, environment, TOOL_FOLDERS[name]);
-}
-
 export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment {
   // Windows spells it `Path`, and only `process.env` itself ignores the letter case there, not a copy of it.
   const valueOf = (name: string): string | undefined =>

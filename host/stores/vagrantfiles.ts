@@ -1,6 +1,6 @@
 // The home's record of the Vagrantfiles that a model wrote, and of those that a person has confirmed. It outlives jobs.
 import { readFileSync, realpathSync, rmSync } from 'node:fs';
-import type { UnconfirmedVagrantfile } from '../../domain/steps/host-programs/vagrantfile.js';
+import type { UnconfirmedVagrantfile } from '../../domain/steps/host-programs/unconfirmed-code.js';
 import { readJson, replaceFile, sha256 } from '../primitives/files.js';
 import type { Home } from './home.js';
 

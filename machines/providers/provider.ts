@@ -10,7 +10,7 @@ import type {
   ShellSpec,
 } from '../../domain/machine/machine.js';
 import type { RawCall } from '../../domain/scripts/raw-commands.js';
-import type { StackEntry } from '../../domain/settings/host-programs.js';
+import type { HostProgramEntries } from '../../domain/settings/host-programs.js';
 import type { LoginEntry } from '../../domain/settings/login.js';
 import type { Action } from '../../domain/steps/index.js';
 import type { Home } from '../../host/stores/home.js';
@@ -28,7 +28,7 @@ export interface EntrySite {
   project: string;
   folder: string;
   variables: NodeJS.ProcessEnv;
-  stacks: Record<string, StackEntry>;
+  settings: HostProgramEntries;
   /** The absolute path. It refuses one that does not exist, at these keys of the entry. */
   existingFile(path: string, ...keys: string[]): string;
 }
@@ -58,6 +58,8 @@ export interface Provider<Setting = unknown> {
     /** The key of the machine that a VM belongs to, also if another project made it. */
     keyOf(home: Home, uuid: string): string | undefined;
   };
+  /** What it writes in the middle of a black picture when it has none from the guest. */
+  noDisplayNotices?: string[];
   making?: {
     /** Whether it names something to clone. */
     isSource(setting: Setting): boolean;
@@ -129,5 +131,9 @@ export interface Runtime {
   createDriver?(spec: DriverSpec, context: DriverContext): Driver | undefined;
   createShell?(login: ShellSpec, context: ShellContext, spec: MachineSpec): Shell | undefined;
   /** For the hook that keeps an agent from running the provider's own program on a held machine. */
-  rawCalls?: { program: string; isAimedAt(held: HeldMachine, call: RawCall, cwd: string): boolean };
+  rawCalls?: {
+    program: string;
+    folderVariable?: string;
+    isAimedAt(held: HeldMachine, call: RawCall, cwd: string): boolean;
+  };
 }

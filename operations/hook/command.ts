@@ -22,8 +22,12 @@ export const hookCommand = defineOperation({
   input: z.strictObject({ command: z.string() }),
   handle: async ({ command }, { session }) => {
     const runtimes = await loadRuntimes();
-    const calls = rawCallsIn(command).flatMap((call) =>
-      [...runtimes.values()].flatMap(({ rawCalls: rule }) => (rule?.program === call.program ? { call, rule } : [])),
+    const calls = [...runtimes.values()].flatMap(({ rawCalls: rule }) =>
+      rule
+        ? rawCallsIn(command, rule.folderVariable).flatMap((call) =>
+            call.program === rule.program ? { call, rule } : [],
+          )
+        : [],
     );
     const held = calls.length > 0 ? await heldMachines(session, runtimes) : [];
     const hit = held.find((each) => calls.some(({ call, rule }) => rule.isAimedAt(each, call, session.cwd)));

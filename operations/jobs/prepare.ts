@@ -14,7 +14,7 @@ import type { AllowedPaths } from '../../domain/settings/access.js';
 import { imagesIn } from '../../domain/steps/screen/schemas.js';
 import { discsIn, traitOf } from '../../domain/steps/traits.js';
 import { suggestion } from '../../domain/text/spelling.js';
-import { namesIn, parseTemplate, referencesIn, renderTemplate } from '../../domain/text/template.js';
+import { parseTemplate, referencesIn, renderTemplate } from '../../domain/text/template.js';
 import { allowedOrigins, findOneFile, resolvePath } from '../../host/primitives/local-file.js';
 import { HostRecord } from '../../host/stores/host-record.js';
 import { CALLER_ENVIRONMENT } from '../../host/stores/secret-store.js';
@@ -198,7 +198,7 @@ class Preparation {
         `This step needs a machine. Add "machine: ${example}" to the plan, or give --machine.`,
       );
     }
-    const spec = this.stage.mark(await this.inventory.resolve(typed, 'act'));
+    const spec = this.stage.defined.mark(await this.inventory.resolve(typed, 'act'));
     this.secrets.addLogins(this.inventory.literals);
     this.hostTools.addMachine(spec);
     this.checkSecretsOf(spec.shell, ['machines', spec.name]);
@@ -217,10 +217,8 @@ class Preparation {
   }
 
   private checkSecretsOf(setting: unknown, path: string[]): void {
-    for (const name of namesIn(setting, 'secrets')) {
-      const message = this.secrets.problemWith(name);
-      if (message) this.problems.push({ ...this.workspace.locate?.(path), message });
-    }
+    for (const message of this.secrets.problemsIn(setting))
+      this.problems.push({ ...this.workspace.locate?.(path), message });
   }
 
   private checkKeys(step: DraftStep): void {

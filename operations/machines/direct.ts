@@ -8,7 +8,7 @@ import type { JobStatus } from '../../domain/job/status.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
 import { emptyDraft } from '../../domain/plan/draft.js';
 import { text } from '../../domain/schema/fields.js';
-import { vagrantfileIn } from '../../domain/steps/host-programs/vagrantfile.js';
+import { unconfirmedCodeIn } from '../../domain/steps/host-programs/unconfirmed-code.js';
 import type { Action } from '../../domain/steps/index.js';
 import { printable } from '../../domain/text/format.js';
 import { Fence } from '../../host/stores/fence.js';
@@ -80,7 +80,7 @@ async function callInJob(call: Call, attachment: Attachment, prepared: Prepared)
 
 function refuseIfUnconfirmed(outcome: StepOutcome | undefined): void {
   if (outcome?.status !== 'needs_confirmation') return;
-  const how = vagrantfileIn(outcome) ? '' : ' If so, call again with "confirm": true.';
+  const how = unconfirmedCodeIn(outcome) ? '' : ' If so, call again with "confirm": true.';
   throw new CheckrideError('input', outcome.summary + how);
 }
 

@@ -122,6 +122,6 @@ export class EntrySpecs {
   private siteOf(name: string): EntrySite {
     const { project, folder, settings } = this.workspace;
     const existingFile = (path: string, ...keys: string[]): string => this.reader.existingFile(path, name, ...keys);
-    return { name, project, folder, variables: this.session.variables, stacks: settings.opentofu, existingFile };
+    return { name, project, folder, variables: this.session.variables, settings, existingFile };
   }
 }

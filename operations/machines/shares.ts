@@ -3,6 +3,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
 import type { SharedFolder } from '../../domain/machine/machine.js';
+import { hostCodeIn } from '../../domain/settings/host-programs.js';
 import { holds, requireAllowed } from '../../host/primitives/allowed-paths.js';
 import { ifPresent } from '../../host/primitives/files.js';
 import { resolvePath } from '../../host/primitives/local-file.js';
@@ -37,9 +38,7 @@ export function settleShare(share: SharedFolder, folder: string, session: Sessio
 function isOpenToAgents(path: string, { home }: Session, { folder, settings }: Workspace): boolean {
   const real = (written: string): string => ifPresent(() => realpathSync(written)) ?? written;
   const hostCode = [
-    ...Object.values(settings.machines).flatMap(({ vagrant }) => (vagrant ? [`${vagrant.dir}/Vagrantfile`] : [])),
-    ...Object.values(settings.packer).map(({ template }) => template),
-    ...Object.values(settings.opentofu).map(({ dir }) => dir),
+    ...hostCodeIn(settings),
     ...Object.values(settings.host_commands).flatMap(({ command, cwd = '.' }) =>
       command
         .map((word) => resolvePath(word, resolvePath(cwd, folder)))

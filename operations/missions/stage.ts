@@ -2,21 +2,20 @@
 import { existsSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { Problem } from '../../domain/errors.js';
-import type { GoldenImage, MachineSpec } from '../../domain/machine/machine.js';
+import type { GoldenImage } from '../../domain/machine/machine.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
 import type { AllowedPaths } from '../../domain/settings/access.js';
-import type { Action } from '../../domain/steps/index.js';
+import { actionsGrantedTo } from '../../domain/steps/host-programs/grants.js';
 import { objectionTo } from '../../host/primitives/allowed-paths.js';
 import { realFolder, resolvePath } from '../../host/primitives/local-file.js';
 import { goldenImage } from '../machines/catalogue.js';
-import { settingsSchema } from '../settings.js';
+import { DefinedMachines } from '../vagrant/defined-machines.js';
 import type { Workspace } from '../workspace.js';
 
 export class StagePreparation {
   /** Absent if the plan has no mechanic's goal. */
   images?: Record<string, GoldenImage>;
-  /** The folder of each Vagrant machine that has no entry in the settings. */
-  private readonly defined = new Map<string, string>();
+  readonly defined: DefinedMachines;
   private readonly creations = new Map<DraftStep, DraftStep[]>();
   private readonly granted = new Map<DraftStep, string[]>();
 
@@ -26,7 +25,9 @@ export class StagePreparation {
     private readonly problems: Problem[],
     private readonly fill: (step: DraftStep, written: string) => string,
     private readonly allowed?: AllowedPaths,
-  ) {}
+  ) {
+    this.defined = new DefinedMachines(workspace);
+  }
 
   /** Call it for every step before any machine is looked up, because it adds entries to the workspace's settings. */
   add(step: DraftStep): void {
@@ -37,13 +38,15 @@ export class StagePreparation {
     if (objection) return this.complain(step, objection.message);
     if (!existsSync(join(dir, sep)))
       return this.complain(step, `There is no folder ${dir}. Make it, or correct "folder".`);
-    const entries = Object.entries(this.workspace.settings.machines);
-    const inFolder = entries.filter(([, { vagrant }]) => vagrant && realFolder(vagrant.dir, this.workspace) === dir);
-    const isMeantForVagrant = !action.creates && (action.folder !== undefined || entries.length === 0);
-    const defines = action.defines ?? (isMeantForVagrant && inFolder.length === 0 ? ['default'] : []);
-    for (const name of defines) this.define(step, name, dir);
+    const inFolder = this.defined.namesIn(dir);
+    const hasNoEntries = Object.keys(this.workspace.settings.machines).length === 0;
+    const needsDefault = !action.creates && (action.folder !== undefined || hasNoEntries) && inFolder.length === 0;
+    const defines = action.defines ?? (needsDefault ? ['default'] : []);
+    for (const name of defines)
+      if (!this.defined.define(name, dir))
+        this.complain(step, `There is a machine "${name}" already. Give "defines" another name for the new one.`);
     const named = action.machines?.map((name) => this.fill(step, name));
-    const implied = action.folder === undefined ? [] : inFolder.map(([name]) => name);
+    const implied = action.folder === undefined ? [] : inFolder;
     const created = Object.entries(action.creates ?? {}).map(([name, how]) => [this.fill(step, name), how] as const);
     this.granted.set(step, [...(named ?? implied), ...defines, ...created.map(([name]) => name)]);
     this.creations.set(
@@ -73,29 +76,7 @@ export class StagePreparation {
 
   /** A step for each build and stack that a goal is given, so that the job freezes them as it would for those steps. */
   grantsOf(step: DraftStep): DraftStep[] {
-    if (step.action.kind !== 'mechanic') return [];
-    const { builds = [], stacks = [] } = step.action;
-    const actions: Action[] = [
-      ...builds.map((build) => ({ kind: 'packer', build }) as const),
-      ...stacks.map((stack) => ({ kind: 'opentofu', command: 'apply', stack }) as const),
-    ];
-    return actions.map((action) => ({ ...step, action }));
-  }
-
-  /** No person has named a defined machine's Vagrantfile, so it waits for one whoever wrote it. */
-  mark(spec: MachineSpec): MachineSpec {
-    return spec.vagrant && this.defined.has(spec.name)
-      ? { ...spec, vagrant: { ...spec.vagrant, unlisted: true } }
-      : spec;
-  }
-
-  private define(step: DraftStep, name: string, dir: string): void {
-    const { machines } = this.workspace.settings;
-    if (this.defined.get(name) === dir) return;
-    if (Object.keys(machines).some((taken) => taken.toLowerCase() === name.toLowerCase()))
-      return this.complain(step, `There is a machine "${name}" already. Give "defines" another name for the new one.`);
-    Object.assign(machines, settingsSchema.parse({ machines: { [name]: { vagrant: { dir, name } } } }).machines);
-    this.defined.set(name, dir);
+    return step.action.kind === 'mechanic' ? actionsGrantedTo(step.action).map((action) => ({ ...step, action })) : [];
   }
 
   private complain({ place }: DraftStep, message: string): void {

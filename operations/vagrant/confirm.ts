@@ -6,7 +6,7 @@ import { readEvents } from '../../blackbox/events.js';
 import { CheckrideError } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job/outcome.js';
 import { text } from '../../domain/schema/fields.js';
-import { questionAbout, vagrantfileIn } from '../../domain/steps/host-programs/vagrantfile.js';
+import { questionAbout, unconfirmedCodeIn } from '../../domain/steps/host-programs/unconfirmed-code.js';
 import { printable } from '../../domain/text/format.js';
 import { ifPresent, sha256 } from '../../host/primitives/files.js';
 import { resolvePath } from '../../host/primitives/local-file.js';
@@ -43,7 +43,7 @@ export function confirmOnResume(session: Session, watcher: JobWatcher, blocked_b
   let question: StepOutcome | undefined;
   for (const event of readEvents(watcher.folder))
     if (event.type === 'step.ended' && event.outcome.summary === blocked_by) question = event.outcome;
-  const asked = vagrantfileIn(question);
+  const asked = unconfirmedCodeIn(question);
   if (!asked) return;
   const vagrantfiles = new Vagrantfiles(session.home);
   // If it has changed since, the step looks again and asks about what is there now.

@@ -7,6 +7,7 @@ import type { VagrantSpec } from '../../../domain/machine/host-programs.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import { readVmId } from '../../../machines/providers/vagrant/marks.js';
 import { isLockedOut, parseState } from '../../../machines/providers/vagrant/output.js';
+import { VAGRANT_FOLDERS } from '../../../machines/providers/vagrant/program.js';
 import { listVirtualBoxMachines } from '../../../machines/providers/virtualbox/list.js';
 import { environmentForVirtualBox } from '../../../machines/providers/virtualbox/vboxmanage.js';
 import { renderEnvironment, REPLY_BYTES } from '../../commands/command-outcome.js';
@@ -112,7 +113,7 @@ export class Vagrant {
     const own = renderEnvironment(context, env);
     const places = { VAGRANT_CWD: dir, VAGRANT_DOTFILE_PATH: dirname(dirname(dirname(data))) };
     const { LC_ALL = '' } = environmentForVirtualBox({});
-    const program = requireProgram(context, 'vagrant');
+    const program = requireProgram(context, 'vagrant', VAGRANT_FOLDERS);
     return { words: [program, ...args], cwd: dir, env: { ...QUIET, LC_ALL, ...own, ...places }, graceMs: GRACE_MS };
   }
 }

@@ -1,7 +1,7 @@
 // A Vagrantfile is Ruby that runs on the host, even for `vagrant status`. Only a person may let a model's one run.
 import { realpathSync } from 'node:fs';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
-import { questionAbout, type UnconfirmedVagrantfile } from '../../../domain/steps/host-programs/vagrantfile.js';
+import { questionAbout, type UnconfirmedVagrantfile } from '../../../domain/steps/host-programs/unconfirmed-code.js';
 import { Vagrantfiles } from '../../../host/stores/vagrantfiles.js';
 import type { StepContext } from '../../step-context.js';
 

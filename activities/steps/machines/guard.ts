@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import type { MachineSpec } from '../../../domain/machine/machine.js';
-import { vagrantfileIn } from '../../../domain/steps/host-programs/vagrantfile.js';
+import { unconfirmedCodeIn } from '../../../domain/steps/host-programs/unconfirmed-code.js';
 import { readJson, replaceFile } from '../../../host/primitives/files.js';
 import type { Home } from '../../../host/stores/home.js';
 import type { StepContext } from '../../step-context.js';
@@ -51,7 +51,7 @@ function isConfirmed({ job, op, request }: StepContext, question: string): boole
   const asked = job.recorder.find(`${previous}/ended`, 'step.ended')?.outcome;
   return (
     asked?.status !== 'needs_confirmation' ||
-    vagrantfileIn(asked) !== undefined ||
+    unconfirmedCodeIn(asked) !== undefined ||
     asked.summary === job.secrets.masker.text(question)
   );
 }

@@ -1,7 +1,7 @@
 import type { MachineSpec } from '../../machine/machine.js';
 import type { Action } from '../index.js';
 
-export function unfitnessForVagrant(
+export function unfitnessForHostProgram(
   action: Action,
   { name, vagrant, protected: isProtected }: MachineSpec,
 ): string | undefined {

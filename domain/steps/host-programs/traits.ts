@@ -5,6 +5,7 @@ const PROVIDING = {
   ...ON_HOST,
   primary: 'command',
   destroys: ({ command }: { command: string }) => command === 'destroy',
+  makes: ({ command }: { command: string }) => command === 'up' || command === 'apply',
   builds: true,
   setsState: true,
   blames: 'environment',

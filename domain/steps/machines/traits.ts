@@ -7,7 +7,7 @@ const IN_TRASH = { ...REMOVING, primary: 'id', detail: ({ id }: { id?: string })
 export const MACHINE_TRAITS: TraitsOf<typeof machineSchemas> = {
   create: {
     ...MANAGING,
-    ...{ timeout: undefined, builds: true, setsState: true, usesState: false },
+    ...{ timeout: undefined, makes: true, builds: true, setsState: true, usesState: false },
     detail: ({ clone, image, ova, disk, iso }) => `from ${clone ?? image ?? ova ?? disk ?? iso}`,
     destroys: ({ replace }) => replace === true,
     part: 'brings up',

@@ -15,7 +15,7 @@ export const opentofu: Provider<StackMember> = {
     return 'host' in login ? 'takes its host from OpenTofu. Remove "host".' : undefined;
   },
   identityOf: ({ stack, output }, site) =>
-    site.stacks[stack] && `opentofu:${realFolder(site.stacks[stack].dir, site)}:${output}`,
+    site.settings.opentofu[stack] && `opentofu:${realFolder(site.settings.opentofu[stack].dir, site)}:${output}`,
   complete: (spec, { setting }) => ({ ...spec, opentofu: setting, shell: { ...spec.shell, host: '' } as ShellSpec }),
   findsLogin: 'any',
   load: async () => (await import('./runtime.js')).runtime,

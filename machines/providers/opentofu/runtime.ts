@@ -1,11 +1,13 @@
-import { findHostTool } from '../../../host/primitives/programs.js';
+import { findProgram } from '../../../host/primitives/programs.js';
 import { NoLoginYet } from '../../shells/no-login.js';
 import { createPosixShell } from '../../shells/posix/index.js';
 import type { Runtime } from '../provider.js';
 import { readAddress } from './address.js';
 
 export const runtime: Runtime = {
-  findProgram: (environment) => findHostTool('tofu', environment),
+  findProgram: (environment) => findProgram('tofu', environment),
+  // The doctor looks for it with the settings' stacks.
+  examine: () => [],
   bindLogin: ({ shell }, folder) => shell && { ...shell, ...readAddress(folder) },
   createShell(login, { name }) {
     if (!('host' in login) || login.host !== '') return undefined;

@@ -2,10 +2,13 @@ import { execa } from 'execa';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart, oneLine, printable } from '../../../domain/text/format.js';
-import { environmentFor, findHostTool } from '../../../host/primitives/programs.js';
+import { environmentFor, findProgram } from '../../../host/primitives/programs.js';
+
+export const findPodman = (environment: HostEnvironment): string | undefined =>
+  findProgram('podman', environment, ['/opt/podman/bin']);
 
 export function requirePodman(environment: HostEnvironment): string {
-  const program = findHostTool('podman', environment);
+  const program = findPodman(environment);
   if (program) return program;
   throw new CheckrideError('host', 'podman was not found. Install it, or add it to PATH.');
 }

@@ -28,6 +28,13 @@ export const qemu: Provider<z.infer<typeof setting>> = {
     ((entry.ssh ?? entry.winrm)?.port !== undefined && addressOf(entry) === address),
   // The disk that it names is never written.
   isDisposable: ({ disk }) => disk !== undefined,
+  // From its ui/console.c.
+  noDisplayNotices: [
+    'Guest has not initialized the display (yet).',
+    'Display output is not active.',
+    'This VM has no graphic display device.',
+    'Guest disabled display.',
+  ],
   making: {
     isSource: ({ disk }) => disk !== undefined,
     settingFor: () => setting.parse({}),

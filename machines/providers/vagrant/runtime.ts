@@ -1,16 +1,17 @@
 import { NO_VM } from '../../../domain/machine/host-programs.js';
 import { listedVmOf } from '../../../domain/machine/providers.js';
-import { findHostTool } from '../../../host/primitives/programs.js';
+import { findProgram } from '../../../host/primitives/programs.js';
 import type { Runtime } from '../provider.js';
 import { vagrantMachines } from './discovery.js';
 import { createUnbornDriver } from './driver.js';
 import { readNotes, readVmId } from './marks.js';
 import { takenNames } from './preflight.js';
+import { VAGRANT_FOLDERS } from './program.js';
 import { isAimedAt } from './raw-calls.js';
 import { createVagrantShell } from './shell.js';
 
 export const runtime: Runtime = {
-  findProgram: (environment) => findHostTool('vagrant', environment),
+  findProgram: (environment) => findProgram('vagrant', environment, VAGRANT_FOLDERS),
   preflight: takenNames,
   discover: (search) =>
     search.find('**/[Vv]agrantfile').flatMap((file) => vagrantMachines(search.folder, file, search.notes)),
@@ -28,5 +29,5 @@ export const runtime: Runtime = {
   createDriver: (driver, context) => (listedVmOf({ driver })?.uuid === NO_VM ? createUnbornDriver(context) : undefined),
   createShell: (login, context, { vagrant }) =>
     login.kind === 'vagrant' && vagrant ? createVagrantShell(login, vagrant, context) : undefined,
-  rawCalls: { program: 'vagrant', isAimedAt },
+  rawCalls: { program: 'vagrant', folderVariable: 'VAGRANT_CWD', isAimedAt },
 };

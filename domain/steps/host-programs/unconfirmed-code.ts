@@ -19,7 +19,7 @@ export function questionAbout({ path, sha256, job, from_guest }: UnconfirmedVagr
   return `${path} ${origin}, and Vagrant would run it as code on this host. A person must read it (SHA-256 ${sha256.slice(0, 16)}) and confirm it with "checkride confirm FILE".`;
 }
 
-/** The Vagrantfile about which a step asks, if it does. */
-export function vagrantfileIn(outcome: StepOutcome | undefined): UnconfirmedVagrantfile | undefined {
+/** The code for the host about which a step asks, if it does. */
+export function unconfirmedCodeIn(outcome: StepOutcome | undefined): UnconfirmedVagrantfile | undefined {
   return outcome?.status === 'needs_confirmation' ? (outcome.data?.vagrantfile as UnconfirmedVagrantfile) : undefined;
 }
