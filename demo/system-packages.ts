@@ -47,19 +47,10 @@ async function install(packages: string[], say: (line: string) => void): Promise
   const command = `${sudo}apt-get update && ${sudo}apt-get ${installArguments.join(' ')}`;
   if (!isRoot) await askForSudo(packages, command);
   say(`Installing ${packages.join(', ')}`);
+  const aptGet = ['env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-o', 'DPkg::Lock::Timeout=300'];
+  const [program = '', ...words] = isRoot ? aptGet : ['sudo', ...aptGet];
   const apt = (args: string[]) =>
-    execa(
-      isRoot ? 'env' : 'sudo',
-      [
-        ...(isRoot ? [] : ['env']),
-        'DEBIAN_FRONTEND=noninteractive',
-        'apt-get',
-        '-o',
-        'DPkg::Lock::Timeout=300',
-        ...args,
-      ],
-      { all: true, stdin: 'ignore', reject: false, timeout: INSTALL_TIMEOUT_MS },
-    );
+    execa(program, [...words, ...args], { all: true, stdin: 'ignore', reject: false, timeout: INSTALL_TIMEOUT_MS });
   // One dead third-party source fails the update, and need not stop the install.
   await apt(['update']);
   const result = await apt(installArguments);

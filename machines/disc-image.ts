@@ -3,7 +3,8 @@ import { execa } from 'execa';
 import { CheckrideError } from '../domain/errors.js';
 import type { HostEnvironment } from '../domain/machine/machine.js';
 import { clipStart } from '../domain/text/format.js';
-import { environmentFor, findProgram } from '../host/primitives/programs.js';
+import { unattended } from '../host/primitives/ask-program.js';
+import { findProgram } from '../host/primitives/programs.js';
 import type { Blueprint } from './build-roles.js';
 
 const WRITERS = ['xorrisofs', 'genisoimage', 'mkisofs'];
@@ -24,13 +25,7 @@ export async function writeDisc(
   const escape = (path: string): string => path.replace(/[\\=]/g, '\\$&');
   const grafts = Object.entries(files).map(([name, path]) => `/${escape(name)}=${escape(path)}`);
   const args = ['-quiet', '-f', '-J', '-r', '-V', label, '-o', target, '-graft-points', ...grafts];
-  const result = await execa(program, args, {
-    env: environmentFor(environment),
-    extendEnv: false,
-    stdin: 'ignore',
-    reject: false,
-    cancelSignal: signal,
-  });
+  const result = await execa(program, args, { ...unattended(environment), cancelSignal: signal });
   signal.throwIfAborted();
   if (result.failed)
     throw new CheckrideError('host', `The disc of answer files was not written: ${clipStart(result.stderr, 1000)}`);

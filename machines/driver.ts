@@ -22,7 +22,7 @@ export interface Power {
 export interface Snapshots {
   list(): Promise<Snapshot[]>;
   /** The same list with each one's place. Parents come before their children. */
-  tree?(): Promise<SnapshotNode[]>;
+  tree(): Promise<SnapshotNode[]>;
   /** Includes the memory of a running machine. A name may be taken twice. */
   take(name: string): Promise<Snapshot>;
   /** From any state. The machine runs afterwards if the snapshot has memory, and is off otherwise. */

@@ -17,7 +17,11 @@ export class Machine {
   constructor(
     readonly spec: MachineSpec,
     readonly folder: string,
-    private readonly parts: { driver?: Driver; shell?: Shell; disconnect(): void; read: Machine['read'] },
+    private readonly parts: { driver?: Driver; shell?: Shell },
+    /** Drops every shell connection to it, also those made under its other names. */
+    readonly disconnect: () => void,
+    /** The text in a region of a picture of its screen. */
+    readonly read: (picture: Picture, region: Region) => Promise<Label[]>,
   ) {}
 
   get name(): string {
@@ -49,22 +53,12 @@ export class Machine {
     return this.spec.keyboard ?? 'us';
   }
 
-  /** The text in a region of a picture of its screen. */
-  read(picture: Picture, region: Region): Promise<Label[]> {
-    return this.parts.read(picture, region);
-  }
-
   get epoch(): number {
     return readEpoch(this.folder);
   }
 
   advanceEpoch(): void {
     replaceFile(join(this.folder, 'epoch'), String(this.epoch + 1));
-  }
-
-  /** Drops every shell connection to it, also those made under its other names. */
-  disconnect(): void {
-    this.parts.disconnect();
   }
 
   async state(): Promise<MachineReport['state']> {
@@ -81,7 +75,7 @@ export class Machine {
     const driver = state === 'inaccessible' || state === 'absent' ? undefined : this.parts.driver;
     return {
       state,
-      snapshots: (await (driver?.snapshots?.tree?.() ?? driver?.snapshots?.list())) ?? [],
+      snapshots: (await driver?.snapshots?.tree()) ?? [],
       media: await driver?.media?.list(),
       addresses: state === 'running' ? await driver?.addresses?.() : undefined,
       details: (await driver?.details()) ?? {},

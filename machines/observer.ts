@@ -27,7 +27,7 @@ export function observerOf(machine: Machine): Observer | undefined {
   if (!hasScreen(machine.spec)) return undefined;
   return Object.freeze<Observer>({
     state: () => machine.state(),
-    look: async (maxAgeMs) => (hasScreen(machine.spec) ? Feed.of(machine).recent(machine, maxAgeMs) : undefined),
+    look: (maxAgeMs) => Feed.of(machine).recent(machine, maxAgeMs),
     read: (picture) => machine.read(picture, wholeOf(picture)),
     shoot: (picture) => new DisplayView(machine).shoot(picture),
     async serial() {

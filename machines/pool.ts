@@ -38,7 +38,10 @@ export class MachinePool {
     const fingerprint = JSON.stringify([spec.driver, environment]);
     const wanted = entry.driver?.fingerprint === fingerprint ? undefined : spec.driver;
     const fresh = wanted && firstOf(runtimes, (each) => each.createDriver?.(wanted, context));
-    if (fresh) this.replaceDriver(entry, fingerprint, fresh);
+    if (fresh) {
+      entry.driver?.driver.close().catch(() => undefined);
+      entry.driver = { fingerprint, driver: fresh };
+    }
     const driver = spec.driver && entry.driver?.driver;
 
     let shell: Shell | undefined;
@@ -58,7 +61,7 @@ export class MachinePool {
     }
     const disconnect = (): void => entry.shells.forEach((kept) => kept.disconnect());
     const read: Machine['read'] = (picture, region) => this.reader.read(picture, environment, region);
-    return new Machine(spec, context.folder, { driver, shell, disconnect, read });
+    return new Machine(spec, context.folder, { driver, shell }, disconnect, read);
   }
 
   /** For an onlooker that keeps coming back, which must not replace the driver under another caller each time. */
@@ -73,11 +76,6 @@ export class MachinePool {
       shells.forEach((shell) => shell.disconnect());
       await driver?.driver.close();
     }
-  }
-
-  private replaceDriver(entry: Entry, fingerprint: string, driver: Driver): void {
-    entry.driver?.driver.close().catch(() => undefined);
-    entry.driver = { fingerprint, driver };
   }
 }
 

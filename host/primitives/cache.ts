@@ -1,10 +1,9 @@
 // What takes long to download or build, and is the same for every home.
 import { mkdirSync, mkdtempSync, existsSync, renameSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { holding } from './claims.js';
-import { listIfPresent } from './files.js';
+import { listIfPresent, removeIfPossible } from './files.js';
 
 export function cacheFolder(): string {
   const { CHECKRIDE_CACHE } = process.env;
@@ -27,23 +26,18 @@ export async function ensureCached(
   mkdirSync(attempts, { recursive: true });
   const buildOnce = async (): Promise<void> => {
     if (existsSync(target)) return;
-    for (const leftover of listIfPresent(attempts)) await discard(join(attempts, leftover));
+    for (const leftover of listIfPresent(attempts)) await removeIfPossible(join(attempts, leftover));
     // A folder of its own, because the children of a killed builder may still be writing to theirs.
     const attempt = mkdtempSync(join(attempts, 'a'));
     try {
       await build(attempt);
       renameSync(attempt, target);
     } finally {
-      await discard(attempt);
+      await removeIfPossible(attempt);
     }
   };
   await holding(join(workshop, 'lock'), buildOnce, onWait);
   return target;
-}
-
-/** What cannot be removed now is tried again by the next build. */
-async function discard(folder: string): Promise<void> {
-  await rm(folder, { recursive: true, force: true }).catch(() => undefined);
 }
 
 function platformCacheFolder(): string {

@@ -12,9 +12,10 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf } from '../../domain/errors.js';
@@ -53,6 +54,16 @@ export function listIfPresent(folder: string): string[] {
   return ifPresent(() => readdirSync(folder)) ?? [];
 }
 
+/** The names that have the ending, without it. */
+export function listStems(folder: string, ending: string): string[] {
+  return listIfPresent(folder).flatMap((name) => (name.endsWith(ending) ? name.slice(0, -ending.length) : []));
+}
+
+/** 0 for a file that is absent. */
+export function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
 /** Reads a file that Checkride wrote itself. One that a power cut left empty counts as absent. */
 export function readJson<Value>(path: string): Value | undefined {
   const content = readIfPresent(path);
@@ -66,6 +77,11 @@ export function ifPresent<Value>(read: () => Value): Value | undefined {
     if (codeOf(error) === 'ENOENT') return undefined;
     throw error;
   }
+}
+
+/** For leftovers that the next caller tries again. */
+export async function removeIfPossible(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true }).catch(() => undefined);
 }
 
 export function sha256(content: string | Buffer): string {

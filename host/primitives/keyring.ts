@@ -29,27 +29,17 @@ export class Keyring {
 
   static generate(): string {
     const id = randomBytes(4).toString('hex');
-    return JSON.stringify({
-      v: 1,
-      current: id,
-      keys: { [id]: randomBytes(32).toString('base64') },
-    } satisfies KeyringFile);
+    return fileContent(id, { [id]: randomBytes(32).toString('base64') });
   }
 
   /** Both sets of keys open, and that of `other` seals. It throws if `other` is no keyring. */
   static merge(own: string, other: string): string {
-    const [ours, theirs] = [own, other].map((content) => JSON.parse(content) as KeyringFile) as [
-      KeyringFile,
-      KeyringFile,
-    ];
+    const ours = JSON.parse(own) as KeyringFile;
+    const theirs = JSON.parse(other) as KeyringFile;
     const isKey = (key: unknown): boolean => typeof key === 'string' && Buffer.from(key, 'base64').length === 32;
     if (theirs.v !== 1 || !isKey(theirs.keys[theirs.current]) || !Object.values(theirs.keys).every(isKey))
       throw new Error('it holds no keys');
-    return JSON.stringify({
-      v: 1,
-      current: theirs.current,
-      keys: { ...theirs.keys, ...ours.keys },
-    } satisfies KeyringFile);
+    return fileContent(theirs.current, { ...theirs.keys, ...ours.keys });
   }
 
   /** `purpose` is authenticated, so that what was sealed for one use does not open for another. */
@@ -72,4 +62,8 @@ export class Keyring {
       return undefined;
     }
   }
+}
+
+function fileContent(current: string, keys: KeyringFile['keys']): string {
+  return JSON.stringify({ v: 1, current, keys } satisfies KeyringFile);
 }

@@ -1,6 +1,6 @@
 // The daemons' own logs. Each writes to its standard output, which is a file in the home.
-import { copyFileSync, renameSync, statSync, truncateSync } from 'node:fs';
-import { ifPresent } from './files.js';
+import { copyFileSync, renameSync, truncateSync } from 'node:fs';
+import { ifPresent, sizeOf } from './files.js';
 
 export type Level = 'info' | 'warn' | 'error';
 
@@ -13,7 +13,7 @@ export function log(level: Level, message: string, fields: object = {}): void {
 
 /** Copies and empties the file in place, because its writer holds it open, and Temporal's server never opens it again. */
 export function rotateIfLong(file: string): void {
-  if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) <= LOG_LIMITS.bytes) return;
+  if (sizeOf(file) <= LOG_LIMITS.bytes) return;
   // First, so that a full disk fails here and costs none of the older files.
   copyFileSync(file, `${file}.0`);
   truncateSync(file);

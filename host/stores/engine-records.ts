@@ -11,6 +11,7 @@ export interface SupervisorClaim extends Claim {
   cluster?: string;
 }
 
+/** A process, and the port that it listens on. */
 export interface ServerRecord {
   process: ProcessId;
   port: number;
@@ -19,12 +20,6 @@ export interface ServerRecord {
 export interface WorkerClaim extends Claim {
   /** The Temporal address that it polls. */
   address?: string;
-}
-
-/** Written by a worker once it is polling. */
-export interface EndpointRecord {
-  process: ProcessId;
-  port: number;
 }
 
 export interface StartFailure {
@@ -80,7 +75,8 @@ export class EngineRecords {
     return readJson(this.home.path('run', 'temporal.json'));
   }
 
-  endpoint(): EndpointRecord | undefined {
+  /** Written by a worker once it is polling. */
+  endpoint(): ServerRecord | undefined {
     return readJson(this.home.path('run', 'endpoint.json'));
   }
 
@@ -88,8 +84,7 @@ export class EngineRecords {
     return readJson(this.home.path('run', 'failure.json'));
   }
 
-  write(name: 'temporal', record: ServerRecord): void;
-  write(name: 'endpoint', record: EndpointRecord): void;
+  write(name: 'temporal' | 'endpoint', record: ServerRecord): void;
   write(name: 'failure', record: StartFailure): void;
   write(name: string, record: object): void {
     replaceFile(this.home.path('run', `${name}.json`), JSON.stringify(record), { sync: false });

@@ -1,12 +1,12 @@
 // Golden images, kept in the home under their SHA-256. A file has that name only once its content has been checked.
-import { chmodSync, createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, createReadStream, createWriteStream, existsSync, renameSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { CheckrideError, codeOf, messageOf } from '../../domain/errors.js';
 import type { GoldenImage } from '../../domain/machine/machine.js';
 import { holding } from '../primitives/claims.js';
-import { makePrivateFolder, sha256OfFile, syncFile } from '../primitives/files.js';
+import { makePrivateFolder, sha256OfFile, sizeOf, syncFile } from '../primitives/files.js';
 import type { Home } from './home.js';
 import { abortable, backoff, sleep } from '../primitives/waiting.js';
 
@@ -121,8 +121,4 @@ async function downloadRest(url: string, part: string, fetching: Fetching): Prom
   } finally {
     clearTimeout(timer);
   }
-}
-
-function sizeOf(path: string): number {
-  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }

@@ -1,5 +1,5 @@
 // The projects that have used this home. The engine has no working folder, so this is how the dashboard finds theirs.
-import { listIfPresent, readIfPresent, readJson, replaceFile } from '../primitives/files.js';
+import { listStems, readIfPresent, readJson, replaceFile } from '../primitives/files.js';
 import type { Home } from './home.js';
 import { SecretStore } from './secret-store.js';
 
@@ -17,8 +17,8 @@ export class ProjectBook {
 
   /** The one that was opened last comes first. */
   all(): KnownProject[] {
-    return listIfPresent(this.home.path('projects'))
-      .flatMap((file) => (file.endsWith('.json') ? (this.get(file.slice(0, -'.json'.length)) ?? []) : []))
+    return listStems(this.home.path('projects'), '.json')
+      .flatMap((project) => this.get(project) ?? [])
       .sort((a, b) => b.opened_at - a.opened_at);
   }
 
@@ -37,8 +37,7 @@ export class ProjectBook {
   }
 
   lastJobs(): string[] {
-    const files = listIfPresent(this.home.path('projects')).filter((file) => file.endsWith('.last'));
-    return files.flatMap((file) => this.lastJob(file.slice(0, -'.last'.length)) ?? []);
+    return listStems(this.home.path('projects'), '.last').flatMap((project) => this.lastJob(project) ?? []);
   }
 
   noteJob(project: string, job: string): void {

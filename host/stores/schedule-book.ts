@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import type { NotificationEvent, Webhook } from '../../domain/job/notification.js';
 import type { Run, Schedule } from '../../domain/schedule/schedule.js';
-import { listIfPresent, readJson, replaceFile } from '../primitives/files.js';
+import { listIfPresent, listStems, readJson, replaceFile } from '../primitives/files.js';
 import type { Home } from './home.js';
 import { SecretStore } from './secret-store.js';
 
@@ -91,11 +91,7 @@ export class ScheduleBook {
   }
 
   private get runIds(): string[] {
-    const files = listIfPresent(this.path('runs')).filter((file) => file.endsWith('.json'));
-    return files
-      .map((file) => file.slice(0, -'.json'.length))
-      .sort()
-      .reverse();
+    return listStems(this.path('runs'), '.json').sort().reverse();
   }
 
   private path(...parts: string[]): string {

@@ -4,7 +4,7 @@ import { CheckrideError, messageOf } from '../../domain/errors.js';
 import { PLAN_LIMITS } from '../../domain/plan/limits.js';
 import { decodeText } from '../../domain/text/encoding.js';
 import { formatBytes } from '../../domain/text/format.js';
-import { listIfPresent, readJson, replaceFile } from '../primitives/files.js';
+import { listStems, readJson, replaceFile } from '../primitives/files.js';
 import type { Home } from './home.js';
 
 /** Not a valid name for a secret, so it cannot collide with one. */
@@ -35,8 +35,7 @@ export class SecretStore {
   }
 
   names(): string[] {
-    const files = listIfPresent(this.home.path(...this.folder)).filter((file) => file.endsWith('.sealed'));
-    return files.map((file) => file.slice(0, -'.sealed'.length)).sort();
+    return listStems(this.home.path(...this.folder), '.sealed').sort();
   }
 
   get(name: string): string | undefined {

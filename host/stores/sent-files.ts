@@ -3,7 +3,7 @@ import { appendFileSync, chmodSync, existsSync, renameSync, rmSync, statSync, ut
 import { dirname, join } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
 import type { RemoteInput, RemoteOutput } from '../../domain/fleet/remote-calls.js';
-import { listIfPresent, makePrivateFolder, sha256OfFile } from '../primitives/files.js';
+import { listIfPresent, makePrivateFolder, sha256OfFile, sizeOf } from '../primitives/files.js';
 import type { Home } from './home.js';
 
 const KEPT_MS = { parcels: 30 * 86_400_000, fetched: 86_400_000 };
@@ -27,9 +27,8 @@ export async function receive(home: Home, piece: RemoteInput<'sendFile'>): Promi
   utimesSync(dirname(path), new Date(), new Date());
   const part = `${dirname(path)}.part`;
   if (!existsSync(path)) {
-    const sizeNow = (): number => statSync(part, { throwIfNoEntry: false })?.size ?? 0;
-    if (start === sizeNow()) appendFileSync(part, Buffer.from(piece.base64, 'base64'), { mode: 0o600, flush: true });
-    if (sizeNow() < bytes) return { received: sizeNow() };
+    if (start === sizeOf(part)) appendFileSync(part, Buffer.from(piece.base64, 'base64'), { mode: 0o600, flush: true });
+    if (sizeOf(part) < bytes) return { received: sizeOf(part) };
     const isWhole = (await sha256OfFile(part)) === sha256;
     if (isWhole) renameSync(part, path);
     else rmSync(part, { force: true });

@@ -86,9 +86,8 @@ class Broadcast {
 async function encode(picture: Picture | undefined, size: ScreenSize): Promise<LiveScreen> {
   if (!picture) return {};
   const { width, height, rgb } = picture;
-  const jpeg = await (
-    await imaging()
-  )(rgb, { raw: { width, height, channels: 3 } })
+  const sharp = await imaging();
+  const jpeg = await sharp(rgb, { raw: { width, height, channels: 3 } })
     .resize({ width: WIDTHS[size], withoutEnlargement: true })
     .jpeg({ quality: 88, chromaSubsampling: '4:4:4' })
     .toBuffer();

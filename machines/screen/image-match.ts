@@ -77,9 +77,8 @@ export async function findImage(
     return (origin, limit) => countDifferences(picture.rgb, origin, theirs, rgba, own, limit);
   };
   // A few pixels of each kind rule out nearly every place.
-  const probes = [detail, background].map((indexes) => comparer(spread(indexes)));
+  const [inDetail, inBackground] = [comparer(spread(detail)), comparer(spread(background))];
   const probeLimit = Math.min(allowed, 2 + Math.ceil(2 * PROBES * (1 - threshold)));
-  const [inDetail, inBackground] = probes as [(typeof probes)[0], (typeof probes)[0]];
   const inAll = comparer([...detail, ...background]);
 
   const mayMatchAt = rowsWorthSearching(picture, height, earlier);

@@ -1,8 +1,8 @@
 // The serial port's log, by byte cursor. It is a file on the host, so it can be read after the VM has gone.
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { CheckrideError } from '../../domain/errors.js';
-import { ifPresent, readJson, replaceFile } from '../../host/primitives/files.js';
+import { ifPresent, readJson, replaceFile, sizeOf } from '../../host/primitives/files.js';
 import type { Machine } from '../machine.js';
 
 export interface SerialChunk {
@@ -46,8 +46,4 @@ export function readSerial(path: string, cursor: number, limit: number): SerialC
   } finally {
     closeSync(descriptor);
   }
-}
-
-function sizeOf(path: string): number {
-  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }

@@ -63,9 +63,8 @@ async function enlarge(piece: Picture): Promise<Size & { grey: Buffer; scale: nu
   const scale = scaleOf(piece);
   const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
   const shades = ink.map((value) => 255 - (value * 255) / darkest);
-  const grey = await (
-    await imaging()
-  )(shades, { raw: { width, height, channels: 1 } })
+  const sharp = await imaging();
+  const grey = await sharp(shades, { raw: { width, height, channels: 1 } })
     .resize(size.width, size.height, { fit: 'fill', kernel: 'cubic' })
     .toColourspace('b-w')
     .raw()

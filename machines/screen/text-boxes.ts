@@ -1,6 +1,6 @@
 // Finds where a screen may have text. Tesseract's own layout analysis is made for paper: it loses a button's label in
 // its border, and light text beside dark. Text is a run of upright strokes, whatever its colours.
-import { around, type Region } from '../../domain/screen/frame.js';
+import { around, wholeOf, type Region } from '../../domain/screen/frame.js';
 import { colourAt, contrast, type Picture } from './picture.js';
 
 const EDGE = 48;
@@ -15,8 +15,7 @@ const LETTER_GAP = 6;
 export function findTextBoxes(picture: Picture): Region[] {
   const edges = uprightEdges(picture);
   eraseBorders(edges, picture);
-  const whole = { x: 0, y: 0, width: picture.width, height: picture.height };
-  const blobs = blobsIn(edges, picture.width, whole, EDGE).flatMap((blob) =>
+  const blobs = blobsIn(edges, picture.width, wholeOf(picture), EDGE).flatMap((blob) =>
     blob.height <= TALLEST ? [blob] : blobsIn(edges, picture.width, blob, SHARP_EDGE),
   );
   return joinNeighbours(blobs).filter(({ width, height }) => height >= SHORTEST && width > 3);

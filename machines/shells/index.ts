@@ -2,6 +2,7 @@ import { CheckrideError } from '../../domain/errors.js';
 import type { SshSpec, WinRmSpec } from '../../domain/machine/machine.js';
 import type { DriverContext } from '../context.js';
 import type { Driver } from '../driver.js';
+import { SSH_PORT } from '../providers/login-address.js';
 import type { Shell } from '../shell.js';
 import { createPosixShell } from './posix/index.js';
 import { createPowerShellShell } from './powershell/index.js';
@@ -14,8 +15,6 @@ export interface ShellContext extends DriverContext {
   driver(): Driver | undefined;
 }
 
-const SSH_PORT = 22;
-
 export function createShell(spec: SshSpec | WinRmSpec, context: ShellContext): Shell {
   const password = spec.password && context.reveal(spec.password);
   const windows = { machine: context.name, password, isDuplex: true };
@@ -27,7 +26,7 @@ export function createShell(spec: SshSpec | WinRmSpec, context: ShellContext): S
     machine: context.name,
     folder: context.folder,
     host: spec.host,
-    port: async () => spec.port ?? (await forwardedPort(SSH_PORT, context)),
+    port: async () => spec.port ?? (await forwardedSshPort(context)),
     user: context.reveal(spec.user),
     key: spec.key,
     password,
@@ -37,8 +36,8 @@ export function createShell(spec: SshSpec | WinRmSpec, context: ShellContext): S
   return spec.os === 'windows' ? createPowerShellShell(transport, windows) : createPosixShell(transport, context.name);
 }
 
-async function forwardedPort(guestPort: number, context: ShellContext): Promise<number> {
-  const port = await context.driver()?.forwardedPort?.(guestPort);
+async function forwardedSshPort(context: ShellContext): Promise<number> {
+  const port = await context.driver()?.forwardedPort?.(SSH_PORT);
   if (port === undefined) throw new CheckrideError('unreachable', `${context.name} is not running.`);
   return port;
 }

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment, QemuSpec } from '../../../domain/machine/machine.js';
-import { environmentFor } from '../../../host/primitives/programs.js';
+import { unattended } from '../../../host/primitives/ask-program.js';
 import { findQemu } from './programs.js';
 
 export type Accelerator = Exclude<QemuSpec['accel'], 'auto'>;
@@ -31,14 +31,7 @@ async function probe(qemu: string, environment: HostEnvironment): Promise<Accele
     execa(
       qemu,
       ['-accel', accelerator, '-nodefaults', '-display', 'none', '-m', '16', '-no-reboot', '-boot', 'reboot-timeout=0'],
-      {
-        env: environmentFor(environment),
-        extendEnv: false,
-        stdio: 'ignore',
-        reject: false,
-        timeout,
-        killSignal: 'SIGKILL',
-      },
+      { ...unattended(environment), stdout: 'ignore', stderr: 'ignore', timeout, killSignal: 'SIGKILL' },
     );
   const hardware = NATIVE[process.platform] ?? 'kvm';
   const emulated = await runFirmware('tcg', 20_000);

@@ -1,6 +1,7 @@
 // The virtual hardware. Files are named relative to the machine's folder, where QEMU runs.
 import type { QemuSpec, SharedFolder } from '../../../domain/machine/machine.js';
 import { LOOPBACK } from '../../../host/primitives/ports.js';
+import { SSH_PORT } from '../login-address.js';
 import type { Accelerator } from './accelerator.js';
 import { monitorArguments } from './loopback.js';
 import { socketOf, type Card, type Ports } from './networks.js';
@@ -12,7 +13,6 @@ export const QMP_SOCKET = 'qmp.sock';
 export const VNC_SOCKET = 'vnc.sock';
 export const SERIAL_LOG = 'serial.log';
 export const FIRMWARE_LOG = 'firmware.log';
-export const SSH_PORT = 22;
 export const AUDIO_BACKEND = 'audio';
 
 /** What must be the same when a snapshot's memory is loaded as when it was saved. */
@@ -81,22 +81,11 @@ function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Ha
     uefi
       ? ['-drive', `${flash}raw,readonly=on,file=${escape(uefi)}`, '-drive', `${flash}qcow2,file=${UEFI_VARIABLES}`]
       : [],
-    tpm
-      ? [
-          '-chardev',
-          `socket,id=swtpm,path=${TPM_SOCKET}`,
-          '-tpmdev',
-          'emulator,id=tpm,chardev=swtpm',
-          '-device',
-          'tpm-tis,tpmdev=tpm',
-        ]
-      : [],
+    tpm ? TPM : [],
     // A blank disk does not boot, so an installer's disc starts once and the installed system ever after.
     ...media.map((file, index) => [
-      ...[
-        '-drive',
-        `id=disc${index + 1},if=none,media=cdrom${file === null ? '' : `,format=raw,file=${escape(file)}`}`,
-      ],
+      '-drive',
+      `id=disc${index + 1},if=none,media=cdrom${file === null ? '' : `,format=raw,file=${escape(file)}`}`,
       ...['-device', `ide-cd,id=drive${index + 1},drive=disc${index + 1},bus=sata.${index + 1},bootindex=${index + 1}`],
     ]),
     ...cards.map((card, index) => [
@@ -107,10 +96,8 @@ function extrasOf({ uefi, tpm, media = [], cards = [], shared_folders = [] }: Ha
       ...['-device', `e1000,netdev=card${index},mac=${card.mac},romfile=`],
     ]),
     ...shared_folders.map(({ name, path, read_only }, index) => [
-      ...[
-        '-fsdev',
-        `local,id=share${index},security_model=mapped-xattr,readonly=${read_only ? 'on' : 'off'},path=${escape(path)}`,
-      ],
+      '-fsdev',
+      `local,id=share${index},security_model=mapped-xattr,readonly=${read_only ? 'on' : 'off'},path=${escape(path)}`,
       ...['-device', `virtio-9p-pci,fsdev=share${index},mount_tag=${escape(name)}`],
     ]),
   ].flat();
@@ -129,6 +116,11 @@ function escape(value: string): string {
 const UNIX_SOCKETS = [
   ...['-qmp', `unix:${QMP_SOCKET},server=on,wait=off`],
   ...['-vnc', `unix:${VNC_SOCKET},key-delay-ms=0,lock-key-sync=off`],
+];
+
+const TPM = [
+  ...['-chardev', `socket,id=swtpm,path=${TPM_SOCKET}`, '-tpmdev', 'emulator,id=tpm,chardev=swtpm'],
+  ...['-device', 'tpm-tis,tpmdev=tpm'],
 ];
 
 const MOST_TRANSLATED_MIB = 256;

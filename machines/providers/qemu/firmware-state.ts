@@ -1,8 +1,7 @@
 // What a machine remembers outside its disk: UEFI variables and the TPM. Both follow its snapshots and its clones.
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { DriverContext } from '../../context.js';
-import type { ImageInfo } from './overlay.js';
+import type { QemuMachine } from './machine.js';
 import { qemuImg } from './programs.js';
 import { TPM_STATE } from './tpm.js';
 import { UEFI_VARIABLES } from './uefi.js';
@@ -15,13 +14,12 @@ export interface FirmwareState {
   copyTo(folder: string, snapshot?: { id: string; tag: string }): Promise<void>;
 }
 
-export function firmwareState({ context }: { context: DriverContext }): FirmwareState {
+export function firmwareState({ context, overlay }: QemuMachine): FirmwareState {
   const variables = join(context.folder, UEFI_VARIABLES);
   const tpmOf = (id?: string): string => join(context.folder, id ? `snapshots/${id}.tpm` : TPM_STATE);
   const holds = async (tag?: string): Promise<boolean> => {
     if (tag === undefined || !existsSync(variables)) return false;
-    const info = JSON.parse(await qemuImg(context, ['info', '-U', '--output=json', variables])) as ImageInfo;
-    return info.snapshots?.some(({ name }) => name === tag) ?? false;
+    return (await overlay.info(variables)).snapshots?.some(({ name }) => name === tag) ?? false;
   };
   return {
     async save(id, tag) {

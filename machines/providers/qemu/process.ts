@@ -34,6 +34,7 @@ const PORT_ATTEMPTS = 3;
 const PORT_TAKEN = /Failed to (bind socket|find an available port)/;
 const QUIT_GRACE_MS = 20_000;
 const KILL_TIMEOUT_MS = 60_000;
+const BRISKLY = { firstPauseMs: 10, longestPauseMs: 100 };
 
 export class QemuProcess {
   readonly qmp: QmpClient;
@@ -70,7 +71,7 @@ export class QemuProcess {
         throw error;
       }
     };
-    return (await pollUntil(ask, { forMs, firstPauseMs: 10, longestPauseMs: 100 })) ?? 'busy';
+    return (await pollUntil(ask, { forMs, ...BRISKLY })) ?? 'busy';
   }
 
   /** Returns when QEMU answers. */
@@ -112,18 +113,14 @@ export class QemuProcess {
 
   /** The run, once its process is QEMU itself. */
   private async started(): Promise<Run | undefined> {
-    await pollUntil(() => !this.current()?.isStarter, {
-      forMs: KILL_TIMEOUT_MS,
-      firstPauseMs: 10,
-      longestPauseMs: 100,
-    });
+    await pollUntil(() => !this.current()?.isStarter, { forMs: KILL_TIMEOUT_MS, ...BRISKLY });
     return this.current();
   }
 
   /** Windows has no SIGTERM, only the kill. */
   private async quit({ process: qemu }: Run): Promise<void> {
     void this.qmp.call('quit').catch(() => undefined);
-    await pollUntil(() => !isAlive(qemu), { forMs: QUIT_GRACE_MS, firstPauseMs: 10, longestPauseMs: 100 });
+    await pollUntil(() => !isAlive(qemu), { forMs: QUIT_GRACE_MS, ...BRISKLY });
     await terminate(qemu, 0);
   }
 

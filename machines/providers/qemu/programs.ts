@@ -3,7 +3,8 @@ import { execa } from 'execa';
 import { CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart } from '../../../domain/text/format.js';
-import { environmentFor, findProgram } from '../../../host/primitives/programs.js';
+import { unattended } from '../../../host/primitives/ask-program.js';
+import { findProgram } from '../../../host/primitives/programs.js';
 import type { DriverContext } from '../../context.js';
 
 const USUAL_FOLDERS =
@@ -33,11 +34,8 @@ export async function qemuImg(
 ): Promise<string> {
   const [timeout, cancelSignal] = typeof limit === 'number' ? [limit, undefined] : [0, limit];
   const result = await execa(findQemu('qemu-img', context.environment), args, {
+    ...unattended(context.environment),
     cwd: context.folder,
-    env: environmentFor(context.environment),
-    extendEnv: false,
-    stdin: 'ignore',
-    reject: false,
     timeout,
     cancelSignal,
   });

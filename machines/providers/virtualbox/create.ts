@@ -9,6 +9,7 @@ import { makePrivateFolder, replaceFile } from '../../../host/primitives/files.j
 import { freePort } from '../../../host/primitives/ports.js';
 import type { Blueprint, Origin } from '../../build-roles.js';
 import type { DriverContext } from '../../context.js';
+import { quote } from '../../shells/posix/words.js';
 import { requireStill } from '../existence-rules.js';
 import { OWN_PREFIX } from '../own-names.js';
 import { CARD, configureVirtualBox, sharesOf } from './configure.js';
@@ -154,7 +155,6 @@ async function furnish(draft: VirtualBoxVm, { firmware, tpm, equipment, login }:
 /** A VISO is a list of files that VirtualBox shows as a disc. */
 function writeAnswers(vmFolder: string, { label, files }: NonNullable<Blueprint['answers']>): string {
   const folder = makePrivateFolder(join(vmFolder, 'answers'));
-  const quote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
   const lines = Object.entries(files).map(([name, path]) => {
     copyFileSync(path, join(folder, name));
     return quote(`/${name}=${join(folder, name)}`);

@@ -5,7 +5,6 @@ import { formatBytes, plural } from '../../../domain/text/format.js';
 import { withScratchFolder } from '../../../host/primitives/scratch.js';
 import { readCore } from '../../debug/core-file.js';
 import type { Debugger } from '../../debug/role.js';
-import { patiently } from './vboxmanage.js';
 import { LONG_CALL_MS, type VirtualBoxVm } from './vm.js';
 
 const REGISTERS = `rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip rflags
@@ -14,8 +13,7 @@ const MIB = 1024 * 1024;
 
 export function virtualBoxDebugger(vm: VirtualBoxVm): Debugger {
   const { name, folder } = vm.context;
-  const control = (args: string[], verb: string): Promise<string> =>
-    patiently(() => vm.run(['controlvm', vm.uuid, ...args], verb));
+  const control = (args: string[], verb: string): Promise<string> => vm.change(['controlvm', vm.uuid, ...args], verb);
   return {
     async registers(cpu) {
       const count = Number((await vm.look()).values.get('cpus'));
@@ -50,7 +48,7 @@ export function virtualBoxDebugger(vm: VirtualBoxVm): Debugger {
         if ((values.get(`nic${adapter}`) ?? 'none') === 'none') return;
         const verb = 'end the packet capture of';
         if (state === 'running' || state === 'paused') await control([`nictrace${adapter}`, 'off'], verb);
-        else await patiently(() => vm.run(['modifyvm', vm.uuid, `--nictrace${adapter}`, 'off'], verb));
+        else await vm.change(['modifyvm', vm.uuid, `--nictrace${adapter}`, 'off'], verb);
       },
     }),
     audio() {

@@ -2,7 +2,6 @@
 import { CheckrideError } from '../../../domain/errors.js';
 import type { VideoRecorder } from '../../driver.js';
 import { notRunning } from '../console-rules.js';
-import { patiently } from './vboxmanage.js';
 import type { VirtualBoxVm } from './vm.js';
 
 // Stopping is known to hang.
@@ -10,7 +9,7 @@ const CALL = { timeoutMs: 15_000 };
 
 export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
   const control = (verb: string, ...words: string[]): Promise<string> =>
-    patiently(() => vm.run(['controlvm', vm.uuid, 'recording', ...words], `${verb} the recorder of`, CALL));
+    vm.change(['controlvm', vm.uuid, 'recording', ...words], `${verb} the recorder of`, CALL);
   const setUp = async ({ file, size }: Record<string, string | undefined>): Promise<void> => {
     if (file) await control('set up', 'filename', file);
     // The usage says WIDTHxHEIGHT, but only two words are taken.
@@ -21,9 +20,7 @@ export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
     if (state !== 'running' && state !== 'paused') {
       const { file, size } = previous;
       const settings = [...(file ? ['--recording-file', file] : []), ...(size ? ['--recording-video-res', size] : [])];
-      await patiently(() =>
-        vm.run(['modifyvm', vm.uuid, '--recording', 'off', ...settings], 'stop the recorder of', CALL),
-      );
+      await vm.change(['modifyvm', vm.uuid, '--recording', 'off', ...settings], 'stop the recorder of', CALL);
       return;
     }
     if (values.get('recording_enabled') === 'on') {

@@ -20,7 +20,7 @@ export function virtualBoxSnapshots(vm: VirtualBoxVm): Snapshots {
 }
 
 async function snapshotsOf(seen: Sighting): Promise<Snapshot[]> {
-  return snapshotsInSettings(await settingsOf(seen))?.map(({ id, name }) => ({ id, name })) ?? seen.printedSnapshots;
+  return (await treeOf(seen)).map(({ id, name }) => ({ id, name }));
 }
 
 async function treeOf(seen: Sighting): Promise<SnapshotNode[]> {

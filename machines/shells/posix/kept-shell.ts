@@ -5,6 +5,7 @@ import { CheckrideError } from '../../../domain/errors.js';
 import { abortable, within } from '../../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exit, type Transport } from '../transport.js';
 
+export const LONGEST_REPLY = 16 * 1024 * 1024;
 const IDLE_MS = 30_000;
 const TURN_MS = 250;
 
@@ -18,7 +19,6 @@ export class KeptShell {
   constructor(
     private readonly transport: Transport,
     private readonly machine: string,
-    private readonly longestReply: number,
   ) {}
 
   /** Runs nothing, and returns nothing, if the shell stays busy with another script. */
@@ -33,7 +33,7 @@ export class KeptShell {
   private async run(script: string, signal: AbortSignal): Promise<Answer> {
     signal.throwIfAborted();
     clearTimeout(this.idle);
-    const session = this.session?.isOpen ? this.session : new Session(this.transport, this.machine, this.longestReply);
+    const session = this.session?.isOpen ? this.session : new Session(this.transport, this.machine);
     this.session = session;
     try {
       const answer = await abortable(session.ask(script), signal);
@@ -58,7 +58,6 @@ class Session {
   constructor(
     transport: Transport,
     private readonly machine: string,
-    private readonly longestReply: number,
   ) {
     const output = new Writable({ write: (chunk: Buffer, _, done) => done(void this.receive?.(chunk)) });
     transport.exec('sh -s', { input: this.input, output, signal: this.ended.signal }).then(
@@ -79,7 +78,7 @@ class Session {
       let [size, tail] = [0, ''];
       this.receive = (chunk) => {
         chunks.push(chunk);
-        if ((size += chunk.length) > this.longestReply)
+        if ((size += chunk.length) > LONGEST_REPLY)
           return reject(new CheckrideError('machine', `The answer of ${this.machine} was too long.`));
         const seen = tail + chunk.toString('latin1');
         tail = seen.slice(-end.length);

@@ -6,7 +6,7 @@ import { Readable, Writable } from 'node:stream';
 import { CheckrideError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/text/format.js';
 import type { Exit, Transport } from '../transport.js';
-import { KeptShell } from './kept-shell.js';
+import { KeptShell, LONGEST_REPLY } from './kept-shell.js';
 
 export interface Invocation {
   /** Completes "Could not …". */
@@ -15,7 +15,6 @@ export interface Invocation {
   elevated?: boolean;
 }
 
-const LONGEST_REPLY = 16 * 1024 * 1024;
 // A login may start elsewhere, and a relative path must mean the folder in which commands run.
 const GO_HOME = 'cd "$home" 2>/dev/null || cd /\n';
 const FIXES = [
@@ -102,7 +101,7 @@ export class ScriptRunner {
     await Promise.race([new Promise((resolve) => output.end(resolve)), failed]);
     if (exit.code === 0 && noise) throw this.failure(invocation, { code: 0, stderr: 'its login did not run "sh"' });
     if (exit.code !== 0) throw this.failure(invocation, exit);
-    if (this.transport.keepsSessions) this.kept ??= new KeptShell(this.transport, this.machine, LONGEST_REPLY);
+    if (this.transport.keepsSessions) this.kept ??= new KeptShell(this.transport, this.machine);
   }
 
   /** Appends `content` to a file. Its path is the first line of input, which `read` takes without reading ahead. */

@@ -3,21 +3,14 @@ import { hasReason } from './errors.js';
 import { parseXml, type Element } from './xml.js';
 
 const HEADER = /#< CLIXML\r?\n?/g;
-const [OPENING, CLOSING] = ['<Objs ', '</Objs>'];
+// One that was cut short runs to the end, so that the text is searched only once.
+const DOCUMENT = /<Objs [^]*?(<\/Objs>|$)/g;
 
 /** The text that a person would have seen. Progress records are dropped; what is not CLIXML is kept as it is. */
 export function decodeClixml(stderr: string): string {
-  let rest = stderr.replace(HEADER, '');
-  if (rest === stderr) return stderr;
-  let text = '';
-  for (;;) {
-    const start = rest.indexOf(OPENING);
-    const closing = start < 0 ? -1 : rest.indexOf(CLOSING, start);
-    if (closing < 0) return text + rest;
-    const end = closing + CLOSING.length;
-    text += rest.slice(0, start) + decodeDocument(rest.slice(start, end));
-    rest = rest.slice(end);
-  }
+  const text = stderr.replace(HEADER, '');
+  if (text === stderr) return stderr;
+  return text.replace(DOCUMENT, (xml, closing: string) => (closing ? decodeDocument(xml) : xml));
 }
 
 function decodeDocument(xml: string): string {

@@ -1,4 +1,4 @@
-// A WinRM client. This folder imports nothing from the rest of the project.
+// A WinRM client.
 import { decode as decodeBytes } from '../../../domain/text/encoding.js';
 import { decodeClixml } from './clixml.js';
 import { RemoteProcess } from './remote-process.js';

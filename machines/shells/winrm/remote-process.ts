@@ -1,5 +1,5 @@
 // One command in a shell of its own. Windows ends the command, and all that it started, with the shell.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { abortAfter, sleep } from '../../../host/primitives/waiting.js';
 import { FAULTS, isFault, WinRmError } from './errors.js';
 import type { Session } from './session.js';
 import { readCommandId, readReceived, readShellId, SHELL, type Received, type Request } from './soap.js';
@@ -77,8 +77,7 @@ export class RemoteProcess {
 
   /** Never fails: a shell that cannot be deleted is gone already, or will time out. */
   async close(): Promise<void> {
-    // eslint-disable-next-line no-restricted-properties -- this folder stands alone, and joins no signals
-    const signal = AbortSignal.timeout(CLEAN_UP_MS);
+    const signal = abortAfter(CLEAN_UP_MS);
     const body = `<rsp:Signal ${this.selector}><rsp:Code>${SHELL}/signal/terminate</rsp:Code></rsp:Signal>`;
     if (this.commandId) await this.request({ action: 'Signal', body }, signal).catch(() => undefined);
     await this.request({ action: 'Delete' }, signal).catch(() => undefined);
@@ -95,7 +94,7 @@ export class RemoteProcess {
         // The input is queued although the command was slow to read it.
         if (isFault(error, FAULTS.timedOut)) return;
         if (attempt === TRIES || !isFault(error, FAULTS.busy)) throw error;
-        await sleep(BUSY_PAUSE_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
+        await sleep(BUSY_PAUSE_MS, signal);
       }
     }
   }
