@@ -11,54 +11,44 @@ type Attempt = Pick<Info, 'attempt' | 'scheduledTimestampMs'>;
 /** The longest that a host which is cut off from Temporal goes on beginning steps. */
 const WINDOW_MS = 30_000;
 
-export class CommandBatches {
-  /** The first operation of each batch that Temporal has tried again. It no longer listens to the first attempt. */
-  private readonly retried = new WeakMap<JobRuntime, Set<string | undefined>>();
+/** The first operation of each batch that Temporal has tried again. It no longer listens to the first attempt. */
+const retried = new WeakMap<JobRuntime, Set<string | undefined>>();
 
-  constructor(
-    private readonly jobs: JobRuntimes,
-    private readonly executions: Executions,
-  ) {}
+/** Returns the outcomes of the first step, and of every other that any attempt has begun. */
+export function runCommandBatch(
+  jobs: JobRuntimes,
+  executions: Executions,
+  commandBatch: CommandBatch,
+  attempt: Attempt,
+): Promise<StepOutcome[]> {
+  const { requests, stop } = commandBatch;
+  return executions.inSeries(commandBatch.job, (terminated) =>
+    jobs.use(commandBatch.job, async (job) => {
+      const mayBegin = leaveToBegin(job, commandBatch, attempt);
+      const outcomes: StepOutcome[] = [];
+      for (const [at, request] of requests.entries()) {
+        const isBegun = job.recorder.has(`${request.op}/started`) || executions.isRunning(request);
+        // A stop goes on to the first step that has not ended. Its record keeps a late attempt from beginning that step.
+        if (at > 0 && !isBegun && !stop && !mayBegin()) break;
+        const outcome = await executions.run({ ...request, stop });
+        outcomes.push(outcome);
+        if (outcome.status !== 'ok' || outcome.saved || terminated.aborted) break;
+      }
+      return outcomes;
+    }),
+  );
+}
 
-  /** Returns the outcomes of the first step, and of every other that any attempt has begun. */
-  run(commandBatch: CommandBatch, attempt: Attempt): Promise<StepOutcome[]> {
-    return this.executions.inSeries(commandBatch.job, (terminated) =>
-      this.jobs.use(commandBatch.job, (job) => this.runOn(job, commandBatch, attempt, terminated)),
-    );
-  }
-
-  private async runOn(
-    job: JobRuntime,
-    commandBatch: CommandBatch,
-    attempt: Attempt,
-    terminated: AbortSignal,
-  ): Promise<StepOutcome[]> {
-    const { requests, stop } = commandBatch;
-    const mayBegin = this.leaveToBegin(job, commandBatch, attempt);
-    const outcomes: StepOutcome[] = [];
-    for (const [at, request] of requests.entries()) {
-      const isBegun = job.recorder.has(`${request.op}/started`) || this.executions.isRunning(request);
-      // A stop goes on to the first step that has not ended. Its record keeps a late attempt from beginning that step.
-      if (at > 0 && !isBegun && !stop && !mayBegin()) break;
-      const outcome = await this.executions.run({ ...request, stop });
-      outcomes.push(outcome);
-      if (outcome.status !== 'ok' || outcome.saved || terminated.aborted) break;
-    }
-    return outcomes;
-  }
-
-  private leaveToBegin(job: JobRuntime, { requests, entries }: CommandBatch, info: Attempt): () => boolean {
-    const [{ recorder }, first] = [job, requests[0]?.op];
-    const retried = this.retried.get(job) ?? new Set();
-    if (info.attempt > 1) this.retried.set(job, retried.add(first));
-    // While no worker was there, a pause or a cancel may have come that the workflow has yet to see.
-    const predatesWorker = info.scheduledTimestampMs < performance.timeOrigin;
-    const endsAt = predatesWorker ? 0 : Math.min(info.scheduledTimestampMs, Date.now()) + WINDOW_MS;
-    return () =>
-      Date.now() < endsAt &&
-      !this.retried.get(job)?.has(first) &&
-      // A pause, a takeover or a block changes the job's phase, which is on record before its sender is answered.
-      !recorder.has(outboxId(entries + 1)) &&
-      recorder.summary.watch.alarms.length === 0;
-  }
+function leaveToBegin(job: JobRuntime, { requests, entries }: CommandBatch, info: Attempt): () => boolean {
+  const [{ recorder }, first] = [job, requests[0]?.op];
+  if (info.attempt > 1) retried.set(job, new Set(retried.get(job)).add(first));
+  // While no worker was there, a pause or a cancel may have come that the workflow has yet to see.
+  const predatesWorker = info.scheduledTimestampMs < performance.timeOrigin;
+  const endsAt = predatesWorker ? 0 : Math.min(info.scheduledTimestampMs, Date.now()) + WINDOW_MS;
+  return () =>
+    Date.now() < endsAt &&
+    !retried.get(job)?.has(first) &&
+    // A pause, a takeover or a block changes the job's phase, which is on record before its sender is answered.
+    !recorder.has(outboxId(entries + 1)) &&
+    recorder.summary.watch.alarms.length === 0;
 }

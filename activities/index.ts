@@ -15,21 +15,16 @@ import type { JobRuntimes } from './job-runtimes.js';
 import { abandon, createLeaseActivities, type LeaseActivities, type LeaseClient } from './lease-activities.js';
 import { createNotifyActivities, type NotifyActivities } from './notify.js';
 import { createPilotActivities, type PilotActivities } from './pilot/index.js';
-import { createPreflightActivities, type PreflightActivities } from './preflight/index.js';
-import { createReplayActivities, type ReplayActivities } from './replay/index.js';
 import { recordJobs } from './screen/record-jobs.js';
 import { PROVIDER_HOOKS } from './steps/provider-hooks.js';
-import { createRetryActivities, type RetryActivities, type Starter } from './unattended/retry.js';
+import type { Starter } from './unattended/retry.js';
 import { wakeWatchdogs } from './watchdog/wake.js';
 
 export type Activities = JobActivities &
   ChildActivities &
   LeaseActivities &
   PilotActivities &
-  ReplayActivities &
-  PreflightActivities &
   NotifyActivities &
-  RetryActivities &
   ScheduleActivities &
   FleetActivities &
   InspectorActivities;
@@ -52,21 +47,18 @@ export function createActivities(
   const executions = new Executions(jobs);
   void wakeWatchdogs(home, jobs, client);
   const activities: Record<keyof Activities, Activity> = {
-    ...createJobActivities(home, jobs, executions),
+    ...createJobActivities(home, jobs, executions, client),
     ...createLeaseActivities(home, jobs, executions, client),
     ...createChildActivities(home, jobs, { abandon: (job) => abandon(jobs, executions, client, job), copyFrom }),
     ...createCapacityActivities(home, client),
     runErrand,
     ...createNotifyActivities(home, jobs),
     ...schedules,
-    ...createRetryActivities(jobs, client),
     ...createInspectorActivities(home, {
       screenshot: (input) => createReads(pool).screenshot(input),
       describe: (job) => client.describe(job),
       listRunning: (waitMs) => client.listRunning(waitMs),
     }),
-    ...createPreflightActivities(jobs),
-    ...createReplayActivities(jobs),
     ...createPilotActivities(jobs, executions),
   };
   return Object.fromEntries(Object.entries(activities).map(([name, activity]) => [name, attended(activity)]));

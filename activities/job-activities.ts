@@ -6,11 +6,13 @@ import { scopeOf, type CommandBatch, type JobEnding, type JobSpec, type StepRequ
 import type { StepOutcome } from '../domain/job/outcome.js';
 import { ownSteps } from '../domain/plan/plan.js';
 import type { Home } from '../host/stores/home.js';
-import { CommandBatches } from './command-batch.js';
+import { runCommandBatch } from './command-batch.js';
 import type { Executions } from './executions.js';
 import type { JobRuntimes } from './job-runtimes.js';
+import { preflight } from './preflight/index.js';
 import { hashLargeFiles } from './steps/files/fixed-files.js';
 import { removeLeftovers } from './steps/machines/ephemeral.js';
+import { retryJob, type Starter } from './unattended/retry.js';
 
 export interface Entry {
   id: string;
@@ -20,13 +22,19 @@ export interface Entry {
 export interface JobActivities {
   openJob: (spec: JobSpec) => Promise<void>;
   record: (input: { job: string; entries: Entry[] }) => Promise<void>;
+  preflight: (input: { job: string }) => Promise<{ findings: string[] }>;
   performStep: (request: StepRequest) => Promise<StepOutcome>;
   performStretch: (commandBatch: CommandBatch) => Promise<StepOutcome[]>;
+  retryJob: (request: { job: string; next: string; created_at: number }) => Promise<{ retried: boolean }>;
   closeJob: (input: { job: string; ending: JobEnding }) => Promise<void>;
 }
 
-export function createJobActivities(home: Home, jobs: JobRuntimes, executions: Executions): JobActivities {
-  const commandBatches = new CommandBatches(jobs, executions);
+export function createJobActivities(
+  home: Home,
+  jobs: JobRuntimes,
+  executions: Executions,
+  starter: Starter,
+): JobActivities {
   return {
     openJob: async (spec) => {
       const { id, plan, project, actor, role } = spec;
@@ -59,8 +67,10 @@ export function createJobActivities(home: Home, jobs: JobRuntimes, executions: E
         }
         return recorder.sync();
       }),
+    preflight: ({ job }) => jobs.use(job, preflight),
     performStep: (request) => executions.run(request),
-    performStretch: (commandBatch) => commandBatches.run(commandBatch, activityInfo()),
+    performStretch: (commandBatch) => runCommandBatch(jobs, executions, commandBatch, activityInfo()),
+    retryJob: (request) => jobs.use(request.job, (runtime) => retryJob(runtime, starter, request)),
     closeJob: ({ job, ending }) =>
       jobs.use(job, async (runtime) => {
         // So that the verdict finds them gone. What fails here is the lease's to try again.

@@ -42,9 +42,7 @@ export class JobRuntime {
   }
 
   machine(name: string | undefined): Machine {
-    const reveal = (template: string): string =>
-      renderTemplate(template, (reference) => this.secrets.reveal(reference.name));
-    return this.pool.get(this.machineSpec(name), this.spec.site.environment, reveal);
+    return this.pool.get(this.machineSpec(name), this.spec.site.environment, (template) => this.withSecrets(template));
   }
 
   /** For a machine that is not the job's to log in to, or when the job's secrets are gone. */
@@ -60,6 +58,21 @@ export class JobRuntime {
     const spec = this.spec.site.machines[name ?? ''];
     if (!spec) throw new CheckrideError('input', `"${name}" is not one of this job's machines.`);
     return spec;
+  }
+
+  /** For a text of the settings, whose references are all to secrets. */
+  withSecrets(template: string): string {
+    return renderTemplate(template, ({ name }) => this.secrets.reveal(name));
+  }
+
+  /** Puts an intent on disk. A second call with the id gets the first one's facts back. */
+  async intend<Facts extends Record<string, unknown>>(
+    id: string,
+    op: string,
+    effect: string,
+    facts: Facts,
+  ): Promise<Facts> {
+    return (await this.recorder.commit(id, { type: 'intent', op, effect, facts })).facts as Facts;
   }
 
   /** Whether this job, or another of its mission, recorded the intent. What one of them made belongs to all. */

@@ -33,7 +33,7 @@ export class JobRuntimes {
     return this.open.has(job) || (!isCopy(folder) && readSpec(folder) !== undefined);
   }
 
-  async use<Value>(job: string, work: (runtime: JobRuntime) => Promise<Value>): Promise<Value> {
+  async use<Value>(job: string, work: (runtime: JobRuntime) => Value | Promise<Value>): Promise<Value> {
     const entry = this.open.get(job) ?? { runtime: this.load(job), users: 0 };
     this.open.set(job, entry);
     entry.users++;
@@ -60,13 +60,7 @@ export class JobRuntimes {
         'host',
         `The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`,
       );
-    const runtime = new JobRuntime(
-      spec,
-      this.home,
-      this.pool,
-      this.disk,
-      (own) => new Watchdog(own, this.messenger, this.disk),
-    );
+    const runtime = new JobRuntime(spec, this.home, this.pool, this.disk, (own) => new Watchdog(own, this.messenger));
     runtime.recorder.listeners.add((event) => this.onEvent.forEach((tell) => tell(event, spec)));
     for (const attach of this.onLoad) attach(runtime);
     return runtime;

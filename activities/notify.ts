@@ -52,10 +52,9 @@ export function createNotifyActivities(home: Home, jobs: JobRuntimes): NotifyAct
   };
 }
 
-function keepSecrets({ home, spec, secrets }: JobRuntime, delivery: JobDelivery): Promise<void> {
+function keepSecrets({ home, spec, secrets }: JobRuntime, delivery: JobDelivery): void {
   const handed = namesIn(delivery.webhook, 'secrets').filter((name) => spec.site.secrets[name]?.from === 'handoff');
   for (const name of handed) SecretStore.ofJob(home, deliveryId(delivery)).set(name, secrets.reveal(name));
-  return Promise.resolve();
 }
 
 async function deliverForJob({ home, recorder, secrets }: JobRuntime, delivery: JobDelivery): Promise<Result> {
@@ -96,21 +95,13 @@ async function post(
   webhook: Webhook,
   reveal: (template: string) => string,
 ): Promise<Result> {
-  const result = await send(notification, webhook, (template) => reveal(template).trim());
-  const isTooLate = result.state === 'retrying' && Date.now() - Date.parse(notification.at) > GIVE_UP_MS;
-  return isTooLate ? { ...result, state: 'failed' } : result;
-}
-
-async function send(
-  notification: Notification,
-  webhook: Webhook,
-  reveal: (template: string) => string,
-): Promise<Result> {
+  const retryingUnlessLate = (): Result['state'] =>
+    Date.now() - Date.parse(notification.at) > GIVE_UP_MS ? 'failed' : 'retrying';
   try {
     const body = bodyOf(notification);
     const timestamp = String(Math.floor(Date.now() / 1000));
-    const signature = webhook.secret && sign(reveal(webhook.secret), `${notification.id}.${timestamp}.${body}`);
-    const response = await fetch(reveal(webhook.url), {
+    const signature = webhook.secret && sign(reveal(webhook.secret).trim(), `${notification.id}.${timestamp}.${body}`);
+    const response = await fetch(reveal(webhook.url).trim(), {
       method: 'POST',
       headers: {
         'content-type': 'application/json',
@@ -127,14 +118,15 @@ async function send(
     const asked = Number(response.headers.get('retry-after')) * 1000;
     const passes = response.status >= 500 || [408, 425, 429].includes(response.status);
     const reason = `It answered ${response.status}.`;
-    return { state: passes ? 'retrying' : 'failed', reason, after_ms: Math.min(asked, LONGEST_ASKED_MS) || undefined };
+    const state = passes ? retryingUnlessLate() : 'failed';
+    return { state, reason, after_ms: Math.min(asked, LONGEST_ASKED_MS) || undefined };
   } catch (error) {
     if (isKind(error, 'input')) return { state: 'failed', reason: 'Its address or its secret is no longer there.' };
     // The error's own words may hold the address.
     const cause =
       codeOf(error instanceof Error ? error.cause : undefined) ??
       (error instanceof Error ? error.name : messageOf(error));
-    return { state: 'retrying', reason: `It did not answer (${cause}).` };
+    return { state: retryingUnlessLate(), reason: `It did not answer (${cause}).` };
   }
 }
 

@@ -66,17 +66,11 @@ export class StepContext {
   /** Passes the gate and puts an intent on disk. A later attempt gets the first one's facts back. */
   async intend<Facts extends Record<string, unknown>>(effect: string, facts: Facts): Promise<Facts> {
     this.gate();
-    const event = await this.job.recorder.commit(`${this.op}/intent/${effect}`, {
-      type: 'intent',
-      op: this.op,
-      effect,
-      facts,
-    });
-    return event.facts as Facts;
+    return this.job.intend(`${this.op}/intent/${effect}`, this.op, effect, facts);
   }
 
-  note(text: string): void {
-    this.job.note(text, { op: this.op });
+  note(text: string, { issue }: { issue?: boolean } = {}): void {
+    this.job.note(text, { op: this.op, issue });
   }
 
   valueOf(reference: Reference): string {

@@ -13,6 +13,7 @@ import { abortAfter } from '../host/primitives/waiting.js';
 const VERSION = '1.7.0';
 const CACHE_NAME = `temporal-cli-${VERSION}`;
 const PROGRAM = process.platform === 'win32' ? 'temporal.exe' : 'temporal';
+const CONDA_PACKAGE = ['--override-channels', '--channel', 'conda-forge', `temporalio-cli=${VERSION}`];
 const INSTALL_MS = 10 * 60_000;
 
 /** The CLI that is already here: the setting's, the one on PATH, or the cached one. */
@@ -59,17 +60,11 @@ export async function ensureTemporalCli(variables: NodeJS.ProcessEnv, say: (line
 }
 
 async function fromCondaForge(micromamba: string, prefix: string): Promise<string> {
-  await run(micromamba, [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    prefix,
-    '--override-channels',
-    '--channel',
-    'conda-forge',
-    `temporalio-cli=${VERSION}`,
-  ]);
+  const { execa } = await import('execa');
+  await execa(micromamba, ['create', '--yes', '--quiet', '--prefix', prefix, ...CONDA_PACKAGE], {
+    timeout: INSTALL_MS,
+    stdin: 'ignore',
+  });
   return (
     [join(prefix, 'bin', PROGRAM), join(prefix, 'Library', 'bin', PROGRAM)].find(existsSync) ?? join(prefix, PROGRAM)
   );
@@ -100,9 +95,4 @@ async function get(url: string): Promise<Response> {
   const response = await fetch(url, { signal: abortAfter(INSTALL_MS) });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return response;
-}
-
-async function run(program: string, args: string[]): Promise<void> {
-  const { execa } = await import('execa');
-  await execa(program, args, { timeout: INSTALL_MS, stdin: 'ignore' });
 }

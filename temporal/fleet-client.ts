@@ -1,10 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import {
-  WorkflowExecutionAlreadyStartedError,
-  WorkflowFailedError,
-  WorkflowNotFoundError,
-  type Client,
-} from '@temporalio/client';
+import { WorkflowFailedError, type Client } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError } from '../domain/errors.js';
 import type { Announcement, Host } from '../domain/fleet/hosts.js';
@@ -12,11 +7,9 @@ import type { RemoteCall, RemoteReply } from '../domain/fleet/remote-calls.js';
 import { hostQueue, isSealed, LEASE_QUERY, leaseId } from '../domain/job/messages.js';
 import { sha256 } from '../host/primitives/files.js';
 import type { SealingCodec } from './codec.js';
-
-type Call = <Value>(purpose: string, request: () => Promise<Value>, waitMs?: number) => Promise<Value>;
+import { listWorkflowIds, STARTED, unlessAlreadyStarted, unlessNotFound, type Call } from './requests.js';
 
 const AT_ONCE = 25;
-const STARTED = 2;
 const LOOK_MS = 5000;
 
 /** An id is stored in clear, so it has only a hash of the name. */
@@ -35,9 +28,7 @@ export class FleetClient {
     const { id, name } = announcement;
     const options = { workflowId: hostWorkflowId(name), taskQueue: hostQueue(id), args: [{ id }] };
     await this.call('announce the host', () =>
-      this.client.workflow.start('host', { ...options, memo: { announcement } }).catch((error: unknown) => {
-        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      }),
+      this.client.workflow.start('host', { ...options, memo: { announcement } }).catch(unlessAlreadyStarted),
     );
   }
 
@@ -50,12 +41,8 @@ export class FleetClient {
   }
 
   async hosts(): Promise<Host[]> {
-    const ids = await this.call('list the hosts', async () => {
-      const query = "WorkflowType = 'host' AND ExecutionStatus = 'Running'";
-      const found = new Set<string>();
-      for await (const { workflowId } of this.client.workflow.list({ query })) found.add(workflowId);
-      return [...found];
-    });
+    const query = "WorkflowType = 'host' AND ExecutionStatus = 'Running'";
+    const ids = [...new Set(await this.call('list the hosts', () => listWorkflowIds(this.client, query)))];
     const hosts: (Host | undefined)[] = [];
     while (ids.length > 0) hosts.push(...(await Promise.all(ids.splice(0, AT_ONCE).map((id) => this.describe(id)))));
     return hosts.filter((host) => host !== undefined).sort((a, b) => a.name.localeCompare(b.name));
@@ -94,9 +81,8 @@ export class FleetClient {
   }
 
   private async describe(workflowId: string): Promise<Host | undefined> {
-    const ask = (): ReturnType<ReturnType<Client['workflow']['getHandle']>['describe']> =>
-      this.client.workflow.getHandle(workflowId).describe();
-    const found = await this.call('look the host up', () => ask().catch(unlessNotFound), LOOK_MS);
+    const handle = this.client.workflow.getHandle(workflowId);
+    const found = await this.call('look the host up', () => handle.describe().catch(unlessNotFound), LOOK_MS);
     if (found?.status.name !== 'RUNNING') return undefined;
     const first = found.memo?.announcement as Announcement | undefined;
     if (!isSealed(first))
@@ -117,9 +103,4 @@ export class FleetClient {
 
 function secondsOf(time?: { seconds?: unknown; nanos?: number | null } | null): number {
   return Number(time?.seconds) + (time?.nanos ?? 0) / 1e9;
-}
-
-export function unlessNotFound(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
 }

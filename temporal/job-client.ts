@@ -1,11 +1,4 @@
-import {
-  Client,
-  Connection,
-  isGrpcServiceError,
-  WorkflowExecutionAlreadyStartedError,
-  WorkflowFailedError,
-  WorkflowNotFoundError,
-} from '@temporalio/client';
+import { Client, Connection, isGrpcServiceError, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { CheckrideError, messageOf } from '../domain/errors.js';
@@ -26,8 +19,9 @@ import type { Home } from '../host/stores/home.js';
 import { abortAfter } from '../host/primitives/waiting.js';
 import { SealingCodec } from './codec.js';
 import { failureConverter } from './failure-converter.js';
-import { FleetClient, unlessNotFound } from './fleet-client.js';
+import { FleetClient } from './fleet-client.js';
 import { retryOrphans } from './orphans.js';
+import { listWorkflowIds, unlessAlreadyStarted, unlessNotFound } from './requests.js';
 import { ScheduleClient } from './schedule-client.js';
 import type { TemporalTarget } from './target.js';
 
@@ -57,7 +51,7 @@ export class JobClient {
     // Given whole, since a client that is given the converter's path takes long to load it.
     const dataConverter = { payloadConverter: defaultPayloadConverter, failureConverter, payloadCodecs: [this.codec] };
     this.client = new Client({ connection, namespace: target.namespace, dataConverter });
-    this.schedules = new ScheduleClient(this.client, home.hostId, (purpose, request) => this.call(purpose, request));
+    this.schedules = new ScheduleClient(this.client, home.hostId, this.call.bind(this));
     this.fleet = new FleetClient(this.client, this.codec, this.call.bind(this));
   }
 
@@ -75,16 +69,10 @@ export class JobClient {
       taskQueue: hostQueue(spec.host),
       args: [input],
       memo: { status: memoOf(spec, { phase: 'queued' }) },
+      workflowIdReusePolicy: 'REJECT_DUPLICATE' as const,
     };
     await this.call('start the job', () =>
-      this.client.workflow
-        .start(spec.role === 'mechanic' ? 'mechanic' : 'pilot', {
-          ...options,
-          workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        })
-        .catch((error: unknown) => {
-          if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-        }),
+      this.client.workflow.start(spec.role === 'mechanic' ? 'mechanic' : 'pilot', options).catch(unlessAlreadyStarted),
     );
     // The job asks for its machine itself. Asking for it here too keeps the order of jobs started with no worker up.
     const [first] = claimsOf(spec);
@@ -124,15 +112,7 @@ export class JobClient {
   listRunning(waitMs: number, where: 'here' | 'anywhere' = 'here'): Promise<string[]> {
     const queue = where === 'here' ? ` AND TaskQueue = '${hostQueue(this.home.hostId)}'` : '';
     const query = `WorkflowType IN ('pilot', 'mechanic') AND ExecutionStatus = 'Running'${queue}`;
-    return this.call(
-      'list jobs',
-      async () => {
-        const ids: string[] = [];
-        for await (const { workflowId } of this.client.workflow.list({ query })) ids.push(workflowId);
-        return ids;
-      },
-      waitMs,
-    );
+    return this.call('list jobs', () => listWorkflowIds(this.client, query), waitMs);
   }
 
   /** For a worker that has just taken over. */

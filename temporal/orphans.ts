@@ -2,10 +2,9 @@
 // worker, so a new one knows better: whatever an earlier one had begun is orphaned, and can be tried again at once.
 import type { Client } from '@temporalio/client';
 import { hostQueue } from '../domain/job/messages.js';
-import { unlessNotFound } from './fleet-client.js';
+import { listWorkflowIds, STARTED, unlessNotFound } from './requests.js';
 
 const AT_ONCE = 10;
-const STARTED = 2;
 // It has no sealed text, so a job's status does not show it as a fault of the host.
 const REPLACED = { message: 'The worker was replaced.', applicationFailureInfo: { type: 'WorkerReplaced' } };
 
@@ -29,7 +28,6 @@ export async function retryOrphans(client: Client, host: string, identity: strin
   };
   const kinds = "WorkflowType IN ('pilot', 'mechanic', 'lease')";
   const query = `${kinds} AND ExecutionStatus = 'Running' AND TaskQueue = '${hostQueue(host)}'`;
-  const ids: string[] = [];
-  for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
+  const ids = await listWorkflowIds(client, query);
   while (ids.length > 0) await Promise.all(ids.splice(0, AT_ONCE).map(retryIn));
 }

@@ -2,7 +2,6 @@ import {
   isGrpcServiceError,
   ScheduleAlreadyRunning,
   ScheduleNotFoundError,
-  WorkflowExecutionAlreadyStartedError,
   type Client,
   type ScheduleHandle,
   type ScheduleOverlapPolicy,
@@ -13,6 +12,7 @@ import { hostQueue } from '../domain/job/messages.js';
 import type { Delivery } from '../domain/job/notification.js';
 import type { Overlap, RunInput, Schedule } from '../domain/schedule/schedule.js';
 import { expressionsOf } from '../domain/schedule/timing.js';
+import { unlessAlreadyStarted, type Call } from './requests.js';
 
 export interface ScheduleState {
   paused: boolean;
@@ -23,8 +23,6 @@ export interface ScheduleState {
   missed: number;
   skipped: number;
 }
-
-type Caller = <Value>(purpose: string, request: () => Promise<Value>) => Promise<Value>;
 
 const POLICIES: Record<Overlap, ScheduleOverlapPolicy> = {
   skip: 'SKIP',
@@ -39,7 +37,7 @@ export class ScheduleClient {
   constructor(
     private readonly client: Client,
     private readonly host: string,
-    private readonly call: Caller,
+    private readonly call: Call,
   ) {}
 
   /** Creates it, or changes it and leaves it as paused as it was. */
@@ -113,9 +111,7 @@ export class ScheduleClient {
     await this.call('start the notification', () =>
       this.client.workflow
         .start('notify', { ...options, workflowIdReusePolicy: 'REJECT_DUPLICATE' })
-        .catch((error: unknown) => {
-          if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-        }),
+        .catch(unlessAlreadyStarted),
     );
   }
 

@@ -7,7 +7,7 @@ import { spawnDaemon } from '../host/primitives/daemon.js';
 import { EngineRecords, HEARTBEAT_MS, type SupervisorClaim } from '../host/stores/engine-records.js';
 import { Home } from '../host/stores/home.js';
 import { log, rotateIfLong } from '../host/primitives/log.js';
-import { identify, isAlive, terminate, type ProcessId } from '../host/primitives/processes.js';
+import { identify, isAlive, terminate } from '../host/primitives/processes.js';
 import { sleep } from '../host/primitives/waiting.js';
 import { clusterTarget, embeddedTarget, usesCluster } from '../temporal/target.js';
 import { ensureTemporalCli } from '../temporal/cli-program.js';
@@ -27,7 +27,7 @@ let alarm = new AbortController();
 const wake = (): void => alarm.abort();
 
 class WorkerKeeper {
-  private process = records.worker()?.process;
+  current = records.worker()?.process;
   private address = records.worker()?.address;
   private readonly restarts = new Restarts('worker', records);
   private heartbeat = 0;
@@ -37,10 +37,10 @@ class WorkerKeeper {
     const heartbeat = records.lastHeartbeat();
     this.silentTicks = heartbeat === this.heartbeat ? this.silentTicks + ticks : 0;
     this.heartbeat = heartbeat;
-    if (this.process && isAlive(this.process)) {
+    if (this.current && isAlive(this.current)) {
       if (this.address === address && this.silentTicks < HUNG_TICKS) return;
       log('warn', this.address === address ? 'The worker has stopped answering.' : 'The server has moved.');
-      await terminate(this.process, 0);
+      await terminate(this.current, 0);
     }
     if (!this.restarts.isDue()) return;
     const program = fileURLToPath(new URL('./worker.js', import.meta.url));
@@ -54,12 +54,8 @@ class WorkerKeeper {
         env: { MALLOC_ARENA_MAX: '2', ...process.env },
       },
     ).on('exit', wake);
-    Object.assign(this, { process: pid && identify(pid), address, silentTicks: 0 });
+    Object.assign(this, { current: pid && identify(pid), address, silentTicks: 0 });
     log('info', 'Started the worker.', { child: pid });
-  }
-
-  get current(): ProcessId | undefined {
-    return this.process;
   }
 }
 

@@ -6,13 +6,13 @@ import type { StepOutcome } from '../domain/job/outcome.js';
 import { childSpec, tokensFor } from '../domain/mission/children.js';
 import { allSteps, type Branch, type Step } from '../domain/plan/plan.js';
 import type { ActionOf } from '../domain/steps/index.js';
-import { formatDuration } from '../domain/text/duration.js';
 import { clip, plural } from '../domain/text/format.js';
 import { namesIn } from '../domain/text/template.js';
 import { activitiesOn } from './activities.js';
 import type { Flight } from './flight.js';
 import type { ChildrenState, JobResult, PilotInput } from './flight-state.js';
 import { startTimeLimit } from './interrupt.js';
+import { timedOut } from './verdict.js';
 
 type JobWorkflow = (input: PilotInput) => Promise<JobResult>;
 type Order = 'go' | 'hold' | 'cancel';
@@ -182,8 +182,6 @@ export class Children {
       return { status: 'failed', summary: total === 1 ? failure : `${tally} ${failure}`, saved };
     }
     if (this.isStopped) return { status: 'cancelled', summary: `Stopped, with ${passed} of ${jobs} done.`, saved };
-    const limit = formatDuration(this.step.timeout_ms ?? 0);
-    const summary = `Timed out after ${limit}. If it only needs longer, raise the step's "timeout".`;
-    return { status: 'failed', summary, saved };
+    return { ...timedOut(this.step), saved };
   }
 }

@@ -11,7 +11,7 @@ import type { Flight } from './flight.js';
 import type { GoalStepState } from './flight-state.js';
 import { startTimeLimit } from './interrupt.js';
 import { flyModel } from './model-loop.js';
-import { nobodyAsked } from './verdict.js';
+import { nobodyAsked, timedOut } from './verdict.js';
 
 const FAILURES_TOLD = 10;
 
@@ -90,15 +90,14 @@ export class GoalStep {
   /** When the plan reaches these checks it asks for the same executions, and so gets the recorded results. */
   private async judge(): Promise<string[]> {
     const { flight, state } = this;
-    const checks = this.judges;
     const failures: string[] = [];
-    for (const check of checks) {
+    for (const check of this.judges) {
       await flight.controls.proceed();
       if (flight.state.stop) break;
       const outcome = await flight.execute({ ...flight.requestFor(check), op: operationId(check.path, state.attempt) });
       if (outcome.status !== 'ok') failures.push(clip(`${check.title}: ${outcome.summary}`, 800));
     }
-    flight.state.judged = { paths: checks.map(({ path }) => path), execution: state.attempt };
+    flight.state.judged = { paths: this.judges.map(({ path }) => path), execution: state.attempt };
     return failures;
   }
 
@@ -126,10 +125,6 @@ export class GoalStep {
 
   private halted(): StepOutcome {
     if (this.flight.state.stop) return { status: 'cancelled', summary: `The ${this.step.action.kind} was stopped.` };
-    const limit = formatDuration(this.step.timeout_ms ?? 0);
-    return {
-      status: 'failed',
-      summary: `Timed out after ${limit}. If it only needs longer, raise the step's "timeout".`,
-    };
+    return timedOut(this.step);
   }
 }

@@ -15,6 +15,11 @@ export function nobodyAsked(question: string): StepOutcome {
   return { status: 'failed', summary: `${question} (Nobody was asked: "on_blocked" is "fail".)` };
 }
 
+export function timedOut({ timeout_ms = 0 }: Step): StepOutcome {
+  const summary = `Timed out after ${formatDuration(timeout_ms)}. If it only needs longer, raise the step's "timeout".`;
+  return { status: 'failed', summary };
+}
+
 export function stepFailed(step: Step, outcome: StepOutcome): JobEnding {
   return failed(`Failed at ${nameOf(step)}. ${outcome.summary}`);
 }

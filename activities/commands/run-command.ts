@@ -106,13 +106,10 @@ class Follower {
       const began = Date.now();
       await tail.site.commands.launch(tail.id, this.command, context.signal);
       this.needsLaunch = false;
-      // Each look is work for the machine, and one that was slow to start the command has enough.
-      this.pause = backoff(
-        Math.min(Math.max(PAUSE_MS.first, 2 * (Date.now() - began)), PAUSE_MS.quiet),
-        PAUSE_MS.quiet,
-      );
-      this.lastPause = this.pause();
       this.launchMs = Date.now() - began;
+      // Each look is work for the machine, and one that was slow to start the command has enough.
+      this.pause = backoff(Math.min(Math.max(PAUSE_MS.first, 2 * this.launchMs), PAUSE_MS.quiet), PAUSE_MS.quiet);
+      this.lastPause = this.pause();
     }
     context.waitingFor = 'the command to end';
     const look = await tail.look(this.lastPause, context.signal);
@@ -206,7 +203,7 @@ class Follower {
     const end = await pollUntil(attempt, { forMs: HALT_MS / 3, firstPauseMs: 250, longestPauseMs: 2000 });
     if (end) return tail.close(end);
     const consequence = `No other job gets ${tail.site.name} until it has been killed or the machine is off.`;
-    context.job.note(`The command could not be killed: ${cause} ${consequence}`, { op: context.op, issue: true });
+    context.note(`The command could not be killed: ${cause} ${consequence}`, { issue: true });
     return undefined;
   }
 }

@@ -9,9 +9,11 @@ import type { Answer, Citation } from '../../domain/inspector/inspection.js';
 import type { JobRequest, Question, Reply } from '../../domain/inspector/request.js';
 import { formatInspection } from '../../domain/inspector/words.js';
 import { asData, defuse, fromEngine } from '../../domain/pilot/brief.js';
-import { parse, withoutNulls } from '../../domain/pilot/tool.js';
+import { tokensOf } from '../../domain/pilot/budget.js';
+import { parse } from '../../domain/pilot/tool.js';
 import { clip } from '../../domain/text/format.js';
-import { callModel } from '../pilot/model.js';
+import { callModel, usageOf, type ModelRequest } from '../pilot/model.js';
+import { textPart } from '../pilot/segment.js';
 import { Dossier } from './dossier.js';
 
 export interface Inquiry {
@@ -46,9 +48,6 @@ const TOOLS = {
     ),
 };
 
-// The API refuses half of a surrogate pair, which a guest's output can end in.
-const say = (text: string): Block => ({ type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') });
-
 export async function answerQuestion(inquiry: Inquiry): Promise<Reply> {
   const { model } = inquiry.question;
   const session = new Session(inquiry);
@@ -57,32 +56,25 @@ export async function answerQuestion(inquiry: Inquiry): Promise<Reply> {
     const { $schema, description, ...schema } = z.toJSONSchema(input, { io: 'input' });
     return { name, description, input_schema: { ...schema, type: 'object' } };
   });
-  const settings = {
+  const request: ModelRequest = {
     model: model.model,
     max_tokens: 16_000,
     output_config: { effort: model.effort },
     system: SYSTEM,
     tools,
+    thinking: { type: 'adaptive' },
+    cache_control: { type: 'ephemeral' },
+    messages,
   };
   for (let turn = 1, tokens = 0; turn <= TURNS; turn++) {
-    const request = {
-      ...settings,
-      thinking: { type: 'adaptive' },
-      cache_control: { type: 'ephemeral' },
-      messages,
-    } as const;
     const result = await callModel(model, inquiry.key, request, new AbortController().signal);
     if (result.fault) {
       const { fault } = result;
       const note = `The question was not answered. ${fault.reason.replace(/, (then resume|and start a new job)\.$/, ', and ask again.')}`;
       return { note, wait_ms: fault.kind === 'passing' ? (fault.after_ms ?? 0) : undefined };
     }
-    const { content, usage, stop_reason } = result.reply;
-    tokens +=
-      usage.input_tokens +
-      usage.output_tokens +
-      (usage.cache_read_input_tokens ?? 0) +
-      (usage.cache_creation_input_tokens ?? 0);
+    const { content, stop_reason } = result.reply;
+    tokens += tokensOf(usageOf(result.reply));
     if (stop_reason !== 'tool_use' && stop_reason !== 'end_turn')
       return { note: `The model gave no answer (${stop_reason}). Ask in other words.` };
     const results = await session.obey(content.filter((block) => block.type === 'tool_use'));
@@ -90,7 +82,7 @@ export async function answerQuestion(inquiry: Inquiry): Promise<Reply> {
     const isUrged = results.length === 0 || turn >= TURNS - 2;
     messages.push(
       { role: 'assistant', content: content as Anthropic.ContentBlockParam[] },
-      { role: 'user', content: [...results, ...(isUrged ? [say(fromEngine('Call answer now.'))] : [])] },
+      { role: 'user', content: [...results, ...(isUrged ? [textPart(fromEngine('Call answer now.'))] : [])] },
     );
   }
   return { note: `The model gave no answer in ${TURNS} turns. Ask a narrower question.` };
@@ -122,12 +114,12 @@ class Session {
     const checks = status.checks.map(({ name, passed }) => `${passed ? 'passed' : 'FAILED'}: ${name}`);
     const facts = [status.scope, status.outcome, ...checks, formatInspection(record)].join('\n');
     const extent = `The record has ${summary.trail.last?.seq ?? 0} events. This is how the job stands:`;
-    const blocks = [say(fromEngine(`Your question:\n${defuse(question.text)}\n\n${extent}\n${asData(facts)}`))];
+    const blocks = [textPart(fromEngine(`Your question:\n${defuse(question.text)}\n\n${extent}\n${asData(facts)}`))];
     const image = screen && (await this.dossier.imageOf(screen.saved_to).catch(() => undefined));
     if (!screen || !image) return blocks;
     const text = `The ${screen.live ? 'live' : 'recorded'} screen of ${screen.machine} at ${screen.at}`;
     this.screen = { text, frame: screen.saved_to };
-    return [...blocks, say(fromEngine(`${text}:`)), image];
+    return [...blocks, textPart(fromEngine(`${text}:`)), image];
   }
 
   async obey(uses: Anthropic.ToolUseBlock[]): Promise<Anthropic.ToolResultBlockParam[]> {
@@ -136,9 +128,9 @@ class Session {
       const result = { type: 'tool_result', tool_use_id: use.id } as const;
       try {
         if (index >= CALLS_A_TURN) throw new Error(`A turn is limited to ${CALLS_A_TURN} calls.`);
-        results.push({ ...result, content: [await this.run(use.name, withoutNulls(use.input))] });
+        results.push({ ...result, content: [await this.run(use.name, use.input)] });
       } catch (error) {
-        results.push({ ...result, content: [say(messageOf(error))], is_error: true });
+        results.push({ ...result, content: [textPart(messageOf(error))], is_error: true });
       }
     }
     return results;
@@ -147,10 +139,10 @@ class Session {
   private async run(name: string, input: unknown): Promise<Block> {
     const { dossier, screen } = this;
     if (name === 'view_frame') return dossier.view(parse(TOOLS.view_frame, input, name).event);
-    if (name === 'read_events') return say(asData(await dossier.read(parse(TOOLS.read_events, input, name).from)));
+    if (name === 'read_events') return textPart(asData(await dossier.read(parse(TOOLS.read_events, input, name).from)));
     if (name === 'search') {
       const { text, after = 0 } = parse(TOOLS.search, input, name);
-      return say(asData(await dossier.search(text, after)));
+      return textPart(asData(await dossier.search(text, after)));
     }
     if (name !== 'answer') throw new Error(`There is no tool "${clip(name, 60)}". An inspector cannot act.`);
     const { text, events, first_screen } = parse(TOOLS.answer, input, name);
@@ -158,6 +150,6 @@ class Session {
       text: clip(text, 4000),
       citations: [...(await dossier.cite(events)), ...(first_screen && screen ? [screen] : [])],
     };
-    return say('Taken.');
+    return textPart('Taken.');
   }
 }

@@ -10,7 +10,7 @@ import { MECHANIC_TOOLS } from '../../domain/mechanic/tools.js';
 import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
 import { SYSTEM_PROMPT } from '../../domain/pilot/instructions.js';
 import { MODEL, type Order, type Picture, type PilotSite } from '../../domain/pilot/records.js';
-import { parse, withoutNulls, type Intention, type PilotTool } from '../../domain/pilot/tool.js';
+import { parse, type Intention, type PilotTool } from '../../domain/pilot/tool.js';
 import { OWN_TOOLS } from '../../domain/pilot/tools.js';
 import { unfitness } from '../../domain/plan/fitness.js';
 import { titleOf } from '../../domain/plan/freeze.js';
@@ -119,7 +119,7 @@ export class Assignment {
     const intention = this.intentionOf(use, box, screen);
     if (intention.type !== 'act') return intention;
     const { kind } = intention.action;
-    const asked = parse<Action>(actionSchemas[kind], withoutNulls(intention.action), use.name);
+    const asked = parse<Action>(actionSchemas[kind], intention.action, use.name);
     const forbidden = namesIn(asked, 'secrets').find((name) => kind === 'tool' || !this.secrets.includes(name));
     if (forbidden !== undefined)
       throw new CheckrideError(

@@ -2,12 +2,17 @@ import type { CallRequest, Move, TurnRequest } from '../../domain/pilot/moves.js
 import type { Executions } from '../executions.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { JobRuntimes } from '../job-runtimes.js';
+import { proposeRepair } from '../replay/repair.js';
 import { CallMaker } from './call.js';
+import { inheritLog } from './inheritance.js';
 import { takeTurn } from './turn.js';
 
 export interface PilotActivities {
   takeTurn: (request: TurnRequest) => Promise<Move>;
   makeCall: (request: CallRequest) => Promise<Move>;
+  /** Records that the step at `path` was healed, with the diff that would spare the next run the model. */
+  proposeRepair: (input: { job: string; path: string }) => Promise<void>;
+  inheritPilot: (input: { job: string }) => Promise<void>;
 }
 
 const LOOK_MS = 250;
@@ -24,6 +29,8 @@ export function createPilotActivities(jobs: JobRuntimes, executions: Executions)
       return move;
     },
     makeCall: (request) => jobs.use(request.job, (job) => new CallMaker(job, executions, request).make()),
+    proposeRepair: ({ job, path }) => jobs.use(job, (runtime) => proposeRepair(runtime, path)),
+    inheritPilot: ({ job }) => jobs.use(job, inheritLog),
   };
 }
 

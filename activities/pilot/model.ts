@@ -2,6 +2,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { milliseconds } from '../../domain/text/duration.js';
 import { messageOf } from '../../domain/errors.js';
+import type { Usage } from '../../domain/pilot/budget.js';
 import { API_KEY, type PilotSite } from '../../domain/pilot/records.js';
 import { clip, oneLine } from '../../domain/text/format.js';
 
@@ -46,6 +47,15 @@ export async function callModel(
     clearTimeout(timer);
     signal.removeEventListener('abort', abort);
   }
+}
+
+export function usageOf({ usage }: Anthropic.Message): Usage {
+  return {
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cache_read: usage.cache_read_input_tokens ?? 0,
+    cache_write: usage.cache_creation_input_tokens ?? 0,
+  };
 }
 
 function faultOf(

@@ -75,7 +75,7 @@ export async function sequel(
       ? { text: describeOutcome(outcome), error: outcome.status !== 'ok' }
       : answerTo(journal, call, path, hasFailed);
     hasFailed ||= error === true && text !== DROPPED;
-    const content = [textPart(defuse(text))];
+    const content: Part[] = [textPart(defuse(text))];
     if (outcome && call.type === 'step') {
       news.read.push(path);
       unseen = step.machine !== undefined && call.step.machine === step.machine ? frameOf(outcome) : undefined;

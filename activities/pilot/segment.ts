@@ -108,4 +108,7 @@ export function picturesIn(parts: (Part | Result)[]): Picture[] {
 }
 
 /** The API refuses half of a surrogate pair, which a guest's output can end in. */
-export const textPart = (text: string): Part => ({ type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') });
+export const textPart = (text: string): Anthropic.TextBlockParam => ({
+  type: 'text',
+  text: text.replace(/\p{Surrogate}/gu, '\ufffd'),
+});

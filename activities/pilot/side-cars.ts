@@ -4,7 +4,6 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type { SideCar } from '../../domain/pilot/schemas.js';
-import { renderTemplate } from '../../domain/text/template.js';
 import { clipStart, oneLine } from '../../domain/text/format.js';
 import { packageVersion } from '../../host/primitives/version.js';
 import type { JobRuntime } from '../job-runtime.js';
@@ -66,12 +65,7 @@ async function connect(job: JobRuntime, name: string, onClose: () => void): Prom
 
 async function transportOf(job: JobRuntime, entry: SideCar, onStderr: (text: string) => void): Promise<Transport> {
   const reveal = (values: Record<string, string> = {}): Record<string, string> =>
-    Object.fromEntries(
-      Object.entries(values).map(([key, value]) => [
-        key,
-        renderTemplate(value, ({ name }) => job.secrets.reveal(name)),
-      ]),
-    );
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, job.withSecrets(value)]));
   if (entry.url !== undefined) {
     const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/sdk/client/streamableHttp.js');
     return new StreamableHTTPClientTransport(new URL(entry.url), { requestInit: { headers: reveal(entry.headers) } });

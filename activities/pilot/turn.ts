@@ -12,7 +12,7 @@ import { mayChangeMachines } from '../../domain/steps/traits.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { Assignment } from './assignment.js';
 import { inheritConversation, type Inheritance } from './inheritance.js';
-import { callModel, type ModelFault } from './model.js';
+import { callModel, usageOf, type ModelFault } from './model.js';
 import { addEndings, addInbox, opening, sequel } from './news.js';
 import { readReply } from './reply.js';
 import { screensIn, Segment, textPart } from './segment.js';
@@ -95,7 +95,7 @@ async function converse(
   const request_bytes = segment.measure(news.parts).bytes;
   const answer = await callModel(site, job.secrets.apiKey(API_KEY), segment.request(site), signal);
   if (answer.fault) return answer.fault;
-  const { content, model, stop_reason, usage: used } = answer.reply;
+  const { content, model, stop_reason } = answer.reply;
   const pictures = [...((last ?? inherited) ? summary.pilot.pictures : []), ...screensIn(news.parts)].slice(
     -PICTURES_KEPT,
   );
@@ -110,12 +110,7 @@ async function converse(
     wasSteered,
   });
   segment.add({ role: reading.reception === 'kept' ? 'assistant' : 'unused', turn, content });
-  const usage = {
-    input: used.input_tokens,
-    output: used.output_tokens,
-    cache_read: used.cache_read_input_tokens ?? 0,
-    cache_write: used.cache_creation_input_tokens ?? 0,
-  };
+  const usage = usageOf(answer.reply);
   const { calls, ...words } = reading;
   const ms = Date.now() - began;
   const record = async (): Promise<Turn> =>

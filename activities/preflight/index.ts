@@ -3,32 +3,18 @@ import { messageOf } from '../../domain/errors.js';
 import { PREFLIGHT, type PreflightFinding } from '../../domain/job/preflight.js';
 import { sha256 } from '../../host/primitives/files.js';
 import type { JobRuntime } from '../job-runtime.js';
-import type { JobRuntimes } from '../job-runtimes.js';
 import { nameFindings } from './names.js';
 import { diskFindings, memoryFindings, portFindings } from './room.js';
 import { survey } from './survey.js';
 import { toolFindings } from './tools.js';
 
-export interface PreflightActivities {
-  preflight: (input: { job: string }) => Promise<{ findings: string[] }>;
-}
-
-export function createPreflightActivities(jobs: JobRuntimes): PreflightActivities {
-  return {
-    preflight: ({ job }) =>
-      jobs.use(job, async (runtime) => {
-        const isNews = ({ isRepeated }: PreflightFinding): boolean => !isRepeated || runtime.spec.role !== 'direct';
-        const findings = (await examine(runtime)).filter(isNews);
-        for (const { text } of findings)
-          runtime.recorder.append(`preflight/${sha256(text)}`, {
-            type: 'note',
-            text: PREFLIGHT + text,
-            issue: true,
-          });
-        await runtime.recorder.sync();
-        return { findings: findings.map(({ text }) => text) };
-      }),
-  };
+export async function preflight(job: JobRuntime): Promise<{ findings: string[] }> {
+  const isNews = ({ isRepeated }: PreflightFinding): boolean => !isRepeated || job.spec.role !== 'direct';
+  const findings = (await examine(job)).filter(isNews).map(({ text }) => text);
+  for (const text of findings)
+    job.recorder.append(`preflight/${sha256(text)}`, { type: 'note', text: PREFLIGHT + text, issue: true });
+  await job.recorder.sync();
+  return { findings };
 }
 
 /** A look that fails is no reason to hold the job. */

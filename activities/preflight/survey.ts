@@ -24,19 +24,10 @@ export interface Surveyed {
 }
 
 export function survey(job: JobRuntime): Promise<Surveyed[]> {
-  const steps = allSteps(job.spec.plan);
   const driven = Object.values(job.spec.site.machines).filter((spec) =>
     providersOf(spec).some((name) => providersWith('power').includes(name)),
   );
-  return Promise.all(
-    driven.map((spec) =>
-      surveyOne(
-        job,
-        spec,
-        steps.filter(({ machine }) => machine === spec.name),
-      ),
-    ),
-  );
+  return Promise.all(driven.map((spec) => surveyOne(job, spec)));
 }
 
 /** A value that only a step can give is left as it is written. */
@@ -44,7 +35,8 @@ export function withVariables({ spec }: JobRuntime, template: string): string {
   return renderTemplate(template, ({ namespace, name }) => (namespace === 'vars' && spec.plan.vars[name]) || name);
 }
 
-async function surveyOne(job: JobRuntime, spec: MachineSpec, steps: Step[]): Promise<Surveyed> {
+async function surveyOne(job: JobRuntime, spec: MachineSpec): Promise<Surveyed> {
+  const steps = allSteps(job.spec.plan).filter(({ machine }) => machine === spec.name);
   const create = steps.find(({ action }) => action.kind === 'create') as Surveyed['create'];
   const own = await look(job, spec);
   const isWhole = !creationOf(job.home, spec.key)?.unfinished;

@@ -43,9 +43,7 @@ export function recordJobs(home: Home, pool: MachinePool, jobs: JobRuntimes): vo
   // A job that waits for a person runs no activity, so nothing else would start its camera again.
   setImmediate(() => {
     for (const job of listIfPresent(unfinished())) {
-      jobs
-        .use(job, ({ recorder }) => Promise.resolve(recorder.summary.ending && encodeLater(job)))
-        .catch(() => encodeLater(job));
+      jobs.use(job, ({ recorder }) => recorder.summary.ending && encodeLater(job)).catch(() => encodeLater(job));
     }
   });
 }

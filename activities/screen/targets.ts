@@ -48,17 +48,15 @@ function presentSpot({ machine }: StepContext): Spot {
 }
 
 function finder(screenPoll: ScreenPoll, target: Target): (picture: Picture) => Promise<Point | undefined> {
+  const { context, displayView } = screenPoll;
   const search = new Search(screenPoll, target);
   const landmark =
     target.near === undefined
       ? undefined
-      : new Search(new ScreenPoll(screenPoll.context, { display: screenPoll.displayView.display }), {
-          text: target.near,
-        });
+      : new Search(new ScreenPoll(context, { display: displayView.display }), { text: target.near });
   const began = Date.now();
   let steady = { places: '', since: began };
   // The last step's final look counts, unless this step has sent input since.
-  const { context, displayView } = screenPoll;
   const earlier = displayView.display === 0 && !context.intended('input') ? Feed.of(context.machine).last : undefined;
   const shownSince = (picture: Picture): number | undefined =>
     steady.places === '' && earlier?.picture && isSame(earlier.picture, picture) ? earlier.at : undefined;

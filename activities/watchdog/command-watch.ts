@@ -11,18 +11,10 @@ import { findings } from '../../domain/watchdog/findings.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { declaredSleepMs, isHiddenWindow, promptIn, repeatedPromptIn } from '../../domain/watchdog/signs.js';
 import { fullDiskOf } from '../../domain/watchdog/vitals.js';
-import { CommandSite } from '../commands/open-command.js';
 import type { JobRuntime } from '../job-runtime.js';
-import { Pulse, type Probe } from './pulse.js';
+import { Pulse } from './pulse.js';
 
 const TAIL_BYTES = 4096;
-
-export function probeOf(job: JobRuntime, machine: string | undefined, command = 'none'): Probe {
-  return (signal) => {
-    const site = new CommandSite(job, machine);
-    return site.commands.vitals(site.idOf(command), signal);
-  };
-}
 
 export class CommandWatch {
   readonly pulse: Pulse;
@@ -37,7 +29,7 @@ export class CommandWatch {
     private readonly open: OpenCommand,
     private readonly thresholds: Thresholds,
   ) {
-    this.pulse = new Pulse(probeOf(job, open.machine, open.command), thresholds);
+    this.pulse = new Pulse(job, thresholds, open.machine, open.command);
     this.bytes = this.printed;
     this.preparedAt = Date.parse(job.recorder.find(`${open.command}/command/prepared`, 'command.prepared')?.at ?? '');
     const action = job.recorder.find(`${open.op}/started`, 'step.started')?.action;
@@ -106,11 +98,8 @@ export class CommandWatch {
     const { command, output } = this.open;
     return (['stdout', 'stderr'] as const).map((channel) => {
       const bytes = output[channel].end;
-      return readTail(
-        this.job.recorder.folder,
-        { path: bytes ? outputPath(command, channel) : undefined, bytes },
-        TAIL_BYTES,
-      );
+      if (bytes === 0) return '';
+      return readTail(this.job.recorder.folder, { path: outputPath(command, channel), bytes }, TAIL_BYTES);
     });
   }
 

@@ -7,7 +7,6 @@ import { fullDiskOf } from '../../domain/watchdog/vitals.js';
 import { observerOf, type Observer } from '../../machines/observer.js';
 import type { Shot } from '../../machines/screen/display-view.js';
 import type { JobRuntime } from '../job-runtime.js';
-import { probeOf } from './command-watch.js';
 import { ConsoleWatch, type Sighting } from './console-watch.js';
 import { Pulse } from './pulse.js';
 
@@ -49,7 +48,7 @@ export class MachineWatch {
     readonly name: string,
     private readonly thresholds: Thresholds,
   ) {
-    this.pulse = new Pulse(probeOf(job, name), thresholds);
+    this.pulse = new Pulse(job, thresholds, name);
     this.screenPoll = new ConsoleWatch(job.secrets);
   }
 
@@ -81,7 +80,7 @@ export class MachineWatch {
       return wasRunning ? findings.notRunning(place, state) : undefined;
     if (this.suspicion?.finding.op === op) return this.suspicion.finding;
     if (end !== 'exited' && end !== 'unknown') return undefined;
-    const vitals = await new Pulse(probeOf(this.job, this.name), this.thresholds).take(0, waitMs);
+    const vitals = await new Pulse(this.job, this.thresholds, this.name).take(0, waitMs);
     const mount = vitals && fullDiskOf(vitals);
     return mount === undefined ? undefined : findings.diskFull(place, mount);
   }

@@ -3,8 +3,8 @@ import { isKind } from '../../domain/errors.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { parseVitals, workBetween, type Vitals } from '../../domain/watchdog/vitals.js';
 import { abortAfter, within } from '../../host/primitives/waiting.js';
-
-export type Probe = (signal: AbortSignal) => Promise<string>;
+import { CommandSite } from '../commands/open-command.js';
+import type { JobRuntime } from '../job-runtime.js';
 
 // A guest that is hard at work answers slowly, so a probe is left to finish over several ticks.
 const PROBE_MS = { waited: 3000, longest: 60_000 };
@@ -28,20 +28,18 @@ export class Pulse {
   private silentSince?: number;
 
   constructor(
-    private readonly probe: Probe | undefined,
+    private readonly job: JobRuntime,
     private readonly thresholds: Thresholds,
+    private readonly machine: string | undefined,
+    private readonly command = 'none',
   ) {}
 
   /** For a sign of life that came another way, such as output. */
   beat(): void {
-    Object.assign(this, {
-      idleMs: 0,
-      ownIdleMs: 0,
-      silentMs: 0,
-      isWorking: true,
-      readings: [],
-      silentSince: undefined,
-    });
+    this.idleMs = this.ownIdleMs = this.silentMs = 0;
+    this.isWorking = true;
+    this.readings = [];
+    this.silentSince = undefined;
   }
 
   async take(now: number, waitMs = PROBE_MS.waited): Promise<Vitals | undefined> {
@@ -58,9 +56,10 @@ export class Pulse {
 
   private async ask(): Promise<Vitals | false> {
     try {
-      const rows = await this.probe?.(abortAfter(PROBE_MS.longest));
+      const site = new CommandSite(this.job, this.machine);
+      const rows = await site.commands.vitals(site.idOf(this.command), abortAfter(PROBE_MS.longest));
       this.isRefused = false;
-      return rows !== undefined && parseVitals(rows);
+      return parseVitals(rows);
     } catch (error) {
       this.isRefused = isKind(error, 'machine');
       return false;

@@ -8,7 +8,7 @@ import { findings } from '../../domain/watchdog/findings.js';
 import type { Thresholds } from '../../domain/watchdog/settings.js';
 import { isHiddenWindow } from '../../domain/watchdog/signs.js';
 import type { JobRuntime } from '../job-runtime.js';
-import { CommandWatch, probeOf } from './command-watch.js';
+import { CommandWatch } from './command-watch.js';
 import { CRASHES, MachineWatch, type Situation } from './machine-watch.js';
 import { Pulse } from './pulse.js';
 
@@ -75,7 +75,7 @@ export class Rounds {
   /** A GUI program that a command on Windows started, and left behind in session 0. */
   async leftHidden(op: string, machine: string, action: ActionOf<'run'>): Promise<Finding | undefined> {
     if (action.desktop || !launches(action) || this.job.machineSpec(machine).shell?.os !== 'windows') return undefined;
-    const vitals = await new Pulse(probeOf(this.job, machine), this.thresholds).take(0, LEFT_BEHIND_MS);
+    const vitals = await new Pulse(this.job, this.thresholds, machine).take(0, LEFT_BEHIND_MS);
     const words = action.command.toLowerCase().split(/[^\p{L}\p{N}_-]+/u);
     const isNamed = (name: string): boolean => words.includes(name.toLowerCase().replace(/\..*/, ''));
     const hidden = vitals?.orphans.find((process) => isHiddenWindow(process) && isNamed(process.name));

@@ -14,7 +14,6 @@ import { log } from '../../host/primitives/log.js';
 import { Serial, within } from '../../host/primitives/waiting.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { AlarmBook, type Messenger } from './alarm-book.js';
-import type { HostDisk } from './host-disk.js';
 import { Rounds, type Round } from './rounds.js';
 
 // The most that the clock advances between two rounds beyond their pause, so that a host which slept raises no alarm.
@@ -37,15 +36,14 @@ export class Watchdog {
   constructor(
     private readonly job: JobRuntime,
     messenger: Messenger,
-    private readonly disk: HostDisk,
   ) {
     this.settings = job.spec.plan.watchdog ?? {};
     this.thresholds = thresholdsOf(this.settings);
     this.book = new AlarmBook(job, messenger);
     this.rounds = new Rounds(job, this.thresholds);
     if (job.recorder.summary.ending) return;
-    if (this.book.open.some(({ cause }) => cause === 'host_disk_full')) disk.markFull();
-    disk.listeners.add(this.onDisk);
+    if (this.book.open.some(({ cause }) => cause === 'host_disk_full')) job.disk.markFull();
+    job.disk.listeners.add(this.onDisk);
     job.closers.push(() => Promise.resolve(this.stop()));
     this.schedule();
   }
@@ -128,7 +126,7 @@ export class Watchdog {
     const { phase, pilot } = this.summary;
     const isOurBlock = this.book.open.some(({ stage }) => stage === 'blocked');
     const isWaiting = phase === 'queued' || phase === 'paused' || (phase === 'blocked' && !isOurBlock);
-    return isWaiting || pilot.taken_over_by !== undefined || this.disk.isFull;
+    return isWaiting || pilot.taken_over_by !== undefined || this.job.disk.isFull;
   }
 
   private async conclude({ found, absent }: Round): Promise<void> {
@@ -166,8 +164,8 @@ export class Watchdog {
 
   private async reviewDisk(): Promise<void> {
     const known = this.book.open.find(({ cause }) => cause === 'host_disk_full');
-    if (known && !this.disk.isFull) await this.book.clear(known, 'passed');
-    if (!known && this.disk.isFull) await this.book.raise(hostDiskFull(this.job.home.root), 'blocked');
+    if (known && !this.job.disk.isFull) await this.book.clear(known, 'passed');
+    if (!known && this.job.disk.isFull) await this.book.raise(hostDiskFull(this.job.home.root), 'blocked');
   }
 
   private async reviewLoop(): Promise<void> {
@@ -188,13 +186,8 @@ export class Watchdog {
   }
 
   private async raise(finding: Finding, stage: Stage, known?: OpenAlarm): Promise<void> {
-    const shooting = finding.machine === undefined ? undefined : this.rounds.machine(finding.machine).shoot();
-    const shot =
-      shooting &&
-      (await within(
-        FRAME_MS,
-        shooting.catch(() => undefined),
-      ));
+    const watch = finding.machine === undefined ? undefined : this.rounds.machine(finding.machine);
+    const shot = watch && (await within(FRAME_MS, watch.shoot()).catch(() => undefined));
     if (!this.isStopped) await this.book.raise(finding, stage, { known, shot });
   }
 
@@ -203,7 +196,7 @@ export class Watchdog {
     return this.decisions
       .run(() => (this.isStopped || this.summary.ending ? Promise.resolve() : work()))
       .catch((error: unknown) => {
-        if (isOutOfSpace(error)) this.disk.markFull();
+        if (isOutOfSpace(error)) this.job.disk.markFull();
         else
           log('warn', 'A watchdog failed.', {
             job: this.job.spec.id,
@@ -215,6 +208,6 @@ export class Watchdog {
   private stop(): void {
     this.isStopped = true;
     clearTimeout(this.timer);
-    this.disk.listeners.delete(this.onDisk);
+    this.job.disk.listeners.delete(this.onDisk);
   }
 }

@@ -16,13 +16,9 @@ export const download: Performer<'download'> = async (action, context) => {
   const { files } = context.machine.shell;
   const options = { signal: context.signal, elevated: action.elevated };
   const pattern = context.render(action.from);
-  const find = (): ReturnType<Files['find']> => reach(context, () => files.find(pattern, options));
-  const found = await find().catch((error: unknown) => {
+  const found = await reach(context, () => files.find(pattern, options)).catch((error: unknown) => {
     if (!action.optional || !(error instanceof CheckrideError)) throw error;
-    context.job.note(`The optional download of ${pattern} was skipped: ${error.message}`, {
-      op: context.op,
-      issue: true,
-    });
+    context.note(`The optional download of ${pattern} was skipped: ${error.message}`, { issue: true });
     return [];
   });
   if (found.length === 0 && action.optional) return ok(`Nothing to download from ${pattern}.`, { files: [] });

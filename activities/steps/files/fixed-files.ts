@@ -11,6 +11,8 @@ import { findOneFile, lookAtFile, stampOf } from '../../../host/primitives/local
 import type { JobRuntime } from '../../job-runtime.js';
 import type { StepContext } from '../../step-context.js';
 
+const EFFECT = 'fix files';
+
 /** A file as a step finds it. */
 export class PlanFile {
   readonly path: string;
@@ -59,7 +61,7 @@ export async function hashLargeFiles(job: JobRuntime): Promise<void> {
     const { path, stamp } = file.found;
     const hash = await sha256OfFile(path, ended.signal);
     if (stampOf(path) === stamp && !ended.signal.aborted)
-      await record(job, 'files', idOf(file, `first/${hash}`), { path, sha256: hash });
+      await job.intend(idOf(file, `first/${hash}`), 'files', EFFECT, { path, sha256: hash });
   }
 }
 
@@ -71,16 +73,17 @@ export async function fixingWhatItMakes(context: StepContext, work: () => Promis
   const look = ({ pattern, folders }: FixedFile): ReturnType<typeof lookAtFile> =>
     lookAtFile(pattern, folders, allowed);
   const markOf = (seen: ReturnType<typeof look>): string => sha256(JSON.stringify(seen)).slice(0, 16);
-  const before = await record(job, op, `${op}/files`, { marks: files.map((file) => markOf(look(file))) });
+  const before = await job.intend(`${op}/files`, op, EFFECT, { marks: files.map((file) => markOf(look(file))) });
   const fixAnew = async (): Promise<void> => {
     for (const [index, file] of files.entries()) {
       const seen = look(file);
       if (markOf(seen) === before.marks[index]) continue;
-      await record(job, op, idOf(file, 'rebuilt'), { pattern: file.pattern });
+      await job.intend(idOf(file, 'rebuilt'), op, EFFECT, { pattern: file.pattern });
       if (typeof seen === 'string') continue;
       // One that cannot be read fails the step that needs it.
       const hash = await sha256OfFile(seen.path).catch(() => undefined);
-      if (hash !== undefined) await record(job, op, idOf(file, `made/${hash}`), { path: seen.path, sha256: hash });
+      if (hash !== undefined)
+        await job.intend(idOf(file, `made/${hash}`), op, EFFECT, { path: seen.path, sha256: hash });
     }
   };
   return work().finally(fixAnew);
@@ -91,16 +94,6 @@ const idOf = (file: FixedFile, fact: string): string => `file/${sha256(keyOfFile
 /** A retry has the files of its first attempt, and those that its earlier attempts made. */
 function isRecorded(job: JobRuntime, id: string): boolean {
   return job.familyHas(id) || (job.spec.retry_of ?? []).some((each) => findInFamily(job.home.jobFolder(each), id));
-}
-
-/** A second call with the id gets the first one's facts back. */
-async function record<Facts extends Record<string, unknown>>(
-  { recorder }: JobRuntime,
-  op: string,
-  id: string,
-  facts: Facts,
-): Promise<Facts> {
-  return (await recorder.commit(id, { type: 'intent', op, effect: 'fix files', facts })).facts as Facts;
 }
 
 /** The file on the host that a path or a glob in the step means. A reference image must be the one that the job fixed. */

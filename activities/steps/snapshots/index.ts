@@ -36,12 +36,7 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
   const { older } = await context.intend('snapshot', { older: namesakes.map(({ id }) => id) });
   // The new one is taken before the old is removed, so that a crash in between loses neither.
   const taken = namesakes.find(({ id }) => !older.includes(id)) ?? (await snapshots.take(name));
-  await job.recorder.commit(ownershipId(context, taken), {
-    type: 'intent',
-    op: context.op,
-    effect: 'own snapshot',
-    facts: { id: taken.id },
-  });
+  await job.intend(ownershipId(context, taken), context.op, 'own snapshot', { id: taken.id });
   for (const id of older) await snapshots.remove(id);
   return ok(`${older.length > 0 ? 'Replaced' : 'Took'} the snapshot "${name}".`, { snapshot: taken });
 };
