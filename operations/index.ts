@@ -27,7 +27,9 @@ import { attachable } from './pilot/attachable.js';
 import { jobFinish, jobOpen } from './pilot/attached.js';
 import { jobTodo } from './pilot/todo.js';
 import { PODMAN_TOOLS } from './podman/tools.js';
-import { SCHEDULE_TOOLS } from './schedules/index.js';
+import { scheduleControl } from './schedules/control.js';
+import { scheduleList } from './schedules/list.js';
+import { scheduleSet } from './schedules/set.js';
 import { VAGRANT_TOOLS } from './vagrant/tools.js';
 
 /** Every operation that is a tool, in the order in which an MCP server lists them. */
@@ -43,7 +45,9 @@ export const TOOLS: readonly Operation[] = [
   jobOpen,
   jobFinish,
   planValidate,
-  ...SCHEDULE_TOOLS,
+  scheduleSet,
+  scheduleList,
+  scheduleControl,
   doctor,
   vmList,
   vmInfo,

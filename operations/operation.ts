@@ -5,7 +5,7 @@ import { checkAgainst } from '../domain/schema/problems.js';
 import type { Call, Effect, Result, Routing, Scope, Standing } from './call.js';
 import type { Toolset } from './toolsets.js';
 
-interface Definition<Input, Output> {
+export interface Definition<Input, Output> {
   name: string;
   /** Without one it is for people only, and no MCP server offers it. */
   toolset?: Toolset;

@@ -38,24 +38,14 @@ export class Session {
   readonly engine: Engine;
   readonly isRemote: boolean;
 
-  constructor({
-    audience,
-    actor,
-    grant,
-    pin,
-    config,
-    cwd = process.cwd(),
-    variables = process.env,
-    isRemote = false,
-    say = () => undefined,
-  }: SessionOptions) {
-    this.audience = audience;
-    this.actor = actor;
-    this.grant = grant;
-    this.pin = pin;
-    this.cwd = cwd;
-    this.isRemote = isRemote;
-    this.config = config ?? (variables.CHECKRIDE_CONFIG || undefined);
+  constructor({ variables = process.env, say = () => undefined, ...options }: SessionOptions) {
+    this.audience = options.audience;
+    this.actor = options.actor;
+    this.grant = options.grant;
+    this.pin = options.pin;
+    this.cwd = options.cwd ?? process.cwd();
+    this.isRemote = options.isRemote ?? false;
+    this.config = options.config ?? (variables.CHECKRIDE_CONFIG || undefined);
     this.variables = variables;
     this.home = Home.of(variables);
     this.engine = new Engine(this.home, variables, say);

@@ -1,7 +1,11 @@
 import { clip, oneLine, printable } from '../domain/text/format.js';
 
-export function formatTable(headings: string[], rows: string[][]): string {
-  const cells = [headings, ...rows.map((row) => row.map((cell) => clip(oneLine(printable(cell)), 100)))];
+/** One with no value shows as a dash. */
+type Cell = string | number | boolean | null | undefined;
+
+export function formatTable(headings: string[], rows: Cell[][], whenEmpty?: string): string {
+  if (rows.length === 0 && whenEmpty !== undefined) return whenEmpty;
+  const cells = [headings, ...rows.map((row) => row.map((cell) => clip(oneLine(printable(String(cell ?? '-'))), 100)))];
   const widths = headings.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
   return cells
     .map((row) =>
@@ -12,3 +16,5 @@ export function formatTable(headings: string[], rows: string[][]): string {
     )
     .join('\n');
 }
+
+export const formatFacts = (facts: Cell[][]): string => formatTable(['FACT', 'VALUE'], facts);

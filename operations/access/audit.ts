@@ -24,13 +24,12 @@ export const auditList = defineOperation({
     return { entries };
   },
   format: ({ entries }) =>
-    entries.length === 0
-      ? 'Nothing is on record.'
-      : formatTable(
-          ['AT', 'ACTOR', 'PROJECT', 'OPERATION', 'OUTCOME', 'SUBJECT'],
-          entries.map(({ at, actor, project = '-', operation, outcome, subject, job_id }) => [
-            ...[`${at.slice(0, 19)}Z`, actor, project, operation, outcome],
-            [...new Set([...Object.values(subject), job_id])].join(' '),
-          ]),
-        ),
+    formatTable(
+      ['AT', 'ACTOR', 'PROJECT', 'OPERATION', 'OUTCOME', 'SUBJECT'],
+      entries.map(({ at, actor, project, operation, outcome, subject, job_id }) => [
+        ...[`${at.slice(0, 19)}Z`, actor, project, operation, outcome],
+        [...new Set([...Object.values(subject), job_id])].join(' '),
+      ]),
+      'Nothing is on record.',
+    ),
 });

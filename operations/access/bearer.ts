@@ -5,7 +5,7 @@ import { Home } from '../../host/stores/home.js';
 import { stateOfToken, TokenStore, type TokenRecord } from '../../host/stores/token-store.js';
 import { Session, type SessionOptions } from '../session.js';
 
-export interface BearerOptions extends Pick<SessionOptions, 'variables' | 'say'> {
+export interface BearerOptions extends Pick<SessionOptions, 'variables'> {
   /** The face that was reached, such as `dashboard`. The actor becomes `dashboard:NAME`, after the token. */
   face: string;
   /** For a face that only agents use: a person's token then has no more than an agent's rights. */
@@ -16,13 +16,10 @@ export interface BearerOptions extends Pick<SessionOptions, 'variables' | 'say'>
  * The session stands in the token's project, and every operation holds it to its grant. Close its `engine` when done.
  * Throws `AccessDenied` for a token that is missing, unknown, revoked or expired.
  */
-export function sessionOfToken(token: string | undefined, { face, asAgent, ...options }: BearerOptions): Session {
-  const { id, name, project, config, access, audience } = authenticate(
-    Home.of(options.variables ?? process.env),
-    token,
-  );
+export function sessionOfToken(token: string | undefined, { face, asAgent, variables }: BearerOptions): Session {
+  const { id, name, project, config, access, audience } = authenticate(Home.of(variables ?? process.env), token);
   return new Session({
-    ...options,
+    variables,
     ...{ audience: asAgent ? 'agent' : audience, actor: `${face}:${name}`, config, cwd: dirname(config) },
     grant: { token: id, project, access },
   });

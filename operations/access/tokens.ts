@@ -51,15 +51,14 @@ export const tokenList = defineOperation({
   input: z.strictObject({}),
   handle: (_, { session }) => ({ tokens: new TokenStore(session.home).all().map(viewOf) }),
   format: ({ tokens }) =>
-    tokens.length === 0
-      ? 'No tokens. Make one: checkride token create NAME'
-      : formatTable(
-          ['ID', 'NAME', 'PROJECT', 'ACCESS', 'FOR', 'STATE', 'EXPIRES'],
-          tokens.map((each) => [
-            ...[each.id, each.name, each.project, each.access, each.audience, each.state],
-            each.expires_at ?? 'never',
-          ]),
-        ),
+    formatTable(
+      ['ID', 'NAME', 'PROJECT', 'ACCESS', 'FOR', 'STATE', 'EXPIRES'],
+      tokens.map((each) => [
+        ...[each.id, each.name, each.project, each.access, each.audience, each.state],
+        each.expires_at ?? 'never',
+      ]),
+      'No tokens. Make one: checkride token create NAME',
+    ),
 });
 
 export const tokenRevoke = defineOperation({

@@ -1,7 +1,7 @@
 // The `kvm` toolset.
 import { z } from 'zod';
-import { callDirect, direct } from '../machines/direct.js';
-import { defineOperation, type Operation } from '../operation.js';
+import { defineDirectTool } from '../machines/direct-tool.js';
+import type { Operation } from '../operation.js';
 
 const DESCRIPTIONS = {
   unload: "Unload the host's KVM modules, so that VirtualBox can start VMs. The settings must allow it.",
@@ -9,13 +9,12 @@ const DESCRIPTIONS = {
 };
 
 export const KVM_TOOLS: Operation[] = (['unload', 'reload'] as const).map((command) =>
-  defineOperation({
-    ...direct,
+  defineDirectTool({
     name: `kvm_${command}`,
     toolset: 'kvm',
     effect: 'destroy',
     description: DESCRIPTIONS[command],
     input: z.strictObject({}),
-    handle: (_, call) => callDirect(call, { tool: `kvm_${command}`, action: { kind: 'kvm', command } }),
+    action: () => ({ kind: 'kvm', command }),
   }),
 );

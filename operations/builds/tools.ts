@@ -4,14 +4,14 @@ import { readEvents } from '../../blackbox/events.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { formatStatus, type JobStatus } from '../../domain/job/status.js';
-import { identifier, integer, oneOrMany } from '../../domain/schema/fields.js';
+import { identifier, oneOrMany } from '../../domain/schema/fields.js';
 import type { Artifact } from '../../domain/steps/host-programs/packer-output.js';
 import { inputValues, listedName } from '../../domain/steps/host-programs/schemas.js';
 import { printable } from '../../domain/text/format.js';
 import { listIfPresent } from '../../host/primitives/files.js';
 import { pollUntil } from '../../host/primitives/waiting.js';
 import type { Call } from '../call.js';
-import { jobLogs } from '../jobs/logs.js';
+import { afterField, jobLogs } from '../jobs/logs.js';
 import { jobOptions, startSteps } from '../jobs/start-steps.js';
 import { jobId, standingOf } from '../jobs/status.js';
 import { JobWatcher } from '../jobs/watcher.js';
@@ -57,9 +57,7 @@ const buildWatch = defineOperation({
   description: "A build's log. With `after`, it waits for new lines or for the end. Stop a build with job_control.",
   input: z.strictObject({
     job_id: jobId,
-    after: integer(0, 2 ** 31)
-      .optional()
-      .describe('The `last_seq` of an earlier call; 0 for the start'),
+    after: afterField,
     wait_seconds: z.number().min(0).default(30).describe('At most 45'),
   }),
   handle: async ({ job_id, after, wait_seconds }, call) => {
@@ -103,12 +101,7 @@ const buildStatus = defineOperation({
       return [formatStatus(result), ...artifacts].join('\n');
     }
     if (result.builds.length === 0) return 'No builds. Name a template under "packer" in checkride.yaml.';
-    const rows = result.builds.map((row) => [
-      row.build,
-      row.inputs.join(', ') || '-',
-      row.job_id ?? '-',
-      row.status ?? '-',
-    ]);
+    const rows = result.builds.map((row) => [row.build, row.inputs.join(', ') || '-', row.job_id, row.status]);
     return formatTable(['BUILD', 'INPUTS', 'LAST_JOB', 'STATUS'], rows);
   },
   standing: (result) => ('builds' in result ? 'ok' : standingOf(result)),

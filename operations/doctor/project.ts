@@ -1,7 +1,6 @@
 import { isKind, messageOf } from '../../domain/errors.js';
 import { examine, fine, type Finding, type Verdict } from '../../domain/machine/finding.js';
 import { plural } from '../../domain/text/format.js';
-import { renderTemplate } from '../../domain/text/template.js';
 import { abortAfter } from '../../host/primitives/waiting.js';
 import { MachinePool } from '../../machines/pool.js';
 import { NoLoginYet } from '../../machines/shells/no-login.js';
@@ -69,16 +68,10 @@ async function machine(
   const spec = await inventory.resolve(name, 'read');
   if (!spec.shell) return fine(`a ${spec.driver?.kind} VM with no shell`);
   secrets.addLogins(inventory.literals);
-  const reveal = (template: string): string =>
-    renderTemplate(template, (reference) => {
-      const value = secrets.valueOf(reference.name);
-      if (value === undefined) throw new Error(secrets.problemWith(reference.name));
-      return value;
-    });
   const pool = new MachinePool(session.home.path('machines'));
   const signal = abortAfter(LOGIN_MS);
   try {
-    await pool.get(spec, session.environment, reveal).shell.system.bootId(signal);
+    await pool.get(spec, session.environment, secrets.reveal.bind(secrets)).shell.system.bootId(signal);
     return fine('its shell answers');
   } catch (error) {
     if (error instanceof NoLoginYet)

@@ -6,7 +6,6 @@ import { suggestion } from '../../domain/text/spelling.js';
 import type { Call } from '../call.js';
 import { Inventory } from '../machines/inventory.js';
 import type { Session } from '../session.js';
-import { loadWorkspace } from '../workspace.js';
 
 /** Only so many hosts are asked one question together. The others are told of by their announcements. */
 export const MOST_ASKED = 25;
@@ -51,7 +50,7 @@ export async function resolveAddress(call: Call, typed: string): Promise<{ host:
   const { session } = call;
   const address = session.pin ? undefined : parseAddress(typed);
   if (!address) return undefined;
-  const inventory = new Inventory(session, loadWorkspace(session));
+  const inventory = new Inventory(session);
   if (inventory.entryNamed(typed)) return undefined;
   if (!(await findHost(call, address.host)) && (await inventory.findIfKnown(typed))) return undefined;
   return { host: await requireHost(call, address.host), machine: address.machine };

@@ -2,7 +2,6 @@
 import { join, posix } from 'node:path';
 import type { Host } from '../../domain/fleet/hosts.js';
 import { LARGEST_TRANSFER, type StoredFile } from '../../domain/fleet/remote-calls.js';
-import { isMapping } from '../../domain/schema/document.js';
 import type { Call, OperationTraits, Result } from '../call.js';
 import { fetchFiles, refresh } from './copying.js';
 import { FileSender } from './file-sender.js';
@@ -42,12 +41,12 @@ async function bring(call: Call, host: Host, file: StoredFile): Promise<string |
   return join(into, path);
 }
 
-function rename(value: unknown, paths: Map<string, string>): unknown {
-  if (Array.isArray(value)) return value.map((item) => rename(item, paths));
-  if (isMapping(value))
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rename(item, paths)]));
-  if (typeof value !== 'string' || paths.size === 0) return value;
+function rename(result: unknown, paths: Map<string, string>): unknown {
+  if (paths.size === 0) return result;
   // The longest first, and in one pass, since a folder's path is the start of those of its files.
   const choices = [...paths.keys()].sort((a, b) => b.length - a.length).map((path) => path.replace(/\W/g, '\\$&'));
-  return value.replace(new RegExp(choices.join('|'), 'g'), (path) => paths.get(path) ?? path);
+  const pattern = new RegExp(choices.join('|'), 'g');
+  return JSON.parse(JSON.stringify(result), (_, value: unknown) =>
+    typeof value === 'string' ? value.replace(pattern, (path) => paths.get(path) ?? path) : value,
+  );
 }

@@ -32,7 +32,6 @@ import { planValidate } from '../jobs/validate.js';
 import { Inventory } from '../machines/inventory.js';
 import { machineForgetKey, machineUnlock } from '../machines/repair.js';
 import type { Operation } from '../operation.js';
-import { loadWorkspace } from '../workspace.js';
 import { filesNamedIn, listBox, readPieces } from './evidence.js';
 import type { RemoteCallers } from './remote-callers.js';
 
@@ -87,10 +86,8 @@ export function createRemoteCallServer(
       return (await runAudited(jobStart, {}, call, keep)).value;
     },
     queues: async ({ machines }, { session, deadline }) => {
-      const [inventory, client] = [
-        new Inventory(session, loadWorkspace(session)),
-        await session.engine.connect(deadline),
-      ];
+      const inventory = new Inventory(session);
+      const client = await session.engine.connect(deadline);
       const queues: Record<string, number> = {};
       for (const name of machines) {
         const machine = await inventory.resolve(name, 'act').catch(() => undefined);

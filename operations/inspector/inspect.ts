@@ -82,7 +82,6 @@ function sightOf({ session, deadline }: Call): Sight {
     screenshot: (input) => (engine.state === 'up' ? engine.read('screenshot', input, until()) : Promise.resolve({})),
     read: (file) => readStoredText(file, session.environment, home.path('machines')),
     develop: (picture) => storePicture(picture, home.path('machines')),
-    masker: (spec) =>
-      screenMasker(home, spec, (name) => new ProjectSecrets(session, loadWorkspace(session)).valueOf(name)),
+    masker: (spec) => screenMasker(home, spec, (name) => new ProjectSecrets(session).valueOf(name)),
   };
 }

@@ -1,12 +1,13 @@
 // Puts the server and the skills in one agent's places, and keeps a receipt from which that can be undone exactly.
 import { chmodSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { decodeExactly, encodingOf } from '../../domain/text/encoding.js';
 import { CheckrideError, messageOf } from '../../domain/errors.js';
 import { listIfPresent, readIfPresent, readJson, replaceFile, sha256 } from '../../host/primitives/files.js';
 import type { Home } from '../../host/stores/home.js';
 import { resolveLinks } from '../../host/primitives/links.js';
-import { isSameEntry, serverListOf, type ServerEntry, type ServerList } from './server-list.js';
+import { serverListOf, type ServerEntry, type ServerList } from './server-list.js';
 
 /** How to get the earlier text back, without a copy of it: such files hold other servers' keys. */
 interface Reversal {
@@ -65,8 +66,8 @@ export class Installation {
 
   /** Returns the function that writes it all. */
   prepare(entry: ServerEntry, files: Map<string, string>): () => Changes {
-    const isForeign = this.found !== undefined && !isSameEntry(this.found, this.receipt.entry);
-    const isThere = isSameEntry(this.found, entry);
+    const isForeign = this.found !== undefined && !isDeepStrictEqual(this.found, this.receipt.entry);
+    const isThere = isDeepStrictEqual(this.found, entry);
     const before = isForeign || isThere ? undefined : { text: this.withoutEntry() };
     const after = before && this.withEntry(before.text, entry);
     return () => {
@@ -87,7 +88,7 @@ export class Installation {
 
   /** `entry` and `files` are what this release writes, for a teammate's copy, which has no receipt. */
   undo(entry: ServerEntry, files: Map<string, string>): Changes {
-    if (isSameEntry(this.found, this.receipt.entry ?? entry)) this.writeConfig(this.withoutEntry());
+    if (isDeepStrictEqual(this.found, this.receipt.entry ?? entry)) this.writeConfig(this.withoutEntry());
     else if (this.found !== undefined) this.changes.kept.push(this.config);
     if (!existsSync(this.receiptFile)) for (const [file, content] of files) this.receipt.files[file] = sha256(content);
     for (const file of Object.keys(this.receipt.files)) this.removeFile(file);
@@ -100,7 +101,7 @@ export class Installation {
   private withEntry(text = '', entry: ServerEntry): string {
     try {
       const edited = this.list.add(text, entry);
-      if (isSameEntry(this.list.entryIn(edited), entry)) return edited;
+      if (isDeepStrictEqual(this.list.entryIn(edited), entry)) return edited;
       throw new Error('the entry cannot be added to it');
     } catch (error) {
       throw this.unreadable(error);

@@ -1,5 +1,4 @@
 // Reads and edits our entry in an agent's list of MCP servers. The rest of the text stays as it is, comments included.
-import { isDeepStrictEqual } from 'node:util';
 import { findNodeAtLocation, applyEdits, modify, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { ParseError } from 'jsonc-parser';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
@@ -67,8 +66,4 @@ const toml: ServerList = {
 
 export function serverListOf(file: string): ServerList {
   return file.endsWith('.toml') ? toml : json;
-}
-
-export function isSameEntry(found: unknown, entry: ServerEntry | undefined): boolean {
-  return isDeepStrictEqual(found, entry);
 }

@@ -30,12 +30,11 @@ export const jobList = defineOperation({
   input,
   handle: async (filter, { session }) => ({ jobs: await listJobs(session, filter) }),
   format: ({ jobs }) =>
-    jobs.length === 0
-      ? 'No jobs.'
-      : formatTable(
-          ['JOB_ID', 'STATUS', 'STARTED', 'TOOK', 'SCOPE', 'OUTCOME'],
-          jobs.map((job) => [job.job_id, job.status, ...timesOf(job), job.scope, job.outcome]),
-        ),
+    formatTable(
+      ['JOB_ID', 'STATUS', 'STARTED', 'TOOK', 'SCOPE', 'OUTCOME'],
+      jobs.map((job) => [job.job_id, job.status, ...timesOf(job), job.scope, job.outcome]),
+      'No jobs.',
+    ),
 });
 
 /** In the caller's time zone. A job that has not ended has taken until now. */

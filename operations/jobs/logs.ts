@@ -15,6 +15,10 @@ interface Line {
   text: string;
 }
 
+export const afterField = integer(0, 2 ** 31)
+  .optional()
+  .describe('The `last_seq` of an earlier call; 0 for the start');
+
 export const jobLogs = defineOperation({
   name: 'job_logs',
   routing: { copies: 'none' },
@@ -23,9 +27,7 @@ export const jobLogs = defineOperation({
   description: "A job's steps, output and steering. Gives the end of the log, or what follows `after`.",
   input: z.strictObject({
     job_id: jobId,
-    after: integer(0, 2 ** 31)
-      .optional()
-      .describe('The `last_seq` of an earlier call; 0 for the start'),
+    after: afterField,
     limit: integer(1, 500).default(50),
   }),
   handle: async ({ job_id, after, limit }, call) => {

@@ -1,11 +1,12 @@
-import { messageOf } from '../../domain/errors.js';
+import { CheckrideError, messageOf } from '../../domain/errors.js';
 import type { SecretSource } from '../../domain/job/job.js';
 import { Masker } from '../../domain/text/masker.js';
 import { nearest } from '../../domain/text/spelling.js';
+import { namesIn, renderTemplate } from '../../domain/text/template.js';
 import { resolvePath } from '../../host/primitives/local-file.js';
 import { readSecretFile, SecretStore } from '../../host/stores/secret-store.js';
 import type { Session } from '../session.js';
-import type { Workspace } from '../workspace.js';
+import { loadWorkspace, type Workspace } from '../workspace.js';
 
 /** A project's secrets as its caller can see them. An entry in the settings wins over the store. */
 export class ProjectSecrets {
@@ -16,7 +17,7 @@ export class ProjectSecrets {
 
   constructor(
     session: Session,
-    private readonly workspace: Workspace,
+    private readonly workspace: Workspace = loadWorkspace(session),
   ) {
     this.store = SecretStore.ofProject(session.home, workspace.project);
     for (const name of this.store.names()) this.sources[name] = { from: 'store' };
@@ -38,10 +39,28 @@ export class ProjectSecrets {
     return source?.from === 'store' ? this.store.get(name) : this.handoff.get(name);
   }
 
+  /** Fills in a template, and refuses one that names a secret with no value. */
+  reveal(template: string): string {
+    return renderTemplate(template, ({ name }) => {
+      const problem = this.problemWith(name);
+      if (problem) throw new CheckrideError('input', problem);
+      return this.valueOf(name) ?? '';
+    });
+  }
+
+  /** The name and value of each that has one. */
+  get readable(): [string, string][] {
+    const names = Object.keys(this.sources).filter((name) => this.problemWith(name) === undefined);
+    return names.map((name) => [name, this.valueOf(name) ?? '']);
+  }
+
   /** For what a machine shows outside any job. */
   get masker(): Masker {
-    const readable = Object.keys(this.sources).filter((name) => this.problemWith(name) === undefined);
-    return new Masker(readable.map((name) => [name, this.valueOf(name) ?? '']));
+    return new Masker(this.readable);
+  }
+
+  problemsIn(setting: unknown): string[] {
+    return namesIn(setting, 'secrets').flatMap((name) => this.problemWith(name) ?? []);
   }
 
   /** Why a job could not use the secret, if it could not. */

@@ -42,17 +42,13 @@ export const jobStart = defineOperation({
     })
     .superRefine(exactlyOne(['plan_path', 'plan', 'goal']))
     .superRefine((input, context) => {
-      for (const key of (['checks', 'files', 'follows', 'folder', 'defines', 'creates'] as const).filter(
-        (name) => input[name] && !input.goal,
-      ))
-        context.addIssue({ code: 'custom', path: [key], message: 'goes only with a goal. Remove it.' });
-      const strays = input.role === 'mechanic' ? (['files'] as const) : (['folder', 'defines', 'creates'] as const);
-      for (const stray of strays.filter((name) => input.goal && input[name]))
-        context.addIssue({
-          code: 'custom',
-          path: [stray],
-          message: `does not go with the role "${input.role ?? 'pilot'}". Remove it.`,
-        });
+      const refuse = (keys: (keyof typeof input)[], why: string): void => {
+        for (const key of keys)
+          if (input[key]) context.addIssue({ code: 'custom', path: [key], message: `${why} Remove it.` });
+      };
+      const misfit = `does not go with the role "${input.role ?? 'pilot'}".`;
+      if (input.goal) refuse(input.role === 'mechanic' ? ['files'] : ['folder', 'defines', 'creates'], misfit);
+      else refuse(['checks', 'files', 'follows', 'folder', 'defines', 'creates'], 'goes only with a goal.');
     }),
   handle: async ({ goal, prove, retries, ...input }, call) => {
     const prepared = await (goal === undefined

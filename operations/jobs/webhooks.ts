@@ -15,7 +15,7 @@ export function prepareWebhooks(
 ): Webhook[] | undefined {
   const webhooks = Object.entries(settings.notify).map(([name, { url, secret, events }]): Webhook => {
     const report = (message: string): void => void problems.push({ ...locate?.(['notify', name]), message });
-    const missing = namesIn([url, secret], 'secrets').flatMap((used) => secrets.problemWith(used) ?? []);
+    const missing = secrets.problemsIn([url, secret]);
     missing.forEach(report);
     if (missing.length === 0 && !isWebAddress(renderTemplate(url, (used) => secrets.valueOf(used.name) ?? '').trim()))
       report(`The "url" of the webhook ${name} is not an http:// or https:// address. Set its secret again.`);

@@ -5,7 +5,6 @@ import { screenSchemas } from '../../domain/steps/screen/schemas.js';
 import { printable } from '../../domain/text/format.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation } from '../operation.js';
-import { loadWorkspace } from '../workspace.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { resolveMachine } from './look.js';
 
@@ -26,7 +25,7 @@ export const guestSerial = defineOperation({
       deadline,
     );
     const raw = Buffer.from(base64, 'base64');
-    const { masker } = new ProjectSecrets(session, loadWorkspace(session));
+    const { masker } = new ProjectSecrets(session);
     const more = start + raw.length < size;
     const { bytes, consumed } = masker.chunk(more ? wholeCharacters(raw) : raw, 'open');
     return { text: bytes.toString(), cursor: start + consumed, more, path };

@@ -10,7 +10,6 @@ import { formatTraffic, type Traffic } from '../../machines/debug/traffic.js';
 import type { Call } from '../call.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation } from '../operation.js';
-import { loadWorkspace } from '../workspace.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { resolveMachine } from './look.js';
 
@@ -48,7 +47,7 @@ const debugMemory = defineOperation({
     const machine = await resolveMachine(session, vm_name, 'act');
     const { environment } = session;
     const { base64 } = await session.engine.read('memory', { machine, environment, address, bytes }, deadline);
-    const { masker } = new ProjectSecrets(session, loadWorkspace(session));
+    const { masker } = new ProjectSecrets(session);
     return { address, hex: masker.blank(Buffer.from(base64, 'base64')).toString('hex') };
   },
   format: ({ address, hex }) => hexDump(BigInt(address), Buffer.from(hex, 'hex')),

@@ -53,13 +53,8 @@ export class EntryReader {
     const renamed = Object.entries(shell ?? {}).map(([field, value]: [string, unknown]) => {
       const isLiteral = typeof value === 'string' && referencesIn(value).some((each) => this.literals.has(each.name));
       if (!isLiteral) return [field, value];
-      return [
-        field,
-        this.byName(
-          renderTemplate(value, (each) => this.literals.get(each.name) ?? ''),
-          `${name}/${field}`,
-        ),
-      ];
+      const password = renderTemplate(value, (each) => this.literals.get(each.name) ?? '');
+      return [field, this.byName(password, `${name}/${field}`)];
     });
     return shell && (Object.fromEntries(renamed) as ShellSpec);
   }

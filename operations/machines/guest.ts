@@ -8,13 +8,13 @@ import {
   type GuestAnswer,
   type GuestQuery,
 } from '../../domain/machine/guest.js';
-import type { GuestAction } from '../../domain/steps/guest/schemas.js';
 import { formatBytes, printable } from '../../domain/text/format.js';
-import type { Call, Effect } from '../call.js';
+import type { Effect } from '../call.js';
 import { defineOperation, type Operation } from '../operation.js';
-import { formatTable } from '../table.js';
-import { callDirect, direct, vmName, type DirectResult } from './direct.js';
-import { resolveLogin } from './look.js';
+import { formatFacts, formatTable } from '../table.js';
+import { defineDirectTool } from './direct-tool.js';
+import { vmName } from './direct.js';
+import { resolveLogin, timeForShellRead } from './look.js';
 
 const QUERIES: Record<GuestQuery['task'], string> = {
   info: "The guest's host name, operating system, user and uptime.",
@@ -31,16 +31,11 @@ const QUERIES: Record<GuestQuery['task'], string> = {
   file_read: 'One page of a file in the guest. Go on from next_offset, or take a whole file with vm_file.',
 };
 
-const QUERY_MS = 40_000;
-/** Kept back from the caller's deadline, so that the worker's own word on a timeout arrives. */
-const ANSWER_MS = 3000;
-
 export const GUEST_TOOLS: Operation[] = [
   ...Object.entries(QUERIES).map(([task, description]) => queryTool(task as GuestQuery['task'], description)),
   changeTool('focus', 'act', 'Bring a window to the front and give it the focus.'),
   changeTool('registry_write', 'destroy', 'Set a Windows registry value, making its key if need be.'),
-  defineOperation({
-    ...direct,
+  defineDirectTool({
     name: 'guest_file_write',
     toolset: 'guest',
     effect: 'destroy',
@@ -52,8 +47,10 @@ export const GUEST_TOOLS: Operation[] = [
       encoding: guestQueries.file_read.encoding,
       elevated: guestChanges.file_write.elevated,
     }),
-    handle: ({ vm_name, content, encoding, ...file }, call) =>
-      callChange(call, 'file_write', vm_name, { ...file, base64: toBase64(content, encoding) }),
+    action: ({ content, encoding, ...file }) => ({
+      kind: 'guest',
+      file_write: { ...file, base64: toBase64(content, encoding) },
+    }),
   }),
   changeTool('file_mkdir', 'act', 'Make a folder in the guest, and those above it.'),
   changeTool(
@@ -72,7 +69,7 @@ function queryTool(task: GuestQuery['task'], description: string): Operation {
     input: z.strictObject({ vm_name: vmName, ...guestQueries[task] }),
     handle: async ({ vm_name, ...fields }, { session, deadline }) => {
       const query = { task, ...fields } as GuestQuery;
-      const withinMs = Math.max(1, Math.min(deadline - Date.now() - ANSWER_MS, QUERY_MS));
+      const withinMs = timeForShellRead(deadline);
       return session.engine.read('guest', { ...(await resolveLogin(session, vm_name)), query, withinMs }, deadline);
     },
     format: formatAnswer,
@@ -80,25 +77,14 @@ function queryTool(task: GuestQuery['task'], description: string): Operation {
 }
 
 function changeTool(task: keyof typeof guestChanges, effect: Effect, description: string): Operation {
-  return defineOperation({
-    ...direct,
+  return defineDirectTool({
     name: `guest_${task}`,
     toolset: 'guest',
     effect,
     description,
     input: z.strictObject({ vm_name: vmName, ...guestChanges[task] }),
-    handle: ({ vm_name, ...fields }, call) => callChange(call, task, vm_name, fields),
+    action: (fields) => ({ kind: 'guest', [task]: fields }),
   });
-}
-
-function callChange(
-  call: Call,
-  task: keyof typeof guestChanges,
-  vm_name: string,
-  fields: object,
-): Promise<DirectResult> {
-  const action: GuestAction = { kind: 'guest', [task]: fields };
-  return callDirect(call, { tool: `guest_${task}`, vm_name, action });
 }
 
 function toBase64(content: string, encoding: 'text' | 'base64'): string {
@@ -122,11 +108,7 @@ function formatAnswer({ content, lines, total, ...rest }: GuestAnswer): string {
     );
   }
   const cell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
-  if (typeof total !== 'number')
-    return formatTable(
-      ['FACT', 'VALUE'],
-      Object.entries(rest).map(([fact, value]) => [fact, cell(value)]),
-    );
+  if (typeof total !== 'number') return formatFacts(Object.entries(rest).map(([fact, value]) => [fact, cell(value)]));
   const rows = Object.values(rest).flat() as object[];
   if (!rows[0]) return 'None.';
   const table = formatTable(

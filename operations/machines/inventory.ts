@@ -10,7 +10,7 @@ import { Listings, type Listing } from '../../host/stores/listings.js';
 import type { MachineEntry } from '../../machines/providers/entry.js';
 import { providerIn } from '../../machines/providers/index.js';
 import type { Session } from '../session.js';
-import type { Workspace } from '../workspace.js';
+import { loadWorkspace, type Workspace } from '../workspace.js';
 import { ephemeralSpec, strictest } from './clone-spec.js';
 import { EntryReader } from './entry-reader.js';
 import { EntrySpecs, keyOfIdentity } from './entry-specs.js';
@@ -27,7 +27,7 @@ export class Inventory {
 
   constructor(
     private readonly session: Session,
-    private readonly workspace: Workspace,
+    private readonly workspace: Workspace = loadWorkspace(session),
     recentVms?: Promise<HypervisorVm[]>,
   ) {
     this.reader = new EntryReader(workspace);

@@ -5,35 +5,32 @@ import { snapshotName } from '../../domain/steps/snapshots/schemas.js';
 import { standingOf } from '../jobs/status.js';
 import { defineOperation } from '../operation.js';
 import { formatTable } from '../table.js';
-import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
+import { defineDirectTool } from './direct-tool.js';
+import { callDirect, formatDirect, vmName, type DirectResult } from './direct.js';
 import { reportOn } from './look.js';
 
-export const vmStart = defineOperation({
-  ...direct,
+export const vmStart = defineDirectTool({
   name: 'vm_start',
   effect: 'act',
   description: 'Start a machine, and wait until its shell answers if it has one.',
   input: z.strictObject({ vm_name: vmName, wait: flag.optional().describe('false: do not wait for the shell') }),
-  handle: ({ vm_name, wait }, call) => callDirect(call, { tool: 'vm_start', vm_name, action: { kind: 'start', wait } }),
+  action: ({ wait }) => ({ kind: 'start', wait }),
 });
 
-export const vmStop = defineOperation({
-  ...direct,
+export const vmStop = defineDirectTool({
   name: 'vm_stop',
   effect: 'destroy',
   description: 'Sync a machine and shut it down.',
   input: z.strictObject({ vm_name: vmName, force: flag.optional().describe('Cut the power instead') }),
-  handle: ({ vm_name, force }, call) => callDirect(call, { tool: 'vm_stop', vm_name, action: { kind: 'stop', force } }),
+  action: ({ force }) => ({ kind: 'stop', force }),
 });
 
-export const vmWaitReady = defineOperation({
-  ...direct,
+export const vmWaitReady = defineDirectTool({
   name: 'vm_wait_ready',
   effect: 'act',
   description: "Wait until a machine's shell answers.",
   input: z.strictObject({ vm_name: vmName, timeout: timeLimit.optional().describe('Such as 90s or 10m') }),
-  handle: ({ vm_name, timeout }, call) =>
-    callDirect(call, { tool: 'vm_wait_ready', vm_name, timeout, action: { kind: 'wait', shell: 'ready' } }),
+  action: () => ({ kind: 'wait', shell: 'ready' }),
 });
 
 export const vmSnapshot = defineOperation({

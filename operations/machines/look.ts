@@ -6,19 +6,21 @@ import type { MachineSpec } from '../../domain/machine/machine.js';
 import { listedVmOf } from '../../domain/machine/providers.js';
 import type { LoginRef, ReadOutput } from '../../domain/machine/reads.js';
 import { printable } from '../../domain/text/format.js';
-import { namesIn } from '../../domain/text/template.js';
 import { pinFile } from '../../machines/shells/ssh/host-key.js';
 import type { Call } from '../call.js';
 import { surveyMachines } from '../fleet/survey.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation } from '../operation.js';
 import type { Session } from '../session.js';
-import { formatTable } from '../table.js';
+import { formatFacts, formatTable } from '../table.js';
 import { loadWorkspace } from '../workspace.js';
 import { holderOf, vmName } from './direct.js';
 import { Inventory } from './inventory.js';
 
 const ADDRESSES_MS = 8000;
+const SHELL_READ_MS = 40_000;
+/** Kept back from the caller's deadline, so that the worker's own word on a timeout arrives. */
+const ANSWER_MS = 3000;
 
 interface MachineRow {
   name: string;
@@ -39,7 +41,7 @@ export const vmList = defineOperation({
   input: z.strictObject({}),
   handle: async (_, call): Promise<{ machines: Listed[] }> => {
     const { session, deadline } = call;
-    const inventory = new Inventory(session, loadWorkspace(session));
+    const inventory = new Inventory(session);
     // One machine that is broken must not hide the others.
     const look = async (name: string): Promise<Listed> => {
       let row: MachineRow = { name, driver: null, shell: null, held_by: null };
@@ -64,7 +66,7 @@ export const vmList = defineOperation({
   },
   format: ({ machines }) => {
     if (machines.length === 0) return 'No machines. Add one under "machines" in checkride.yaml.';
-    const rows = machines.map((row) => [row.name, row.state, row.driver ?? '-', row.shell ?? '-', row.held_by ?? '-']);
+    const rows = machines.map((row) => [row.name, row.state, row.driver, row.shell, row.held_by]);
     const problems = new Set(machines.flatMap(({ problem }) => (problem ? [printable(problem)] : [])));
     return [formatTable(['NAME', 'STATE', 'DRIVER', 'SHELL', 'HELD_BY'], rows), ...problems].join('\n');
   },
@@ -92,10 +94,7 @@ export const vmInfo = defineOperation({
       ...details,
       ...Object.fromEntries(Object.entries(lists).map(([fact, items]) => [fact, items.join(', ') || 'none'])),
     };
-    return formatTable(
-      ['FACT', 'VALUE'],
-      Object.entries(facts).map(([fact, value]) => [fact, String(value ?? '') || '-']),
-    );
+    return formatFacts(Object.entries(facts).map(([fact, value]) => [fact, String(value ?? '') || '-']));
   },
 });
 
@@ -132,7 +131,7 @@ async function askForAddresses({ session, deadline }: Call, name: string): Promi
 }
 
 export function resolveMachine(session: Session, name: string, use: 'read' | 'act'): Promise<MachineSpec> {
-  return new Inventory(session, loadWorkspace(session)).resolve(name, use);
+  return new Inventory(session).resolve(name, use);
 }
 
 /** A machine with the project's secrets: those that log in to it, and the rest so that they can be masked. */
@@ -142,14 +141,14 @@ export async function resolveLogin(session: Session, typed: string): Promise<Log
   const machine = await inventory.resolve(typed, 'read');
   const project = new ProjectSecrets(session, workspace);
   project.addLogins(inventory.literals);
-  const problem = namesIn(machine.shell, 'secrets')
-    .map((name) => project.problemWith(name))
-    .find(Boolean);
+  const [problem] = project.problemsIn(machine.shell);
   if (problem) throw new CheckrideError('input', problem);
-  const secrets = Object.keys(project.sources)
-    .filter((name) => project.problemWith(name) === undefined)
-    .map((name) => ({ name, value: project.valueOf(name) ?? '', mask: !inventory.literals.has(name) }));
+  const secrets = project.readable.map(([name, value]) => ({ name, value, mask: !inventory.literals.has(name) }));
   return { machine, environment: session.environment, secrets };
+}
+
+export function timeForShellRead(deadline: number): number {
+  return Math.max(1, Math.min(deadline - Date.now() - ANSWER_MS, SHELL_READ_MS));
 }
 
 function rowOf(session: Session, machine: MachineSpec): MachineRow {

@@ -19,7 +19,6 @@ import { printable } from '../../domain/text/format.js';
 import type { Call } from '../call.js';
 import { ProjectSecrets } from '../jobs/project-secrets.js';
 import { defineOperation } from '../operation.js';
-import { loadWorkspace } from '../workspace.js';
 import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
 import { readFrom } from './reading.js';
 
@@ -62,7 +61,7 @@ export const vmScreenshot = defineOperation({
       session.engine.read('screenshot', { ...machine, view, read }, deadline),
     );
     if (!frame || !labels) return { picture: frame !== undefined, ...frame };
-    const { masker } = new ProjectSecrets(session, loadWorkspace(session));
+    const { masker } = new ProjectSecrets(session);
     return { picture: true, ...frame, ...readingOf(labels, parseFrameId(frame.frame_id), masker) };
   },
   format: (shot) =>

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { commandText, flag, text, timeLimit } from '../../domain/schema/fields.js';
 import { commandOptions } from '../../domain/steps/commands/schemas.js';
 import { defineOperation } from '../operation.js';
+import { defineDirectTool } from './direct-tool.js';
 import { callDirect, direct, vmName } from './direct.js';
 import { resolveMachine } from './look.js';
 
-export const vmRun = defineOperation({
-  ...direct,
+export const vmRun = defineDirectTool({
   name: 'vm_run',
   effect: 'destroy',
   description:
@@ -19,8 +19,7 @@ export const vmRun = defineOperation({
     expect_reboot: flag.optional().describe('It reboots the machine; wait until that is back'),
     timeout: timeLimit.optional().describe('Kill it after this long, such as 90s or 3h'),
   }),
-  handle: ({ vm_name, timeout, ...run }, call) =>
-    callDirect(call, { tool: 'vm_run', vm_name, timeout, action: { kind: 'run', ...run } }),
+  action: (run) => ({ kind: 'run', ...run }),
 });
 
 const { shell, ...powerShellOptions } = commandOptions;
@@ -46,8 +45,7 @@ export const vmPowerShell = defineOperation({
   },
 });
 
-export const vmFile = defineOperation({
-  ...direct,
+export const vmFile = defineDirectTool({
   name: 'vm_file',
   effect: 'destroy',
   description:
@@ -64,10 +62,6 @@ export const vmFile = defineOperation({
       path: ['to'],
       message: 'is needed for an upload, and only for an upload.',
     }),
-  handle: ({ vm_name, action, from, to = '', elevated }, call) =>
-    callDirect(call, {
-      tool: 'vm_file',
-      vm_name,
-      action: action === 'upload' ? { kind: action, from, to, elevated } : { kind: action, from, elevated },
-    }),
+  action: ({ action: kind, from, to = '', elevated }) =>
+    kind === 'upload' ? { kind, from, to, elevated } : { kind, from, elevated },
 });

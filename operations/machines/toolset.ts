@@ -17,14 +17,14 @@ import { defineOperation, type Operation } from '../operation.js';
 import { formatTable } from '../table.js';
 import { loadWorkspace } from '../workspace.js';
 import { goldenImage } from './catalogue.js';
-import { callDirect, direct, formatDirect, vmName, type DirectResult } from './direct.js';
+import { defineDirectTool } from './direct-tool.js';
+import { callDirect, formatDirect, vmName, type DirectResult } from './direct.js';
 import { reportOn } from './look.js';
 
-const shared = { ...direct, toolset: 'machine' } as const;
 const confirm = flag.optional().describe('Needed for a machine that is not disposable');
 
-const machineCreate = defineOperation({
-  ...shared,
+const machineCreate = defineDirectTool({
+  toolset: 'machine',
   name: 'machine_create',
   effect: 'destroy',
   description:
@@ -32,18 +32,16 @@ const machineCreate = defineOperation({
   input: z
     .strictObject({ vm_name: text.describe('The new name'), ...createFields, confirm })
     .superRefine(checkCreation),
-  handle: ({ vm_name, confirm, ...fields }, call) =>
-    callDirect(call, { tool: 'machine_create', vm_name, confirm, action: { kind: 'create', ...fields } }),
+  action: (fields) => ({ kind: 'create', ...fields }),
 });
 
-const machineConfigure = defineOperation({
-  ...shared,
+const machineConfigure = defineDirectTool({
+  toolset: 'machine',
   name: 'machine_configure',
   effect: 'act',
   description: "Change a VM's hardware. Lists add to what it has. Only forwards can change while it runs.",
   input: z.strictObject({ vm_name: vmName, ...configureFields }).superRefine(checkChange),
-  handle: ({ vm_name, ...fields }, call) =>
-    callDirect(call, { tool: 'machine_configure', vm_name, action: { kind: 'configure', ...fields } }),
+  action: (fields) => ({ kind: 'configure', ...fields }),
 });
 
 const machineMedia = defineOperation({
@@ -76,13 +74,13 @@ const machineMedia = defineOperation({
       ? formatDirect(result)
       : formatTable(
           ['DRIVE', 'FILE'],
-          result.media.map(({ drive, file }) => [String(drive), file ?? '-']),
+          result.media.map(({ drive, file }) => [drive, file]),
         ),
   standing: (result) => (result.status ? standingOf(result) : 'ok'),
 });
 
-const machinePower = defineOperation({
-  ...shared,
+const machinePower = defineDirectTool({
+  toolset: 'machine',
   name: 'machine_power',
   effect: 'destroy',
   description: 'Pause or resume a VM, or press its reset button.',
@@ -91,18 +89,16 @@ const machinePower = defineOperation({
     action: z.enum(['pause', 'resume', 'reset']),
     wait: flag.optional().describe('reset: false does not wait for the shell'),
   }),
-  handle: ({ vm_name, action: kind, wait }, call) =>
-    callDirect(call, { tool: 'machine_power', vm_name, action: kind === 'reset' ? { kind, wait } : { kind } }),
+  action: ({ action: kind, wait }) => (kind === 'reset' ? { kind, wait } : { kind }),
 });
 
-const machineDelete = defineOperation({
-  ...shared,
+const machineDelete = defineDirectTool({
+  toolset: 'machine',
   name: 'machine_delete',
   effect: 'destroy',
   description: "Cut a VM's power and move it to the trash.",
   input: z.strictObject({ vm_name: vmName, permanent: machineSchemas.delete.shape.permanent, confirm }),
-  handle: ({ vm_name, permanent, confirm }, call) =>
-    callDirect(call, { tool: 'machine_delete', vm_name, confirm, action: { kind: 'delete', permanent } }),
+  action: ({ permanent }) => ({ kind: 'delete', permanent }),
 });
 
 const machineTrash = defineOperation({
@@ -121,38 +117,29 @@ const machineTrash = defineOperation({
       })),
   }),
   format: ({ trash }) =>
-    trash.length === 0
-      ? 'The trash is empty.'
-      : formatTable(
-          ['ID', 'NAME', 'DRIVER', 'DELETED', 'EXPIRES'],
-          trash.map(({ id, name, driver, deleted_at, expires_at }) => [
-            id,
-            name,
-            driver ?? '-',
-            deleted_at,
-            expires_at ?? 'never',
-          ]),
-        ),
+    formatTable(
+      ['ID', 'NAME', 'DRIVER', 'DELETED', 'EXPIRES'],
+      trash.map((row) => [row.id, row.name, row.driver, row.deleted_at, row.expires_at ?? 'never']),
+      'The trash is empty.',
+    ),
 });
 
-const machineRecover = defineOperation({
-  ...shared,
+const machineRecover = defineDirectTool({
+  toolset: 'machine',
   name: 'machine_recover',
   effect: 'act',
   description: 'Bring a VM back from the trash: the newest of that name, or the one with this id.',
   input: z.strictObject({ vm_name: vmName, id: machineSchemas.recover.shape.id }),
-  handle: ({ vm_name, id }, call) =>
-    callDirect(call, { tool: 'machine_recover', vm_name, action: { kind: 'recover', id } }),
+  action: ({ id }) => ({ kind: 'recover', id }),
 });
 
-const machinePurge = defineOperation({
-  ...shared,
+const machinePurge = defineDirectTool({
+  toolset: 'machine',
   name: 'machine_purge',
   effect: 'destroy',
   description: 'Delete for good what the trash has of a VM: every version, or the one with this id.',
   input: z.strictObject({ vm_name: vmName, id: machineSchemas.purge.shape.id, confirm }),
-  handle: ({ vm_name, id, confirm }, call) =>
-    callDirect(call, { tool: 'machine_purge', vm_name, confirm, action: { kind: 'purge', id } }),
+  action: ({ id }) => ({ kind: 'purge', id }),
 });
 
 const machineImages = defineOperation({
@@ -170,18 +157,17 @@ const machineImages = defineOperation({
     return { images };
   },
   format: ({ images }) =>
-    images.length === 0
-      ? 'No images. Add one under "images" in checkride.yaml.'
-      : formatTable(
-          ['NAME', 'FORMAT', 'STATE', 'HERE', 'DESCRIPTION'],
-          images.map(({ name, format, state, bytes, description }) => [
-            name,
-            format,
-            state,
-            formatBytes(bytes),
-            description,
-          ]),
-        ),
+    formatTable(
+      ['NAME', 'FORMAT', 'STATE', 'HERE', 'DESCRIPTION'],
+      images.map(({ name, format, state, bytes, description }) => [
+        name,
+        format,
+        state,
+        formatBytes(bytes),
+        description,
+      ]),
+      'No images. Add one under "images" in checkride.yaml.',
+    ),
 });
 
 export const MACHINE_TOOLS: Operation[] = [

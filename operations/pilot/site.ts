@@ -35,8 +35,7 @@ export function preparePilot(facts: PilotFacts, problems: Problem[]): PilotSite 
   const report = (place: Partial<Problem> | undefined, message: string | undefined): void =>
     void (message && problems.push({ ...place, message }));
   for (const step of steps) for (const message of faultsOf(step, facts)) report(step.place, message);
-  for (const name of namesIn(settings.servers, 'secrets'))
-    report(workspace.locate?.(['pilot', 'servers']), secrets.problemWith(name));
+  for (const message of secrets.problemsIn(settings.servers)) report(workspace.locate?.(['pilot', 'servers']), message);
 
   const flown = steps.find(({ action }) => action.kind === 'mechanic' || (action.kind === 'pilot' && !action.attached));
   const base_url = baseUrlOf(session, workspace);

@@ -12,7 +12,7 @@ import { clip, clipStart, printable } from '../../domain/text/format.js';
 import type { ActionOf } from '../../domain/steps/index.js';
 import { callDirect, direct } from '../machines/direct.js';
 import { defineOperation, type Operation } from '../operation.js';
-import { formatTable } from '../table.js';
+import { formatFacts, formatTable } from '../table.js';
 import { PodmanSite } from './site.js';
 
 interface Listed {
@@ -71,12 +71,11 @@ const podmanPs = defineOperation({
     return { containers, total: open.length };
   },
   format: ({ containers }) =>
-    containers.length === 0
-      ? 'No containers.'
-      : formatTable(
-          ['NAME', 'STATE', 'IMAGE', 'PORTS', 'MACHINE'],
-          containers.map((row) => [row.name, row.state, row.image, row.ports.join(', ') || '-', row.machine ?? '-']),
-        ),
+    formatTable(
+      ['NAME', 'STATE', 'IMAGE', 'PORTS', 'MACHINE'],
+      containers.map((row) => [row.name, row.state, row.image, row.ports.join(', ') || '-', row.machine]),
+      'No containers.',
+    ),
 });
 
 const podmanLogs = defineOperation({
@@ -133,10 +132,7 @@ const podmanServiceStatus = defineOperation({
   },
   format: ({ up, container, service }) => {
     const facts = [container, service].flatMap((part) => Object.entries(part ?? {}));
-    return formatTable(
-      ['FACT', 'VALUE'],
-      [['up', String(up)], ...facts.map(([fact, value]) => [fact, String(value ?? '-')])],
-    );
+    return formatFacts([['up', up], ...facts]);
   },
 });
 

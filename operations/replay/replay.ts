@@ -55,7 +55,7 @@ export const jobReplay = defineOperation({
         `The job has more screens than one call can read. Run: checkride replay ${job_id}`,
       );
     });
-    const { masker } = new ProjectSecrets(session, loadWorkspace(session));
+    const { masker } = new ProjectSecrets(session);
     const toolsFor = compilingOf(plan, history, { storedFrames, masker, attachments });
     const setting = { job: job_id, plan, history, folder: dirname(path), cwd: session.cwd, attached, toolsFor };
     const { text: written, review, ...counts } = await replayOf(setting).finally(() => reader.close());

@@ -63,7 +63,7 @@ export function findSchedule(session: Session, name: string): Schedule {
 /** A schedule on a machine that agents may not act on is a person's to change, stop or start. */
 export async function requireRightsOver(session: Session, { name, machines }: Schedule): Promise<void> {
   if (session.audience !== 'agent') return;
-  const inventory = new Inventory(session, loadWorkspace(session));
+  const inventory = new Inventory(session);
   for (const machine of machines) {
     if (session.pin) await inventory.resolve(machine, 'act');
     const { agents = 'full' } = (await inventory.findIfKnown(machine)) ?? {};

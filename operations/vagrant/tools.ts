@@ -12,6 +12,7 @@ import { readNotes, type Notes } from '../../machines/providers/vagrant/marks.js
 import type { Call } from '../call.js';
 import { jobOptions, startSteps } from '../jobs/start-steps.js';
 import { standingOf } from '../jobs/status.js';
+import { defineDirectTool } from '../machines/direct-tool.js';
 import { callDirect, direct, formatDirect, holderOf, vmName, type DirectResult } from '../machines/direct.js';
 import { Inventory } from '../machines/inventory.js';
 import { resolveMachine } from '../machines/look.js';
@@ -49,12 +50,11 @@ const vagrantStatus = defineOperation({
     return { machines: await Promise.all((vm_name === undefined ? names : [vm_name]).map(look)) };
   },
   format: ({ machines }) =>
-    machines.length === 0
-      ? 'No Vagrant machines. Add "vagrant: { dir, name }" to an entry under "machines" in checkride.yaml.'
-      : formatTable(
-          ['NAME', 'STATE', 'PROVISIONED', 'ADDRESS', 'HELD_BY'],
-          machines.map((row) => [row.name, row.state, row.provisioned, row.address ?? '-', row.held_by ?? '-']),
-        ),
+    formatTable(
+      ['NAME', 'STATE', 'PROVISIONED', 'ADDRESS', 'HELD_BY'],
+      machines.map((row) => [row.name, row.state, row.provisioned, row.address, row.held_by]),
+      'No Vagrant machines. Add "vagrant: { dir, name }" to an entry under "machines" in checkride.yaml.',
+    ),
 });
 
 const vagrantUp = defineOperation({
@@ -94,26 +94,22 @@ const vagrantReload = defineOperation({
     start(call, input, { command: 'reload' }, ...(provision ? [{ command: 'provision' } as const] : [])),
 });
 
-const vagrantHalt = defineOperation({
-  ...direct,
+const vagrantHalt = defineDirectTool({
   name: 'vagrant_halt',
   toolset: 'vagrant',
   effect: 'destroy',
   description: 'Shut a Vagrant machine down. Vagrant cuts the power if the guest does not stop in time.',
   input: z.strictObject({ vm_name: vmName, force: flag.optional().describe('Cut the power at once') }),
-  handle: ({ vm_name, force }, call) =>
-    callDirect(call, { tool: 'vagrant_halt', vm_name, action: { kind: 'vagrant', command: 'halt', force } }),
+  action: ({ force }) => ({ kind: 'vagrant', command: 'halt', force }),
 });
 
-const vagrantDestroy = defineOperation({
-  ...direct,
+const vagrantDestroy = defineDirectTool({
   name: 'vagrant_destroy',
   toolset: 'vagrant',
   effect: 'destroy',
   description: 'Delete a Vagrant machine and its disks for good.',
   input: z.strictObject({ vm_name: vmName, confirm: flag.optional().describe('Needed unless it is disposable') }),
-  handle: ({ vm_name, confirm }, call) =>
-    callDirect(call, { tool: 'vagrant_destroy', vm_name, confirm, action: { kind: 'vagrant', command: 'destroy' } }),
+  action: () => ({ kind: 'vagrant', command: 'destroy' }),
 });
 
 const vagrantWinRm = defineOperation({

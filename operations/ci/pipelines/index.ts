@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { CheckrideError } from '../../../domain/errors.js';
 import { integer, text } from '../../../domain/schema/fields.js';
 import { plural, printable } from '../../../domain/text/format.js';
-import { renderTemplate } from '../../../domain/text/template.js';
 import { isLoopback } from '../../../host/primitives/ports.js';
 import { abortAfter } from '../../../host/primitives/waiting.js';
 import type { Call } from '../../call.js';
@@ -54,13 +53,7 @@ export const ciPipelineStatus = defineOperation({
   },
   format: ({ pipeline, jobs, total_jobs, recent }) => {
     if (!pipeline) return 'No pipeline matches.';
-    const pipelines = recent.map(({ id, name, state, ref, sha }) => [
-      `${id}`,
-      state,
-      name ?? '-',
-      ref ?? '-',
-      sha.slice(0, 8),
-    ]);
+    const pipelines = recent.map(({ id, name, state, ref, sha }) => [id, state, name, ref, sha.slice(0, 8)]);
     const causeOf = (job: PipelineJob): string =>
       [job.failed_step ?? job.failure_reason, job.state === 'failed' && job.allow_failure && 'allowed to fail']
         .filter(Boolean)
@@ -70,7 +63,7 @@ export const ciPipelineStatus = defineOperation({
       printable(`\n${pipeline.id} has ${plural(total_jobs, 'job')}. ${pipeline.url ?? ''}`),
       formatTable(
         ['JOB', 'STATE', 'CAUSE'],
-        jobs.map((job) => [job.name ?? `${job.id}`, job.state, causeOf(job)]),
+        jobs.map((job) => [job.name ?? job.id, job.state, causeOf(job)]),
       ),
     ].join('\n');
   },
@@ -94,12 +87,7 @@ function providerOf(call: Call, wanted: (typeof KEYS)[number] | undefined): { ke
     const example = wanted ? `"${examples[wanted]}"` : `"${examples.github}" or "${examples.gitlab}"`;
     throw new CheckrideError('input', `No such service is set up. Add ${example} under "ci" in checkride.yaml.`);
   }
-  const secrets = new ProjectSecrets(call.session, workspace);
-  const token = renderTemplate(entry.token ?? '', ({ name }) => {
-    const problem = secrets.problemWith(name);
-    if (problem) throw new CheckrideError('input', problem);
-    return secrets.valueOf(name) ?? '';
-  }).trim();
+  const token = new ProjectSecrets(call.session, workspace).reveal(entry.token ?? '').trim();
   const root = entry.base_url ?? SERVICES[key].root;
   const { protocol, hostname } = new URL(root);
   if (!/^[\x21-\x7e]*$/.test(token))
