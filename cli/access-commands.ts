@@ -2,33 +2,18 @@ import type { Command } from 'commander';
 import { auditList } from '../operations/access/audit.js';
 import { tokenCreate, tokenList, tokenRevoke } from '../operations/access/tokens.js';
 import { resolveJob } from '../operations/jobs/naming.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 
-interface TokenOptions {
-  write?: boolean;
-  person?: boolean;
-  expires?: string;
-}
+const withAccess = ({ write, ...rest }: { write?: boolean }): object => ({ ...rest, access: write ? 'write' : 'read' });
 
 export function addAccessCommands(program: Command): void {
   const token = program.command('token').description('Manage the tokens that let others reach a project.');
-  token
-    .command('create <name>')
-    .description(tokenCreate.description)
+  addOperation(token, 'create <name>', tokenCreate, withAccess)
     .option('--write', 'let it act; by default it only reads')
     .option('--person', 'for a person, whom the "agents" settings do not bind')
-    .option('--expires <duration>', 'such as 30d; by default never')
-    .action((name: string, { write, ...options }: TokenOptions, command: Command) =>
-      new Invocation(command).run(tokenCreate, { name, access: write ? 'write' : 'read', ...options }),
-    );
-  token
-    .command('list')
-    .description(tokenList.description)
-    .action((_: object, command: Command) => new Invocation(command).run(tokenList));
-  token
-    .command('revoke <name>')
-    .description(tokenRevoke.description)
-    .action((name: string, _: object, command: Command) => new Invocation(command).run(tokenRevoke, { name }));
+    .option('--expires <duration>', 'such as 30d; by default never');
+  addOperation(token, 'list', tokenList);
+  addOperation(token, 'revoke <name>', tokenRevoke);
   program
     .command('audit')
     .description(auditList.description)

@@ -2,16 +2,11 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { hookCommand } from '../operations/hook/command.js';
 import { hookSteering } from '../operations/hook/steering.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 
 export function addHookCommands(program: Command): void {
   const hook = program.command('hook').description("Answer a coding agent's hook before it uses a tool.");
-  hook
-    .command('command')
-    .description(hookCommand.description)
-    .action(async (_: object, command: Command) =>
-      new Invocation(command).run(hookCommand, { command: await text(process.stdin) }),
-    );
+  addOperation(hook, 'command', hookCommand, async () => ({ command: await text(process.stdin) }));
   hook
     .command('steering <job>')
     .description(hookSteering.description)

@@ -1,24 +1,14 @@
 import type { Command } from 'commander';
 import { jobInspect } from '../operations/inspector/inspect.js';
-import { Invocation } from './invocation.js';
-
-interface InspectOptions {
-  size?: string;
-  machine?: string;
-}
+import { addOperation } from './invocation.js';
 
 export function addInspectCommand(program: Command): void {
-  program
-    .command('inspect <job> [question...]')
+  addOperation(program, 'inspect <job> [question...]', jobInspect, withQuestion)
     .description('Find out what a job is doing or why it failed. A question needs an API key.')
     .option('--size <size>', 'quick, progress (the default), screenshot or transcript')
-    .option('--machine <name>', 'whose screen, in a job with several')
-    .action((job_id: string, words: string[], { size, machine }: InspectOptions, command: Command) =>
-      new Invocation(command).run(jobInspect, {
-        job_id,
-        size,
-        vm_name: machine,
-        question: words.join(' ') || undefined,
-      }),
-    );
+    .option('--machine <name>', 'whose screen, in a job with several');
+}
+
+function withQuestion({ question, ...rest }: { question: string[] }): object {
+  return { ...rest, question: question.join(' ') || undefined };
 }

@@ -4,7 +4,7 @@ import { AGENT_NAMES, AGENTS } from '../operations/install/agents.js';
 import { agentInstall } from '../operations/install/install.js';
 import { projectInit } from '../operations/init/init.js';
 import { schemaWrite } from '../operations/init/schemas.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 import { toolsetsOption } from './options.js';
 
 interface InstallOptions extends Partial<Record<(typeof AGENT_NAMES)[number], boolean>> {
@@ -16,21 +16,12 @@ interface InstallOptions extends Partial<Record<(typeof AGENT_NAMES)[number], bo
 }
 
 export function addInstallCommands(program: Command): void {
-  program
-    .command('init')
-    .description(projectInit.description)
+  addOperation(program, 'init', projectInit)
     .option('--ssh <user@host[:port]>', 'also add this machine')
     .option('--user <name>', 'the SSH login of the VMs and disks that it finds')
     .option('--key <file>', 'the private key for those logins; by default your SSH agent is used')
-    .option('--dry-run', 'print what it would write')
-    .action(({ dryRun, ...options }: { dryRun?: boolean }, command: Command) =>
-      new Invocation(command).run(projectInit, { ...options, dry_run: dryRun }),
-    );
-  program
-    .command('schema')
-    .description(schemaWrite.description)
-    .option('--out <folder>', 'by default .checkride')
-    .action((options: object, command: Command) => new Invocation(command).run(schemaWrite, options));
+    .option('--dry-run', 'print what it would write');
+  addOperation(program, 'schema', schemaWrite).option('--out <folder>', 'by default .checkride');
 
   const install = program.command('install').description(agentInstall.description);
   for (const name of AGENT_NAMES) install.option(`--${name}`, `for ${AGENTS[name].title}`);

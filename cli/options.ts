@@ -8,24 +8,15 @@ export const toolsetsOption = (): Option =>
     (list) => list.split(',').map((name) => name.trim()),
   );
 
-export interface PlanOptions {
-  machine?: string;
-  var?: Record<string, string>;
-}
-
 export const withPlanOptions = (command: Command): Command =>
   command
     .option('--machine <name>', "replace the plan's default machine")
     .option('--var <name=value>', 'set a variable; may be repeated', addVariable);
 
-export function addVariable(assignment: string, known: Record<string, string> = {}): Record<string, string> {
+function addVariable(assignment: string, known: Record<string, string> = {}): Record<string, string> {
   const cut = assignment.indexOf('=');
   if (cut < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
   return { ...known, [assignment.slice(0, cut)]: assignment.slice(cut + 1) };
-}
-
-export function planInput(plan: string | undefined, options: PlanOptions): object {
-  return { plan_path: plan, vm_name: options.machine, vars: options.var };
 }
 
 export const budgetOption = (): Option =>

@@ -3,7 +3,7 @@ import { JobWatcher } from '../operations/jobs/watcher.js';
 import { jobReplay } from '../operations/replay/replay.js';
 import { describeRewind, jobRewind } from '../operations/replay/rewind.js';
 import { follow, FOLLOWING } from './follow-commands.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 
 interface RewindOptions {
   to: string;
@@ -13,13 +13,10 @@ interface RewindOptions {
 }
 
 export function addReplayCommands(program: Command): void {
-  program
-    .command('replay <job>')
-    .description(jobReplay.description)
-    .option('--out <plan>', 'the plan file to write; by default replay-JOB.yaml')
-    .action((job_id: string, options: object, command: Command) =>
-      new Invocation(command).run(jobReplay, { job_id, ...options }),
-    );
+  addOperation(program, 'replay <job>', jobReplay).option(
+    '--out <plan>',
+    'the plan file to write; by default replay-JOB.yaml',
+  );
   program
     .command('rewind <job>')
     .description('Start a new job from a checkpoint of one that has ended, and follow it.')

@@ -3,25 +3,17 @@ import { CheckrideError } from '../domain/errors.js';
 import { jobStart } from '../operations/jobs/start.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { checkWritable, follow, FOLLOWING, JUNIT } from './follow-commands.js';
-import { Invocation } from './invocation.js';
-import { budgetOption, collect, planInput, withPlanOptions, type PlanOptions } from './options.js';
+import { fieldsOf, Invocation } from './invocation.js';
+import { budgetOption, collect, withPlanOptions } from './options.js';
 
-interface RunOptions extends PlanOptions {
-  detach?: boolean;
-  key?: string;
-  junit?: string;
+/** The rest goes to the operation as it is. */
+interface RunFields {
+  plan_path?: string;
   goal?: string;
   check?: string[];
   file?: string[];
-  follows?: string;
-  role?: string;
-  folder?: string;
-  defines?: string[];
-  creates?: string[];
-  budget?: object;
-  prove?: boolean;
-  retries?: string;
-  heal?: boolean;
+  detach?: boolean;
+  junit?: string;
 }
 
 export function addRunCommand(program: Command): void {
@@ -43,45 +35,23 @@ export function addRunCommand(program: Command): void {
     .option('--detach', 'print the first status, with the job id, and return at once')
     .option('--key <key>', 'idempotency key: the same key gives the same job')
     .option(...JUNIT)
-    .action((plan: string | undefined, options: RunOptions, command: Command) =>
-      run(new Invocation(command), plan, options),
-    );
+    .action((_plan: unknown, _options: object, command: Command) => run(new Invocation(command), fieldsOf(command)));
 }
 
-async function run(invocation: Invocation, plan: string | undefined, options: RunOptions): Promise<void> {
-  const { key, goal, check: checks, file: files, follows, budget, role, folder, defines, creates } = options;
-  const { prove, retries, heal } = options;
-  if ((plan === undefined) === (goal === undefined))
+async function run(invocation: Invocation, { detach, junit, check, file, ...request }: RunFields): Promise<void> {
+  if ((request.plan_path === undefined) === (request.goal === undefined))
     throw new CheckrideError(
       'input',
       'Give either a plan file or a goal: checkride run PLAN, or checkride run --goal TEXT',
     );
-  if (options.detach && options.junit)
+  if (detach && junit)
     throw new CheckrideError(
       'input',
       '--junit needs the end of the job. Drop --detach, or use: checkride wait JOB --junit FILE',
     );
-  checkWritable(options.junit);
-  const started = await jobStart.invoke(
-    {
-      ...planInput(plan, options),
-      key,
-      goal,
-      checks,
-      files,
-      follows,
-      budget,
-      role,
-      folder,
-      defines,
-      creates,
-      prove,
-      retries,
-      heal,
-    },
-    invocation.call,
-  );
-  if (options.detach) return invocation.print(started);
+  checkWritable(junit);
+  const started = await jobStart.invoke({ ...request, checks: check, files: file }, invocation.call);
+  if (detach) return invocation.print(started);
   if (!invocation.json) console.error(`Job ${started.value.job_id}. It goes on if this command is interrupted.`);
-  await follow(invocation, new JobWatcher(invocation.call, started.value.job_id, FOLLOWING), {}, options.junit);
+  await follow(invocation, new JobWatcher(invocation.call, started.value.job_id, FOLLOWING), {}, junit);
 }

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Home } from '../host/stores/home.js';
 import { serviceDefinition, serviceInstall, serviceStatus, serviceUninstall } from '../operations/service/index.js';
 import { keepEngine } from '../operations/service/keeper.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 
 export function addServiceCommands(program: Command): void {
   const service = program.command('service').description('Bring the engine back after the host reboots.');
@@ -14,12 +14,8 @@ export function addServiceCommands(program: Command): void {
     .action(({ print }: { print?: boolean }, command: Command) =>
       new Invocation(command).run(print ? serviceDefinition : serviceInstall),
     );
-  for (const [name, operation] of Object.entries({ uninstall: serviceUninstall, status: serviceStatus })) {
-    service
-      .command(name)
-      .description(operation.description)
-      .action((_: object, command: Command) => new Invocation(command).run(operation));
-  }
+  addOperation(service, 'uninstall', serviceUninstall);
+  addOperation(service, 'status', serviceStatus);
   service
     .command('run')
     .description('Keep the engine up, in the foreground. This is what the service runs.')

@@ -9,23 +9,18 @@ import { vmList } from '../operations/machines/look.js';
 import { machineForgetKey, machineUnlock } from '../operations/machines/repair.js';
 import { vagrantfileConfirm } from '../operations/vagrant/confirm.js';
 import { monitor } from '../operations/monitor.js';
-import type { Operation } from '../operations/operation.js';
 import { secretList, secretRemove, secretSet } from '../operations/secrets.js';
 import { engineDown, engineUp } from '../operations/up-down.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 import { Progress } from './progress.js';
+
+const withListen = ({ address, ...rest }: { address?: string }): object => ({ ...rest, listen: address });
 
 export function addSetupCommands(program: Command): void {
   addOperation(program, 'up', engineUp);
   addOperation(program, 'down', engineDown);
   addOperation(program, 'doctor', doctor);
-  program
-    .command('monitor [address]')
-    .description(monitor.description)
-    .option('--off', 'serve neither')
-    .action((listen: string | undefined, options: object, command: Command) =>
-      new Invocation(command).run(monitor, { listen, ...options }),
-    );
+  addOperation(program, 'monitor [address]', monitor, withListen).option('--off', 'serve neither');
   program
     .command('demo')
     .description('Build a practice VM, and show a job surviving the death of the engine.')
@@ -45,25 +40,20 @@ export function addSetupCommands(program: Command): void {
 
   const machine = program.command('machine').description('List machines, or override a safety rule on one.');
   addOperation(machine, 'list', vmList);
-  addOperation(machine, 'forget-key <machine>', machineForgetKey, (vm_name) => ({ vm_name }));
-  addOperation(machine, 'unlock <machine>', machineUnlock, (vm_name) => ({ vm_name }));
+  addOperation(machine, 'forget-key <machine>', machineForgetKey);
+  addOperation(machine, 'unlock <machine>', machineUnlock);
 
-  addOperation(program, 'confirm <vagrantfile>', vagrantfileConfirm, (path) => ({ path }));
+  addOperation(program, 'confirm <vagrantfile>', vagrantfileConfirm, ({ vagrantfile }: { vagrantfile: string }) => ({
+    path: vagrantfile,
+  }));
 
   const secret = program.command('secret').description("Manage this project's stored secrets.");
-  addOperation(secret, 'set <name>', secretSet, async (name) => ({ name, value: await readSecret(name) }));
+  addOperation(secret, 'set <name>', secretSet, async ({ name }: { name: string }) => ({
+    name,
+    value: await readSecret(name),
+  }));
   addOperation(secret, 'list', secretList);
-  addOperation(secret, 'remove <name>', secretRemove, (name) => ({ name }));
-}
-
-function addOperation(
-  parent: Command,
-  usage: string,
-  operation: Operation,
-  inputOf?: (argument: string) => Promise<object> | object,
-): void {
-  const command = parent.command(usage).description(operation.description);
-  command.action(async () => new Invocation(command).run(operation, await inputOf?.(command.args[0] ?? '')));
+  addOperation(secret, 'remove <name>', secretRemove);
 }
 
 // Never from an argument, which other users can see and the shell's history keeps.

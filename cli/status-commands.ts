@@ -1,17 +1,14 @@
 import type { Command } from 'commander';
 import { jobList } from '../operations/jobs/list.js';
 import { jobStatus, standingOf } from '../operations/jobs/status.js';
-import { Invocation } from './invocation.js';
+import { addOperation, Invocation } from './invocation.js';
 
 export function addStatusCommands(program: Command): void {
-  program
-    .command('jobs')
-    .description(jobList.description)
+  addOperation(program, 'jobs', jobList)
     .option('--status <status>', 'only jobs with this status', (status) => status.toUpperCase())
     .option('--limit <count>', 'how many; 20 by default')
     .option('--direct', 'also list direct vm_* calls')
-    .option('--children', "also list missions' child jobs")
-    .action((options: object, command: Command) => new Invocation(command).run(jobList, options));
+    .option('--children', "also list missions' child jobs");
   program
     .command('status <job>')
     .description(jobStatus.description)

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { isAnswer } from '../domain/job/messages.js';
 import { jobControl, jobSteer } from '../operations/jobs/steer.js';
-import { Invocation } from './invocation.js';
+import { addOperation } from './invocation.js';
 import { budgetOption } from './options.js';
 
 const CONTROLS = {
@@ -14,24 +14,15 @@ const CONTROLS = {
 };
 
 export function addSteerCommands(program: Command): void {
-  program
-    .command('steer <job> <text...>')
-    .description('Send a message to a running job.')
-    .action((job_id: string, words: string[], _: object, command: Command) =>
-      new Invocation(command).run(jobSteer, { job_id, message: words.join(' ') }),
-    );
+  const asMessage = ({ text, ...rest }: { text: string[] }): object => ({ ...rest, message: text.join(' ') });
+  addOperation(program, 'steer <job> <text...>', jobSteer, asMessage).description('Send a message to a running job.');
   for (const [action, description] of Object.entries(CONTROLS)) {
-    const control = program
-      .command(`${action} <job>`)
-      .description(description)
-      .action((job_id: string, { budget, question }: { budget?: object; question?: string }, command: Command) =>
-        new Invocation(command).run(jobControl, {
-          job_id,
-          action: action.replace('-', '_'),
-          budget,
-          question_id: question,
-        }),
-      );
+    const asControl = ({ question, ...rest }: { question?: string }): object => ({
+      ...rest,
+      action: action.replace('-', '_'),
+      question_id: question,
+    });
+    const control = addOperation(program, `${action} <job>`, jobControl, asControl).description(description);
     if (isAnswer(action)) control.option('--question <id>', 'the question that this answers, as the status names it');
     if (action === 'resume') control.addOption(budgetOption());
   }
