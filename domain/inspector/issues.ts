@@ -58,10 +58,8 @@ export function signatureOf({ cause, step, observed }: RecordedIssue): string {
 }
 
 /** "Also in A, B. The last good run was C." */
-export function describeHistory(
-  { also_in, last_good_run }: Pick<Issue, 'also_in' | 'last_good_run'>,
-  shown = 3,
-): string {
+export function describeHistory({ also_in, last_good_run }: Pick<Issue, 'also_in' | 'last_good_run'>): string {
+  const shown = 3;
   const more = also_in.length > shown ? ` and ${also_in.length - shown} more` : '';
   const also = also_in.length === 0 ? 'In no other run.' : `Also in ${also_in.slice(0, shown).join(', ')}${more}.`;
   return last_good_run === null ? also : `${also} The last good run was ${last_good_run}.`;

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { findingsOf, nameFinding, type Finding } from '../inspector/findings.js';
 import { formatChildren, type ChildStatus } from '../mission/child-status.js';
+import { failedFirst } from '../mission/children.js';
 import { formatPilot, pilotStatusOf, type PilotStatus } from '../pilot/status.js';
 import { stepLabel } from '../plan/step-path.js';
 import type { Audience } from '../settings/access.js';
@@ -98,10 +99,6 @@ export function statusOf(facts: StatusFacts): JobStatus {
   const working = standing.phase === 'running' && summary.pilot.waiting ? 'waiting_for_model' : standing.phase;
   const phase = ending ? 'finished' : facts.engine === 'up' ? working : 'waiting_for_worker';
   const current = ending ? undefined : summary.current;
-  const checks =
-    summary.checks.length > CHECKS_SHOWN
-      ? summary.checks.toSorted((a, b) => Number(a.passed) - Number(b.passed))
-      : summary.checks;
   const findings = findingsOf(summary);
   const status: JobStatus = {
     job_id: facts.job,
@@ -113,7 +110,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     outcome: ending?.outcome ?? progressOf(facts, phase),
     failure: failureOf(summary.failures),
     verified: ending?.verified ?? false,
-    checks: checks.slice(0, CHECKS_SHOWN),
+    checks: failedFirst(summary.checks, CHECKS_SHOWN),
     issues: [
       ...summary.issues,
       ...(!ending && description?.fault ? [`The engine keeps retrying: ${description.fault}`] : []),
@@ -223,6 +220,7 @@ function progressOf({ summary, waiting_for, engine, host, now }: StatusFacts, ph
 function nextOf({ job_id, status, phase, question_id }: JobStatus, facts: StatusFacts): string {
   const { audience, engine, summary } = facts;
   const control = (verb: string): string => controlCall(audience, verb, job_id, question_id);
+  const steer = audience === 'person' ? `checkride steer ${job_id} TEXT` : 'job_steer';
   if (status === 'SUCCESS' && facts.detail.diff)
     return `Review the diff that healing proposes for the plan: ${facts.detail.diff}`;
   if (status === 'SUCCESS') return 'Nothing to do.';
@@ -237,7 +235,6 @@ function nextOf({ job_id, status, phase, question_id }: JobStatus, facts: Status
     return `Act with vm_* calls that bear this job_id. Then: ${control(audience === 'person' ? 'give-back' : 'give_back')}`;
   if (status === 'BLOCKED' && summary.watch.alarms.some(({ stage }) => stage === 'blocked')) {
     const look = audience === 'person' ? `checkride inspect ${job_id}` : 'job_inspect';
-    const steer = audience === 'person' ? `checkride steer ${job_id} TEXT` : 'job_steer';
     const help = step?.flying ? `to tell the pilot something: ${steer}` : `to act yourself: ${control('takeover')}`;
     return `To look: ${look}; ${help}; to let it go on: ${control('resume')}; to give up: ${control('cancel')}`;
   }
@@ -245,10 +242,8 @@ function nextOf({ job_id, status, phase, question_id }: JobStatus, facts: Status
     if (status === 'BLOCKED') return `To pick it up: job_open {job_id}; to give up: ${control('cancel')}`;
     return `${failures ? `Checks failed; attempts left: ${attempts_left}. ` : ''}Its pilot acts with vm_* calls that bear job_id and intent, and then calls job_finish.`;
   }
-  if (status === 'BLOCKED' && step?.flying) {
-    const steer = audience === 'person' ? `checkride steer ${job_id} TEXT` : 'job_steer';
+  if (status === 'BLOCKED' && step?.flying)
     return `To go on: ${control('resume')}; to tell the pilot something: ${steer}; to give up: ${control('cancel')}`;
-  }
   if (status === 'BLOCKED') {
     const retry = summary.last?.outcome.status === 'unknown' ? `; to run the step again: ${control('retry')}` : '';
     return `To go ahead: ${control('resume')}${retry}; to give up: ${control('cancel')}`;

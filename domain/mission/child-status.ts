@@ -1,11 +1,7 @@
 import type { JobState, Phase } from '../job/job.js';
-import type { Crew } from '../plan/plan.js';
+import type { ChildEntry } from './records.js';
 
-export interface ChildStatus {
-  job_id: string;
-  name: string;
-  role: Crew;
-  host?: string;
+export interface ChildStatus extends Omit<ChildEntry, 'ending'> {
   status: JobState;
   phase: Phase;
   outcome: string;

@@ -62,9 +62,8 @@ export function foldChild(summary: Summary, event: JobEvent): void {
 
 /** All of them in their order, or else as many as fit, beginning with those that failed. */
 export function failedFirst(checks: CheckResult[], limit: number): CheckResult[] {
-  return checks.length <= limit
-    ? checks
-    : checks.toSorted((a, b) => Number(a.passed) - Number(b.passed)).slice(0, limit);
+  const ranked = checks.length > limit ? checks.toSorted((a, b) => Number(a.passed) - Number(b.passed)) : checks;
+  return ranked.slice(0, limit);
 }
 
 export function describeChildEvent(event: JobEvent): string | undefined {

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { isMapping } from '../schema/document.js';
 import { flag, integer, text, timeLimit } from '../schema/fields.js';
-import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema/problems.js';
+import { checkAgainst, fault, type Checked, type Path, type SchemaProblem } from '../schema/problems.js';
 import type { ActionOf } from '../steps/index.js';
 import { clip } from '../text/format.js';
 import { PLAN_LIMITS } from './limits.js';
@@ -139,8 +139,4 @@ const isEmpty = (body: Body): boolean => body.steps.length + body.checks.length 
 
 function below(at: Path, problems: SchemaProblem[]): Checked<never> {
   return { problems: problems.map(({ path, message }) => ({ path: [...at, ...path], message })) };
-}
-
-function fault(path: Path, message: string): Checked<never> {
-  return { problems: [{ path, message }] };
 }

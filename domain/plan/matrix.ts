@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { isMapping } from '../schema/document.js';
 import { identifier, oneOrMany } from '../schema/fields.js';
-import { checkAgainst, type Checked } from '../schema/problems.js';
+import { checkAgainst, fault, type Checked } from '../schema/problems.js';
 import { referencesIn } from '../text/template.js';
 import { PLAN_LIMITS } from './limits.js';
 
@@ -36,12 +36,12 @@ export function nameOfCell(cell: Cell): string {
 
 function readAxes(written: unknown): Checked<Cell[]> {
   if (!isMapping(written) || Object.keys(written).length === 0)
-    return fault('"matrix" takes variables with their values, such as { version: [1, 2] }, or a list of cells.');
+    return fault([], '"matrix" takes variables with their values, such as { version: [1, 2] }, or a list of cells.');
   const { value: axes, problems } = checkAgainst(axesSchema, written, 'matrix');
   if (problems) return { problems };
   const size = Object.values(axes).reduce((product, values) => product * values.length, 1);
   if (size > PLAN_LIMITS.children)
-    return fault(`The matrix has ${size} cells, past the limit of ${PLAN_LIMITS.children}. Drop some values.`);
+    return fault([], `The matrix has ${size} cells, past the limit of ${PLAN_LIMITS.children}. Drop some values.`);
   const cells = Object.entries(axes).reduce<Cell[]>(
     (partial, [name, values]) => partial.flatMap((cell) => values.map((chosen) => ({ ...cell, [name]: chosen }))),
     [{}],
@@ -55,9 +55,5 @@ function readCells(written: unknown[]): Checked<Cell[]> {
   const odd = names.findIndex((each) => each === '' || each !== names[0]);
   if (odd < 0) return checked;
   const message = `Each cell of a matrix sets the same variables${names[0] ? `: ${names[0]}` : ', at least one'}.`;
-  return { problems: [{ path: [odd], message }] };
-}
-
-function fault(message: string): Checked<never> {
-  return { problems: [{ path: [], message }] };
+  return fault([odd], message);
 }

@@ -1,5 +1,5 @@
 // Reads a plan and the files that it includes into one draft, gathering every problem on the way.
-import { CheckrideError, messageOf } from '../errors.js';
+import { CheckrideError } from '../errors.js';
 import { isMapping, readDocument, type Place, type SourceDocument } from '../schema/document.js';
 import { checkAgainst, type Checked, type Path, type SchemaProblem } from '../schema/problems.js';
 import { isGoal } from '../steps/traits.js';
@@ -80,7 +80,7 @@ class DraftReader {
     this.draft.problems.push(...document.problems);
     (this.draft.sources ??= []).push({ name: file.name, text: file.text });
     const bareList = Array.isArray(document.value) ? (document.value as unknown[]) : undefined;
-    const header = bareList ? {} : this.readHeader(document, document.value);
+    const header = bareList ? {} : this.readHeader(document);
     for (const [name, value] of Object.entries(header.vars ?? {})) {
       if (!this.draft.vars.has(name))
         this.draft.vars.set(name, { value, folder: file.folder, place: document.locate(['vars', name]) });
@@ -95,7 +95,7 @@ class DraftReader {
       this.readBranches(cells, source, ['matrix'], { ...scope, prefix: `${scope.prefix}1` });
     } else {
       if (header.max_parallel !== undefined)
-        this.report(document, [], [{ path: ['max_parallel'], message: '"max_parallel" needs a "matrix". Remove it.' }]);
+        this.complain(document.locate(['max_parallel']), '"max_parallel" needs a "matrix". Remove it.');
       this.readBody(bareList ? bodyOfList(bareList, []) : bodyOf(header, []), source, scope);
     }
     return header;
@@ -116,9 +116,10 @@ class DraftReader {
   }
 
   // Keeps the keys that are right, so that the steps are still checked when the header has a slip.
-  private readHeader(document: SourceDocument, value: unknown): Header {
+  private readHeader(document: SourceDocument): Header {
+    const { value } = document;
     if (!isMapping(value)) {
-      this.report(document, [], [{ path: [], message: 'This is not a plan. A plan has "steps:", "checks:" or both.' }]);
+      this.complain(document.locate([]), 'This is not a plan. A plan has "steps:", "checks:" or both.');
       return {};
     }
     const checked = checkAgainst(headerSchema, value, 'plan');
@@ -142,7 +143,7 @@ class DraftReader {
     }
     const { action, options } = read.value;
     if (action.kind !== 'include' && isGoal(action) && scope.section !== 'steps')
-      this.draft.problems.push({ ...place, message: `A "${action.kind}" step belongs under "steps". Move it there.` });
+      this.complain(place, `A "${action.kind}" step belongs under "steps". Move it there.`);
     const merged = this.mergeOptions(options, document, at, scope);
     if (action.kind === 'include') {
       const { name, ...inherited } = merged;
@@ -191,11 +192,8 @@ class DraftReader {
     at: Path,
     { section, inherited }: Scope,
   ): StepOptions & Scope['inherited'] & { machinePlace: Place } {
-    if (options.when !== undefined && section !== 'finally') {
-      this.report(document, at, [
-        { path: ['when'], message: '"when" applies only under "finally". Move the step there.' },
-      ]);
-    }
+    if (options.when !== undefined && section !== 'finally')
+      this.complain(document.locate([...at, 'when']), '"when" applies only under "finally". Move the step there.');
     const own = options.machine === undefined ? undefined : document.locate([...at, 'machine']);
     return { ...inherited, ...options, machinePlace: own ?? inherited.machinePlace ?? document.locate(at) };
   }
@@ -207,36 +205,30 @@ class DraftReader {
       return this.stop(place, `more includes than the limit of ${PLAN_LIMITS.files}`);
     try {
       const file = this.open(path, folder);
-      if (scope.chain.includes(file.identity)) {
-        this.draft.problems.push({
-          ...place,
-          message: `${file.name} includes itself, in a cycle. Remove this include.`,
-        });
-      } else {
-        const count = (): number => this.steps + this.children + this.draft.problems.length;
-        const before = count();
-        const { vars } = this.readFile({ file, document: readDocument(file.text, file.name) }, scope);
-        if (count() === before && !vars)
-          this.draft.problems.push({
-            ...place,
-            message: `${file.name} has no steps, checks or variables. Add one, or remove this include.`,
-          });
-      }
+      if (scope.chain.includes(file.identity))
+        return this.complain(place, `${file.name} includes itself, in a cycle. Remove this include.`);
+      const count = (): number => this.steps + this.children + this.draft.problems.length;
+      const before = count();
+      const { vars } = this.readFile({ file, document: readDocument(file.text, file.name) }, scope);
+      if (count() === before && !vars)
+        this.complain(place, `${file.name} has no steps, checks or variables. Add one, or remove this include.`);
     } catch (error) {
       if (!(error instanceof CheckrideError)) throw error;
-      this.draft.problems.push(
-        ...(error.problems.length > 0 ? error.problems : [{ ...place, message: messageOf(error) }]),
-      );
+      if (error.problems.length > 0) this.draft.problems.push(...error.problems);
+      else this.complain(place, error.message);
     }
   }
 
   private stop(place: Place, excess: string): void {
     this.overLimit = true;
-    this.draft.problems.push({ ...place, message: `The plan has ${excess}. Split it into several plans.` });
+    this.complain(place, `The plan has ${excess}. Split it into several plans.`);
   }
 
   private report(document: SourceDocument, at: Path, problems: SchemaProblem[]): void {
-    for (const { path, message } of problems)
-      this.draft.problems.push({ ...document.locate([...at, ...path]), message });
+    for (const { path, message } of problems) this.complain(document.locate([...at, ...path]), message);
+  }
+
+  private complain(place: Place, message: string): void {
+    this.draft.problems.push({ ...place, message });
   }
 }

@@ -23,16 +23,10 @@ export function settleVariables(
   given: Record<string, string>,
 ): { vars: Record<string, string>; problems: Problem[] } {
   const problems: Problem[] = [];
-  const known = [
-    ...new Set([
-      ...draft.vars.keys(),
-      ...allSteps(draft).flatMap((step) => Object.keys(step.vars ?? {})),
-      ...namesIn(
-        allSteps(draft).map((step) => step.action),
-        'vars',
-      ),
-    ]),
-  ];
+  const steps = allSteps(draft);
+  const actions = steps.map((step) => step.action);
+  const ofMatrices = steps.flatMap((step) => Object.keys(step.vars ?? {}));
+  const known = [...new Set([...draft.vars.keys(), ...ofMatrices, ...namesIn(actions, 'vars')])];
   // A step that could not be read may be the one that uses it.
   for (const name of draft.problems.length > 0 ? [] : Object.keys(given).filter((key) => !known.includes(key))) {
     problems.push({ message: `The plan has no variable "${name}". ${suggestion(name, known)}`.trim() });

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { isMapping } from '../schema/document.js';
 import { text, timeLimit } from '../schema/fields.js';
-import { checkAgainst, type Checked, type Path } from '../schema/problems.js';
+import { checkAgainst, fault, type Checked, type Path } from '../schema/problems.js';
 import { actionSchemas, type Action, type ActionKind } from '../steps/index.js';
 import { traitsOfKind } from '../steps/traits.js';
 import { clip } from '../text/format.js';
@@ -95,8 +95,4 @@ function readFields(kind: Kind, fields: Record<string, unknown>, primary: string
     message: p.message.replace(`"${primary}" `, `"${kind}" `),
   }));
   return { problems: [...strays, ...reworded, ...(options.problems ?? [])] };
-}
-
-function fault(path: Path, message: string): Checked<never> {
-  return { problems: [{ path, message }] };
 }

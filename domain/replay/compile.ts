@@ -35,10 +35,7 @@ export async function compileActions(
   isSettled = false,
 ): Promise<Compiled> {
   await suspectSecrets(recordedActions, tools);
-  const { dropped, polls } = await sift(recordedActions, tools.storedFrames);
-  const acts = recordedActions.filter(
-    (recordedAction) => !dropped.has(recordedAction) && recordedAction.action.kind !== 'wait',
-  );
+  const { dropped, polls, acts } = await sift(recordedActions, tools.storedFrames);
   const entries: Entry[] = [];
   let awaitedUntil = -1;
   for (const [at, recordedAction] of recordedActions.entries()) {
@@ -48,13 +45,7 @@ export async function compileActions(
     const intent = recordedAction.intent && clip(oneLine(recordedAction.intent).replace(/\0/g, ''), 500);
     const next = acts.find((act) => recordedActions.indexOf(act) > at);
     if (!isInput(action)) {
-      entries.push(
-        ...plainEntries(recordedAction, next, polls.has(recordedAction), tools).map((entry) => ({
-          ...entry,
-          machine,
-          intent,
-        })),
-      );
+      entries.push({ ...plainEntry(recordedAction, next, polls.has(recordedAction), tools), machine, intent });
       continue;
     }
     const last = entries.at(-1);
@@ -143,45 +134,40 @@ async function aim(
   return { action: { ...action, actions }, review };
 }
 
-function plainEntries(
+function plainEntry(
   { action, outcome, end }: RecordedAction,
   next: RecordedAction | undefined,
   isPoll: boolean,
   tools: Compiling,
-): Entry[] {
+): Entry {
   const review = outcome?.status === 'unknown' ? 'It is not known whether this step had its effect.' : undefined;
   if (action.kind === 'run') {
     const run = { ...action, command: withReferences(action.command, tools, true) };
     const code = outcome?.data?.exit_code;
-    if (isPoll) return [{ action: { kind: 'wait', run: run.command } }];
+    if (isPoll) return { action: { kind: 'wait', run: run.command } };
     if (!action.background && (end > (next?.start ?? Infinity) || (outcome?.status ?? 'cancelled') === 'cancelled')) {
       const { ok, save, expect_reboot, ...rest } = run;
       const how = outcome?.status === 'cancelled' ? 'and later stopped it' : 'while it went on';
-      return [
-        {
-          action: { ...rest, background: true },
-          review: `The pilot left this running ${how}. Nothing waits for its end.`,
-        },
-      ];
+      return {
+        action: { ...rest, background: true },
+        review: `The pilot left this running ${how}. Nothing waits for its end.`,
+      };
     }
-    if (outcome?.status !== 'failed') return [{ action: run, review }];
+    if (outcome?.status !== 'failed') return { action: run, review };
     const ok = typeof code === 'number' ? [...(run.ok ?? [0]), code] : run.ok;
-    return [
-      { action: { ...run, ok }, review: 'This command failed, but may have changed something. Remove it if not.' },
-    ];
+    return { action: { ...run, ok }, review: 'This command failed, but may have changed something. Remove it if not.' };
   }
   if (action.kind === 'guest' && action.file_write?.base64 !== undefined) {
     const { path: to, base64, elevated } = action.file_write;
     const content = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-    return [
-      { action: { kind: 'upload', from: tools.attach(to.split(/[/\\]/).at(-1) ?? '', content), to, elevated }, review },
-    ];
+    const from = tools.attach(to.split(/[/\\]/).at(-1) ?? '', content);
+    return { action: { kind: 'upload', from, to, elevated }, review };
   }
   if (action.kind === 'upload' && namesIn(action.from, 'vars').length === 0 && typeof outcome?.data?.from === 'string')
-    return [{ action, review, uploaded: outcome.data.from }];
-  if (action.kind === 'wait') return [{ action: { ...unframed(action), cursor: undefined } }];
-  if (action.kind === 'screenshot') return [{ action: unframed(action) }];
-  return [{ action: action.kind === 'snapshot' ? { ...action, replace: true } : action, review }];
+    return { action, review, uploaded: outcome.data.from };
+  if (action.kind === 'wait') return { action: { ...unframed(action), cursor: undefined } };
+  if (action.kind === 'screenshot') return { action: unframed(action) };
+  return { action: action.kind === 'snapshot' ? { ...action, replace: true } : action, review };
 }
 
 /** In a command, only a value that no shell would split or expand, since a reference is always one word of data. */

@@ -1,4 +1,4 @@
-// Finds what a pilot did in vain. A action is left out only where the record shows that nothing later rests on it.
+// Finds what a pilot did in vain. An action is left out only where the record shows that nothing later rests on it.
 import type { Point, Region } from '../screen/frame.js';
 import { findText } from '../screen/text-match.js';
 import { isInput } from '../steps/screen/traits.js';
@@ -12,6 +12,8 @@ export interface Sifting {
   dropped: Map<RecordedAction, string>;
   /** Commands that were repeated until they succeeded. */
   polls: Set<RecordedAction>;
+  /** All that is left, but for the waits. */
+  acts: RecordedAction[];
 }
 
 export const LOOKED = 'it only looked';
@@ -21,16 +23,11 @@ const RETREATS = ['Back', 'Previous', 'Cancel'];
 const BUTTON = { across: 110, down: 30 };
 
 export async function sift(recordedActions: RecordedAction[], storedFrames: StoredFrames): Promise<Sifting> {
-  const sifting: Sifting = { dropped: new Map(), polls: new Set() };
-  const { dropped } = sifting;
+  const dropped = new Map<RecordedAction, string>();
   dropUndone(recordedActions, dropped);
-  findPolls(
-    recordedActions.filter((recordedAction) => !dropped.has(recordedAction)),
-    sifting,
-  );
+  const polls = findPolls(recordedActions, dropped);
   for (const recordedAction of recordedActions) {
-    const reason =
-      dropped.get(recordedAction) ?? (sifting.polls.has(recordedAction) ? undefined : futilityOf(recordedAction));
+    const reason = dropped.get(recordedAction) ?? (polls.has(recordedAction) ? undefined : futilityOf(recordedAction));
     if (reason !== undefined) dropped.set(recordedAction, reason);
   }
   const trail: RecordedAction[] = [];
@@ -48,7 +45,7 @@ export async function sift(recordedActions: RecordedAction[], storedFrames: Stor
       trail.push(recordedAction);
     }
   }
-  return sifting;
+  return { dropped, polls, acts: trail };
 }
 
 /** What was done on a machine between a snapshot and the return to it. */
@@ -71,26 +68,22 @@ function dropUndone(recordedActions: RecordedAction[], dropped: Map<RecordedActi
   }
 }
 
-function findPolls(recordedActions: RecordedAction[], { dropped, polls }: Sifting): void {
+function findPolls(recordedActions: RecordedAction[], dropped: Map<RecordedAction, string>): Set<RecordedAction> {
+  const polls = new Set<RecordedAction>();
   let failures: RecordedAction[] = [];
-  for (const recordedAction of recordedActions) {
-    if (
-      recordedAction.action.kind === 'screenshot' ||
-      (recordedAction.action.kind === 'wait' && recordedAction.action.for !== undefined)
-    )
-      continue;
-    const isSame =
-      JSON.stringify([recordedAction.action, recordedAction.machine]) ===
-      JSON.stringify([failures[0]?.action, failures[0]?.machine]);
+  for (const recordedAction of recordedActions.filter((each) => !dropped.has(each))) {
+    const { action, machine, outcome } = recordedAction;
+    if (action.kind === 'screenshot' || (action.kind === 'wait' && action.for !== undefined)) continue;
+    const isSame = JSON.stringify([action, machine]) === JSON.stringify([failures[0]?.action, failures[0]?.machine]);
     // A wait takes a bare command, with none of its options.
-    const isBare = recordedAction.action.kind === 'run' && Object.keys(recordedAction.action).length === 2;
-    if (isSame && recordedAction.outcome?.status === 'ok') {
+    const isBare = action.kind === 'run' && Object.keys(action).length === 2;
+    if (isSame && outcome?.status === 'ok') {
       polls.add(recordedAction);
       for (const failure of failures) dropped.set(failure, 'it is repeated until it succeeds');
     }
-    failures =
-      isBare && recordedAction.outcome?.status === 'failed' ? [...(isSame ? failures : []), recordedAction] : [];
+    failures = isBare && outcome?.status === 'failed' ? [...(isSame ? failures : []), recordedAction] : [];
   }
+  return polls;
 }
 
 function futilityOf(recordedAction: RecordedAction): string | undefined {

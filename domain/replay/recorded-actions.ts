@@ -102,15 +102,15 @@ export function stepRecordsIn(history: Moment[], plan: Step[]): Map<string, Step
       Object.assign(recordedAction, { outcome: event.outcome, end: at });
       const pointer = event.outcome.data?.pointer as Point | undefined;
       if (traitOf(recordedAction.action, 'restarts')) pointers.delete(recordedAction.machine);
-      if (pointer && recordedAction.before?.pointer && 'x' in recordedAction.action)
+      if (!pointer) continue;
+      const { action, machine, before, after } = recordedAction;
+      if (before?.pointer && 'x' in action)
         recordedAction.before = {
-          ...recordedAction.before,
-          pointer:
-            asideOf(recordedAction.before.pointer, pointer, recordedAction.before.width) ??
-            recordedAction.before.pointer,
+          ...before,
+          pointer: asideOf(before.pointer, pointer, before.width) ?? before.pointer,
         };
-      if (pointer) pointers.set(recordedAction.machine, pointer);
-      if (pointer && recordedAction.after) recordedAction.after.pointer = pointer;
+      pointers.set(machine, pointer);
+      if (after) after.pointer = pointer;
     } else if (event.type === 'step.healed' && stepRecord) {
       stepRecord.isHealed = true;
     }

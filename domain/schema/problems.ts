@@ -28,6 +28,10 @@ export function checkAgainst<Value>(schema: z.ZodType<Value>, input: unknown, su
   return { problems: parsed.error.issues.flatMap((issue) => describe(issue, schema, subject)) };
 }
 
+export function fault(path: Path, message: string): Checked<never> {
+  return { problems: [{ path, message }] };
+}
+
 function describe(issue: z.core.$ZodIssue, root: z.ZodType, subject: string): SchemaProblem[] {
   const { path } = issue;
   const name = path.findLast((part) => typeof part === 'string') ?? subject;

@@ -1,10 +1,9 @@
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const UNIT_NAMES: [RegExp, string][] = [
-  [/^(ms|milliseconds?)$/, 'ms'],
-  [/^(s|secs?|seconds?)$/, 's'],
-  [/^(m|mins?|minutes?)$/, 'm'],
-  [/^(h|hrs?|hours?)$/, 'h'],
-  [/^(d|days?)$/, 'd'],
+const UNIT_MS: [RegExp, number][] = [
+  [/^(ms|milliseconds?)$/, 1],
+  [/^(s|secs?|seconds?)$/, 1000],
+  [/^(m|mins?|minutes?)$/, 60_000],
+  [/^(h|hrs?|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, 86_400_000],
 ];
 const PART = /(\d{1,10}(?:\.\d{1,6})?) ?([a-z]{1,12}) ?/gy;
 
@@ -18,8 +17,7 @@ export function parseDuration(text: string): number | undefined {
   let total = 0;
   let read = 0;
   for (const [whole, amount, name = ''] of cleaned.matchAll(PART)) {
-    const unit = UNIT_NAMES.find(([pattern]) => pattern.test(name))?.[1];
-    total += Number(amount) * (UNIT_MS[unit ?? ''] ?? NaN);
+    total += Number(amount) * (UNIT_MS.find(([pattern]) => pattern.test(name))?.[1] ?? NaN);
     read += whole.length;
   }
   return read > 0 && read === cleaned.length && !Number.isNaN(total) ? Math.round(total) : undefined;
