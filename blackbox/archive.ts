@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
+import { JOB_ID } from '../domain/job/job.js';
 import { clip, formatBytes } from '../domain/text/format.js';
 import { makePrivateFolder } from '../host/primitives/files.js';
 import { filesIn, isDisposable, isInside } from './paths.js';
@@ -20,13 +21,6 @@ export interface Contents {
   bytes: number;
 }
 
-export interface Unpacking {
-  maxBytes: number;
-  isJobId: (name: string) => boolean;
-  /** Without it the archive is only checked. */
-  into?: string;
-}
-
 /** `jobsFolder` holds a black box for each of `jobs`. */
 export async function pack(jobsFolder: string, jobs: string[], file: string): Promise<void> {
   const { create } = await import('tar');
@@ -39,7 +33,8 @@ export async function pack(jobsFolder: string, jobs: string[], file: string): Pr
   await pipeline(archive, createWriteStream(file, { mode: 0o600, flush: true }));
 }
 
-export async function unpack(file: string, { maxBytes, isJobId, into }: Unpacking): Promise<Contents> {
+/** Without `into` the archive is only checked. */
+export async function unpack(file: string, maxBytes: number, into?: string): Promise<Contents> {
   const { Parser } = await import('tar');
   const refuse = (reason: string): CheckrideError => new CheckrideError('input', `${file} was not imported: ${reason}`);
   const contents: Contents = { jobs: [], files: 0, bytes: 0 };
@@ -57,7 +52,7 @@ export async function unpack(file: string, { maxBytes, isJobId, into }: Unpackin
     if (type === 'Directory' && (name === '' || name === '.')) return undefined;
     if (
       !isInside(name) ||
-      !isJobId(job) ||
+      !JOB_ID.test(job) ||
       rest.length > ARCHIVE_LIMITS.depth ||
       (type === 'File' && rest.length === 0)
     )

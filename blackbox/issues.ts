@@ -23,7 +23,7 @@ interface Run {
 const SEARCHED = { jobs: 2000, runs: 50 };
 
 /** The issues of the job whose black box is `folder`, oldest first. It needs nothing but files. */
-export function issuesOf(folder: string, summary: Summary = foldEvents(folder).summary): Issue[] {
+export function issuesOf(folder: string, summary: Summary): Issue[] {
   const { register, started } = summary;
   const runs = register.length > 0 && started ? otherRuns(folder, started) : [];
   const specs = new Map<string, JobSpec | undefined>();
@@ -70,13 +70,9 @@ function isSamePlan(own: JobSpec | undefined, other: JobSpec | undefined, step: 
   if (!own || !other || own.plan.source !== other.plan.source) return false;
   const isTelling = ({ action }: Step): boolean =>
     traitOf(action, 'script') !== undefined || action.kind === 'check' || isGoal(action);
-  const ran = (each: Step): boolean => each.when !== 'failed';
-  const had = new Set(
-    allSteps(other.plan)
-      .filter(ran)
-      .map(({ action }) => JSON.stringify(action)),
-  );
-  const wanted = [...(step ? [step] : []), ...(own.plan.source === undefined ? allSteps(own.plan).filter(ran) : [])];
+  const stepsRun = ({ plan }: JobSpec): Step[] => allSteps(plan).filter(({ when }) => when !== 'failed');
+  const had = new Set(stepsRun(other).map(({ action }) => JSON.stringify(action)));
+  const wanted = [...(step ? [step] : []), ...(own.plan.source === undefined ? stepsRun(own) : [])];
   return wanted.filter(isTelling).every(({ action }) => had.has(JSON.stringify(action)));
 }
 

@@ -27,6 +27,11 @@ export function filesIn(folder: string): string[] {
     .sort();
 }
 
+/** 0 for a file that has gone since it was listed. */
+export function sizeIn(folder: string, path: string): number {
+  return statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
+}
+
 /** What can be made again from the rest, or was left by a write that did not finish. */
 export function isDisposable(path: string): boolean {
   return /^(summary\.json|imported\.json|copy\.json|report\.(html|md)|extracted\/.*)$|\.[\da-f-]{36}\.tmp$/.test(path);

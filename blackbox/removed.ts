@@ -11,11 +11,9 @@ const fileOf = (home: Home, job: string): string => home.path('removed', `${job}
 export function noteRemoval(home: Home, job: string, summary: Summary): void {
   const now = Date.now();
   const spec = specIfSound(home.jobFolder(job));
-  const detail = { black_box: home.jobFolder(job) };
-  const { name, status, phase, scope, outcome, verified, steps_done, started_at, ended_at, checks } = statusOf({
-    ...{ job, summary, detail, now },
-    ...({ engine: 'up', audience: 'person' } as const),
-  });
+  const facts = { job, summary, detail: { black_box: home.jobFolder(job) }, now };
+  const last = statusOf({ ...facts, engine: 'up', audience: 'person' });
+  const { name, status, phase, scope, outcome, verified, steps_done, started_at, ended_at, checks } = last;
   const removed_at = new Date(now).toISOString();
   // What a guest printed goes with the black box, except where the verdict quotes it.
   const verdicts = checks.map(({ name, passed }) => ({ name, passed, expected: '', actual: '' }));

@@ -1,6 +1,6 @@
 // Removes old evidence. A job and its children go together or stay together.
 import { randomUUID } from 'node:crypto';
-import { existsSync, renameSync, statSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
@@ -12,7 +12,7 @@ import type { Home } from '../host/stores/home.js';
 import { isCopy } from './copy-note.js';
 import { forgetRemoteChild } from './family.js';
 import { noteOrphans } from './orphans.js';
-import { filesIn } from './paths.js';
+import { filesIn, sizeIn } from './paths.js';
 import { noteRemoval } from './removed.js';
 import { Ledger } from './replica/ledger.js';
 import { readTarget } from './replica/target.js';
@@ -147,10 +147,7 @@ async function removeDiscarded(home: Home): Promise<void> {
 }
 
 function sizeOf(folder: string): number {
-  return filesIn(folder).reduce(
-    (sum, path) => sum + (statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0),
-    0,
-  );
+  return filesIn(folder).reduce((sum, path) => sum + sizeIn(folder, path), 0);
 }
 
 const bytesOf = (members: Member[]): number => members.reduce((sum, { bytes }) => sum + bytes, 0);

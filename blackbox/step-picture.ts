@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Sharp } from 'sharp';
 import type { Place } from '../domain/dashboard/timeline.js';
-import type { StepPicture } from '../domain/dashboard/views.js';
+import type { CallInput, StepPicture } from '../domain/dashboard/views.js';
 import type { EventOf, JobEvent } from '../domain/job/event.js';
 import { APPROACH_FRAME } from '../domain/replay/recorded-actions.js';
 import { Serial } from '../host/primitives/waiting.js';
@@ -11,16 +11,12 @@ import { parseEvent, readLines, readLinesBackward, streamFile, streamsIn } from 
 import { showsWholeScreen } from './frames.js';
 import { fileInside } from './paths.js';
 import { readSpec } from './spec.js';
-import { imaging } from './video/patch.js';
+import { imageOf, imaging } from './video/patch.js';
 import { FramePlayer } from './video/frame-player.js';
 import { frameLogPath, stillAt } from './video/frame-log.js';
 import { spansOf, stillOf, wasSeen } from './video/steps.js';
 
-export interface PictureRequest {
-  place: Place;
-  when: 'before' | 'after';
-  width: number;
-}
+type PictureRequest = Omit<CallInput<'job_picture'>, 'job_id'>;
 
 const LOOK_BACK_EVENTS = 100;
 const KEPT_MS = 10_000;
@@ -53,8 +49,7 @@ async function develop(folder: string, { place, when, width }: PictureRequest): 
   if (index < 0) return {};
   const pixels = await framePlayer.show(index);
   if (!pixels) return { caveat: 'dark' };
-  const raw = { width: pixels.width, height: pixels.height, channels: 3 } as const;
-  const shown = await encode((await imaging())(pixels.rgb, { raw }), width);
+  const shown = await encode(await imageOf(pixels), width);
   return input || wasSeen(framePlayer.stills, span, when) ? shown : { ...shown, caveat: 'earlier' };
 }
 

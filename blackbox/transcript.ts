@@ -55,11 +55,8 @@ function wordsOf(entry: LogEntry): string | undefined {
     case 'job.started':
       return `job started: ${entry.scope}`;
     case 'job.phase':
-      return entry.phase === 'blocked'
-        ? `blocked: ${entry.blocked_by}`
-        : entry.phase === 'paused'
-          ? 'paused'
-          : undefined;
+      if (entry.phase === 'blocked') return `blocked: ${entry.blocked_by}`;
+      return entry.phase === 'paused' ? 'paused' : undefined;
     case 'job.control':
       return `${entry.control} asked for by ${entry.actor}${entry.question_id ? `, in answer to question ${entry.question_id}` : ''}`;
     case 'job.ended':

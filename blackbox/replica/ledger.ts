@@ -30,13 +30,10 @@ export class Ledger {
     this.folder = home.path('replica', sha256(place).slice(0, 16));
   }
 
-  markOf(job: string): string {
-    return markOf(this.home.jobFolder(job));
-  }
-
   /** Another host's black box is that host's to replicate. */
   holds(job: string): boolean {
-    return isCopy(this.home.jobFolder(job)) || this.read(job).mark === this.markOf(job);
+    const folder = this.home.jobFolder(job);
+    return isCopy(folder) || this.read(job).mark === markOf(folder);
   }
 
   read(job: string): Holding {

@@ -1,10 +1,9 @@
 // Copies what is new in one black box to the replica. The manifest goes last, so it names only what is there.
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../../host/primitives/files.js';
-import { readLinesBackward } from '../events.js';
+import { markOf, readLinesBackward } from '../events.js';
 import { readRange, sha256OfRange } from '../output.js';
-import { filesIn, isDisposable } from '../paths.js';
+import { filesIn, isDisposable, sizeIn } from '../paths.js';
 import { foldEvents } from '../summaries.js';
 import type { Ledger } from './ledger.js';
 import { manifestKey, PART_BYTES, partKey, sizeOf, type Manifest, type Part } from './manifest.js';
@@ -13,7 +12,7 @@ import type { ObjectStore } from './store.js';
 const MADE_FROM_FRAME_LOG = /^video\/.*\.(webm|json)$/;
 
 export async function push(store: ObjectStore, ledger: Ledger, job: string, folder: string): Promise<void> {
-  const mark = ledger.markOf(job);
+  const mark = markOf(folder);
   const hasEnded = foldEvents(folder).summary.ending !== undefined;
   const { files: held } = ledger.read(job);
   const manifest: Manifest = { v: 1, files: [] };
@@ -41,16 +40,15 @@ export async function push(store: ObjectStore, ledger: Ledger, job: string, fold
 /** Seals are measured first and events next, since each names only what was written before it. */
 export function closedSizes(folder: string, onlyEvents = false): Map<string, number> {
   const sizes = new Map<string, number>();
-  const sizeNow = (path: string): number => statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
   const chains = filesIn(join(folder, 'events')).map((name) => `events/${name}`);
-  for (const path of chains.filter((each) => each.endsWith('.seal'))) sizes.set(path, sizeNow(path));
+  for (const path of chains.filter((each) => each.endsWith('.seal'))) sizes.set(path, sizeIn(folder, path));
   for (const path of chains.filter((each) => each.endsWith('.jsonl'))) {
     const [last] = readLinesBackward(join(folder, path));
     sizes.set(path, last?.end ?? 0);
   }
   for (const path of onlyEvents ? ['job.json'] : filesIn(folder))
     if (!path.startsWith('events/') && !isDisposable(path) && !MADE_FROM_FRAME_LOG.test(path))
-      sizes.set(path, sizeNow(path));
+      sizes.set(path, sizeIn(folder, path));
   return sizes;
 }
 

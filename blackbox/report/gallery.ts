@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { sha256 } from '../../host/primitives/files.js';
 import { isInside } from '../paths.js';
-import { imaging } from '../video/patch.js';
+import { imageOf, imaging } from '../video/patch.js';
 import { FramePlayer } from '../video/frame-player.js';
 import { stillOf, wasSeen } from '../video/steps.js';
 import type { StoryStep } from './story.js';
@@ -32,7 +32,7 @@ export class Gallery {
   private readonly views = new Map<StoryStep, Views>();
   private readonly framePlayers = new Map<string, FramePlayer>();
   private readonly developed = new Map<string, View>();
-  private readonly photos = new Map<string, Photo>();
+  private readonly photoIds = new Set<string>();
   private bytes = 0;
 
   get isFull(): boolean {
@@ -67,8 +67,7 @@ export class Gallery {
     if (index < 0) return undefined;
     return this.develop(`${index} ${framePlayer.folder} ${framePlayer.machine}`, async () => {
       const picture = await framePlayer.show(index);
-      const raw = picture && ({ width: picture.width, height: picture.height, channels: 3 } as const);
-      return picture ? this.encode((await imaging())(picture.rgb, { raw })) : 'dark';
+      return picture ? this.encode(await imageOf(picture)) : 'dark';
     });
   }
 
@@ -90,9 +89,8 @@ export class Gallery {
       .toBuffer({ resolveWithObject: true });
     const id = `p${sha256(data).slice(0, 12)}`;
     const uri = `data:image/webp;base64,${data.toString('base64')}`;
-    if (!this.photos.has(id)) this.bytes += uri.length;
-    const photo = this.photos.get(id) ?? { id, uri, width: info.width, height: info.height };
-    this.photos.set(id, photo);
-    return photo;
+    if (!this.photoIds.has(id)) this.bytes += uri.length;
+    this.photoIds.add(id);
+    return { id, uri, width: info.width, height: info.height };
   }
 }

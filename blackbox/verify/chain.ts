@@ -5,7 +5,7 @@ import { clip, plural } from '../../domain/text/format.js';
 import { sha256 } from '../../host/primitives/files.js';
 import { parseEvent, readLines, streamFile, streamsIn } from '../events.js';
 import { readSeal, sealPath, type Seal } from '../seal.js';
-import type { Fault, Findings } from './findings.js';
+import { eventFault, type Fault, type Findings } from './findings.js';
 
 export interface Chain {
   events: number;
@@ -27,17 +27,12 @@ interface Link {
 export function verifyChain(folder: string, stream: string, findings: Findings): Chain {
   const path = `events/${stream}.jsonl`;
   const report = (what: Fault['what'], seq: number | undefined, message: string): void =>
-    void findings.problems.push({ what, item: 'event', path, seq, message });
+    void findings.problems.push(eventFault(what, message, { path, seq }));
   const { links, tornBytes } = readLinks(streamFile(folder, stream));
   const found = readSeal(folder, stream);
   const seal = found === 'damaged' ? undefined : found;
   if (found === 'damaged')
-    findings.problems.push({
-      what: 'changed',
-      item: 'event',
-      path: sealPath(stream),
-      message: 'The seal was changed.',
-    });
+    findings.problems.push(eventFault('changed', 'The seal was changed.', { path: sealPath(stream) }));
 
   const bySeq = new Map<number, Link>();
   const named = new Set([...links.map(({ event }) => event?.prev), seal?.head]);

@@ -6,7 +6,7 @@ import { sha256OfFile } from '../../host/primitives/files.js';
 import { readRange, sha256OfRange } from '../output.js';
 import { isInside } from '../paths.js';
 import { pictureClaim, type Claim } from './claims.js';
-import type { Fault, Findings, Item } from './findings.js';
+import { eventFault, type Fault, type Findings, type Item } from './findings.js';
 
 const NOUNS: Partial<Record<Item, string>> = { job: 'The frozen job', footage: 'The frame log' };
 const PICTURE = /\{"type":"picture","path":"(transcript\/pictures\/[\da-f]{64}\.\w+)"/g;
@@ -26,13 +26,7 @@ export class FileCheck {
   add(claim: Claim): void {
     if (!isInside(claim.path)) {
       const message = `Event ${claim.seq} names a file outside the black box: ${clip(String(claim.path), 120)}`;
-      return void this.findings.problems.push({
-        what: 'changed',
-        item: 'event',
-        path: 'events',
-        seq: claim.seq,
-        message,
-      });
+      return void this.findings.problems.push(eventFault('changed', message, { seq: claim.seq }));
     }
     const known = this.claims.get(claim.path) ?? [];
     this.claims.set(claim.path, known);

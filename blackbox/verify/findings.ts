@@ -15,3 +15,7 @@ export interface Findings {
   /** What is worth knowing and is no tampering, such as a write that a crash tore. */
   notes: string[];
 }
+
+export function eventFault(what: Fault['what'], message: string, where?: Partial<Pick<Fault, 'path' | 'seq'>>): Fault {
+  return { what, item: 'event', path: 'events', ...where, message };
+}

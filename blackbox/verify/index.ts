@@ -2,7 +2,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../domain/errors.js';
-import type { JobEvent } from '../../domain/job/event.js';
 import { emptySummary, type Summary } from '../../domain/job/summary.js';
 import { clip } from '../../domain/text/format.js';
 import { listIfPresent, sha256, sha256OfFile } from '../../host/primitives/files.js';
@@ -13,7 +12,7 @@ import { readVideoMap } from '../video/video.js';
 import { legibleEvents, verifyChain, type Chain } from './chain.js';
 import { claimsOf } from './claims.js';
 import { FileCheck } from './files.js';
-import type { Findings } from './findings.js';
+import { eventFault, type Findings } from './findings.js';
 
 export interface Verification extends Findings {
   ok: boolean;
@@ -35,28 +34,28 @@ export async function verifyBlackBox(folder: string): Promise<Verification> {
   const chains = [...streams].sort().map((stream) => verifyChain(folder, stream, findings));
   const events = chains.reduce((sum, chain) => sum + chain.events, 0);
   if (events === 0 && findings.problems.length === 0)
-    findings.problems.push({ what: 'removed', item: 'event', path: 'events', message: 'All events were removed.' });
+    findings.problems.push(eventFault('removed', 'All events were removed.'));
 
   const files = new FileCheck(folder, findings);
   const filmed = new Set<string>();
-  let ending: (JobEvent & { type: 'job.ended' }) | undefined;
+  let hasEnded = false;
   for (const event of legibleEvents(folder)) {
     try {
       for (const claim of claimsOf(event)) files.add(claim);
       if (event.type === 'footage') filmed.add(String(event.machine));
-      if (event.type === 'job.ended') ending ??= event;
+      if (event.type === 'job.ended') hasEnded = true;
     } catch {
       const message = `Event ${event.seq} is not as Checkride writes a ${clip(String(event.type), 40)}.`;
-      findings.problems.push({ what: 'changed', item: 'event', path: 'events', seq: event.seq, message });
+      findings.problems.push(eventFault('changed', message, { seq: event.seq }));
     }
   }
-  await files.run(ending !== undefined);
+  await files.run(hasEnded);
   for (const machine of filmed) await verifyVideo(folder, machine, findings);
   if (findings.problems.length === 0) verifyCache(folder, findings);
   const sealed = chains.length > 0 && chains.every(({ isSealed }) => isSealed);
-  if (ending && !sealed && findings.problems.length === 0)
+  if (hasEnded && !sealed && findings.problems.length === 0)
     findings.notes.push('Nothing vouches for the last event: the seal is missing or behind, as after a crash.');
-  if (ending) noteStrays(folder, files.paths, filmed, findings);
+  if (hasEnded) noteStrays(folder, files.paths, filmed, findings);
   return {
     ok: findings.problems.length === 0,
     sealed,
@@ -85,27 +84,24 @@ async function verifyVideo(folder: string, machine: string, { problems, notes }:
 /** Status trusts the cache, so a verdict that was changed there would mislead as well. */
 function verifyCache(folder: string, { problems }: Findings): void {
   const gist = ({ ending, checks, started }: Summary): string => JSON.stringify([ending, checks, started?.scope]);
+  const foldAfresh = (): Summary => foldEvents(folder, { cursor: {}, summary: emptySummary() }).summary;
   let truth: Summary;
   try {
-    truth = foldEvents(folder, { cursor: {}, summary: emptySummary() }).summary;
+    truth = foldAfresh();
   } catch (error) {
     const message = `An event is not as Checkride writes it (${clip(messageOf(error), 200)}).`;
-    return void problems.push({ what: 'changed', item: 'event', path: 'events', message });
+    return void problems.push(eventFault('changed', message));
   }
   try {
     const cached = foldEvents(folder).summary;
     // A job that runs may have moved on between the two readings.
-    if (truth.ending ? gist(cached) === gist(truth) : !cached.ending || hasEndedSince(folder)) return;
+    if (truth.ending ? gist(cached) === gist(truth) : !cached.ending || foldAfresh().ending) return;
   } catch {
     // It is not even a summary.
   }
   const message =
     'summary.json does not agree with the events: one of them was changed. Delete it, and status reads the events.';
   problems.push({ what: 'changed', item: 'cache', path: 'summary.json', message });
-}
-
-function hasEndedSince(folder: string): boolean {
-  return foldEvents(folder, { cursor: {}, summary: emptySummary() }).summary.ending !== undefined;
 }
 
 function noteStrays(folder: string, named: Set<string>, filmed: Set<string>, { notes, problems }: Findings): void {
@@ -117,8 +113,10 @@ function noteStrays(folder: string, named: Set<string>, filmed: Set<string>, { n
       !isDisposable(path) &&
       !/^events\/|^files\/[^/]+\/content$/.test(path),
   );
-  for (const path of strays.filter((stray) => /^video\/.*\.reel$/.test(stray)))
-    problems.push({ what: 'added', item: 'footage', path, message: `The frame log ${path} was added: no event names it.` });
+  for (const path of strays.filter((stray) => /^video\/.*\.reel$/.test(stray))) {
+    const message = `The frame log ${path} was added: no event names it.`;
+    problems.push({ what: 'added', item: 'footage', path, message });
+  }
   const more = strays.length > STRAYS_SHOWN ? `, and ${strays.length - STRAYS_SHOWN} more` : '';
   if (strays.length > 0)
     notes.push(`No event names these, so they are not evidence: ${strays.slice(0, STRAYS_SHOWN).join(', ')}${more}.`);

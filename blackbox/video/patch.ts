@@ -1,4 +1,5 @@
 // The difference between two pictures of a screen, as one small image.
+import type { Sharp } from 'sharp';
 import { wholeOf, type Region, type Size } from '../../domain/screen/frame.js';
 
 /** Three bytes a pixel, row after row. */
@@ -22,6 +23,10 @@ export async function imaging(): Promise<typeof import('sharp').default> {
   return sharp;
 }
 
+export async function imageOf({ width, height, rgb }: Pixels): Promise<Sharp> {
+  return (await imaging())(rgb, { raw: { width, height, channels: 3 } });
+}
+
 /** `before`, if there is one, has the same size and differs somewhere. */
 export async function patchOf(before: Pixels | undefined, after: Pixels): Promise<Patch> {
   const sharp = await imaging();
@@ -29,9 +34,7 @@ export async function patchOf(before: Pixels | undefined, after: Pixels): Promis
   const changed = spans?.reduce((sum, { left, right }) => sum + right - left, 0) ?? after.width * after.height;
   const region = spans ? boundsOf(spans) : wholeOf(after);
   const { x: left, y: top, width, height } = region;
-  const opaque = sharp(after.rgb, { raw: { width: after.width, height: after.height, channels: 3 } }).extract({
-    ...{ left, top, width, height },
-  });
+  const opaque = (await imageOf(after)).extract({ left, top, width, height });
   const isSparse = spans && changed < (width * height) / 2;
   const source = isSparse
     ? sharp(cutOut(after, spans, region), { raw: { width, height, channels: 4 } })
@@ -43,9 +46,8 @@ export async function patchOf(before: Pixels | undefined, after: Pixels): Promis
 }
 
 export async function paint(canvas: Pixels, { x, y, width, height }: Region, image: Buffer): Promise<void> {
-  const { data, info } = await (
-    await imaging()
-  )(image, { limitInputPixels: Math.max(1, width * height) })
+  const sharp = await imaging();
+  const { data, info } = await sharp(image, { limitInputPixels: Math.max(1, width * height) })
     .toColourspace('srgb')
     .raw()
     .toBuffer({ resolveWithObject: true });

@@ -1,14 +1,14 @@
 // A frame log as a WebM, with a map from its time to the job's. Both are derived, and are made again when missing or stale.
 import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { CheckrideError } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
 import { stepLabel } from '../../domain/plan/step-path.js';
 import type { Size } from '../../domain/screen/frame.js';
-import { listIfPresent, readJson, replaceFile, sha256OfFile } from '../../host/primitives/files.js';
+import { readJson, replaceFile, sha256OfFile, syncFile } from '../../host/primitives/files.js';
+import { removeAbandoned } from '../abandoned.js';
 import { readRange } from '../output.js';
 import { cutOf, type Cut } from './cut.js';
 import { encodeWebm, metadataOf, type Encoding } from './ffmpeg.js';
@@ -65,7 +65,7 @@ export async function ensureVideo(videoSource: VideoSource): Promise<Video | und
   const cut = cutOf(stills, steps);
   const size = canvasOf(stills);
   const [out, metadata] = [`${stem}.${randomUUID()}.tmp`, `${stem}.${randomUUID()}.tmp`];
-  removeAbandoned(join(folder, 'video'));
+  removeAbandoned(join(folder, 'video'), ABANDONED_MS, '.tmp');
   try {
     const titled = cut.chapters.map((chapter) => ({
       ...chapter,
@@ -80,7 +80,8 @@ export async function ensureVideo(videoSource: VideoSource): Promise<Video | und
     const marks = cut.marks.map(({ ms, at }) => ({ ms, at: new Date(at).toISOString() }));
     const sha256 = await sha256OfFile(out);
     const map: VideoMap = { v: 1, machine, sha256, bytes, ...size, duration_ms, source, chapters, marks };
-    await settle(out);
+    chmodSync(out, 0o600);
+    await syncFile(out);
     // In this order, no crash leaves a video beside another's map.
     rmSync(file, { force: true });
     replaceFile(`${stem}.json`, JSON.stringify(map), { sync: false });
@@ -99,16 +100,6 @@ export function readVideoMap(folder: string, machine: string): VideoMap | undefi
   }
 }
 
-async function settle(file: string): Promise<void> {
-  const handle = await open(file, 'r+');
-  try {
-    await handle.chmod(0o600);
-    await handle.datasync();
-  } finally {
-    await handle.close();
-  }
-}
-
 async function* framesOf(framePlayer: FramePlayer, { shots, duration_ms }: Cut): Encoding['frames'] {
   // A video ends with its last frame, so the last picture comes once more.
   for (const { still, ms } of [...shots, { still: shots.at(-1)?.still ?? -1, ms: duration_ms }])
@@ -122,12 +113,4 @@ function canvasOf(stills: Still[]): Size {
   const scale = Math.min(1, LARGEST.width / width, LARGEST.height / height);
   const even = (length: number): number => 2 * Math.ceil((length * scale) / 2);
   return { width: even(width), height: even(height) };
-}
-
-/** What an encoder that was killed left behind. */
-function removeAbandoned(folder: string): void {
-  for (const name of listIfPresent(folder).filter((each) => each.endsWith('.tmp'))) {
-    const touched = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (Date.now() - touched > ABANDONED_MS) rmSync(join(folder, name), { force: true });
-  }
 }

@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { keepToken, token } from './engine/token.js';
+import { submitting } from './parts/form.js';
 import { Notice } from './parts/notices.js';
 import { useTitle } from './route.js';
 import { Brand } from './top-bar.js';
@@ -7,16 +8,13 @@ import { Brand } from './top-bar.js';
 export function SignIn({ why }: { why: string }): ReactNode {
   const [typed, setTyped] = useState('');
   useTitle('Sign in');
+  const signIn = (): void => {
+    keepToken(typed.trim());
+    location.reload();
+  };
   return (
     <main className="sign-in">
-      <form
-        className="card fields"
-        onSubmit={(event) => {
-          event.preventDefault();
-          keepToken(typed.trim());
-          location.reload();
-        }}
-      >
+      <form className="card fields" onSubmit={submitting(signIn)}>
         <Brand />
         <h1>The dashboard needs a token</h1>
         <p>

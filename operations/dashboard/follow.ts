@@ -6,7 +6,7 @@ import type { LiveScreen, WatchScreen } from '../../domain/dashboard/live-screen
 import type { Offsets, TimelinePage } from '../../domain/dashboard/timeline.js';
 import type { WatchedName } from '../../domain/dashboard/views.js';
 import { JOB_ID } from '../../domain/job/job.js';
-import { sleep } from '../../host/primitives/waiting.js';
+import { sleep, within } from '../../host/primitives/waiting.js';
 import { TOOL_CALL_MS, type Call } from '../call.js';
 import { followIfElsewhere, type Watched } from '../fleet/screens.js';
 import type { Operation } from '../operation.js';
@@ -130,10 +130,6 @@ class Bell {
   async wait(atLeastMs: number, atMostMs: number): Promise<void> {
     await sleep(atLeastMs, this.follower.signal);
     if (this.hasRung) return;
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>(
-      (resolve) => (timer = setTimeout((this.wake = resolve), Math.max(0, atMostMs - atLeastMs))),
-    );
-    clearTimeout(timer);
+    await within(Math.max(0, atMostMs - atLeastMs), new Promise<void>((resolve) => (this.wake = resolve)));
   }
 }

@@ -1,16 +1,9 @@
-import type { z } from 'zod';
-import type { Call, Routing } from '../call.js';
 import { defineOperation, type Operation } from '../operation.js';
 
-interface ViewDefinition<Input, Output> {
-  name: string;
-  routing?: Routing;
-  description: string;
-  input: z.ZodType<Input>;
-  handle(input: Input, call: Call): Promise<Output> | Output;
-}
+type Definition<Input, Output extends object> = Parameters<typeof defineOperation<Input, Output>>[0];
+type View<Input, Output extends object> = Omit<Definition<Input, Output>, 'toolset' | 'scope' | 'effect' | 'format'>;
 
 /** A read of one project that is drawn and never printed. No MCP server offers it. */
-export function defineView<Input, Output extends object>(definition: ViewDefinition<Input, Output>): Operation<Output> {
+export function defineView<Input, Output extends object>(definition: View<Input, Output>): Operation<Output> {
   return defineOperation({ ...definition, scope: 'project', effect: 'read', format: () => '' });
 }

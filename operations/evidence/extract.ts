@@ -6,7 +6,7 @@ import { frameOfWebm } from '../../blackbox/video/ffmpeg.js';
 import { stillAt } from '../../blackbox/video/frame-log.js';
 import { FramePlayer } from '../../blackbox/video/frame-player.js';
 import { jobVideoSources } from '../../blackbox/video/job-videos.js';
-import { imaging } from '../../blackbox/video/patch.js';
+import { imageOf } from '../../blackbox/video/patch.js';
 import { listRecordings, readRecording, videoSourceOf } from '../../blackbox/video/recordings.js';
 import { stillOf, wasSeen, type StepSpan } from '../../blackbox/video/steps.js';
 import type { VideoSource } from '../../blackbox/video/video.js';
@@ -191,8 +191,7 @@ function spanOf({ steps }: Source, wanted: string): StepSpan {
 
 async function pngOf(framePlayer: FramePlayer, still: number): Promise<Buffer | undefined> {
   const picture = await framePlayer.show(still);
-  const raw = picture && ({ width: picture.width, height: picture.height, channels: 3 } as const);
-  return picture && (await imaging())(picture.rgb, { raw }).png().toBuffer();
+  return picture && (await imageOf(picture)).png().toBuffer();
 }
 
 function save({ folder }: Source, png: Buffer): Pick<Extracted, 'saved_to' | 'width' | 'height'> {

@@ -1,13 +1,10 @@
 // A black box's files, for a caller who cannot read the host's disk.
-import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
-import { filesIn, isInside } from '../../blackbox/paths.js';
+import { fileInside, filesIn, sizeIn } from '../../blackbox/paths.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { text } from '../../domain/schema/fields.js';
 import { clip, formatBytes } from '../../domain/text/format.js';
-import { holds } from '../../host/primitives/allowed-paths.js';
-import { resolveLinks } from '../../host/primitives/links.js';
 import { jobId } from '../jobs/status.js';
 import { defineOperation } from '../operation.js';
 import { folderOf } from './box.js';
@@ -24,8 +21,8 @@ export const jobFileList = defineOperation({
   handle: async ({ job_id }, call) => {
     const folder = await folderOf(call, job_id);
     const paths = filesIn(folder);
-    const sizeOf = (path: string): number => statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
-    return { files: paths.slice(0, FILES_LISTED).map((path) => ({ path, bytes: sizeOf(path) })), total: paths.length };
+    const files = paths.slice(0, FILES_LISTED).map((path) => ({ path, bytes: sizeIn(folder, path) }));
+    return { files, total: paths.length };
   },
   format: ({ files }) => files.map(({ path }) => path).join('\n'),
 });
@@ -37,15 +34,13 @@ export const jobFileRead = defineOperation({
   description: "Read one file of a job's black box.",
   input: z.strictObject({ job_id: jobId, path: text }),
   handle: async ({ job_id, path }, call) => {
-    const folder = realpathSync.native(await folderOf(call, job_id));
-    const file = isInside(path) ? resolveLinks(join(folder, path)) : undefined;
-    const stats = file && holds(folder, file) ? statSync(file, { throwIfNoEntry: false }) : undefined;
-    if (!file || !stats?.isFile())
-      throw new CheckrideError('input', `Job ${job_id} has no file "${clip(path, 200)}". List its files.`);
-    if (stats.size > LARGEST_FILE)
+    const file = fileInside(await folderOf(call, job_id), path);
+    if (!file) throw new CheckrideError('input', `Job ${job_id} has no file "${clip(path, 200)}". List its files.`);
+    const { size } = statSync(file);
+    if (size > LARGEST_FILE)
       throw new CheckrideError(
         'input',
-        `${path} has ${formatBytes(stats.size)}, and the limit is ${formatBytes(LARGEST_FILE)}. Read it on the host: ${file}`,
+        `${path} has ${formatBytes(size)}, and the limit is ${formatBytes(LARGEST_FILE)}. Read it on the host: ${file}`,
       );
     return { path, content: readFileSync(file) };
   },

@@ -1,6 +1,7 @@
 // Takes black boxes from elsewhere into a home: all of them or none, and only if they verify.
-import { existsSync, mkdtempSync, renameSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeAbandoned } from '../../blackbox/abandoned.js';
 import { siblingFolder } from '../../blackbox/family.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents } from '../../blackbox/summaries.js';
@@ -11,7 +12,7 @@ import { CheckrideError, messageOf } from '../../domain/errors.js';
 import { leaseKeysOf, scopeOf } from '../../domain/job/job.js';
 import { formatStatus, statusOf, statusSchema } from '../../domain/job/status.js';
 import { clip, oneLine, printable } from '../../domain/text/format.js';
-import { listIfPresent, makePrivateFolder, replaceFile, syncFolder } from '../../host/primitives/files.js';
+import { makePrivateFolder, replaceFile, syncFolder } from '../../host/primitives/files.js';
 import type { Home } from '../../host/stores/home.js';
 
 export interface Intake {
@@ -27,7 +28,7 @@ const ABANDONED_MS = 86_400_000;
 /** `fill` writes a folder for each job, and returns their ids with each after its parent. */
 export async function takeIn(home: Home, source: string, fill: (into: string) => Promise<string[]>): Promise<Intake> {
   home.create();
-  removeAbandoned(home.path('importing'));
+  removeAbandoned(home.path('importing'), ABANDONED_MS);
   const into = mkdtempSync(join(makePrivateFolder(home.path('importing')), 'archive-'));
   try {
     const jobs = await fill(into);
@@ -48,14 +49,6 @@ export async function takeIn(home: Home, source: string, fill: (into: string) =>
 export function formatIntake({ job_id, jobs, imported }: Intake): string {
   if (imported.length === 0) return `Job ${job_id} is already here.`;
   return `Imported job ${job_id}${jobs.length > 1 ? ` with ${jobs.length - 1} more` : ''}. Open it with: checkride report ${job_id}`;
-}
-
-/** What an import that was killed left behind. */
-function removeAbandoned(folder: string): void {
-  for (const path of listIfPresent(folder).map((name) => join(folder, name))) {
-    const touched = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (Date.now() - touched > ABANDONED_MS) rmSync(path, { recursive: true, force: true });
-  }
 }
 
 /** Says whether the job is new here, and throws if it must not come in. */

@@ -95,7 +95,7 @@ export const fetchJob = defineOperation({
       if (typed === undefined) return { jobs: await jobsIn(store) };
       const job_id = JOB_ID.test(typed) ? typed : onlyJob(typed, withPart(typed, await jobsIn(store)));
       const bring = async (into: string): Promise<string[]> => {
-        const jobs = await pull(store, job_id, { into, maxBytes: max_size, isJobId: (id) => JOB_ID.test(id) });
+        const jobs = await pull(store, job_id, into, max_size);
         if (jobs.length > 0) return jobs;
         throw new CheckrideError(
           'input',

@@ -74,21 +74,16 @@ export const pruneNow = defineOperation({
 
 /** `undefined` when there is no limit. */
 export async function enforce(session: Session, given?: Limits, dryRun = false): Promise<Pruning | undefined> {
-  const pruning = await pruneTo(session, given, dryRun);
+  const limits = given ?? readPolicy(session.home);
+  const hasLimit = (limits.max_age_ms ?? limits.max_bytes) !== undefined;
+  const pruning = hasLimit ? await prune(session.home, limits, await runningJobs(session), dryRun) : undefined;
   if (!dryRun) await sweepCheckpoints(session);
   return pruning;
 }
 
-async function pruneTo(
-  { home, engine }: Session,
-  given: Limits | undefined,
-  dryRun: boolean,
-): Promise<Pruning | undefined> {
-  const limits = given ?? readPolicy(home);
-  if ((limits.max_age_ms ?? limits.max_bytes) === undefined) return undefined;
-  // A job's workflow still has a moment's work after its last event. Without an answer, its events alone decide.
-  const running = (await (await engine.client())?.listRunning(5000).catch(() => [])) ?? [];
-  return prune(home, limits, running, dryRun);
+/** A job's workflow still has a moment's work after its last event. Without an answer, its events alone decide. */
+async function runningJobs({ engine }: Session): Promise<string[]> {
+  return (await (await engine.client())?.listRunning(5000).catch(() => [])) ?? [];
 }
 
 const policyFile = (home: Home): string => home.path('retention.json');

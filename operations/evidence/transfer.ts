@@ -6,7 +6,6 @@ import { foldEvents } from '../../blackbox/summaries.js';
 import { verifyFamily } from '../../blackbox/verify/family.js';
 import { CheckrideError } from '../../domain/errors.js';
 import { text } from '../../domain/schema/fields.js';
-import { JOB_ID } from '../../domain/job/job.js';
 import { formatBytes, plural } from '../../domain/text/format.js';
 import { spaceOf } from '../../host/primitives/free-space.js';
 import { resolvePath } from '../../host/primitives/local-file.js';
@@ -51,16 +50,15 @@ export const jobImport = defineOperation({
     const path = resolvePath(file, cwd);
     if (!existsSync(path) || !statSync(path).isFile())
       throw new CheckrideError('input', `There is no file ${path}. Give an archive that "checkride export" made.`);
-    const options = { maxBytes: max_size, isJobId: (name: string) => JOB_ID.test(name) };
     // The first reading writes nothing, so an archive that is refused has cost no space.
-    const { bytes } = await unpack(path, options);
+    const { bytes } = await unpack(path, max_size);
     return takeIn(home, path, async (into) => {
       if (bytes > (spaceOf(into)?.free ?? Infinity))
         throw new CheckrideError(
           'host',
           `${path} needs ${formatBytes(bytes)}, more than is free in ${home.root}. Free some space.`,
         );
-      return (await unpack(path, { ...options, into })).jobs;
+      return (await unpack(path, max_size, into)).jobs;
     });
   },
   format: formatIntake,

@@ -1,4 +1,5 @@
 import type { CallInput, CallName, CallOutput, Viewer } from '../../../domain/dashboard/views.js';
+import { messageOf } from '../../../domain/errors.js';
 import { token } from './token.js';
 
 export class Refusal extends Error {
@@ -8,6 +9,11 @@ export class Refusal extends Error {
   ) {
     super(message);
   }
+}
+
+export interface Answer<Value> {
+  value?: Value;
+  error?: string;
 }
 
 interface Options extends Pick<RequestInit, 'method' | 'body' | 'signal'> {
@@ -44,6 +50,14 @@ export async function call<Name extends CallName>(
     signal,
   });
   return (await response.json()) as CallOutput<Name>;
+}
+
+/** Never rejects: a failure becomes the words that the page shows. */
+export function answerOf<Value>(work: Promise<Value>): Promise<Answer<Value>> {
+  return work.then(
+    (value) => ({ value }),
+    (error: unknown) => ({ error: messageOf(error) }),
+  );
 }
 
 /** A failure shows in the live connection, which has the same token. */

@@ -1,13 +1,7 @@
 import { createContext, use, useEffect, useState, useSyncExternalStore } from 'react';
 import type { CallInput, CallName, CallOutput, Delivery, Topic, WatchedName } from '../../../domain/dashboard/views.js';
-import { messageOf } from '../../../domain/errors.js';
-import { call } from './calls.js';
+import { answerOf, call, type Answer } from './calls.js';
 import { live, type Connection } from './live.js';
-
-export interface Answer<Value> {
-  value?: Value;
-  error?: string;
-}
 
 /** Who looks, and the project in which their calls run. */
 export interface Seat {
@@ -54,12 +48,8 @@ export function useRead<Name extends CallName>(
   useEffect(() => {
     if (!input || isDown || (answer.key === key && answer.value)) return;
     const asking = new AbortController();
-    void call(name, input, { project, signal: asking.signal })
-      .then(
-        (value) => ({ value }),
-        (error: unknown) => ({ error: messageOf(error) }),
-      )
-      .then((result) => asking.signal.aborted || setAnswer({ key, ...result }));
+    const asked = answerOf(call(name, input, { project, signal: asking.signal }));
+    void asked.then((result) => asking.signal.aborted || setAnswer({ key, ...result }));
     return () => asking.abort();
   }, [key, isDown]);
   return { ...answer, isStale: answer.key !== key };
@@ -77,14 +67,9 @@ export function useActor(): Actor {
   const [state, setState] = useState<Omit<Actor, 'act'>>({ isBusy: false });
   const act: Actor['act'] = async (name, input) => {
     setState({ isBusy: true });
-    try {
-      const output = await call(name, input, { project });
-      setState({ isBusy: false });
-      return output;
-    } catch (error) {
-      setState({ isBusy: false, error: messageOf(error) });
-      return undefined;
-    }
+    const { value, error } = await answerOf(call(name, input, { project }));
+    setState({ isBusy: false, error });
+    return value;
   };
   return { act, ...state };
 }

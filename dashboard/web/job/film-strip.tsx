@@ -3,7 +3,7 @@ import type { StepEntry } from '../../../domain/dashboard/timeline.js';
 import { Sign, STEPS } from '../parts/badges.js';
 import { StepScreen, useInView } from '../parts/screen.js';
 import { stepLink } from '../route.js';
-import { moveByKey, useKeptInView } from './step-links.js';
+import { moveByKey, useKeptInView, type StepLinkProps } from './step-links.js';
 
 export function FilmStrip({ job, steps, current }: { job: string; steps: StepEntry[]; current?: string }): ReactNode {
   const list = useKeptInView<HTMLOListElement>(current, steps[0]?.id);
@@ -22,17 +22,7 @@ export function telling({ pointer }: StepEntry): 'before' | 'after' {
   return pointer ? 'before' : 'after';
 }
 
-const Cell = memo(function Cell({
-  job,
-  step,
-  isCurrent,
-  isTabStop,
-}: {
-  job: string;
-  step: StepEntry;
-  isCurrent: boolean;
-  isTabStop: boolean;
-}) {
+const Cell = memo(function Cell({ job, step, isCurrent, isTabStop }: StepLinkProps) {
   const [cell, isInView] = useInView<HTMLLIElement>();
   const wasInView = useRef(false);
   wasInView.current ||= isInView;

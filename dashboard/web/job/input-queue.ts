@@ -3,6 +3,7 @@
 import type { Point } from '../../../domain/screen/frame.js';
 
 type Button = 'left' | 'middle' | 'right';
+type Modifiers = Pick<KeyboardEvent, 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>;
 interface Held {
   button?: Button;
   modifiers?: string;
@@ -65,26 +66,16 @@ export class InputQueue {
   }
 }
 
-export function gestureOfKey(
-  event: Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>,
-  isAltGr: boolean,
-): Gesture | undefined {
+export function gestureOfKey(event: Modifiers & { key: string }, isAltGr: boolean): Gesture | undefined {
   const { key, ctrlKey, altKey, metaKey } = event;
   if (UNSENT_KEYS.test(key)) return undefined;
   if ([...key].length === 1 && (isAltGr || !(ctrlKey || altKey || metaKey))) return { type: key };
   return { keys: [modifiersOf(event), NAMES[key] ?? key.toLowerCase()].filter(Boolean).join('+') };
 }
 
-export function modifiersOf({
-  ctrlKey,
-  altKey,
-  shiftKey,
-  metaKey,
-}: Pick<KeyboardEvent, 'ctrlKey' | 'altKey' | 'shiftKey' | 'metaKey'>): string | undefined {
-  const held = Object.entries({ ctrl: ctrlKey, alt: altKey, shift: shiftKey, win: metaKey }).filter(
-    ([, isHeld]) => isHeld,
-  );
-  return held.map(([name]) => name).join('+') || undefined;
+export function modifiersOf({ ctrlKey, altKey, shiftKey, metaKey }: Modifiers): string | undefined {
+  const held = [ctrlKey && 'ctrl', altKey && 'alt', shiftKey && 'shift', metaKey && 'win'];
+  return held.filter(Boolean).join('+') || undefined;
 }
 
 function join(last: Gesture, next: Gesture): Gesture | undefined {

@@ -3,6 +3,7 @@ import { use, useState, type ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
 import { STEERING_LIMIT } from '../../../domain/job/messages.js';
 import { SeatContext, useActor } from '../engine/hooks.js';
+import { submitting } from '../parts/form.js';
 import { Failure, Notice } from '../parts/notices.js';
 import { Panel } from './panels.js';
 
@@ -41,13 +42,7 @@ export function Steering({ view: { job_id, steering, phase, takes_todo, children
         <Notice tone="quiet">Sent to the child jobs that have a pilot. Their pages show the answers.</Notice>
       )}
       {canSend && (
-        <form
-          className="composer"
-          onSubmit={(event) => {
-            event.preventDefault();
-            void send();
-          }}
-        >
+        <form className="composer" onSubmit={submitting(send)}>
           <textarea
             aria-label="Message to the job"
             placeholder={takes_todo || children ? 'Tell the pilot something' : 'Put a note on the record'}

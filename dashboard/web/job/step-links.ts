@@ -1,6 +1,14 @@
 // What the timeline and the film strip share: one Tab stop, the arrow keys, and the current step kept in view.
 import { useLayoutEffect, useRef, type KeyboardEvent, type RefObject } from 'react';
+import type { StepEntry } from '../../../domain/dashboard/timeline.js';
 import { shift } from '../route.js';
+
+export interface StepLinkProps {
+  job: string;
+  step: StepEntry;
+  isCurrent: boolean;
+  isTabStop: boolean;
+}
 
 const MOVES: Record<string, number> = {
   ArrowUp: -1,

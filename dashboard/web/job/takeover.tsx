@@ -1,10 +1,10 @@
 import { Keyboard } from 'lucide-react';
 import { use, useEffect, useRef, useState, type KeyboardEvent, type PointerEvent, type ReactNode } from 'react';
 import type { Picture } from '../../../domain/dashboard/views.js';
-import { messageOf } from '../../../domain/errors.js';
 import type { Point } from '../../../domain/screen/frame.js';
-import { call } from '../engine/calls.js';
+import { answerOf, call } from '../engine/calls.js';
 import { SeatContext } from '../engine/hooks.js';
+import { submitting } from '../parts/form.js';
 import { Failure } from '../parts/notices.js';
 import { LiveView } from '../parts/screen.js';
 import { gestureOfKey, InputQueue, modifiersOf, type Gesture } from './input-queue.js';
@@ -21,14 +21,16 @@ export function Takeover({ job, machine, isReady }: { job: string; machine: stri
   const field = useRef<HTMLInputElement>(null);
   const send = async (actions: Gesture[]): Promise<boolean> => {
     const input = { job_id: job, vm_name: machine, actions, settle: '0' };
-    const problem = await call('vm_input', input, { project }).then(
-      ({ status, outcome }) => (status === 'FAILED' ? outcome : undefined),
-      messageOf,
-    );
+    const answer = await answerOf(call('vm_input', input, { project }));
+    const problem = answer.value?.status === 'FAILED' ? answer.value.outcome : answer.error;
     setError(problem);
     return problem === undefined;
   };
   const [queue] = useState(() => new InputQueue(send));
+  const typeText = (): void => {
+    if (text) queue.add({ type: text });
+    setText('');
+  };
   return (
     <>
       <div className="stage large">
@@ -56,14 +58,7 @@ export function Takeover({ job, machine, isReady }: { job: string; machine: stri
           </span>
         </p>
         {isReady && (
-          <form
-            className="line"
-            onSubmit={(event) => {
-              event.preventDefault();
-              if (text) queue.add({ type: text });
-              setText('');
-            }}
-          >
+          <form className="line" onSubmit={submitting(typeText)}>
             <input
               ref={field}
               className="grow"

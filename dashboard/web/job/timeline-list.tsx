@@ -1,12 +1,12 @@
 import { ArrowDownToLine, CircleDashed, Hand, MessageSquare, Sparkles, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import type { Entry, RemarkEntry, StepEntry } from '../../../domain/dashboard/timeline.js';
+import type { Entry, RemarkEntry } from '../../../domain/dashboard/timeline.js';
 import { stepOriginOf } from '../../../domain/plan/step-path.js';
 import { formatDuration } from '../../../domain/text/duration.js';
 import { Sign, STEPS } from '../parts/badges.js';
 import { Elapsed } from '../parts/time.js';
 import { jobLink, stepLink } from '../route.js';
-import { moveByKey, useKeptInView } from './step-links.js';
+import { moveByKey, useKeptInView, type StepLinkProps } from './step-links.js';
 
 interface Props {
   job: string;
@@ -93,11 +93,7 @@ export function TimelineList({
   );
 }
 
-interface RowProps {
-  job: string;
-  step: StepEntry;
-  isCurrent: boolean;
-  isTabStop: boolean;
+interface RowProps extends StepLinkProps {
   showsIntent: boolean;
 }
 

@@ -3,6 +3,7 @@ import { use, useState, type ReactNode } from 'react';
 import type { JobView } from '../../../domain/dashboard/views.js';
 import { TODO_LIMITS, type TodoEdit, type TodoItem } from '../../../domain/pilot/todo.js';
 import { SeatContext, useActor } from '../engine/hooks.js';
+import { submitting } from '../parts/form.js';
 import { Failure } from '../parts/notices.js';
 import { Panel } from './panels.js';
 
@@ -84,13 +85,7 @@ function TextForm({
     setSaving(false);
   };
   return (
-    <form
-      className="line grow"
-      onSubmit={(event) => {
-        event.preventDefault();
-        void save();
-      }}
-    >
+    <form className="line grow" onSubmit={submitting(save)}>
       <input
         className="grow"
         aria-label={label}

@@ -1,9 +1,8 @@
 // The video and the timeline lead each other: choosing a step seeks to it, and playing chooses the step that is shown.
 import { Film } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { messageOf } from '../../../domain/errors.js';
-import { fetchFile } from '../engine/calls.js';
-import { useRead, type Answer } from '../engine/hooks.js';
+import { answerOf, fetchFile, type Answer } from '../engine/calls.js';
+import { useRead } from '../engine/hooks.js';
 import { Blank } from '../parts/screen.js';
 import { shift, stepLink } from '../route.js';
 
@@ -50,17 +49,11 @@ function useFile(job: string, path: string | undefined): Answer<string> {
   useEffect(() => {
     if (path === undefined) return;
     const fetching = new AbortController();
-    const address = fetchFile(job, path, fetching.signal);
-    address.then(
-      (value) => setAnswer({ value }),
-      (error: unknown) => setAnswer({ error: messageOf(error) }),
-    );
+    const address = answerOf(fetchFile(job, path, fetching.signal));
+    void address.then(setAnswer);
     return () => {
       fetching.abort();
-      address.then(
-        (value) => URL.revokeObjectURL(value),
-        () => undefined,
-      );
+      void address.then(({ value }) => value && URL.revokeObjectURL(value));
     };
   }, [job, path]);
   return answer;

@@ -13,7 +13,7 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { StepEntry } from '../../../domain/dashboard/timeline.js';
-import type { Need } from '../../../domain/dashboard/views.js';
+import type { LiveJob, Need } from '../../../domain/dashboard/views.js';
 import type { Phase } from '../../../domain/job/job.js';
 import type { Run } from '../../../domain/schedule/schedule.js';
 
@@ -53,17 +53,9 @@ export const STEPS: Record<StepEntry['status'], Look> = {
   running: STATES.IN_PROGRESS,
 };
 
-export function lookOf({
-  status,
-  phase,
-  need,
-  verified,
-}: {
-  status: Run['status'];
-  phase?: Phase;
-  need?: Need;
-  verified?: boolean;
-}): Look {
+type Standing = Pick<Run, 'status'> & Partial<Pick<LiveJob, 'phase' | 'need' | 'verified'>>;
+
+export function lookOf({ status, phase, need, verified }: Standing): Look {
   if (need === 'taken_over') return NEEDS.taken_over;
   if (status === 'SUCCESS' && verified === false) return ['Done', 'good', CircleCheck];
   return (status === 'IN_PROGRESS' && phase && PHASES[phase]) || STATES[status];

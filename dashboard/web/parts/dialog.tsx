@@ -1,5 +1,6 @@
 import { useEffect, useId, useRef, type ReactNode } from 'react';
 import type { Actor } from '../engine/hooks.js';
+import { submitting } from './form.js';
 import { Failure } from './notices.js';
 
 interface Props {
@@ -30,13 +31,7 @@ export function Dialog({
   useEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
-      <form
-        className="fields"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!actor.isBusy) void onSubmit(new FormData(event.currentTarget));
-        }}
-      >
+      <form className="fields" onSubmit={submitting((form) => !actor.isBusy && onSubmit(form))}>
         <h2 id={id}>{title}</h2>
         {children}
         <Failure error={actor.error} />
