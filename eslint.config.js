@@ -4,6 +4,17 @@ import imports, { createNodeResolver } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
+const PROVIDER = 'virtualbox|vbox|qemu|vagrant|podman|tofu';
+const PROVIDERS_OWN = [
+  '{domain,machines}/providers/**',
+  '{activities,domain}/steps/host-programs/**',
+  '**/*{host-programs,vagrantfiles}.ts',
+  'operations/{podman,vagrant}/**',
+  // These list what there is, and the demo is a user of QEMU.
+  '{activities/steps/provider-hooks,domain/mechanic/tools,operations/index,operations/toolsets}.ts',
+  'demo/**',
+];
+
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
@@ -29,6 +40,20 @@ export default defineConfig(
       '@typescript-eslint/no-non-null-assertion': 'error',
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  {
+    // Sentences for people may name a provider. Code asks for a role.
+    files: ['**/*.ts', '**/*.tsx'],
+    ignores: PROVIDERS_OWN,
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: `Identifier[name=/${PROVIDER}/i][name!=is_vagrantfile], Literal[value=/^(${PROVIDER})$/]`,
+          message: 'Only its own folder, steps and tools, and the registry, name a provider.',
+        },
+      ],
     },
   },
 );

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { familyHasOpenCommands, findInFamily } from '../blackbox/family.js';
 import { regressedSince } from '../blackbox/issues.js';
 import { Recorder } from '../blackbox/recorder.js';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import type { JobEnding, JobSpec, StepRequest } from '../domain/job/job.js';
 import type { StepOutcome } from '../domain/job/outcome.js';
 import type { MachineSpec } from '../domain/machine/machine.js';
@@ -56,7 +56,7 @@ export class JobRuntime {
 
   machineSpec(name: string | undefined): MachineSpec {
     const spec = this.spec.site.machines[name ?? ''];
-    if (!spec) throw new CheckrideError('input', `"${name}" is not one of this job's machines.`);
+    if (!spec) throw badInput(`"${name}" is not one of this job's machines.`);
     return spec;
   }
 

@@ -1,6 +1,6 @@
 import { isCopy } from '../blackbox/copy-note.js';
 import { readSpec } from '../blackbox/spec.js';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import type { JobEvent } from '../domain/job/event.js';
 import type { JobSpec } from '../domain/job/job.js';
 import { isOutOfSpace } from '../host/primitives/free-space.js';
@@ -55,11 +55,7 @@ export class JobRuntimes {
   private load(job: string): JobRuntime {
     const folder = this.home.jobFolder(job);
     const spec = readSpec(folder);
-    if (!spec)
-      throw new CheckrideError(
-        'host',
-        `The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`,
-      );
+    if (!spec) throw hostFault(`The black box of job ${job} is gone from ${folder}. Put it back, and the job goes on.`);
     const runtime = new JobRuntime(spec, this.home, this.pool, this.disk, (own) => new Watchdog(own, this.messenger));
     runtime.recorder.listeners.add((event) => this.onEvent.forEach((tell) => tell(event, spec)));
     for (const attach of this.onLoad) attach(runtime);

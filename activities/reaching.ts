@@ -1,5 +1,5 @@
 // Patience with a machine that does not answer.
-import { CheckrideError, isKind, messageOf } from '../domain/errors.js';
+import { isKind, machineFault, messageOf } from '../domain/errors.js';
 import { backoff, sleep } from '../host/primitives/waiting.js';
 import type { Machine } from '../machines/machine.js';
 import type { StepContext } from './step-context.js';
@@ -26,10 +26,7 @@ export async function reach<Value>(context: StepContext, call: () => Promise<Val
       await requireRunning(machine);
       if (failingSince === undefined || Date.now() - began > PROGRESS_MS) failingSince = Date.now();
       if (Date.now() - failingSince > (machine.spec.driver ? PATIENCE_MS.withDriver : PATIENCE_MS.shellOnly)) {
-        throw new CheckrideError(
-          'machine',
-          `${error.message} Check its address, or put a "start" step first, which waits for it.`,
-        );
+        throw machineFault(`${error.message} Check its address, or put a "start" step first, which waits for it.`);
       }
       context.waitingFor = `${machine.name} to answer: ${error.message}`;
       await sleep(pause(), context.signal);
@@ -62,8 +59,5 @@ export async function awaitShell(context: StepContext, priorBoot?: string): Prom
 async function requireRunning(machine: Machine): Promise<void> {
   const state = await machine.state();
   if (state === 'running' || state === 'changing' || state === 'unknown') return;
-  throw new CheckrideError(
-    'machine',
-    `${machine.name} is ${state}, not running. Start it with a "start" step or vm_start.`,
-  );
+  throw machineFault(`${machine.name} is ${state}, not running. Start it with a "start" step or vm_start.`);
 }

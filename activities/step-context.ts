@@ -1,4 +1,4 @@
-import { CheckrideError } from '../domain/errors.js';
+import { badInput, hostFault } from '../domain/errors.js';
 import type { EventOf } from '../domain/job/event.js';
 import type { StepRequest } from '../domain/job/job.js';
 import type { StepOutcome } from '../domain/job/outcome.js';
@@ -51,10 +51,7 @@ export class StepContext {
     if (this.request.step.machine === undefined) return;
     const { holder, token } = new Fence(this.machine.folder).read();
     if (holder !== this.job.spec.root || token !== this.request.token) {
-      throw new CheckrideError(
-        'host',
-        `This job no longer holds ${this.machine.name}, so the step was not run. Start the job again.`,
-      );
+      throw hostFault(`This job no longer holds ${this.machine.name}, so the step was not run. Start the job again.`);
     }
   }
 
@@ -78,10 +75,7 @@ export class StepContext {
     const values = reference.namespace === 'vars' ? this.job.spec.plan.vars : this.request.saved;
     const value = Object.hasOwn(values, reference.name) ? values[reference.name] : undefined;
     if (value !== undefined) return this.job.secrets.unseal(reference.name, value);
-    throw new CheckrideError(
-      'input',
-      `${formatReference(reference)} has no value, because the step that saves it did not finish.`,
-    );
+    throw badInput(`${formatReference(reference)} has no value, because the step that saves it did not finish.`);
   }
 
   render(template: string): string {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
-import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
+import { badInput, CheckrideError, codeOf, messageOf } from '../domain/errors.js';
 import { JOB_ID } from '../domain/job/job.js';
 import { clip, formatBytes } from '../domain/text/format.js';
 import { makePrivateFolder } from '../host/primitives/files.js';
@@ -36,7 +36,7 @@ export async function pack(jobsFolder: string, jobs: string[], file: string): Pr
 /** Without `into` the archive is only checked. */
 export async function unpack(file: string, maxBytes: number, into?: string): Promise<Contents> {
   const { Parser } = await import('tar');
-  const refuse = (reason: string): CheckrideError => new CheckrideError('input', `${file} was not imported: ${reason}`);
+  const refuse = (reason: string): CheckrideError => badInput(`${file} was not imported: ${reason}`);
   const contents: Contents = { jobs: [], files: 0, bytes: 0 };
   const seen = new Set<string>();
   let [entries, inflated, isWhole] = [0, 0, false];

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { EVENT_FORMAT, type JobEvent } from '../domain/job/event.js';
 import { ifPresent, listIfPresent, sha256 } from '../host/primitives/files.js';
 
@@ -96,10 +96,7 @@ export function parseEvent(line: Buffer, file: string): JobEvent | undefined {
     return undefined;
   }
   if (event && event.v > EVENT_FORMAT) {
-    throw new CheckrideError(
-      'host',
-      `${file} has format ${event.v}, and this release reads up to ${EVENT_FORMAT}. Upgrade Checkride.`,
-    );
+    throw hostFault(`${file} has format ${event.v}, and this release reads up to ${EVENT_FORMAT}. Upgrade Checkride.`);
   }
   return event?.v ? event : undefined;
 }

@@ -1,6 +1,6 @@
 // The screen that an inspection shows: the live one, or else the black box's.
 import { join } from 'node:path';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, messageOf } from '../domain/errors.js';
 import type { Inspection, ScreenView } from '../domain/inspector/inspection.js';
 import { decisiveIssue } from '../domain/inspector/register.js';
 import type { JobRequest } from '../domain/inspector/request.js';
@@ -8,7 +8,7 @@ import type { JobSpec } from '../domain/job/job.js';
 import type { JobStatus } from '../domain/job/status.js';
 import type { Summary } from '../domain/job/summary.js';
 import type { MachineSpec } from '../domain/machine/machine.js';
-import { hasScreen } from '../domain/machine/providers.js';
+import { hasScreen } from '../domain/providers/index.js';
 import type { MachineReads } from '../domain/machine/reads.js';
 import { wholeOf } from '../domain/screen/frame.js';
 import { readingOf } from '../domain/screen/reading.js';
@@ -126,7 +126,7 @@ function machineOf({ site }: JobSpec, { watch, trail }: Summary, wanted: string 
     wanted,
     screens.map(({ name }) => name),
   );
-  throw new CheckrideError('input', `The job has no machine with a screen that is called "${wanted}". ${hint}`);
+  throw badInput(`The job has no machine with a screen that is called "${wanted}". ${hint}`);
 }
 
 /** A piece that shares its line with a secret is left out. */

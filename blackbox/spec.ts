@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { JOB_FORMAT, type JobSpec } from '../domain/job/job.js';
 import { createFile, readJson, sha256 } from '../host/primitives/files.js';
 
@@ -15,7 +15,7 @@ export function writeSpec(folder: string, spec: JobSpec): string {
 export function readSpec(folder: string): JobSpec | undefined {
   const spec = readJson<JobSpec>(specFile(folder));
   if (spec && spec.v > JOB_FORMAT) {
-    throw new CheckrideError('host', `${specFile(folder)} was written by a newer release. Upgrade Checkride.`);
+    throw hostFault(`${specFile(folder)} was written by a newer release. Upgrade Checkride.`);
   }
   return spec;
 }

@@ -5,7 +5,7 @@ import type { Cursor } from '../blackbox/events.js';
 import { FamilyLog } from '../blackbox/family-log.js';
 import { junitReport } from '../blackbox/junit.js';
 import { readLog } from '../blackbox/transcript.js';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, messageOf } from '../domain/errors.js';
 import { formatStatus } from '../domain/job/status.js';
 import { sleep } from '../host/primitives/waiting.js';
 import { resolveJob } from '../operations/jobs/naming.js';
@@ -101,6 +101,6 @@ export function checkWritable(file: string | undefined): void {
     if (existing?.isDirectory()) throw new Error('it is a folder');
     accessSync(existing ? file : dirname(resolve(file)), constants.W_OK);
   } catch (error) {
-    throw new CheckrideError('input', `${file} cannot be written: ${messageOf(error)}. Give --junit another path.`);
+    throw badInput(`${file} cannot be written: ${messageOf(error)}. Give --junit another path.`);
   }
 }

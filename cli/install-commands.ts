@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import { AGENT_NAMES, AGENTS } from '../operations/install/agents.js';
 import { agentInstall } from '../operations/install/install.js';
 import { projectInit } from '../operations/init/init.js';
@@ -34,9 +34,8 @@ export function addInstallCommands(program: Command): void {
     .action((options: InstallOptions, command: Command) => {
       const { all, global, local, undo, toolsets } = options;
       const agents = AGENT_NAMES.filter((name) => all ?? options[name]);
-      if (agents.length === 0)
-        throw new CheckrideError('input', `Name an agent: --${[...AGENT_NAMES, 'all'].join(', --')}.`);
-      if (global && local) throw new CheckrideError('input', 'Give --global or --local, and not both.');
+      if (agents.length === 0) throw badInput(`Name an agent: --${[...AGENT_NAMES, 'all'].join(', --')}.`);
+      if (global && local) throw badInput('Give --global or --local, and not both.');
       return new Invocation(command).run(agentInstall, { agents, global, undo, toolsets });
     });
 }

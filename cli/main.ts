@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import { BAD_INPUT, exitWhenWritten, reportError, watchOutput } from './output.js';
 import { programFor } from './program.js';
 
@@ -12,10 +12,6 @@ await program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof CommanderError)) return reportError(error, json);
   if (error.exitCode === 0) return;
   if (error.code === 'commander.help') process.exitCode = BAD_INPUT;
-  else
-    reportError(
-      new CheckrideError('input', `${error.message}\nRun "checkride --help" for the commands and their options.`),
-      json,
-    );
+  else reportError(badInput(`${error.message}\nRun "checkride --help" for the commands and their options.`), json);
 });
 await exitWhenWritten();

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import type { Listener } from '../mcp/http.js';
 import type { Offer } from '../mcp/offer.js';
 import { Invocation } from './invocation.js';
@@ -20,7 +20,7 @@ export function addMcpCommand(program: Command): void {
       const invocation = new Invocation(command, 'agent');
       if (http === undefined) {
         if (allowHost ?? tlsCert ?? tlsKey)
-          throw new CheckrideError('input', '--allow-host, --tls-cert and --tls-key go only with --http.');
+          throw badInput('--allow-host, --tls-cert and --tls-key go only with --http.');
         return (await import('../mcp/stdio.js')).serveStdio(invocation.call.session, offer);
       }
       const url = await (await import('../mcp/http.js')).serveHttp({ http, allowHost, tlsCert, tlsKey }, offer);

@@ -1,6 +1,6 @@
 // A command whose own output was lost must not exit as if it had been read.
 import { fstatSync, writeFileSync } from 'node:fs';
-import { CheckrideError, codeOf, messageOf } from '../domain/errors.js';
+import { CheckrideError, codeOf, hostFault, messageOf } from '../domain/errors.js';
 import { printable } from '../domain/text/format.js';
 
 export const BAD_INPUT = 2;
@@ -47,9 +47,7 @@ export async function exitWhenWritten(): Promise<void> {
 /** With `--json` the error is the one value on standard output. It is on standard error for a person either way. */
 export function reportError(error: unknown, json: boolean): void {
   const known =
-    error instanceof CheckrideError
-      ? error
-      : new CheckrideError('host', `Checkride failed: ${messageOf(error)}. Run: checkride doctor`);
+    error instanceof CheckrideError ? error : hostFault(`Checkride failed: ${messageOf(error)}. Run: checkride doctor`);
   console.error(process.env.CHECKRIDE_DEBUG ? error : printable(known.message));
   process.exitCode = known.kind === 'input' ? BAD_INPUT : HOST_AT_FAULT;
   if (json)

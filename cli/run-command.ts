@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import { jobStart } from '../operations/jobs/start.js';
 import { JobWatcher } from '../operations/jobs/watcher.js';
 import { checkWritable, follow, FOLLOWING, JUNIT } from './follow-commands.js';
@@ -40,15 +40,9 @@ export function addRunCommand(program: Command): void {
 
 async function run(invocation: Invocation, { detach, junit, check, file, ...request }: RunFields): Promise<void> {
   if ((request.plan_path === undefined) === (request.goal === undefined))
-    throw new CheckrideError(
-      'input',
-      'Give either a plan file or a goal: checkride run PLAN, or checkride run --goal TEXT',
-    );
+    throw badInput('Give either a plan file or a goal: checkride run PLAN, or checkride run --goal TEXT');
   if (detach && junit)
-    throw new CheckrideError(
-      'input',
-      '--junit needs the end of the job. Drop --detach, or use: checkride wait JOB --junit FILE',
-    );
+    throw badInput('--junit needs the end of the job. Drop --detach, or use: checkride wait JOB --junit FILE');
   checkWritable(junit);
   const started = await jobStart.invoke({ ...request, checks: check, files: file }, invocation.call);
   if (detach) return invocation.print(started);

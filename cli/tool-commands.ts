@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, messageOf } from '../domain/errors.js';
 import { TOOL_CALL_MS } from '../operations/call.js';
 import { findTool } from '../operations/index.js';
 import { Invocation } from './invocation.js';
@@ -22,9 +22,6 @@ function parseArguments(json = '{}'): unknown {
   try {
     return JSON.parse(json);
   } catch (error) {
-    throw new CheckrideError(
-      'input',
-      `The arguments are not JSON (${messageOf(error)}). Write them like '{"vm_name": "db"}'.`,
-    );
+    throw badInput(`The arguments are not JSON (${messageOf(error)}). Write them like '{"vm_name": "db"}'.`);
   }
 }

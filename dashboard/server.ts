@@ -6,7 +6,7 @@ import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { WatchScreen } from '../domain/dashboard/live-screen.js';
 import type { CallName } from '../domain/dashboard/views.js';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, CheckrideError, messageOf } from '../domain/errors.js';
 import { AccessDenied } from '../domain/settings/access.js';
 import { clip } from '../domain/text/format.js';
 import { EngineRecords } from '../host/stores/engine-records.js';
@@ -64,7 +64,7 @@ export function createDashboard(home: Home, watchScreen: WatchScreen): Hono {
     const call = callOf(context);
     const name = context.req.param('name');
     if (!Object.hasOwn(DASHBOARD_CALLS, name))
-      throw new CheckrideError('input', `The dashboard has no call "${clip(name, 60)}". Reload the page.`);
+      throw badInput(`The dashboard has no call "${clip(name, 60)}". Reload the page.`);
     const input: unknown = await context.req.json().catch(() => refuseBody(context));
     return context.json((await DASHBOARD_CALLS[name as CallName].invoke(input, call)).value);
   });
@@ -95,7 +95,7 @@ function statusOf(error: Error): ContentfulStatusCode {
 function refuseBody(context: Context): never {
   // The rest of the body is not read, so the connection cannot carry another request.
   context.header('Connection', 'close');
-  throw new CheckrideError('input', 'A call takes one JSON object of at most 1 MiB.');
+  throw badInput('A call takes one JSON object of at most 1 MiB.');
 }
 
 function holds(admission: () => unknown): boolean {

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { SCREEN_SIZES, type WatchScreen } from '../domain/dashboard/live-screen.js';
 import type { Offsets } from '../domain/dashboard/timeline.js';
 import { WATCHED, type Delivery, type Topic } from '../domain/dashboard/views.js';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, messageOf } from '../domain/errors.js';
 import { sleep } from '../host/primitives/waiting.js';
 import { followRead, followScreen, followTimeline } from '../operations/dashboard/follow.js';
 import { offsets } from '../operations/dashboard/job.js';
@@ -88,6 +88,6 @@ function parse<Value>(schema: z.ZodType<Value>, json: string | undefined, rule: 
   try {
     return schema.parse(JSON.parse(json ?? ''));
   } catch {
-    throw new CheckrideError('input', `${rule}. Reload the page.`);
+    throw badInput(`${rule}. Reload the page.`);
   }
 }

@@ -3,7 +3,7 @@ import { cpSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { formatStatus, type JobStatus } from '../domain/job/status.js';
 import type { Call, Result } from '../operations/call.js';
 import { listJobs } from '../operations/jobs/list.js';
@@ -36,7 +36,7 @@ Then run the demo's plan on it, and kill the pids that "checkride up --json" pri
   checkride run "${join(import.meta.dirname, 'project', 'install.yaml')}" --machine mine`;
 
 export async function runDemo(variables: NodeJS.ProcessEnv, stage: Stage): Promise<Result> {
-  if (!isDebianFamily() || process.arch !== 'x64') throw new CheckrideError('host', OWN_VM);
+  if (!isDebianFamily() || process.arch !== 'x64') throw hostFault(OWN_VM);
   const say = (line: string): void => stage.say(line);
   const folder = await writeProject(say);
   // A home of its own, so that what the demo kills is not an engine with real work.
@@ -49,7 +49,7 @@ export async function runDemo(variables: NodeJS.ProcessEnv, stage: Stage): Promi
     say,
   });
   const interrupted = new AbortController();
-  process.once('SIGINT', () => interrupted.abort(new CheckrideError('host', 'The demo was interrupted.')));
+  process.once('SIGINT', () => interrupted.abort(hostFault('The demo was interrupted.')));
   const call = { session, deadline: Infinity, signal: interrupted.signal };
   try {
     const { job_id } = (await jobStart.invoke({ plan_path: 'install.yaml' }, call)).value;

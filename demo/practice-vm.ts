@@ -1,6 +1,6 @@
 // A small Linux guest for the demo and the tests, made from the packages of the host's own distribution.
 import { join } from 'node:path';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { ensureBuilt } from './recipe.js';
 import { ensureSystemPackages, isDebianFamily } from './system-packages.js';
 
@@ -28,8 +28,7 @@ const ROOTLESS_TOOLS = ['uidmap', 'fakechroot'];
 /** Also installs QEMU and tesseract. */
 export async function ensurePracticeVm(say: (line: string) => void): Promise<PracticeVm> {
   if (!isDebianFamily() || process.arch !== 'x64') {
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       'The practice VM can be built only on Debian or Ubuntu for x86-64. ' +
         'Describe a VM of your own in checkride.yaml instead: see docs/machines.md.',
     );

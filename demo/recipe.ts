@@ -2,7 +2,7 @@
 import { closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { clipStart } from '../domain/text/format.js';
 import { cacheFolder, ensureCached } from '../host/primitives/cache.js';
 import { readIfPresent, sha256 } from '../host/primitives/files.js';
@@ -50,8 +50,7 @@ async function build(recipe: Recipe, folder: string, say: (line: string) => void
     timeout: BUILD_TIMEOUT_MS,
   }).finally(() => closeSync(output));
   if (!failed) return;
-  throw new CheckrideError(
-    'host',
+  throw hostFault(
     `Could not build ${recipe.title}. Check the network and the free space in ${cacheFolder()}, then try again. ` +
       `The end of ${log}:\n${clipStart(readFileSync(log, 'utf8'), 1500)}`,
   );

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { execa } from 'execa';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { clipStart } from '../domain/text/format.js';
 import { cacheFolder } from '../host/primitives/cache.js';
 import { holding } from '../host/primitives/claims.js';
@@ -17,8 +17,7 @@ export function isDebianFamily(): boolean {
 /** Installs those that are missing. As root it just does; anyone else is asked before sudo runs. */
 export async function ensureSystemPackages(packages: string[], say: (line: string) => void): Promise<void> {
   if (!isDebianFamily()) {
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `Only on Debian and Ubuntu can Checkride install system packages. It needs ${packages.join(', ')}.`,
     );
   }
@@ -56,13 +55,12 @@ async function install(packages: string[], say: (line: string) => void): Promise
   const result = await apt(installArguments);
   if (result.failed) {
     const output = clipStart(result.all ?? '', 2000);
-    throw new CheckrideError('host', `The install failed. Run it yourself, then try again:\n  ${command}\n${output}`);
+    throw hostFault(`The install failed. Run it yourself, then try again:\n  ${command}\n${output}`);
   }
 }
 
 async function askForSudo(packages: string[], command: string): Promise<void> {
-  const refusal = new CheckrideError(
-    'host',
+  const refusal = hostFault(
     `These system packages are missing: ${packages.join(', ')}. Install them, then try again:\n  ${command}`,
   );
   if (!process.stdin.isTTY || !process.stderr.isTTY) throw refusal;

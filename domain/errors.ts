@@ -29,6 +29,11 @@ export class CheckrideError extends Error {
   }
 }
 
+export const badInput = (message: string, problems?: Problem[]): CheckrideError =>
+  new CheckrideError('input', message, problems);
+export const hostFault = (message: string): CheckrideError => new CheckrideError('host', message);
+export const machineFault = (message: string): CheckrideError => new CheckrideError('machine', message);
+
 const PROBLEMS_SHOWN = 50;
 
 /** Refuses input, naming all of its problems at once. */
@@ -37,7 +42,7 @@ export function refusal(subject: string, problems: Problem[]): CheckrideError {
   const lines = shown.map((problem) => `  ${formatProblem(problem)}`);
   if (problems.length > shown.length) lines.push(`  … and ${problems.length - shown.length} more.`);
   const count = problems.length === 1 ? '1 problem' : `${problems.length} problems`;
-  return new CheckrideError('input', `${subject} has ${count}; nothing was run.\n${lines.join('\n')}`, shown);
+  return badInput(`${subject} has ${count}; nothing was run.\n${lines.join('\n')}`, shown);
 }
 
 function formatProblem({ file, line, column, message }: Problem): string {

@@ -1,5 +1,7 @@
 // The roles of a driver that build and change a machine, as against those that use it.
-import type { Drive, DriverSpec, EquipmentChange, Firmware } from '../domain/machine/machine.js';
+import type { Drive } from '../domain/machine/machine.js';
+import type { DriverSpec } from '../domain/providers/specs.js';
+import type { EquipmentChange, Firmware } from '../domain/machine/equipment.js';
 import type { DriverContext } from './context.js';
 
 export interface BuildRoles {

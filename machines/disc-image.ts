@@ -1,6 +1,6 @@
 // Writes the small ISO that carries answer files.
 import { execa } from 'execa';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import type { HostEnvironment } from '../domain/machine/machine.js';
 import { clipStart } from '../domain/text/format.js';
 import { unattended } from '../host/primitives/ask-program.js';
@@ -17,16 +17,12 @@ export async function writeDisc(
 ): Promise<void> {
   const [program] = WRITERS.flatMap((name) => findProgram(name, environment, ['/usr/bin', '/opt/homebrew/bin']) ?? []);
   if (!program) {
-    throw new CheckrideError(
-      'host',
-      `Answer files need one of ${WRITERS.join(', ')} on the PATH. Install the package xorriso.`,
-    );
+    throw hostFault(`Answer files need one of ${WRITERS.join(', ')} on the PATH. Install the package xorriso.`);
   }
   const escape = (path: string): string => path.replace(/[\\=]/g, '\\$&');
   const grafts = Object.entries(files).map(([name, path]) => `/${escape(name)}=${escape(path)}`);
   const args = ['-quiet', '-f', '-J', '-r', '-V', label, '-o', target, '-graft-points', ...grafts];
   const result = await execa(program, args, { ...unattended(environment), cancelSignal: signal });
   signal.throwIfAborted();
-  if (result.failed)
-    throw new CheckrideError('host', `The disc of answer files was not written: ${clipStart(result.stderr, 1000)}`);
+  if (result.failed) throw hostFault(`The disc of answer files was not written: ${clipStart(result.stderr, 1000)}`);
 }

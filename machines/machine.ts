@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import type { MachineReport, MachineSpec, PowerState } from '../domain/machine/machine.js';
-import { keysWith, titlesWith } from '../domain/machine/providers.js';
+import { keysWith, titlesWith } from '../domain/providers/index.js';
 import type { Region } from '../domain/screen/frame.js';
 import type { LayoutName } from '../domain/screen/layouts.js';
 import type { Label } from '../domain/screen/text-match.js';
@@ -30,7 +30,7 @@ export class Machine {
 
   get driver(): Driver {
     if (this.parts.driver) return this.parts.driver;
-    throw new CheckrideError('input', `${this.name} has only a shell. Add ${keysWith('screen')} to its entry.`);
+    throw badInput(`${this.name} has only a shell. Add ${keysWith('screen')} to its entry.`);
   }
 
   /** A role that not every driver plays. */
@@ -38,15 +38,12 @@ export class Machine {
     const played = this.driver[role];
     if (played) return played;
     const message = `Only a ${titlesWith('screen')} machine can do this, and ${this.name} is not one.`;
-    throw this.driver.refusal?.() ?? new CheckrideError('input', message);
+    throw this.driver.refusal?.() ?? badInput(message);
   }
 
   get shell(): Shell {
     if (this.parts.shell) return this.parts.shell;
-    throw new CheckrideError(
-      'input',
-      `${this.name} has no shell. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`,
-    );
+    throw badInput(`${this.name} has no shell. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`);
   }
 
   get layout(): LayoutName {

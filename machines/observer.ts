@@ -1,6 +1,6 @@
 // All that the watchdog is given of a machine. It has no way to change one.
 import type { MachineReport } from '../domain/machine/machine.js';
-import { hasScreen } from '../domain/machine/providers.js';
+import { hasScreen } from '../domain/providers/index.js';
 import { wholeOf } from '../domain/screen/frame.js';
 import type { Label } from '../domain/screen/text-match.js';
 import type { Machine } from './machine.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { HostEnvironment, MachineSpec, SshSpec, WinRmSpec } from '../domain/machine/machine.js';
-import { managerOf, providersOf } from '../domain/machine/providers.js';
+import { managerOf, providersOf } from '../domain/providers/index.js';
 import { sha256 } from '../host/primitives/files.js';
 import type { Driver } from './driver.js';
 import { Machine } from './machine.js';

@@ -1,4 +1,4 @@
-import { CheckrideError, isKind } from '../domain/errors.js';
+import { CheckrideError, isKind, machineFault } from '../domain/errors.js';
 import type { LoginRef, MachineReads } from '../domain/machine/reads.js';
 import { Masker } from '../domain/text/masker.js';
 import { renderTemplate } from '../domain/text/template.js';
@@ -46,7 +46,7 @@ async function askGuest<Answer>(
   return ask(found, { signal, masker }).catch(async (error: unknown) => {
     if (!signal.aborted && !isKind(error, 'unreachable'))
       throw error instanceof CheckrideError ? new CheckrideError(error.kind, masker.text(error.message)) : error;
-    if (await found.isOff()) throw new CheckrideError('machine', `${found.name} is off. Start it with vm_start.`);
+    if (await found.isOff()) throw machineFault(`${found.name} is off. Start it with vm_start.`);
     throw signal.aborted
       ? new CheckrideError('unreachable', `${found.name} did not answer in time. Try again.`)
       : error;

@@ -1,7 +1,7 @@
 // One call of a tool, from MCP's request to its result.
 import { readFileSync } from 'node:fs';
 import type { CallToolRequest, CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { hostFault, messageOf } from '../domain/errors.js';
 import { within } from '../host/primitives/waiting.js';
 import { aimAtPin } from '../operations/access/pin.js';
 import { TOOL_CALL_MS, type Call, type Result } from '../operations/call.js';
@@ -23,8 +23,7 @@ export async function callTool(
     const call = { ...caller, deadline: Date.now() + TOOL_CALL_MS };
     const result = await within(LAST_RESORT_MS, tool.invoke(aimAtPin(tool, given, call.session), call));
     if (result) return replyOf(result);
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `${name} got no answer from the host in time, and may still act. Look at job_list, or call doctor.`,
     );
   } catch (error) {

@@ -9,7 +9,7 @@ import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { AccessDenied } from '../domain/settings/access.js';
-import { CheckrideError, isKind, messageOf } from '../domain/errors.js';
+import { badInput, hostFault, isKind, messageOf } from '../domain/errors.js';
 import { formatBytes } from '../domain/text/format.js';
 import { hostnameOf, LOOPBACK, parseAddress, withoutBrackets } from '../host/primitives/ports.js';
 import { sessionOfToken } from '../operations/access/bearer.js';
@@ -44,7 +44,7 @@ export async function serveHttp(listener: Listener, offer: Offer): Promise<strin
     return `${tls ? 'https' : 'http'}://${host}:${(server.address() as AddressInfo).port}/mcp`;
   } catch (error) {
     const fix = tls ? 'Check the address, the certificate and its key.' : 'Choose another port.';
-    throw new CheckrideError('host', `Cannot listen on ${host}:${port}: ${messageOf(error)}. ${fix}`);
+    throw hostFault(`Cannot listen on ${host}:${port}: ${messageOf(error)}. ${fix}`);
   }
 }
 
@@ -94,13 +94,12 @@ function refuse(context: Context, status: ContentfulStatusCode, message: string,
 function certificateOf({ tlsCert, tlsKey }: Listener, host: string): { cert: Buffer; key: Buffer } | undefined {
   if ((tlsCert ?? tlsKey) === undefined && LOOPBACK_NAMES.includes(host)) return undefined;
   if (tlsCert === undefined || tlsKey === undefined)
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       'Give both --tls-cert and --tls-key. Without them it listens only on loopback, so that no token crosses a network in clear.',
     );
   try {
     return { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) };
   } catch (error) {
-    throw new CheckrideError('input', `The certificate or its key cannot be read: ${messageOf(error)}.`);
+    throw badInput(`The certificate or its key cannot be read: ${messageOf(error)}.`);
   }
 }

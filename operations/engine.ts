@@ -1,7 +1,7 @@
 // A caller's hold on the engine: it starts it when needed, connects to it, and stops it.
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { CheckrideError, messageOf, type ErrorKind } from '../domain/errors.js';
+import { CheckrideError, hostFault, messageOf, type ErrorKind } from '../domain/errors.js';
 import type { ReadInput, ReadName, ReadOutput } from '../domain/machine/reads.js';
 import { spawnDaemon } from '../host/primitives/daemon.js';
 import { EngineRecords } from '../host/stores/engine-records.js';
@@ -61,8 +61,7 @@ export class Engine {
         Math.min(deadline - Date.now(), 2 ** 30),
         ensureTemporalCli(this.variables, this.say),
       );
-      if (!program)
-        throw new CheckrideError('host', 'The Temporal CLI is still being installed. Try again in a minute.');
+      if (!program) throw hostFault('The Temporal CLI is still being installed. Try again in a minute.');
     }
     return this.until('Temporal', deadline, () => this.answeringClient());
   }
@@ -125,10 +124,7 @@ export class Engine {
       .catch(askAgain)
       .catch((error: unknown) => {
         if (error instanceof CheckrideError) throw error;
-        throw new CheckrideError(
-          'host',
-          `The worker did not answer (${messageOf(error)}). Try again, or run: checkride doctor`,
-        );
+        throw hostFault(`The worker did not answer (${messageOf(error)}). Try again, or run: checkride doctor`);
       });
     if (reply.error) throw new CheckrideError(reply.error.kind, reply.error.message);
     return reply.value;
@@ -163,8 +159,7 @@ export class Engine {
       const [theirs, ours] = [supervisor?.cluster, cluster?.options.address].map(
         (address) => address ?? 'the embedded server',
       );
-      throw new CheckrideError(
-        'host',
+      throw hostFault(
         `This home's engine uses ${theirs}, and this shell's TEMPORAL_* variables mean ${ours}. Match them, or run "checkride down" first.`,
       );
     }
@@ -194,7 +189,7 @@ export class Engine {
     const since = Date.now();
     const attempt = (): ReturnType<typeof probe> => {
       const failure = this.records.failure();
-      if (failure && failure.at >= since) throw new CheckrideError('host', failure.message);
+      if (failure && failure.at >= since) throw hostFault(failure.message);
       this.revive();
       return probe();
     };
@@ -203,8 +198,7 @@ export class Engine {
       longestPauseMs: 100,
     });
     if (answer) return answer;
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `${subject} did not come up in time. The cause is in the logs under ${this.home.path('logs')}. Run: checkride doctor`,
     );
   }

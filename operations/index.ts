@@ -1,4 +1,4 @@
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import { clip } from '../domain/text/format.js';
 import { suggestion } from '../domain/text/spelling.js';
 import { KVM_TOOLS } from './builds/kvm.js';
@@ -89,5 +89,5 @@ export function findTool(name: string, offered: readonly Operation[] = TOOLS): O
         name,
         offered.map((candidate) => candidate.name),
       );
-  throw new CheckrideError('input', `There is no tool "${clip(name, 60)}" here. ${hint}`);
+  throw badInput(`There is no tool "${clip(name, 60)}" here. ${hint}`);
 }

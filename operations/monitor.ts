@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import { flag, text } from '../domain/schema/fields.js';
 import { freePort, parseAddress } from '../host/primitives/ports.js';
 import { pollUntil } from '../host/primitives/waiting.js';
@@ -46,7 +46,7 @@ async function change({ session, deadline }: Call, settings: MonitorSettings, wa
   if (state && !state.error) return;
   settings.wanted = earlier;
   const cause = state ? `${state.error}. Choose another address.` : 'it did not answer. Run: checkride doctor';
-  throw new CheckrideError('host', `The worker cannot listen on ${urlOf(wanted)}: ${cause}`);
+  throw hostFault(`The worker cannot listen on ${urlOf(wanted)}: ${cause}`);
 }
 
 const urlOf = ({ host, port }: MonitorSetting): string => `http://${host}:${port}`;

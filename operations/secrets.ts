@@ -1,6 +1,6 @@
 // For people only: a value that passed through a tool call would be in an agent's context.
 import { z } from 'zod';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, messageOf } from '../domain/errors.js';
 import { identifier } from '../domain/schema/fields.js';
 import { suggestion } from '../domain/text/spelling.js';
 import { cleanSecret, SecretStore } from '../host/stores/secret-store.js';
@@ -21,10 +21,7 @@ export const secretSet = defineOperation({
     try {
       cleaned = cleanSecret(value);
     } catch (error) {
-      throw new CheckrideError(
-        'input',
-        `The secret ${name} was not stored: ${messageOf(error)}. Give the value on standard input.`,
-      );
+      throw badInput(`The secret ${name} was not stored: ${messageOf(error)}. Give the value on standard input.`);
     }
     storeOf(session).set(name, cleaned);
     return { name };
@@ -51,7 +48,7 @@ export const secretRemove = defineOperation({
   handle: ({ name }, { session }) => {
     const store = storeOf(session);
     if (!store.names().includes(name))
-      throw new CheckrideError('input', `No secret "${name}" is stored. ${suggestion(name, store.names())}`.trim());
+      throw badInput(`No secret "${name}" is stored. ${suggestion(name, store.names())}`.trim());
     store.remove(name);
     return { name };
   },

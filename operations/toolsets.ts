@@ -1,4 +1,4 @@
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import { suggestion } from '../domain/text/spelling.js';
 
 export const TOOLSETS = [
@@ -21,6 +21,5 @@ export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
 export function requireToolsets(names: string[]): void {
   const choices = [...TOOLSETS, 'all'];
   const unknown = names.find((name) => !choices.includes(name));
-  if (unknown !== undefined)
-    throw new CheckrideError('input', `There is no toolset "${unknown}". ${suggestion(unknown, choices)}`);
+  if (unknown !== undefined) throw badInput(`There is no toolset "${unknown}". ${suggestion(unknown, choices)}`);
 }

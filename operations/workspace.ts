@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { DOCUMENT_LIMITS, readDocument, tooLarge, type SourceDocument } from '../domain/schema/document.js';
 import { decodeText } from '../domain/text/encoding.js';
-import { CheckrideError, codeOf, isKind, messageOf, refusal } from '../domain/errors.js';
+import { badInput, CheckrideError, codeOf, isKind, messageOf, refusal } from '../domain/errors.js';
 import type { PlanFile } from '../domain/plan/draft.js';
 import { checkAgainst } from '../domain/schema/problems.js';
 import { settingsSchema, type Settings } from './settings.js';
@@ -84,7 +84,7 @@ export function openUserFile(path: string, folder: string, cwd: string): PlanFil
   const name = fromCwd === '' || fromCwd.startsWith('..') || isAbsolute(fromCwd) ? absolute : fromCwd;
   try {
     const stats = statSync(absolute);
-    if (!stats.isFile()) throw new CheckrideError('input', `${name} is not a file. Name a YAML file.`);
+    if (!stats.isFile()) throw badInput(`${name} is not a file. Name a YAML file.`);
     // UTF-16 takes two bytes for what UTF-8 says in one.
     if (stats.size > 2 * DOCUMENT_LIMITS.bytes + 2) throw tooLarge(name);
     return {
@@ -95,12 +95,9 @@ export function openUserFile(path: string, folder: string, cwd: string): PlanFil
     };
   } catch (error) {
     if (error instanceof CheckrideError) throw error;
-    if (codeOf(error) !== 'ENOENT') throw new CheckrideError('input', `${name} cannot be read: ${messageOf(error)}.`);
+    if (codeOf(error) !== 'ENOENT') throw badInput(`${name} cannot be read: ${messageOf(error)}.`);
     const close = nearest(basename(absolute), listIfPresent(dirname(absolute)));
-    throw new CheckrideError(
-      'input',
-      `There is no file ${name}. ${close ? `Did you mean "${close}"?` : 'Check the path.'}`,
-    );
+    throw badInput(`There is no file ${name}. ${close ? `Did you mean "${close}"?` : 'Check the path.'}`);
   }
 }
 

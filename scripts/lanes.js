@@ -9,7 +9,17 @@ import { ensureWindowsHost } from '../test/windows-host/powershell.js';
 const LANES = {
   async default(say) {
     await ensureSystemPackages(
-      ['openssh-server', 'openssh-client', 'xvfb', 'xterm', 'xdotool', 'fonts-dejavu-core', 'busybox', 'zsh', 'fish'],
+      [
+        'openssh-server',
+        'openssh-client',
+        'xvfb',
+        'xterm',
+        'xdotool',
+        'fonts-dejavu-core',
+        'busybox-static',
+        'zsh',
+        'fish',
+      ],
       say,
     );
     await ensureWindowsHost(say);

@@ -3,7 +3,7 @@ import { chmodSync, copyFileSync, createWriteStream, existsSync, rmSync } from '
 import { join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { hostFault, messageOf } from '../domain/errors.js';
 import { cacheFolder, ensureCached } from '../host/primitives/cache.js';
 import { makePrivateFolder } from '../host/primitives/files.js';
 import { findProgram, isExecutable } from '../host/primitives/programs.js';
@@ -20,10 +20,7 @@ const INSTALL_MS = 10 * 60_000;
 export function findTemporalCli(variables: NodeJS.ProcessEnv): string | undefined {
   const named = variables.CHECKRIDE_TEMPORAL_CLI;
   if (named && !isExecutable(named)) {
-    throw new CheckrideError(
-      'host',
-      `CHECKRIDE_TEMPORAL_CLI names ${named}, which is not a program. Correct it, or unset it.`,
-    );
+    throw hostFault(`CHECKRIDE_TEMPORAL_CLI names ${named}, which is not a program. Correct it, or unset it.`);
   }
   const cached = join(cacheFolder(), CACHE_NAME, PROGRAM);
   return named
@@ -54,7 +51,7 @@ export async function ensureTemporalCli(variables: NodeJS.ProcessEnv, say: (line
     }
     const fix =
       'Install it yourself (https://docs.temporal.io/cli), and put it on PATH or name it in CHECKRIDE_TEMPORAL_CLI.';
-    throw new CheckrideError('host', `The Temporal CLI could not be installed (${failures.join('; ')}). ${fix}`);
+    throw hostFault(`The Temporal CLI could not be installed (${failures.join('; ')}). ${fix}`);
   };
   return join(await ensureCached(CACHE_NAME, install), PROGRAM);
 }

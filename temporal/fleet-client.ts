@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowFailedError, type Client } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { CheckrideError } from '../domain/errors.js';
+import { hostFault } from '../domain/errors.js';
 import type { Announcement, Host } from '../domain/fleet/hosts.js';
 import type { RemoteCall, RemoteReply } from '../domain/fleet/remote-calls.js';
 import { hostQueue, isSealed, LEASE_QUERY, leaseId } from '../domain/job/messages.js';
@@ -86,8 +86,7 @@ export class FleetClient {
     if (found?.status.name !== 'RUNNING') return undefined;
     const first = found.memo?.announcement as Announcement | undefined;
     if (!isSealed(first))
-      throw new CheckrideError(
-        'host',
+      throw hostFault(
         "A host in this namespace has another keyring than this home. Copy that host's keyring.json here, and run: checkride host trust FILE",
       );
     const [presence] = found.raw.pendingActivities ?? [];

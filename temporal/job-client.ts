@@ -1,7 +1,13 @@
-import { Client, Connection, isGrpcServiceError, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
-import type { WorkflowExecutionDescription } from '@temporalio/client';
+import {
+  Client,
+  Connection,
+  isGrpcServiceError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+  type WorkflowExecutionDescription,
+} from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { badInput, hostFault, messageOf } from '../domain/errors.js';
 import type { InspectorInput, InspectorResult } from '../domain/inspector/request.js';
 import { claimsOf, memoOf, type JobMemo, type JobSpec } from '../domain/job/job.js';
 import {
@@ -59,8 +65,7 @@ export class JobClient {
   async start(spec: JobSpec): Promise<void> {
     const input = { spec };
     if ((this.codec.seal(defaultPayloadConverter.toPayload(input)).data?.length ?? 0) > LARGEST_INPUT) {
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `Compressed, the plan is past the limit of ${formatBytes(LARGEST_INPUT)}. Move long scripts into files and upload them.`,
       );
     }
@@ -135,7 +140,7 @@ export class JobClient {
     } catch (error) {
       if (late.aborted) return 'running';
       if (error instanceof WorkflowNotFoundError) return undefined;
-      throw new CheckrideError('host', `The inspector failed: ${messageOf(error)}. Run: checkride doctor`);
+      throw hostFault(`The inspector failed: ${messageOf(error)}. Run: checkride doctor`);
     }
   }
 
@@ -185,8 +190,7 @@ export class JobClient {
       return await this.client.withDeadline(Date.now() + waitMs, request);
     } catch (error) {
       const cause = error instanceof Error && isGrpcServiceError(error.cause) ? error.cause : error;
-      throw new CheckrideError(
-        'host',
+      throw hostFault(
         `Temporal at ${this.target.options.address} did not ${purpose}: ${messageOf(cause)}. Run: checkride doctor`,
       );
     }

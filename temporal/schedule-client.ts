@@ -7,7 +7,7 @@ import {
   type ScheduleOverlapPolicy,
 } from '@temporalio/client';
 import { milliseconds } from '../domain/text/duration.js';
-import { CheckrideError } from '../domain/errors.js';
+import { badInput } from '../domain/errors.js';
 import { hostQueue } from '../domain/job/messages.js';
 import type { Delivery } from '../domain/job/notification.js';
 import type { Overlap, RunInput, Schedule } from '../domain/schedule/schedule.js';
@@ -62,10 +62,7 @@ export class ScheduleClient {
       });
     const objection = await this.call('set the schedule', () => set().then(() => undefined, objectionIn));
     if (objection !== undefined)
-      throw new CheckrideError(
-        'input',
-        `Temporal cannot use "${cron ?? every}" in ${timezone}: ${objection}. Correct it.`,
-      );
+      throw badInput(`Temporal cannot use "${cron ?? every}" in ${timezone}: ${objection}. Correct it.`);
   }
 
   /** `undefined` when Temporal does not know it. */

@@ -3,7 +3,7 @@ import { serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { serveRecordings } from '../activities/screen/recordings.js';
 import type { WatchScreen } from '../domain/dashboard/live-screen.js';
-import { CheckrideError, messageOf } from '../domain/errors.js';
+import { CheckrideError, hostFault, messageOf } from '../domain/errors.js';
 import type { ReadName } from '../domain/machine/reads.js';
 import { EngineRecords } from '../host/stores/engine-records.js';
 import type { Home } from '../host/stores/home.js';
@@ -33,10 +33,7 @@ export async function serveEndpoint(home: Home, pool: MachinePool): Promise<numb
       return context.text("This needs the home's own token.", 401);
     const name = context.req.param('name');
     if (!Object.hasOwn(reads, name))
-      throw new CheckrideError(
-        'host',
-        `This worker has no read "${name}". Restart it: checkride down, then checkride up`,
-      );
+      throw hostFault(`This worker has no read "${name}". Restart it: checkride down, then checkride up`);
     return context.json({ value: await reads[name as ReadName](await context.req.json<never>()) });
   });
   // Loaded late, so that a worker which nobody watches does not carry it.

@@ -9,7 +9,7 @@ const BATCH = 100;
 /** Writes the workflow's own events to the black box, in order and beside the step in progress. */
 export class EventOutbox {
   private readonly pending: Entry[] = [];
-  private remoteCalls = 0;
+  private deliveries = 0;
 
   constructor(
     private readonly job: string,
@@ -18,7 +18,7 @@ export class EventOutbox {
   ) {}
 
   get isEmpty(): boolean {
-    return this.pending.length === 0 && this.remoteCalls === 0;
+    return this.pending.length === 0 && this.deliveries === 0;
   }
 
   add(body: EventBody, id = outboxId(++this.counter.entries)): void {
@@ -26,9 +26,9 @@ export class EventOutbox {
   }
 
   /** Other work that must be done before the run ends or continues as new. */
-  include(remoteCall: Promise<unknown>): void {
-    this.remoteCalls++;
-    void remoteCall.finally(() => this.remoteCalls--);
+  include(delivery: Promise<unknown>): void {
+    this.deliveries++;
+    void delivery.finally(() => this.deliveries--);
   }
 
   /** Runs for as long as the workflow does. */

@@ -1,6 +1,6 @@
 // Programs on the host. They get the environment of whoever started the job, and no shell reads their arguments.
 import { execa } from 'execa';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import { clipStart, oneLine, printable } from '../../domain/text/format.js';
 import { findProgram } from '../../host/primitives/programs.js';
 import { hostCommandOf } from '../../machines/shells/host/index.js';
@@ -57,11 +57,11 @@ export async function askProgram(context: StepContext, { words, cwd, env }: Host
 export function outputOf(context: StepContext, { failed, stdout, stderr }: Answer, doing: string): string {
   if (!failed) return stdout;
   const cause = oneLine(printable(context.job.secrets.masker.text(stderr)));
-  throw new CheckrideError('host', `Could not ${doing}: ${clipStart(cause, 600)}`);
+  throw hostFault(`Could not ${doing}: ${clipStart(cause, 600)}`);
 }
 
 export function requireProgram(context: StepContext, name: string, usualFolders?: string[]): string {
   const program = findProgram(name, context.job.spec.site.environment, usualFolders);
   if (program) return program;
-  throw new CheckrideError('host', `${name} was not found. Install it or add it to PATH, then start the job again.`);
+  throw hostFault(`${name} was not found. Install it or add it to PATH, then start the job again.`);
 }

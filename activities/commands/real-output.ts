@@ -1,7 +1,7 @@
 // A command's output as the command printed it. The black box has it masked, so what each mask hides is sealed with the
 // job's secrets, and goes when they do.
 import { readRange } from '../../blackbox/output.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault, type CheckrideError } from '../../domain/errors.js';
 import { outputPath, type Channel, type EventOf } from '../../domain/job/event.js';
 import type { Hidden } from '../../domain/text/masker.js';
 import { SecretStore } from '../../host/stores/secret-store.js';
@@ -73,5 +73,5 @@ function storeOf({ home, spec }: JobRuntime): SecretStore {
 }
 
 function unreadable(reason: string): CheckrideError {
-  return new CheckrideError('host', `The command's output cannot be read. ${reason}. Start the job again.`);
+  return hostFault(`The command's output cannot be read. ${reason}. Start the job again.`);
 }

@@ -6,7 +6,7 @@ import { readEvents } from '../../blackbox/events.js';
 import { readRange } from '../../blackbox/output.js';
 import { isInside } from '../../blackbox/paths.js';
 import { describeEntry } from '../../blackbox/transcript.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { Citation } from '../../domain/inspector/inspection.js';
 import { outputPath, type JobEvent } from '../../domain/job/event.js';
 import { clip, clipStart, oneLine, printable } from '../../domain/text/format.js';
@@ -59,12 +59,11 @@ export class Dossier {
   async view(seq: number): Promise<Anthropic.ImageBlockParam> {
     for await (const event of this.eventsFrom(seq)) {
       if (event.seq !== seq || event.type !== 'frame' || !isInside(event.path)) break;
-      if (!this.options.maySee(event.machine))
-        throw new CheckrideError('input', `${event.machine} is closed to agents.`);
+      if (!this.options.maySee(event.machine)) throw badInput(`${event.machine} is closed to agents.`);
       this.shown.set(seq, undefined);
       return this.imageOf(join(this.folder, event.path));
     }
-    throw new CheckrideError('input', `Event ${seq} is not a frame. Search for "frame of".`);
+    throw badInput(`Event ${seq} is not a frame. Search for "frame of".`);
   }
 
   async imageOf(file: string): Promise<Anthropic.ImageBlockParam> {
@@ -81,10 +80,7 @@ export class Dossier {
   async cite(events: number[]): Promise<Citation[]> {
     const unseen = events.filter((seq) => !this.shown.has(seq));
     if (unseen.length > 0)
-      throw new CheckrideError(
-        'input',
-        `You have not been shown event ${unseen.join(', ')}. Cite only what you have read.`,
-      );
+      throw badInput(`You have not been shown event ${unseen.join(', ')}. Cite only what you have read.`);
     const citations: Citation[] = [];
     for await (const event of this.eventsFrom(Math.min(...events))) {
       if (event.seq > Math.max(...events)) break;

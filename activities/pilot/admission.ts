@@ -2,9 +2,10 @@
 // starts; a model's can be only now.
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
-import type { MachineSpec, SharedFolder } from '../../domain/machine/machine.js';
-import { listedVmOf } from '../../domain/machine/providers.js';
+import { badInput } from '../../domain/errors.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import type { SharedFolder } from '../../domain/machine/equipment.js';
+import { listedVmOf } from '../../domain/providers/index.js';
 import { grantAskedBy } from '../../domain/steps/host-programs/grants.js';
 import type { Action, ActionOf } from '../../domain/steps/index.js';
 import { referencesIn } from '../../domain/text/template.js';
@@ -53,36 +54,32 @@ function sourcesOf({ key, driver, sources }: MachineSpec, machines: Grant['machi
 function requireRenewable(machine: MachineSpec | undefined): void {
   const vm = machine && listedVmOf(machine);
   if (vm && vm.uuid !== vm.name)
-    throw refusal(`This job cannot make ${machine.name} anew, because its goal does not list it under "creates".`);
+    throw badInput(`This job cannot make ${machine.name} anew, because its goal does not list it under "creates".`);
 }
 
 function requireAmong(name: string, granted: string[] = []): void {
-  if (!granted.includes(name)) throw refusal(`"${name}" was not granted. You have: ${granted.join(', ') || 'none'}.`);
+  if (!granted.includes(name)) throw badInput(`"${name}" was not granted. You have: ${granted.join(', ') || 'none'}.`);
 }
 
 function fileIn(path: string, folder: string): string {
   const real = plainPathIn(path, folder);
-  if (!statSync(real, { throwIfNoEntry: false })?.isFile()) throw refusal(`There is no file ${real}.`);
+  if (!statSync(real, { throwIfNoEntry: false })?.isFile()) throw badInput(`There is no file ${real}.`);
   // It is the one file that a model can write, and a disk image in text can name any other file of the host.
-  if (/^vagrantfile$/i.test(basename(real))) throw refusal('A Vagrantfile cannot go into a machine.');
+  if (/^vagrantfile$/i.test(basename(real))) throw badInput('A Vagrantfile cannot go into a machine.');
   return real;
 }
 
 function shareIn(share: SharedFolder, folder: string): SharedFolder {
   const path = plainPathIn(share.path, folder);
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw refusal(`There is no folder ${path} to share.`);
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw badInput(`There is no folder ${path} to share.`);
   if (!share.read_only)
-    throw refusal('A guest that can write to the host could change what the host runs. Add "read_only": true.');
+    throw badInput('A guest that can write to the host could change what the host runs. Add "read_only": true.');
   return { ...share, path };
 }
 
 /** A step fills in references, which would make it another path than the one that was looked at. */
 function plainPathIn(path: string, folder: string): string {
   const real = confine(path, folder);
-  if (referencesIn(real).length > 0) throw refusal('A path may not hold a {{…}}. Write it out.');
+  if (referencesIn(real).length > 0) throw badInput('A path may not hold a {{…}}. Write it out.');
   return real;
-}
-
-function refusal(message: string): CheckrideError {
-  return new CheckrideError('input', message);
 }

@@ -1,10 +1,10 @@
 // What one goal asks for and allows: its goal, machines, files, secrets and tools.
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, type CheckrideError } from '../../domain/errors.js';
 import { shownValues, type SavedValues } from '../../domain/job/saved.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { hasScreen } from '../../domain/machine/providers.js';
+import { hasScreen } from '../../domain/providers/index.js';
 import { MECHANIC_PROMPT } from '../../domain/mechanic/instructions.js';
 import { MECHANIC_TOOLS } from '../../domain/mechanic/tools.js';
 import { COMPUTER_MEMBERS, COMPUTER_TOOLSET } from '../../domain/pilot/computer.js';
@@ -122,10 +122,7 @@ export class Assignment {
     const asked = parse<Action>(actionSchemas[kind], intention.action, use.name);
     const forbidden = namesIn(asked, 'secrets').find((name) => kind === 'tool' || !this.secrets.includes(name));
     if (forbidden !== undefined)
-      throw new CheckrideError(
-        'input',
-        `The secret ${forbidden} is not yours to use here. Ask for help if you need it.`,
-      );
+      throw badInput(`The secret ${forbidden} is not yours to use here. Ask for help if you need it.`);
     const machine = traitOf(asked, 'needs') && this.machineFor(asked, intention.machine);
     const action = this.grant ? admit(asked, machine, this.grant) : asked;
     if (this.isHealer) requireOnScreen(action);
@@ -151,7 +148,7 @@ export class Assignment {
     const offered = toolset_name && !this.grant ? COMPUTER_MEMBERS : this.tools;
     const tool = offered.find((each) => each.name === name);
     if (tool) return tool.read(input, { files: this.files, screen });
-    throw new CheckrideError('input', `There is no tool "${name}".`);
+    throw badInput(`There is no tool "${name}".`);
   }
 
   private machineFor(action: Action, name = this.step.machine ?? this.onlyMachine): string {
@@ -160,7 +157,7 @@ export class Assignment {
     const problem = machine
       ? unfitness(action, machine)
       : `"${name}" is not one of this job's machines. ${suggestion(name, names)}`;
-    if (problem !== undefined) throw new CheckrideError('input', problem);
+    if (problem !== undefined) throw badInput(problem);
     return machine?.name ?? name;
   }
 
@@ -172,7 +169,7 @@ export class Assignment {
     const [only, ...others] = this.machines.map(({ name }) => name);
     if (only !== undefined && others.length === 0) return only;
     const choice = only === undefined ? 'This job has none.' : `Give one of: ${[only, ...others].join(', ')}.`;
-    throw new CheckrideError('input', `This call needs a "machine". ${choice}`);
+    throw badInput(`This call needs a "machine". ${choice}`);
   }
 
   /** Fills in everything but secrets, which the model knows only by name. */

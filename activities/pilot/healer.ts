@@ -1,6 +1,6 @@
 // A model that heals a step has the screen and nothing else, so it cannot put right by hand what a check looks at.
 import type { Action } from '../../domain/steps/index.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { asData } from '../../domain/pilot/brief.js';
 import { CREW_TOOLS, OWN_TOOLS } from '../../domain/pilot/tools.js';
 import type { Step } from '../../domain/plan/plan.js';
@@ -17,7 +17,7 @@ const NEIGHBOURS = 3;
 
 export function requireOnScreen(action: Action): void {
   if (action.kind === 'wait' && action.run !== undefined)
-    throw new CheckrideError('input', 'A step is healed on the screen alone, with no command.');
+    throw badInput('A step is healed on the screen alone, with no command.');
 }
 
 export function describeAilment({ spec, recorder }: JobRuntime, path: string): string {

@@ -1,6 +1,6 @@
 // What the engine makes of a model's reply: whether it counts, what it declared, and what its calls mean.
 import type Anthropic from '@anthropic-ai/sdk';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import type { BodyOf } from '../../domain/job/event.js';
 import { callPath, type Picture, type ToolCall } from '../../domain/pilot/records.js';
 import { withoutNulls } from '../../domain/pilot/tool.js';
@@ -73,7 +73,7 @@ function readCalls(
   const calls = uses.map((use, index): ToolCall => {
     const identity = { id: use.id, name: use.name, toolset: use.toolset_name ?? undefined };
     try {
-      if (index >= CALLS_A_TURN) throw new CheckrideError('input', `A turn is limited to ${CALLS_A_TURN} calls.`);
+      if (index >= CALLS_A_TURN) throw badInput(`A turn is limited to ${CALLS_A_TURN} calls.`);
       const place = { path: callPath(assignment.step.path, turn, index), intent };
       return { ...identity, ...assignment.orderOf(use, toolbox, place, screen) };
     } catch (error) {

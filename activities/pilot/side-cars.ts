@@ -2,7 +2,7 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, hostFault, messageOf } from '../../domain/errors.js';
 import type { SideCar } from '../../domain/pilot/schemas.js';
 import { clipStart, oneLine } from '../../domain/text/format.js';
 import { packageVersion } from '../../host/primitives/version.js';
@@ -32,19 +32,19 @@ export async function toolsOf(job: JobRuntime, name: string): Promise<Tool[]> {
   const tools: Tool[] = [];
   for (let cursor: string | undefined, pages = 0; pages === 0 || (cursor && pages < MOST_TOOLS); pages++) {
     const page = await client.listTools({ cursor }, { timeout: ANSWER_MS }).catch((error: unknown) => {
-      throw new CheckrideError('host', `The server "${name}" did not list its tools: ${messageOf(error)}.`);
+      throw hostFault(`The server "${name}" did not list its tools: ${messageOf(error)}.`);
     });
     tools.push(...page.tools.filter((tool) => allowed?.includes(tool.name) ?? true));
     cursor = page.nextCursor;
   }
   if (tools.length <= MOST_TOOLS) return tools;
-  throw new CheckrideError('input', `The server "${name}" has over ${MOST_TOOLS} tools. List some under its "tools".`);
+  throw badInput(`The server "${name}" has over ${MOST_TOOLS} tools. List some under its "tools".`);
 }
 
 function entryOf(job: JobRuntime, name: string): SideCar {
   const entry = job.spec.site.pilot?.servers[name];
   if (entry) return entry;
-  throw new CheckrideError('input', `"${name}" is not under "pilot: servers:" in checkride.yaml.`);
+  throw badInput(`"${name}" is not under "pilot: servers:" in checkride.yaml.`);
 }
 
 async function connect(job: JobRuntime, name: string, onClose: () => void): Promise<Client> {
@@ -57,7 +57,7 @@ async function connect(job: JobRuntime, name: string, onClose: () => void): Prom
     await client.connect(transport, { timeout: ANSWER_MS });
   } catch (error) {
     const said = complaint && ` It printed: ${clipStart(oneLine(job.secrets.masker.text(complaint)), 300)}`;
-    throw new CheckrideError('host', `The server "${name}" did not start or answer: ${messageOf(error)}.${said}`);
+    throw hostFault(`The server "${name}" did not start or answer: ${messageOf(error)}.${said}`);
   }
   client.onclose = onClose;
   return client;

@@ -4,7 +4,7 @@ import { freemem, homedir, totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { isKind } from '../../domain/errors.js';
 import type { PreflightFinding } from '../../domain/job/preflight.js';
-import { managerOf } from '../../domain/machine/providers.js';
+import { managerOf } from '../../domain/providers/index.js';
 import { isCleanUp } from '../../domain/plan/step-path.js';
 import { formatBytes } from '../../domain/text/format.js';
 import { findOneFile } from '../../host/primitives/local-file.js';

@@ -1,7 +1,7 @@
 // A job's machines as they are now, each with the steps that will act on it.
 import { DEFAULT_MEMORY } from '../../domain/machine/equipment.js';
 import type { MachineReport, MachineSpec } from '../../domain/machine/machine.js';
-import { managerOf, providersOf, providersWith } from '../../domain/machine/providers.js';
+import { managerOf, providersOf, providersWith } from '../../domain/providers/index.js';
 import { allSteps, type Step } from '../../domain/plan/plan.js';
 import type { ActionOf } from '../../domain/steps/index.js';
 import { traitOf } from '../../domain/steps/traits.js';

@@ -1,6 +1,6 @@
 // The host's programs that the plan will run: that each is there and recent enough, and what its provider has to add.
 import { isOlder, type PreflightFinding } from '../../domain/job/preflight.js';
-import { PROVIDER_NAMES, PROVIDERS, providersOf } from '../../domain/machine/providers.js';
+import { PROVIDER_NAMES, PROVIDERS, providersOf } from '../../domain/providers/index.js';
 import { allSteps } from '../../domain/plan/plan.js';
 import { printedBy } from '../../host/primitives/ask-program.js';
 import { findProgram } from '../../host/primitives/programs.js';

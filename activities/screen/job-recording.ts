@@ -7,7 +7,7 @@ import { FrameLogWriter } from '../../blackbox/video/frame-log-writer.js';
 import { messageOf } from '../../domain/errors.js';
 import type { EventOf, JobEvent } from '../../domain/job/event.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { hasScreen } from '../../domain/machine/providers.js';
+import { hasScreen } from '../../domain/providers/index.js';
 import { traitOf } from '../../domain/steps/traits.js';
 import { Fence } from '../../host/stores/fence.js';
 import type { MachinePool } from '../../machines/pool.js';

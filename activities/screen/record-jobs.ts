@@ -4,7 +4,7 @@ import { readSpec } from '../../blackbox/spec.js';
 import { jobVideoSources } from '../../blackbox/video/job-videos.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
 import { messageOf } from '../../domain/errors.js';
-import { hasScreen } from '../../domain/machine/providers.js';
+import { hasScreen } from '../../domain/providers/index.js';
 import { listIfPresent, makePrivateFolder } from '../../host/primitives/files.js';
 import { log } from '../../host/primitives/log.js';
 import { Serial } from '../../host/primitives/waiting.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { listRecordings, readRecording, recordingFolder, writeRecording } from '../../blackbox/video/recordings.js';
 import { frameLogPath } from '../../blackbox/video/frame-log.js';
 import { FrameLogWriter } from '../../blackbox/video/frame-log-writer.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import type { Recording, RecordingCalls } from '../../domain/machine/recording.js';
 import { log } from '../../host/primitives/log.js';
 import { makePrivateFolder } from '../../host/primitives/files.js';
@@ -49,7 +49,7 @@ class Recordings {
       if (standing?.recorder === request.recorder) return standing;
       if (standing) {
         const message = `${request.machine.name} is already being recorded, as ${standing.id}. Stop that first.`;
-        throw new CheckrideError('input', message);
+        throw badInput(message);
       }
       const id = newId();
       const folder = makePrivateFolder(recordingFolder(this.home, id));
@@ -69,7 +69,7 @@ class Recordings {
   stop(id: string): Promise<Recording> {
     return this.turns.run(async () => {
       const recording = readRecording(this.home, id);
-      if (!recording) throw new CheckrideError('input', `There is no recording ${id}.`);
+      if (!recording) throw badInput(`There is no recording ${id}.`);
       if (recording.stopped_at) return recording;
       const { camera, frameLog, limit } = this.rolling.get(id) ?? {};
       this.rolling.delete(id);

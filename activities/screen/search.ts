@@ -1,5 +1,5 @@
 // Looks for a text or a reference image in one picture after another.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { withoutEchoes } from '../../domain/screen/echo.js';
 import type { Condition } from '../../domain/screen/fields.js';
 import { offset, type Region } from '../../domain/screen/frame.js';
@@ -85,10 +85,9 @@ export class Search {
   private phrase(): string {
     const { text = '' } = this.sought;
     const phrase = this.screenPoll.context.render(text);
-    if (phrase.trim() === '') throw new CheckrideError('input', `${text} is empty, so there is no text to look for.`);
+    if (phrase.trim() === '') throw badInput(`${text} is empty, so there is no text to look for.`);
     if (!this.rules.mustNotMiss || !/[^\P{L}\p{Script=Latin}]/u.test(phrase)) return phrase;
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `Only Latin letters can be read from a screen, so "${text}" would always seem absent. Look for what should be there, as an image.`,
     );
   }
@@ -110,8 +109,7 @@ export class Search {
     const { image = '', mask, threshold = DEFAULT_THRESHOLD } = this.sought;
     const reference = await (this.reference ??= loadReference(hostFile(context, image), mask));
     if (this.rules.needsDetail && reference.detail.length === 0) {
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `All that counts of ${image} is one colour, so it would match any plain area. Cut it anew, or say where with "region".`,
       );
     }

@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, machineFault } from '../../domain/errors.js';
 import { clipStart, oneLine, printable } from '../../domain/text/format.js';
 import { backoff, sleep } from '../../host/primitives/waiting.js';
 import { readSerial, serialLog } from '../../machines/screen/serial.js';
@@ -18,7 +18,7 @@ export async function awaitSerial(
 ): Promise<number | undefined> {
   const { machine, signal } = context;
   const needle = Buffer.from(context.render(template));
-  if (needle.length === 0) throw new CheckrideError('input', `${template} is empty, so there is no text to wait for.`);
+  if (needle.length === 0) throw badInput(`${template} is empty, so there is no text to wait for.`);
   const { path, bootStart, end } = await serialLog(machine);
   const pause = backoff(10, 200);
   // A cursor past the end is from another log, and must not bring earlier boots into view.
@@ -34,7 +34,7 @@ export async function awaitSerial(
       if (isAtEnd && Date.now() >= until) return undefined;
       if (isAtEnd && isOff) {
         const reason = `${machine.name} is off, and its serial port did not print "${template}".`;
-        throw new CheckrideError('machine', `${reason} ${lastPrinted(context, path)}`);
+        throw machineFault(`${reason} ${lastPrinted(context, path)}`);
       }
       // The log is read once more after the machine is seen to be off: its last words may be the awaited ones.
       if (Date.now() - askedAt > STATE_EVERY_MS) [isOff, askedAt] = [await machine.isOff(), Date.now()];

@@ -1,5 +1,5 @@
 // From what a step aims at to one pixel of the screen.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { choose } from '../../domain/screen/choice.js';
 import type { Target } from '../../domain/screen/fields.js';
 import { centreOf, type Point } from '../../domain/screen/frame.js';
@@ -41,8 +41,7 @@ export async function locate(context: StepContext, target: Target): Promise<Spot
 function presentSpot({ machine }: StepContext): Spot {
   const last = lastPointer(machine);
   if (last) return last;
-  throw new CheckrideError(
-    'input',
+  throw badInput(
     `The pointer of ${machine.name} has not been moved since it started, so its place is unknown. Give x and y, or a text.`,
   );
 }

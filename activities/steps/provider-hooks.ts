@@ -1,6 +1,6 @@
 // A provider that makes its machines through steps of its own also has a say in the steps that use them.
 import type { StepOutcome } from '../../domain/job/outcome.js';
-import { managerOf, type Manager } from '../../domain/machine/providers.js';
+import { managerOf, type Manager } from '../../domain/providers/index.js';
 import type { Action } from '../../domain/steps/index.js';
 import { JobRuntime } from '../job-runtime.js';
 import { StepContext } from '../step-context.js';

@@ -56,7 +56,7 @@ export class AlarmBook {
     }
   }
 
-  private keep({ png, geometry, ...frame }: Shot, alarm: string, machine: string, op = 'watchdog'): string {
+  private keep({ png, ...frame }: Shot, alarm: string, machine: string, op = 'watchdog'): string {
     const { recorder } = this.job;
     const path = framePath(frame.sha256);
     writeFrame(recorder.folder, frame.sha256, png);

@@ -37,7 +37,7 @@ const LEAST_SILENCE_MS = 30_000;
 
 export class MachineWatch {
   private readonly pulse: Pulse;
-  private readonly screenPoll: ConsoleWatch;
+  private readonly console: ConsoleWatch;
   private awaited?: { op?: string; since: number };
   private suspicion?: { finding: Finding; since: number };
   /** A crash that the guest may have rebooted from before its step failed. */
@@ -49,7 +49,7 @@ export class MachineWatch {
     private readonly thresholds: Thresholds,
   ) {
     this.pulse = new Pulse(job, thresholds, name);
-    this.screenPoll = new ConsoleWatch(job.secrets);
+    this.console = new ConsoleWatch(job.secrets);
   }
 
   async examine(now: number, situation: Situation): Promise<Verdict> {
@@ -73,7 +73,7 @@ export class MachineWatch {
     const end = this.job.recorder.find(`${op}/command/ended`, 'command.ended')?.end.state;
     const state = await observer?.state();
     const isCut = end === 'rebooted' || end === 'powered_off';
-    const crash = isCut && observer && (await this.screenPoll.pastCrash(observer, place));
+    const crash = isCut && observer && (await this.console.pastCrash(observer, place));
     if (crash) return crash;
     if (isCut && this.lastCrash?.op === op) return this.lastCrash;
     if (state !== undefined && state !== 'running' && state !== 'changing' && state !== 'unknown')
@@ -111,12 +111,12 @@ export class MachineWatch {
       return { found, absent: [...POWER, ...DEAD_GUEST].filter((cause) => cause !== found?.cause) };
     }
 
-    const seen = observer && (await this.screenPoll.look(observer, now));
+    const seen = observer && (await this.console.look(observer, now));
     const absent: Cause[] = pulses.length === 0 ? [...POWER, 'unresponsive'] : [...POWER];
     // Reading a screen is costly, so it waits until there is a reason.
     const isWorthReading =
       pulses.length > 0 || situation.isAlarmed || (seen?.stillMs ?? 0) >= this.thresholds.confirmMs / 2;
-    const crash = observer && (await this.screenPoll.crash(observer, place, isWorthReading));
+    const crash = observer && (await this.console.crash(observer, place, isWorthReading));
     if (crash) this.lastCrash = crash;
     const life = crash && (await this.lifeBehind(now, pulses, seen));
     if (life === 'dead') return { found: crash, absent };
@@ -128,7 +128,7 @@ export class MachineWatch {
       const silentMs = Math.min(...pulses.map((pulse) => pulse.silentMs));
       const isHung = Math.min(silentMs, quietMs) >= Math.max(LEAST_SILENCE_MS, this.thresholds.stallMs);
       if (!isHung) return { absent };
-      const past = observer && (await this.screenPoll.pastCrash(observer, place));
+      const past = observer && (await this.console.pastCrash(observer, place));
       return { found: past ?? findings.unresponsive(place, formatDuration(silentMs)), absent };
     }
     if (!seen || !situation.isAwaited) return { absent };

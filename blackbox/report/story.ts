@@ -119,7 +119,7 @@ export function storyOf(owner: Owner, live: JobStatus, children: Story[]): Story
       return [{ name: action.name ?? title.replace(/^check /, ''), within, ...step?.check, step }];
     const unflown = step ? [] : branches.flatMap((branch) => allSteps(branch).map((each) => ({ ...each, branch })));
     return unflown.flatMap(({ action: its, title: name, branch }) =>
-      its.kind === 'check' ? { name: its.name ?? name, within: branch.name } : [],
+      its.kind === 'check' ? { name: its.name ?? name.replace(/^check /, ''), within: branch.name } : [],
     );
   };
   // A child tells its own issues, with their evidence.

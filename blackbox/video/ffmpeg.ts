@@ -2,7 +2,7 @@
 import { setPriority } from 'node:os';
 import { Readable } from 'node:stream';
 import { execa } from 'execa';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
 import type { Size } from '../../domain/screen/frame.js';
 import { clipStart, oneLine, printable } from '../../domain/text/format.js';
@@ -57,7 +57,7 @@ export async function frameOfWebm(environment: HostEnvironment, file: string, ms
     ...['-frames:v', '1', '-c:v', 'png', '-f', 'image2pipe', 'pipe:1'],
   ];
   const png = await run(environment, args, { timeoutMs: EXTRACT_MS });
-  if (png.length === 0) throw new CheckrideError('host', `${file} holds no picture.`);
+  if (png.length === 0) throw hostFault(`${file} holds no picture.`);
   return png;
 }
 
@@ -80,7 +80,7 @@ async function run(
 ): Promise<Buffer> {
   const { input, background, signal, timeoutMs = ENCODE_MS } = options;
   const program = findFfmpeg(environment);
-  if (!program) throw new CheckrideError('host', `ffmpeg was not found. ${INSTALL_FFMPEG}`);
+  if (!program) throw hostFault(`ffmpeg was not found. ${INSTALL_FFMPEG}`);
   const child = execa(program, ['-v', 'error', '-nostdin', ...args], {
     ...(input ? { input } : { stdin: 'ignore' }),
     ...{ encoding: 'buffer', stripFinalNewline: false, reject: false, windowsHide: true },
@@ -93,12 +93,9 @@ async function run(
   }
   const { failed, stdout, stderr, originalMessage, exitCode, timedOut, isCanceled } = await child;
   if (!failed) return Buffer.from(stdout);
-  if (timedOut || isCanceled) throw new CheckrideError('host', 'ffmpeg did not finish in time.');
+  if (timedOut || isCanceled) throw hostFault('ffmpeg did not finish in time.');
   const said = originalMessage || Buffer.from(stderr ?? []).toString() || `exit code ${exitCode}`;
-  throw new CheckrideError(
-    'host',
-    `ffmpeg failed (${clipStart(oneLine(printable(said)), 300)}). Run: checkride doctor`,
-  );
+  throw hostFault(`ffmpeg failed (${clipStart(oneLine(printable(said)), 300)}). Run: checkride doctor`);
 }
 
 /** IVF is the simplest container that gives each frame a time, and a PPM carries its own size. */

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
 import { stepLabel } from '../../domain/plan/step-path.js';
 import type { Size } from '../../domain/screen/frame.js';
@@ -75,7 +75,7 @@ export async function ensureVideo(videoSource: VideoSource): Promise<Video | und
     await encodeWebm(environment, { ...videoSource, size, frames: framesOf(framePlayer, cut), metadata, out });
     const bytes = statSync(out, { throwIfNoEntry: false })?.size ?? 0;
     if (bytes === 0 || readRange(out, '', 0, 4).toString('hex') !== WEBM_MAGIC)
-      throw new CheckrideError('host', 'ffmpeg wrote no video. Run: checkride doctor');
+      throw hostFault('ffmpeg wrote no video. Run: checkride doctor');
     const { duration_ms, chapters } = cut;
     const marks = cut.marks.map(({ ms, at }) => ({ ms, at: new Date(at).toISOString() }));
     const sha256 = await sha256OfFile(out);

@@ -1,4 +1,4 @@
-import type { HostToolSite } from '../machine/host-programs.js';
+import type { HostToolSite } from '../providers/specs.js';
 import type { GoldenImage, HostEnvironment, MachineSpec } from '../machine/machine.js';
 import type { PilotSite } from '../pilot/records.js';
 import type { FixedFile } from '../plan/fixed-files.js';

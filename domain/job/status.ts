@@ -119,7 +119,7 @@ export function statusOf(facts: StatusFacts): JobStatus {
     question_id: isBlocked ? standing.question_id : undefined,
     step: current ? { path: current.path, title: current.title, since: current.since } : null,
     steps_done: summary.steps_done,
-    steering: summary.steering,
+    steering: summary.steering.map((each) => ({ ...each })),
     pilot: pilotStatusOf(summary.pilot, facts.now),
     findings: findings.length > 0 ? findings : undefined,
     last_good_run: summary.ending?.last_good_run,

@@ -1,7 +1,38 @@
 // A machine's virtual hardware as people write it, in the settings and in steps, and how a change applies to it.
 import { z } from 'zod';
 import { flag, integer, oneOrMany, port, text } from '../schema/fields.js';
-import type { Equipment, EquipmentChange } from './machine.js';
+
+export interface PortForward {
+  /** On loopback. */
+  host: number;
+  guest: number;
+}
+
+export interface SharedFolder {
+  name: string;
+  path: string;
+  read_only?: boolean;
+}
+
+/** What can be changed in a machine that exists. */
+export interface Equipment {
+  /** In MiB. */
+  memory?: number;
+  cpus?: number;
+  forwards?: PortForward[];
+  shared_folders?: SharedFolder[];
+  /** Private networks between VMs, by name. */
+  networks?: string[];
+  /** The host's interfaces. */
+  bridges?: string[];
+}
+
+/** Its lists add to the machine's, and replace an item of the same host port or name. */
+export interface EquipmentChange extends Equipment {
+  remove?: { forwards?: number[]; shared_folders?: string[]; networks?: string[]; bridges?: string[] };
+}
+
+export type Firmware = 'bios' | 'uefi';
 
 /** In MiB, for a machine that is made with no other word on it. */
 export const DEFAULT_MEMORY = 1024;

@@ -1,83 +1,8 @@
 // A machine as a job holds it: every name looked up and every path absolute.
 import type { LayoutName } from '../screen/layouts.js';
-import type { PodmanSpec, StackMember, VagrantShellSpec, VagrantSpec } from './host-programs.js';
-
-/** The parts of the caller's environment that decide which tools and VMs are meant. The worker's own may be stale. */
-export const HOST_VARIABLES = [
-  'PATH',
-  'SSH_AUTH_SOCK',
-  'VBOX_USER_HOME',
-  'VBOX_IPC_SOCKETID',
-  'CHECKRIDE_VBOX_PYTHON',
-  'CHECKRIDE_QEMU_ACCEL',
-  'CHECKRIDE_QEMU_SOCKETS',
-  'CONTAINERS_CONF',
-  'CONTAINERS_STORAGE_CONF',
-  'CONTAINER_HOST',
-  'CONTAINER_CONNECTION',
-] as const;
+import type { DriverSpec, HOST_VARIABLES, ManagedSpec, ProviderShellSpec } from '../providers/specs.js';
 
 export type HostEnvironment = Partial<Record<(typeof HOST_VARIABLES)[number], string>>;
-
-export interface VirtualBoxSpec {
-  kind: 'virtualbox';
-  /** For a VM that a job makes, its name stands here: it has a new UUID each time, and none before the first. */
-  uuid: string;
-  name: string;
-}
-
-export interface PortForward {
-  /** On loopback. */
-  host: number;
-  guest: number;
-}
-
-export interface SharedFolder {
-  name: string;
-  path: string;
-  read_only?: boolean;
-}
-
-/** What can be changed in a machine that exists. */
-export interface Equipment {
-  /** In MiB. */
-  memory?: number;
-  cpus?: number;
-  forwards?: PortForward[];
-  shared_folders?: SharedFolder[];
-  /** Private networks between VMs, by name. */
-  networks?: string[];
-  /** The host's interfaces. */
-  bridges?: string[];
-}
-
-/** Its lists add to the machine's, and replace an item of the same host port or name. */
-export interface EquipmentChange extends Equipment {
-  remove?: { forwards?: number[]; shared_folders?: string[]; networks?: string[]; bridges?: string[] };
-}
-
-export type Firmware = 'bios' | 'uefi';
-
-export interface QemuSpec extends Equipment {
-  kind: 'qemu';
-  /** The base image. It is never written: the machine runs on an overlay. Absent for a machine that a job makes. */
-  disk?: string;
-  firmware?: Firmware;
-  tpm?: boolean;
-  /** Private networks of one name are the same only within a project. */
-  project?: string;
-  /** In MiB. */
-  memory: number;
-  cpus: number;
-  /** `auto` probes the host's accelerator, and falls back to software emulation. */
-  accel: 'auto' | 'kvm' | 'hvf' | 'whpx' | 'tcg';
-  audio?: boolean;
-  /** `isolated` keeps the guest from reaching the host or the internet; forwards still work. */
-  network: 'nat' | 'isolated';
-  forwards: PortForward[];
-}
-
-export type DriverSpec = VirtualBoxSpec | QemuSpec | PodmanSpec;
 
 export interface SshSpec {
   kind: 'ssh';
@@ -107,29 +32,16 @@ export interface WinRmSpec {
   allowUnencrypted?: boolean;
 }
 
-export interface GuestControlSpec {
-  kind: 'guestcontrol';
-  os?: 'windows';
-  /** The VirtualBox VM. */
-  uuid: string;
-  user: string;
-  /** A template that names a secret. */
-  password: string;
-}
-
-export type ShellSpec = SshSpec | WinRmSpec | GuestControlSpec | VagrantShellSpec | PodmanSpec;
+export type ShellSpec = SshSpec | WinRmSpec | ProviderShellSpec;
 
 export type AgentAccess = 'full' | 'read' | 'off';
 
-export interface MachineSpec {
+export interface MachineSpec extends ManagedSpec {
   name: string;
   /** A hash of the machine's real identity, the same under every alias. It names its lease and its folder. */
   key: string;
   driver?: DriverSpec;
   shell?: ShellSpec;
-  /** With either of these, its VM or its address is known only once the tool has made it. */
-  vagrant?: VagrantSpec;
-  opentofu?: StackMember;
   /** The guest's keyboard layout; by default `us`. */
   keyboard?: LayoutName;
   disposable: boolean;

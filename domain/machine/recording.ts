@@ -1,6 +1,6 @@
 // A recording of one machine that belongs to no job: the `record` tool starts and stops it.
 import type { HostEnvironment, MachineSpec } from './machine.js';
-import { providersWith } from './providers.js';
+import { providersWith } from '../providers/index.js';
 
 export const RECORDERS = ['checkride', ...providersWith('recorder')] as const;
 export const RECORDING_ID = /^rec-\d{8}-\d{6}-[\da-f]{8}$/;

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Action } from '../steps/index.js';
-import { CheckrideError } from '../errors.js';
+import { badInput, type CheckrideError } from '../errors.js';
 import { checkAgainst } from '../schema/problems.js';
 import type { Order, Picture } from './records.js';
 
@@ -39,7 +39,7 @@ export function defineTool<Input>(
 export function parse<Value>(schema: z.ZodType<Value>, given: unknown, subject: string): Value {
   const { value, problems } = checkAgainst(schema, withoutNulls(given), subject);
   if (!problems) return value;
-  throw new CheckrideError('input', problems.map(({ message }) => message).join(' '));
+  throw badInput(problems.map(({ message }) => message).join(' '));
 }
 
 /** A model may write `null` for a field that it means to leave out. */

@@ -1,6 +1,6 @@
 // The built-in pilot's own tools. Those that touch a machine only build a member of the action union.
 import { z } from 'zod';
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import { GUEST_FILE_BYTES } from '../machine/guest.js';
 import { commandText, duration, exactlyOne, flag, text, timeLimit } from '../schema/fields.js';
 import { commandOptions } from '../steps/commands/schemas.js';
@@ -104,7 +104,7 @@ export const OWN_TOOLS: PilotTool[] = [
     z.strictObject({ path: text, content: z.string(), elevated: commandOptions.elevated, machine }),
     ({ content, machine: name, ...file }) => {
       if (Buffer.byteLength(content) > GUEST_FILE_BYTES)
-        throw new CheckrideError('input', `"content" is past the limit of ${GUEST_FILE_BYTES} bytes.`);
+        throw badInput(`"content" is past the limit of ${GUEST_FILE_BYTES} bytes.`);
       return act({ kind: 'guest', file_write: { ...file, base64: Buffer.from(content).toString('base64') } }, name);
     },
     'shell',
@@ -116,10 +116,7 @@ export const OWN_TOOLS: PilotTool[] = [
     ({ file, machine: name, ...rest }, { files }) => {
       const from = files.get(file);
       if (from !== undefined) return act({ kind: 'upload', from, ...rest }, name);
-      throw new CheckrideError(
-        'input',
-        `That file was not granted. You have: ${[...files.keys()].join(', ') || 'none'}.`,
-      );
+      throw badInput(`That file was not granted. You have: ${[...files.keys()].join(', ') || 'none'}.`);
     },
     'shell',
   ),

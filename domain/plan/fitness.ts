@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import type { MachineSpec } from '../machine/machine.js';
-import { hasScreen, keysWith, PROVIDERS } from '../machine/providers.js';
+import { hasScreen, keysWith, PROVIDERS } from '../providers/index.js';
 import { writePowerShellScript } from '../scripts/powershell.js';
 import { windowsInterpreter } from '../scripts/windows.js';
 import { unfitnessForHostProgram } from '../steps/host-programs/fitness.js';

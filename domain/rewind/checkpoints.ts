@@ -1,11 +1,11 @@
 // Finds the places in a job's history to which every one of its VMs can be put back.
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import type { EventOf, JobEvent } from '../job/event.js';
 import type { JobSpec } from '../job/job.js';
 import type { StepStatus } from '../job/outcome.js';
 import type { SavedValues } from '../job/saved.js';
 import type { Snapshot } from '../machine/machine.js';
-import { hasRole } from '../machine/providers.js';
+import { hasRole } from '../providers/index.js';
 import { allSteps, type Step } from '../plan/plan.js';
 import { isHealersCall, stepLabel, stepOriginOf } from '../plan/step-path.js';
 import { isGoal, mayChangeMachines, traitOf } from '../steps/traits.js';
@@ -92,8 +92,7 @@ function needsNone(machine: string, steps: Step[]): boolean {
 export function checkpointFor(history: Moment[], to: string): Checkpoint {
   const checkpoints = checkpointsIn(history);
   if (checkpoints.length === 0)
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       'The job has no checkpoint, which takes a snapshot of each of its VMs. Add "checkpoints: true" or a "snapshot" step to the plan.',
     );
   const wanted = to.trim().replace(/^step /i, '');
@@ -112,7 +111,7 @@ export function checkpointFor(history: Moment[], to: string): Checkpoint {
   const problem =
     start < 0 ? `The job ran no step "${clip(to, 60)}"` : `The job has no checkpoint before ${stepLabel(path)}`;
   const choices = checkpoints.slice(-20).map((checkpoint) => targetOf(checkpoint, history));
-  throw new CheckrideError('input', `${problem}. It can be rewound to: ${[...new Set(choices)].join(', ')}.`);
+  throw badInput(`${problem}. It can be rewound to: ${[...new Set(choices)].join(', ')}.`);
 }
 
 /** What to give as `to` for it. An automatic one is known by the step that followed it. */

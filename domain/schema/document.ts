@@ -1,6 +1,21 @@
 // Reads the YAML of plans and settings: within limits, every scalar as typed, every value traceable to its line.
-import { Composer, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser } from 'yaml';
-import type { CST, Document, Node, Scalar, YAMLError, YAMLMap } from 'yaml';
+import {
+  Composer,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  type CST,
+  type Document,
+  type Node,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
 import { normaliseText } from '../text/encoding.js';
 import { refusal, type Problem } from '../errors.js';
 import type { Path } from './problems.js';

@@ -1,5 +1,5 @@
 // Which of several matches a target means.
-import { CheckrideError } from '../errors.js';
+import { CheckrideError, machineFault } from '../errors.js';
 import type { Target } from './fields.js';
 import { centreOf } from './frame.js';
 import type { Match } from './text-match.js';
@@ -32,8 +32,7 @@ export function choose(matches: Match[], target: Target, landmarks?: Match[]): M
   const chosen = target.nth ? ranked[target.nth - 1] : isNearest ? first : labels.length === 1 ? labels[0] : undefined;
   if (chosen) return chosen;
   const listed = ranked.slice(0, CANDIDATES_SHOWN).map((match, at) => `${at + 1}: ${describeMatch(match)}`);
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `${describeTarget(target)} is ambiguous: it is on screen ${matches.length} times. ${listed.join('; ')}. Choose one with "nth", "near" or "region".`,
   );
 }

@@ -1,5 +1,5 @@
 // A frame is a picture of a screen, perhaps cropped and scaled. Its id carries all that maps a point in it back.
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import { clip } from '../text/format.js';
 
 export interface Point {
@@ -76,8 +76,7 @@ export function onScreen(region: Region | undefined, screen: Size): Region {
 
 export function requireInside(point: Point, size: Size, what: 'screen' | 'frame'): Point {
   if (contains(wholeOf(size), point)) return point;
-  throw new CheckrideError(
-    'input',
+  throw badInput(
     `${point.x},${point.y} is outside the ${what}, which is ${formatSize(size)}. Coordinates start at 0,0, top left.`,
   );
 }
@@ -101,8 +100,7 @@ export function parseFrameId(id: string): Geometry {
   const [display = 0, width = 0, height = 0, x = 0, y = 0, cutWidth = width, cutHeight = height, ...scaled] = fields
     .filter((field) => field !== undefined)
     .map(Number);
-  if (era === undefined)
-    throw new CheckrideError('input', `"${clip(id, 60)}" is not a frame id. Give the frame_id of a screenshot.`);
+  if (era === undefined) throw badInput(`"${clip(id, 60)}" is not a frame id. Give the frame_id of a screenshot.`);
   const region = { x, y, width: cutWidth, height: cutHeight };
   return {
     era,

@@ -1,5 +1,5 @@
 // From text and from key names, as people write them, to positions on the keyboard.
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import { nearest } from '../text/spelling.js';
 import { clip } from '../text/format.js';
 import { ALT_GR, layoutOf, SHIFT, type Chord, type Key, type LayoutName } from './layouts.js';
@@ -82,8 +82,7 @@ export function chordsOfText(text: string, layout: LayoutName, secret?: string):
   const missing = [...new Set(characters.filter((character) => !table.has(character)))];
   if (missing.length === 0) return characters.map((character) => table.get(character) ?? []);
   const named = secret ? `a character of the secret ${secret}` : missing.slice(0, 10).map(describe).join(', ');
-  throw new CheckrideError(
-    'input',
+  throw badInput(
     `The "${layout}" keyboard layout cannot type ${named}, so nothing was typed. ` +
       `If the guest has another layout, set "keyboard" in its entry; or paste the text through the clipboard.`,
   );
@@ -110,7 +109,7 @@ function chordsOfName(name: string, layout: LayoutName): Chord[] {
   if ([...named].length === 1) return chordsOfText(named, layout).flat();
   const close = nearest(name, [...NAMED.keys()]);
   const hint = close ? `Did you mean "${close}"?` : 'Write keys like enter, f5 or ctrl+alt+del, and text with "type".';
-  throw new CheckrideError('input', `There is no key "${clip(name, 40)}". ${hint}`);
+  throw badInput(`There is no key "${clip(name, 40)}". ${hint}`);
 }
 
 function plain(name: string): string {

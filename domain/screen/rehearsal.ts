@@ -1,4 +1,4 @@
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import type { Action } from '../steps/index.js';
 import { gesturesOf } from '../steps/screen/schemas.js';
 import { isInput } from '../steps/screen/traits.js';
@@ -14,7 +14,7 @@ export function rehearseKeys(action: Action, layout: LayoutName, vars: Record<st
     if (gesture.kind === 'type') chordsOfText(known(gesture.text), layout);
     const names = 'keys' in gesture ? gesture.keys : 'modifiers' in gesture ? gesture.modifiers : undefined;
     if (namesIn(names, 'secrets').length > 0)
-      throw new CheckrideError('input', 'A secret is text, not the name of a key. Send it with "type".');
+      throw badInput('A secret is text, not the name of a key. Send it with "type".');
     if (names !== undefined && referencesIn(names).length === 0) parseKeys(names, layout);
   }
 }

@@ -1,6 +1,6 @@
 // Writes a batch file for cmd.exe. Each hole becomes a delayed expansion, which cmd fills in after it has parsed the
 // line. Where cmd or a program parses the result again, a value that would be read as syntax is refused.
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import type { ScriptPart } from './script.js';
 
 const HOLE = '\0';
@@ -64,8 +64,5 @@ function checkValue(value: string, line: string): void {
   const found = forbidden.exec(value);
   if (!found) return;
   const what = /[\r\n]/.test(found[0]) ? 'a line break' : 'a character that cmd reads as syntax';
-  throw new CheckrideError(
-    'input',
-    `A {{…}} value holds ${what}, which is not safe ${where}. Use PowerShell for this step.`,
-  );
+  throw badInput(`A {{…}} value holds ${what}, which is not safe ${where}. Use PowerShell for this step.`);
 }

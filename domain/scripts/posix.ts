@@ -1,6 +1,6 @@
 // Writes a script for a POSIX shell. Each hole becomes an expansion that is quoted for the place where it stands, so
 // the shell reads the value as one piece of data. That takes following the shell's own quoting rules up to the hole.
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import type { ScriptPart } from './script.js';
 
 type Context = 'bare' | 'subshell' | 'backtick' | 'double' | 'single' | 'ansi' | 'comment' | 'arithmetic' | 'heredoc';
@@ -56,7 +56,7 @@ class Writer {
     if (this.context === 'heredoc' && this.heredocs[0]?.quoted) {
       const message =
         'A {{…}} value cannot stand in a here-document whose delimiter is quoted. Write <<EOF without quotes.';
-      throw new CheckrideError('input', message);
+      throw badInput(message);
     }
     if (this.context === 'arithmetic') this.integers.push(variable);
     const spellings: Partial<Record<Context, string>> = {

@@ -1,6 +1,6 @@
 // Writes a script for PowerShell. Each hole becomes an environment variable inside a double-quoted string, which
 // PowerShell never reads again. A single-quoted string or a bare word that holds a hole is rewritten as such a string.
-import { CheckrideError } from '../errors.js';
+import { badInput, type CheckrideError } from '../errors.js';
 import type { ScriptPart } from './script.js';
 
 /** Where the next word stands. `value` is after `=`, `(` or `return`, where a command or an expression may begin. */
@@ -173,5 +173,5 @@ class Writer {
 }
 
 function refusal(place: string): CheckrideError {
-  return new CheckrideError('input', `A {{…}} value cannot stand ${place}. Pass it under "env" instead.`);
+  return badInput(`A {{…}} value cannot stand ${place}. Pass it under "env" instead.`);
 }

@@ -1,8 +1,16 @@
 // Edits a POSIX script so that any failure which it does not handle ends it, in bash and in a plain sh alike. `set -e` misses
 // the earlier stages of a pipeline, a negated line and a substitution. `pipefail` is not in every sh, and it takes
 // `yes | head` for a failure. The functions that the edits call are in machines/shells/posix/scripts/strict.sh.
-import { forEachChild, parse } from 'unbash';
-import type { Command, ParsedScript, Pipeline, PipelineNode, Statement, SyntaxNode } from 'unbash';
+import {
+  forEachChild,
+  parse,
+  type Command,
+  type ParsedScript,
+  type Pipeline,
+  type PipelineNode,
+  type Statement,
+  type SyntaxNode,
+} from 'unbash';
 
 interface Place {
   /** A condition or the left of `&&` or `||`, where the script itself answers for a failure. */

@@ -1,5 +1,5 @@
 // The rules of commands on Windows.
-import { CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 
 /** What installers exit with, after Windows Installer's example. */
 export const INSTALLER = { busy: 1618, rebootBegun: 1641, rebootNeeded: 3010 };
@@ -14,7 +14,7 @@ export function windowsInterpreter(typed = 'powershell'): (typeof INTERPRETERS)[
   const known = INTERPRETERS.find((candidate) => candidate === name);
   if (known) return known;
   const fix = `Choose ${INTERPRETERS.join(', ')}, and call other programs from there.`;
-  throw new CheckrideError('input', `"${typed}" is not a shell for Windows. ${fix}`);
+  throw badInput(`"${typed}" is not a shell for Windows. ${fix}`);
 }
 
 /** Windows documents its large codes in hex. */

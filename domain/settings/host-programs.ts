@@ -1,6 +1,6 @@
 // What checkride.yaml says about Packer, OpenTofu, CI and KVM. Only the settings name code that runs on the host.
 import { z } from 'zod';
-import type { StackMember } from '../machine/host-programs.js';
+import type { StackMember } from '../providers/specs.js';
 import { environment, flag, identifier, integer, text } from '../schema/fields.js';
 import { suggestion } from '../text/spelling.js';
 

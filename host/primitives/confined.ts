@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { clip } from '../../domain/text/format.js';
 import { resolveLinks } from './links.js';
 import { resolvePath } from './local-file.js';
@@ -15,11 +15,8 @@ export function confine(path: string, folder: string): string {
   const inside = real === undefined ? '..' : relative(root, real);
   const parts = inside.split(sep);
   if (real === undefined || isAbsolute(inside) || parts[0] === '..')
-    throw new CheckrideError(
-      'input',
-      `${clip(path, 200)} is outside the project folder ${root}. Use a path inside it.`,
-    );
+    throw badInput(`${clip(path, 200)} is outside the project folder ${root}. Use a path inside it.`);
   if (parts.some((part) => part.startsWith('.')))
-    throw new CheckrideError('input', `${clip(path, 200)} is hidden. Use a path in which no name begins with a dot.`);
+    throw badInput(`${clip(path, 200)} is hidden. Use a path in which no name begins with a dot.`);
   return real;
 }

@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import type { AllowedPaths } from '../../domain/settings/access.js';
 import { holds, objectionTo } from './allowed-paths.js';
 import { ifPresent } from './files.js';
@@ -24,10 +24,7 @@ export function allowedOrigins(pattern: string, folders: string[], allowed: Allo
 export function findOneFile(pattern: string, folders: string[], allowed?: AllowedPaths): string {
   const file = findFileIfAny(pattern, folders, allowed);
   if (file !== undefined) return file;
-  throw new CheckrideError(
-    'input',
-    `No file matches ${pattern}, looking from ${folders.join(' and from ')}. Check the path.`,
-  );
+  throw badInput(`No file matches ${pattern}, looking from ${folders.join(' and from ')}. Check the path.`);
 }
 
 export function findFileIfAny(pattern: string, folders: string[], allowed?: AllowedPaths): string | undefined {
@@ -37,8 +34,7 @@ export function findFileIfAny(pattern: string, folders: string[], allowed?: Allo
   for (const folder of allowedOrigins(pattern, folders, allowed)) {
     const literal = statSync(resolvePath(pattern, folder), { throwIfNoEntry: false });
     if (literal?.isFile()) return resolvePath(pattern, folder);
-    if (literal)
-      throw new CheckrideError('input', `${pattern} is not a regular file. Pack a folder into an archive first.`);
+    if (literal) throw badInput(`${pattern} is not a regular file. Pack a folder into an archive first.`);
     const expanded = pattern.startsWith('~') ? resolvePath(pattern, folder) : pattern;
     const glob = process.platform === 'win32' ? expanded.replaceAll('\\', '/') : expanded;
     const [found, ...others] = globSync(glob, { cwd: folder, absolute: true, expandDirectories: false })
@@ -47,7 +43,7 @@ export function findFileIfAny(pattern: string, folders: string[], allowed?: Allo
     if (found !== undefined && others.length === 0) return resolve(found);
     if (found !== undefined) {
       const some = [found, ...others].slice(0, 5).join(', ');
-      throw new CheckrideError('input', `${pattern} matches ${others.length + 1} files (${some}). Narrow it to one.`);
+      throw badInput(`${pattern} matches ${others.length + 1} files (${some}). Narrow it to one.`);
     }
   }
   return undefined;

@@ -1,5 +1,5 @@
 import { createServer, type AddressInfo } from 'node:net';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 
 export interface Address {
   /** As in a URL, so an IPv6 address has its brackets. */
@@ -23,7 +23,7 @@ export function parseAddress(written: string): Address {
   const [, typed = LOOPBACK, port] = /^(?:(.+):)?(\d{1,5})$/.exec(written) ?? [];
   const host = hostnameOf(typed);
   if (host && Number(port) <= 65535) return { host, port: Number(port) };
-  throw new CheckrideError('input', `"${written}" is no address to listen on. Write it like 8700 or 0.0.0.0:8700.`);
+  throw badInput(`"${written}" is no address to listen on. Write it like 8700 or 0.0.0.0:8700.`);
 }
 
 export const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, '');

@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { HOST_VARIABLES, type HostEnvironment } from '../../domain/machine/machine.js';
+import type { HostEnvironment } from '../../domain/machine/machine.js';
+import { HOST_VARIABLES } from '../../domain/providers/specs.js';
 
 /** Looks for a program on the caller's PATH, then in the folders where its installer usually puts it. */
 export function findProgram(

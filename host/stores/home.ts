@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { hostFault, messageOf } from '../../domain/errors.js';
 import { createFile, listIfPresent, makePrivateFolder, readIfPresent } from '../primitives/files.js';
 import { Keyring } from '../primitives/keyring.js';
 
@@ -51,8 +51,7 @@ export class Home {
       if (listIfPresent(this.root).length === 0) chmodSync(makePrivateFolder(this.root), 0o700);
       createFile(this.path(name), create());
     } catch (error) {
-      throw new CheckrideError(
-        'host',
+      throw hostFault(
         `The home folder ${this.root} cannot be used: ${messageOf(error)}. Set CHECKRIDE_HOME to a folder that you can write.`,
       );
     }

@@ -3,7 +3,7 @@ import { chmodSync, createReadStream, createWriteStream, existsSync, renameSync,
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
-import { CheckrideError, codeOf, messageOf } from '../../domain/errors.js';
+import { badInput, CheckrideError, codeOf, hostFault, messageOf } from '../../domain/errors.js';
 import type { GoldenImage } from '../../domain/machine/machine.js';
 import { holding } from '../primitives/claims.js';
 import { makePrivateFolder, sha256OfFile, sizeOf, syncFile } from '../primitives/files.js';
@@ -46,8 +46,7 @@ export async function ensureImage(home: Home, image: GoldenImage, fetching: Fetc
       if (found === image.sha256) return keep(part, path);
       rmSync(part);
       if (isResumed) continue;
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `${image.url} has the SHA-256 ${found}, not ${image.sha256}, so it was thrown away. Check its entry under "images".`,
       );
     }
@@ -64,7 +63,7 @@ async function keep(part: string, path: string): Promise<void> {
 
 async function copy(url: string, part: string, { signal }: Fetching): Promise<void> {
   const file = fileURLToPath(url);
-  if (!existsSync(file)) throw new CheckrideError('input', `There is no file ${file}. Check its entry under "images".`);
+  if (!existsSync(file)) throw badInput(`There is no file ${file}. Check its entry under "images".`);
   await pipeline(createReadStream(file), createWriteStream(part), { signal });
 }
 
@@ -80,10 +79,7 @@ async function download(url: string, part: string, fetching: Fetching): Promise<
       most = Math.max(most, sizeOf(part));
       if (fruitless < FRUITLESS_TRIES) continue;
       const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
-      throw new CheckrideError(
-        'host',
-        `${url} could not be downloaded: ${cause}. Try again, and it goes on from where it is.`,
-      );
+      throw hostFault(`${url} could not be downloaded: ${cause}. Try again, and it goes on from where it is.`);
     }
   }
 }
@@ -102,7 +98,7 @@ async function downloadRest(url: string, part: string, fetching: Fetching): Prom
       // There is nothing past what we have.
       if (status === 416 && have > 0) return;
       if (WORTH_RETRYING.includes(status)) throw new Error(`the server answered ${status}`);
-      throw new CheckrideError('input', `${url} answered ${status}. Check its entry under "images".`);
+      throw badInput(`${url} answered ${status}. Check its entry under "images".`);
     }
     // A server that knows no ranges sends it all again.
     let bytes = status === 206 ? have : 0;

@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { JobSpec } from '../../domain/job/job.js';
 import { Masker } from '../../domain/text/masker.js';
 import { API_KEY } from '../../domain/pilot/records.js';
@@ -20,10 +20,7 @@ export function screenMasker(home: Home, spec: JobSpec, recall: (name: string) =
     } catch {
       const value = recall(name);
       if (value !== undefined) return value;
-      throw new CheckrideError(
-        'input',
-        `It may show the secret ${name}, which is not set here and so cannot be masked.`,
-      );
+      throw badInput(`It may show the secret ${name}, which is not set here and so cannot be masked.`);
     }
   };
   return new Masker(masked.map(([name]) => [name, valueOf(name)]));

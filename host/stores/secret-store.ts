@@ -1,6 +1,6 @@
 // Secrets at rest, sealed with the home's keyring: a project's own, and those that a caller hands to one job.
 import { readFileSync, rmSync, statSync } from 'node:fs';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import { PLAN_LIMITS } from '../../domain/plan/limits.js';
 import { decodeText } from '../../domain/text/encoding.js';
 import { formatBytes } from '../../domain/text/format.js';
@@ -70,8 +70,7 @@ export function readSecretFile(name: string, path: string): string {
       throw new Error(`it is past the limit of ${formatBytes(PLAN_LIMITS.valueBytes)}`);
     return cleanSecret(decodeText(readFileSync(path), path));
   } catch (error) {
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `The secret ${name} cannot be read from ${path}: ${messageOf(error)}. Fix the file, or its entry under "secrets".`,
     );
   }
@@ -80,12 +79,9 @@ export function readSecretFile(name: string, path: string): string {
 /** Drops the line end that an editor or `echo` adds, and refuses what no command could be given. */
 export function cleanSecret(text: string): string {
   const value = text.replace(/(\r?\n){1,8}$/, '');
-  if (value === '') throw new CheckrideError('input', 'the value is empty');
+  if (value === '') throw badInput('the value is empty');
   if (value.includes('\0') || value.length > PLAN_LIMITS.valueBytes) {
-    throw new CheckrideError(
-      'input',
-      `the value holds a NUL or is past the limit of ${formatBytes(PLAN_LIMITS.valueBytes)}`,
-    );
+    throw badInput(`the value holds a NUL or is past the limit of ${formatBytes(PLAN_LIMITS.valueBytes)}`);
   }
   return value;
 }

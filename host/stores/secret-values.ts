@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { JobSpec } from '../../domain/job/job.js';
 import { Masker } from '../../domain/text/masker.js';
 import type { SavedValue } from '../../domain/job/saved.js';
@@ -27,8 +27,7 @@ export class SecretValues {
     const source = this.spec.site.secrets[name];
     const store = source?.from === 'handoff' ? this.handoff : SecretStore.ofProject(this.home, this.spec.project);
     const value = source?.from === 'file' ? readSecretFile(name, source.path) : source && store.get(name);
-    if (value === undefined)
-      throw new CheckrideError('input', `The secret ${name} is gone. Set it with: checkride secret set ${name}`);
+    if (value === undefined) throw badInput(`The secret ${name} is gone. Set it with: checkride secret set ${name}`);
     return source?.from === 'handoff' && !source.mask ? value : this.masked(name, value);
   }
 
@@ -52,8 +51,7 @@ export class SecretValues {
     const sealed = { keyId: saved.key, data: Buffer.from(saved.sealed, 'base64') };
     const value = this.home.keyring.open(sealed, 'saved')?.toString();
     if (value === undefined) {
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `{{saved.${name}}} holds a secret, and was sealed with the keys of another home. Run the step that saves it again.`,
       );
     }

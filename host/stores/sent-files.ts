@@ -1,7 +1,7 @@
 // Files from other hosts: those sent here for a job, each in a folder named after its hash, and those fetched to be seen.
 import { appendFileSync, chmodSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { RemoteInput, RemoteOutput } from '../../domain/fleet/remote-calls.js';
 import { listIfPresent, makePrivateFolder, sha256OfFile, sizeOf } from '../primitives/files.js';
 import type { Home } from './home.js';
@@ -22,7 +22,7 @@ export async function receive(home: Home, piece: RemoteInput<'sendFile'>): Promi
   const { sha256, bytes, start } = piece;
   // The name reaches the guest when the upload goes to a folder, but it must mean nothing to a glob or a template.
   const name = piece.name.replace(/[\\/:*?"<>|{}\p{Cc}]|^\.+$/gu, '_');
-  if (!/^[\da-f]{64}$/.test(sha256)) throw new CheckrideError('input', `${name} came without its hash.`);
+  if (!/^[\da-f]{64}$/.test(sha256)) throw badInput(`${name} came without its hash.`);
   const path = join(makePrivateFolder(home.path('parcels', sha256)), name);
   utimesSync(dirname(path), new Date(), new Date());
   const part = `${dirname(path)}.part`;
@@ -32,7 +32,7 @@ export async function receive(home: Home, piece: RemoteInput<'sendFile'>): Promi
     const isWhole = (await sha256OfFile(part)) === sha256;
     if (isWhole) renameSync(part, path);
     else rmSync(part, { force: true });
-    if (!isWhole) throw new CheckrideError('input', `${name} changed while it was being sent. Try again.`);
+    if (!isWhole) throw badInput(`${name} changed while it was being sent. Try again.`);
   }
   if (piece.executable) chmodSync(path, 0o700);
   return { received: bytes, path };

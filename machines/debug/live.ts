@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault } from '../../domain/errors.js';
 import type { Machine } from '../machine.js';
 import type { Debugger } from './role.js';
 
@@ -7,5 +7,5 @@ export async function requireLive(machine: Machine): Promise<Debugger> {
   const debug = machine.role('debug');
   const state = await machine.state();
   if (state === 'running' || state === 'paused' || state === 'crashed') return debug;
-  throw new CheckrideError('machine', `${machine.name} is ${state}, so there is nothing to look at. Start it first.`);
+  throw machineFault(`${machine.name} is ${state}, so there is nothing to look at. Start it first.`);
 }

@@ -1,6 +1,6 @@
 // A task as a command: a fixed script, with the user's text in its environment.
 import { readFileSync } from 'node:fs';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { Command, Shell } from '../shell.js';
 
 const DESKTOP_TASKS = ['windows', 'focus', 'resolution'];
@@ -16,15 +16,14 @@ export function guestCommand(
   const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== false);
   const env = Object.fromEntries(given.map(([name, value]) => [`ARG_${name.toUpperCase()}`, String(value)]));
   if (Object.values(env).some((value) => value.includes('\0'))) {
-    throw new CheckrideError('input', 'An argument holds a NUL character. Remove it.');
+    throw badInput('An argument holds a NUL character. Remove it.');
   }
   if (os === 'windows') {
     const desktop = DESKTOP_TASKS.includes(task);
     const script = [source('windows.ps1'), desktop ? source('windows-desktop.ps1') : '', `task_${task}`];
     return { script, env, desktop, elevated: elevated || undefined };
   }
-  if (task.startsWith('registry'))
-    throw new CheckrideError('input', 'Only Windows has a registry, and this machine is not Windows.');
+  if (task.startsWith('registry')) throw badInput('Only Windows has a registry, and this machine is not Windows.');
   return { script: [source('linux.sh'), `task_${task}`], env, interpreter: 'sh', elevated };
 }
 

@@ -1,6 +1,6 @@
 // Asks a guest about itself. A query changes nothing, so it needs neither a lease nor a record.
 import { randomUUID } from 'node:crypto';
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault } from '../../domain/errors.js';
 import type { GuestAnswer, GuestQuery } from '../../domain/machine/guest.js';
 import { milliseconds } from '../../domain/text/duration.js';
 import { clipStart, oneLine, printable } from '../../domain/text/format.js';
@@ -64,16 +64,13 @@ export async function runUnrecorded(
       if (look.more || look.state === 'running') continue;
       hasEnded = true;
       if (look.state === 'exited' && look.output_lost)
-        throw new CheckrideError(
-          'machine',
-          `Part of the answer was lost, because ${name} has no space left on device.`,
-        );
+        throw machineFault(`Part of the answer was lost, because ${name} has no space left on device.`);
       if (look.state === 'exited' && look.code === 0) return stdout.toString();
       const cause =
         clipStart(oneLine(printable(causeOf(stderr.toString()))), 500) || `The command ended as ${look.state}.`;
-      throw new CheckrideError('machine', `Could not read that from ${name}: ${cause}`);
+      throw machineFault(`Could not read that from ${name}: ${cause}`);
     }
-    throw new CheckrideError('machine', `The answer of ${name} is past the limit of 16 MiB. Ask for less.`);
+    throw machineFault(`The answer of ${name} is past the limit of 16 MiB. Ask for less.`);
   } finally {
     const cleanUp = abortAfter(CLEAN_UP_MS);
     const stopped = hasEnded ? Promise.resolve() : commands.kill(id, cleanUp);

@@ -1,5 +1,5 @@
 import { Writable } from 'node:stream';
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault } from '../../domain/errors.js';
 import type { GuestAnswer, GuestQuery } from '../../domain/machine/guest.js';
 import { decode, encodingOf } from '../../domain/text/encoding.js';
 import { plural } from '../../domain/text/format.js';
@@ -17,8 +17,7 @@ export async function readGuestFile(
   const found = await files.find(query.path, options);
   const [file] = found;
   if (!file || found.length > 1) {
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `${query.path} matches ${plural(found.length, 'file')} on ${machine.name}. Name one file; guest_file_list shows them.`,
     );
   }

@@ -1,8 +1,5 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault, type CheckrideError } from '../../domain/errors.js';
 
 export function notRunning(machine: string, state: string): CheckrideError {
-  return new CheckrideError(
-    'machine',
-    `${machine} is ${state}, not running. Start it with a "start" step or vm_start.`,
-  );
+  return machineFault(`${machine} is ${state}, not running. Start it with a "start" step or vm_start.`);
 }

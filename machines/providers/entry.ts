@@ -1,6 +1,6 @@
 // The schema of one machine's entry in checkride.yaml.
 import { z } from 'zod';
-import { keysWith, PROVIDER_NAMES, providersWith } from '../../domain/machine/providers.js';
+import { keysWith, PROVIDER_NAMES, providersWith } from '../../domain/providers/index.js';
 import { flag, label, oneOrMany } from '../../domain/schema/fields.js';
 import { ephemeral } from '../../domain/settings/images.js';
 import { loginFields } from '../../domain/settings/login.js';

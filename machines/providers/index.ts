@@ -1,8 +1,8 @@
-// The registry: each provider of domain/machine/providers.ts with its code, and the entry of a machine that they make up.
+// The registry: each provider of domain/providers/index.ts with its code, and the entry of a machine that they make up.
 import { z } from 'zod';
 import { isKind } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
-import { PROVIDER_NAMES, type ProviderName } from '../../domain/machine/providers.js';
+import { PROVIDER_NAMES, type ProviderName } from '../../domain/providers/index.js';
 import type { LoginEntry } from '../../domain/settings/login.js';
 import { opentofu } from './opentofu/index.js';
 import { podman } from './podman/index.js';

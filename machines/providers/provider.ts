@@ -2,13 +2,8 @@
 import type { z } from 'zod';
 import type { PreflightFinding } from '../../domain/job/preflight.js';
 import type { Finding } from '../../domain/machine/finding.js';
-import type {
-  DriverSpec,
-  HostEnvironment,
-  MachineReport,
-  MachineSpec,
-  ShellSpec,
-} from '../../domain/machine/machine.js';
+import type { HostEnvironment, MachineReport, MachineSpec, ShellSpec } from '../../domain/machine/machine.js';
+import type { DriverSpec } from '../../domain/providers/specs.js';
 import type { RawCall } from '../../domain/scripts/raw-commands.js';
 import type { HostProgramEntries } from '../../domain/settings/host-programs.js';
 import type { LoginEntry } from '../../domain/settings/login.js';

@@ -1,5 +1,5 @@
 // Tells a display that shows nothing from a plain desktop.
-import { PROVIDER_NAMES, PROVIDERS } from '../../domain/machine/providers.js';
+import { PROVIDER_NAMES, PROVIDERS } from '../../domain/providers/index.js';
 import { providerNamed } from '../providers/index.js';
 import { hasChanged } from './motion.js';
 import { crop, type Picture } from './picture.js';

@@ -1,5 +1,5 @@
 // Looks at one display of one machine, and turns what it sees into frames.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, type CheckrideError } from '../../domain/errors.js';
 import type { Place } from '../../domain/screen/fields.js';
 import {
   applyView,
@@ -26,7 +26,6 @@ import { crop, encodePng, type Picture } from './picture.js';
 /** A frame that is not yet on disk. */
 export interface Shot extends Omit<Frame, 'saved_to'> {
   png: Buffer;
-  geometry: Geometry;
 }
 
 export const NO_PICTURE = 'The display shows no picture yet.';
@@ -81,7 +80,7 @@ export class DisplayView {
     const [png, era] = await Promise.all([encodePng(crop(picture, region), size), this.era()]);
     const geometry = { era, display: this.display, screen, region, size };
     const hash = sha256(png);
-    return { frame_id: frameId(geometry, hash), sha256: hash, ...size, screen, png, geometry };
+    return { frame_id: frameId(geometry, hash), sha256: hash, ...size, screen, png };
   }
 
   private async era(): Promise<string> {
@@ -93,7 +92,7 @@ export class DisplayView {
     const { frame, machine } = this;
     if (!frame) return undefined;
     const refuse = (reason: string): CheckrideError =>
-      new CheckrideError('input', `The frame ${this.place.frame_id} is stale: ${reason}. Take a new screenshot.`);
+      badInput(`The frame ${this.place.frame_id} is stale: ${reason}. Take a new screenshot.`);
     if (frame.era !== (await this.era()))
       throw refuse(`${machine.name} has been restored or rebooted since, or it shows another machine`);
     if (formatSize(frame.screen) !== formatSize(picture))

@@ -1,7 +1,7 @@
 // Finds a reference image on a screen, at its own scale.
 import { readFileSync, statSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { contains, type Region, type Size } from '../../domain/screen/frame.js';
 import { commonest, contrast, decode, type Picture } from './picture.js';
 
@@ -32,7 +32,7 @@ const TURN_MS = 20;
 /** Transparent pixels are left out, like those under `mask`. */
 export async function loadReference(path: string, mask: Region[] = []): Promise<Reference> {
   if (statSync(path).size > LARGEST_FILE)
-    throw new CheckrideError('input', `${path} is past the limit of 32 MiB for a reference image. Crop it.`);
+    throw badInput(`${path} is past the limit of 32 MiB for a reference image. Crop it.`);
   return referenceOf(readFileSync(path), path, mask);
 }
 
@@ -44,8 +44,7 @@ export async function referenceOf(file: Buffer, path: string, mask: Region[] = [
     const point = { x: index % width, y: Math.floor(index / width) };
     if ((rgba[index * 4 + 3] ?? 0) >= 128 && !mask.some((region) => contains(region, point))) counted.push(index);
   }
-  if (counted.length === 0)
-    throw new CheckrideError('input', `All of ${path} is masked or transparent, so it would match any screen.`);
+  if (counted.length === 0) throw badInput(`All of ${path} is masked or transparent, so it would match any screen.`);
   const usual = commonest(
     rgba,
     counted.map((index) => index * 4),

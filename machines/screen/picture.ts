@@ -1,4 +1,4 @@
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import type { Region, Size } from '../../domain/screen/frame.js';
 
 /** Three bytes a pixel, row after row. */
@@ -49,7 +49,7 @@ export async function decode(file: Buffer, name: string, alpha = false): Promise
       .toBuffer({ resolveWithObject: true });
     return { width: info.width, height: info.height, data };
   } catch (error) {
-    throw new CheckrideError('input', `${name} cannot be read as an image (${messageOf(error)}). Save it as a PNG.`);
+    throw badInput(`${name} cannot be read as an image (${messageOf(error)}). Save it as a PNG.`);
   }
 }
 

@@ -1,7 +1,7 @@
 // The serial port's log, by byte cursor. It is a file on the host, so it can be read after the VM has gone.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault } from '../../domain/errors.js';
 import { ifPresent, readJson, replaceFile, sizeOf } from '../../host/primitives/files.js';
 import type { Machine } from '../machine.js';
 
@@ -25,10 +25,7 @@ export async function serialLog({
 }: Machine): Promise<{ path: string; bootStart: number; end: number }> {
   const log = await driver.serial?.log();
   if (!log) {
-    throw new CheckrideError(
-      'machine',
-      `${name} has no serial port that writes to a file. ${driver.serial?.fix ?? ''}`.trim(),
-    );
+    throw machineFault(`${name} has no serial port that writes to a file. ${driver.serial?.fix ?? ''}`.trim());
   }
   const mark = readJson<typeof log & { offset: number }>(join(folder, 'serial.json'));
   const bootStart = mark?.path === log.path && mark.generation === log.generation ? mark.offset : 0;

@@ -1,7 +1,7 @@
 // Looks at stored frames as the engine looks at a screen, so that what is found in them will be found again.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { hostFault, messageOf } from '../../domain/errors.js';
 import type { Still } from '../../domain/replay/recorded-actions.js';
 import { boxAround, overlap, pointerBox, type Cutting, type StoredFrames } from '../../domain/replay/stored-frames.js';
 import { singlesOut } from '../../domain/screen/choice.js';
@@ -115,7 +115,7 @@ export class StoredFrameReader implements StoredFrames {
     try {
       file = readFileSync(join(folder, path));
     } catch (error) {
-      throw new CheckrideError('host', `A frame is missing from the black box (${messageOf(error)}). Put it back.`);
+      throw hostFault(`A frame is missing from the black box (${messageOf(error)}). Put it back.`);
     }
     const { width, height, data: rgb } = await decode(file, path);
     if (this.pictures.size >= PICTURES_KEPT) this.pictures.clear();

@@ -3,7 +3,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
 import type { Word } from '../../domain/screen/text-match.js';
 import { clipStart } from '../../domain/text/format.js';
@@ -48,7 +48,7 @@ export class Tesseract {
         const page = await within(READ_MS, this.ask(name, environment));
         if (page !== undefined) return wordsOf(page);
         this.close();
-        throw new CheckrideError('host', `tesseract took over ${READ_MS / 1000} s on one screen. Give a "region".`);
+        throw hostFault(`tesseract took over ${READ_MS / 1000} s on one screen. Give a "region".`);
       } finally {
         rmSync(file, { force: true });
         this.idleTimer = setTimeout(() => this.close(), IDLE_MS).unref();
@@ -68,7 +68,7 @@ export class Tesseract {
       child.stdout.on('data', (data: string) => PAGE_END.test((page += data)) && resolve(page));
       child.stderr.on('data', (data: string) => (complaints = clipStart(complaints + data, 500)));
       child.stdout.on('close', () =>
-        reject(new CheckrideError('host', `tesseract ended: ${complaints.trim()} Check that it has its English data.`)),
+        reject(hostFault(`tesseract ended: ${complaints.trim()} Check that it has its English data.`)),
       );
       child.stdin.write(`${name}\n`);
     }).finally(() => {
@@ -79,7 +79,7 @@ export class Tesseract {
 
   private start(environment: HostEnvironment): ChildProcessWithoutNullStreams {
     const program = findTesseract(environment);
-    if (!program) throw new CheckrideError('host', `Reading this screen needs tesseract. ${INSTALL_TESSERACT}`);
+    if (!program) throw hostFault(`Reading this screen needs tesseract. ${INSTALL_TESSERACT}`);
     // Its threads spin while they wait, which starves the guest on a small host.
     const env = { ...environmentFor(environment), OMP_THREAD_LIMIT: '1' };
     const child = spawn(program, ARGUMENTS.split(' '), { cwd: this.folder, env, windowsHide: true });

@@ -1,5 +1,5 @@
 // Sends keys as fast as the guest takes them, and no faster.
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault } from '../../domain/errors.js';
 import { PAUSE, PRINT_SCREEN } from '../../domain/screen/keys.js';
 import { ALT_GR, SHIFT, type Chord } from '../../domain/screen/layouts.js';
 import { sleep } from '../../host/primitives/waiting.js';
@@ -55,8 +55,7 @@ export async function awaitRoom(keyboard: Keyboard, machine: string, signal?: Ab
   for (let looks = 0; !(await keyboard.isReady()); looks++) {
     const waited = Date.now() - began;
     if (waited > DEAF_MS) {
-      throw new CheckrideError(
-        'machine',
+      throw machineFault(
         `${machine} has not read its keyboard for ${DEAF_MS / 1000} s. It may be paused, hung or still booting: look at its screen.`,
       );
     }

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { CheckrideError } from '../../domain/errors.js';
+import { CheckrideError, hostFault } from '../../domain/errors.js';
 import { STDERR_KEPT, type Exchange, type Exit } from './transport.js';
 
 /** Runs one attached program on the host, as a transport would on a machine. */
@@ -18,7 +18,7 @@ export function execLocally(
     child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)));
     child.on('error', (error) => {
       const cause = `Commands here need "${program}" on PATH, and it did not start: ${error.message}`;
-      reject(signal.aborted ? (signal.reason as Error) : new CheckrideError('host', cause));
+      reject(signal.aborted ? (signal.reason as Error) : hostFault(cause));
     });
     child.on('close', (code) => {
       if (code === null) reject(new CheckrideError('unreachable', 'A shell on the host was killed.'));

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS } from '../../domain/settings/access.js';
 import { milliseconds } from '../../domain/text/duration.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { flag, identifier, text, timeLimit } from '../../domain/schema/fields.js';
 import { suggestion } from '../../domain/text/spelling.js';
 import { clip } from '../../domain/text/format.js';
@@ -28,12 +28,11 @@ export const tokenCreate = defineOperation({
   handle: ({ name, access, person, expires }, { session }) => {
     const { project, file } = loadWorkspace(session);
     if (file === undefined)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `A token belongs to a project, and there is no checkride.yaml in ${session.cwd} or above it. Run: checkride init`,
       );
     if (activeOf(session, project).some((token) => token.name === name))
-      throw new CheckrideError('input', `This project has a token "${name}". Revoke it, or choose another name.`);
+      throw badInput(`This project has a token "${name}". Revoke it, or choose another name.`);
     const { token, record } = new TokenStore(session.home).create({
       ...{ name, project, access, config: resolvePath(file, session.cwd), audience: person ? 'person' : 'agent' },
       expires_at: expires && new Date(Date.now() + milliseconds(expires)).toISOString(),
@@ -74,7 +73,7 @@ export const tokenRevoke = defineOperation({
     if (found.length === 0) {
       const names = own.map((token) => token.name);
       const hint = suggestion(name, names) || 'See: checkride token list';
-      throw new CheckrideError('input', `This project has no active token "${clip(name, 12)}". ${hint}`);
+      throw badInput(`This project has no active token "${clip(name, 12)}". ${hint}`);
     }
     for (const record of found) store.revoke(record);
     return { revoked: found.map(({ id, name }) => ({ id, name })) };

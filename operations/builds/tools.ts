@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { readEvents } from '../../blackbox/events.js';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { formatStatus, type JobStatus } from '../../domain/job/status.js';
 import { identifier, oneOrMany } from '../../domain/schema/fields.js';
 import type { Artifact } from '../../domain/steps/host-programs/packer-output.js';
@@ -90,7 +90,7 @@ const buildStatus = defineOperation({
     const status = await watcher.status();
     const spec = readSpec(watcher.folder);
     if (spec && Object.keys(spec.site.host_tools?.packer ?? {}).length === 0)
-      throw new CheckrideError('input', `Job ${job_id} has no Packer build. Use job_status.`);
+      throw badInput(`Job ${job_id} has no Packer build. Use job_status.`);
     return { ...status, artifacts: artifactsOf(call, job_id) };
   },
   format: (result) => {

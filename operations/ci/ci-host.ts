@@ -1,6 +1,6 @@
 // The tools for the machine that the settings name as the CI host.
 import { z } from 'zod';
-import { CheckrideError, isKind } from '../../domain/errors.js';
+import { badInput, isKind } from '../../domain/errors.js';
 import { commandText, integer, oneOrMany, timeLimit } from '../../domain/schema/fields.js';
 import { programName, type CiSettings } from '../../domain/settings/host-programs.js';
 import { commandOptions } from '../../domain/steps/commands/schemas.js';
@@ -94,10 +94,7 @@ export const CI_HOST_TOOLS: Operation[] = [ciCheck, ciPreflight, ciRun];
 function hostOf({ session }: Call): CiSettings & { machine: string } {
   const { ci } = loadWorkspace(session).settings;
   if (ci.machine !== undefined) return { ...ci, machine: ci.machine };
-  throw new CheckrideError(
-    'input',
-    'There is no CI host. Name a machine in checkride.yaml, as "ci: { machine: NAME }".',
-  );
+  throw badInput('There is no CI host. Name a machine in checkride.yaml, as "ci: { machine: NAME }".');
 }
 
 /** The host's facts, or why it could not be asked. */

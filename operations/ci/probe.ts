@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { Probe } from '../../domain/machine/reads.js';
 import type { Call } from '../call.js';
 import { resolveLogin, timeForShellRead } from '../machines/look.js';
@@ -7,6 +7,6 @@ import { resolveLogin, timeForShellRead } from '../machines/look.js';
 export async function probeMachine({ session, deadline }: Call, machine: string, probe: Probe): Promise<string> {
   const login = await resolveLogin(session, machine);
   if (login.machine.shell?.os === 'windows')
-    throw new CheckrideError('input', `This tool needs a POSIX shell, and "${machine}" is Windows. Use vm_run.`);
+    throw badInput(`This tool needs a POSIX shell, and "${machine}" is Windows. Use vm_run.`);
   return session.engine.read('probe', { ...login, probe, withinMs: timeForShellRead(deadline) }, deadline);
 }

@@ -7,7 +7,7 @@ import { videoStem } from '../../blackbox/video/frame-log.js';
 import { jobVideoSources } from '../../blackbox/video/job-videos.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
 import type { JobVideo } from '../../domain/dashboard/views.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { integer, text } from '../../domain/schema/fields.js';
 import { clip, printable } from '../../domain/text/format.js';
 import { Serial } from '../../host/primitives/waiting.js';
@@ -63,8 +63,7 @@ export const jobVideo = defineView({
     );
     const video = videoSource && (await encoder.run(() => ensureVideo({ ...videoSource, signal: call.signal })));
     if (!video)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `This job has filmed nothing of ${clip(machine, 60)}. The machine was off, or the plan has "record: false".`,
       );
     const chapters = video.chapters.map(({ op, start_ms, end_ms }) => ({ op, start_ms, end_ms }));
@@ -75,9 +74,6 @@ export const jobVideo = defineView({
 function fileOf(call: Call, job: string, path: string): string {
   const file = fileInside(evidenceFolder(call, job), path);
   if (file === undefined)
-    throw new CheckrideError(
-      'input',
-      `The black box of ${job} has no file "${clip(path, 100)}". Run: checkride verify ${job}`,
-    );
+    throw badInput(`The black box of ${job} has no file "${clip(path, 100)}". Run: checkride verify ${job}`);
   return file;
 }

@@ -5,7 +5,7 @@ import type { Fleet, FleetMachine, LiveJob, Need } from '../../domain/dashboard/
 import { CheckrideError } from '../../domain/errors.js';
 import { leaseKeysOf } from '../../domain/job/job.js';
 import { describeStepsDone } from '../../domain/job/steps-done.js';
-import { hasScreen } from '../../domain/machine/providers.js';
+import { hasScreen } from '../../domain/providers/index.js';
 import { isJobInReach } from '../access/reach.js';
 import type { Call } from '../call.js';
 import { surveyMachines } from '../fleet/survey.js';

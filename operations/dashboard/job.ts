@@ -13,7 +13,7 @@ import type { CallOutput, JobView } from '../../domain/dashboard/views.js';
 import type { Entry } from '../../domain/inspector/register.js';
 import type { JobSpec } from '../../domain/job/job.js';
 import { describeStepsDone } from '../../domain/job/steps-done.js';
-import { hasScreen } from '../../domain/machine/providers.js';
+import { hasScreen } from '../../domain/providers/index.js';
 import { ownSteps } from '../../domain/plan/plan.js';
 import { stepLabel } from '../../domain/plan/step-path.js';
 import { checkpointsIn, targetOf } from '../../domain/rewind/checkpoints.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { text } from '../../domain/schema/fields.js';
 import type { MachineRef } from '../../domain/machine/reads.js';
 import { clip } from '../../domain/text/format.js';
@@ -20,7 +20,7 @@ export const screenSource = defineView({
     const { site, root } = outlineOf(evidenceFolder(call, job_id)) ?? {};
     const machine = Object.values(site?.machines ?? {}).find(({ name }) => name === vm_name);
     if (!site || !machine || new Fence(session.home.machineFolder(machine.key)).read().holder !== root)
-      throw new CheckrideError('input', `Job ${job_id} does not hold ${clip(vm_name, 60)} now. Watch it in the fleet.`);
+      throw badInput(`Job ${job_id} does not hold ${clip(vm_name, 60)} now. Watch it in the fleet.`);
     return { machine, environment: site.environment };
   },
 });

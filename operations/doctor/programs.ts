@@ -1,5 +1,5 @@
 import { fine, type Finding } from '../../domain/machine/finding.js';
-import { PROVIDER_NAMES } from '../../domain/machine/providers.js';
+import { PROVIDER_NAMES } from '../../domain/providers/index.js';
 import { programsFor } from '../../domain/settings/host-programs.js';
 import { findProgram } from '../../host/primitives/programs.js';
 import { loadRuntimes, programOf, providerIn } from '../../machines/providers/index.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import { JOB_ID, type JobSpec } from '../../domain/job/job.js';
 import type { JobStatus } from '../../domain/job/status.js';
 import { abortAfter } from '../../host/primitives/waiting.js';
@@ -24,13 +24,13 @@ export async function folderOf(call: Call, job: string): Promise<string> {
     phase === 'finished'
       ? next.replace(/^Nothing to do\. ?/, '')
       : 'No worker has opened it yet. Try again in a moment.';
-  throw new CheckrideError('input', `Job ${job} has no black box here. ${why}`.trim());
+  throw badInput(`Job ${job} has no black box here. ${why}`.trim());
 }
 
 export async function openBox(call: Call, job: string): Promise<Box> {
   const folder = await folderOf(call, job);
   const spec = readSpec(folder);
-  if (!spec) throw new CheckrideError('host', `Job ${job} has lost its job.json. Run: checkride verify ${job}`);
+  if (!spec) throw hostFault(`Job ${job} has lost its job.json. Run: checkride verify ${job}`);
   refuseIfClosed(call.session, `Job ${job}`, Object.values(spec.site.machines));
   return { folder, spec, status: await new JobWatcher(call, job).status() };
 }

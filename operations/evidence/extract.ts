@@ -10,7 +10,7 @@ import { imageOf } from '../../blackbox/video/patch.js';
 import { listRecordings, readRecording, videoSourceOf } from '../../blackbox/video/recordings.js';
 import { stillOf, wasSeen, type StepSpan } from '../../blackbox/video/steps.js';
 import type { VideoSource } from '../../blackbox/video/video.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { stepLabel } from '../../domain/plan/step-path.js';
 import { oneOrMany, text } from '../../domain/schema/fields.js';
 import { AccessDenied } from '../../domain/settings/access.js';
@@ -123,7 +123,7 @@ async function sourceOf(
     const missing = machine
       ? `${machine.name} has no recording`
       : `There is no recording "${clip(recording_id ?? '', 60)}"`;
-    throw new CheckrideError('input', `${missing}. Make one with "record", or give the job_id of a job.`);
+    throw badInput(`${missing}. Make one with "record", or give the job_id of a job.`);
   }
   if (
     (session.grant ?? session.pin) &&
@@ -145,8 +145,7 @@ async function jobSource(call: Call, job: string, name: string | undefined): Pro
   if (only && others.length === 0) return { ...only, ...spanBetween(status.started_at, status.ended_at) };
   const why = spec.plan.record === false ? 'its plan says "record: false"' : 'it has shown no screen for long enough';
   const names = videoSources.map(({ machine }) => machine).join(', ');
-  throw new CheckrideError(
-    'input',
+  throw badInput(
     names ? `Job ${job} recorded ${names}. Give one of them as vm_name.` : `Job ${job} has no recording: ${why}.`,
   );
 }
@@ -166,7 +165,7 @@ function realTime({ start, end }: Source, time: string | number): number {
   if (at >= start && at <= end) return Math.round(at);
   const span = `The recording begins at ${new Date(start).toISOString()} and lasts ${formatDuration(end - start)}.`;
   const fault = Number.isNaN(at) ? 'is not a time. Write it like 90, "1m30s" or "1:30".' : 'is outside the recording.';
-  throw new CheckrideError('input', `"${clip(String(time), 40)}" ${fault} ${span}`);
+  throw badInput(`"${clip(String(time), 40)}" ${fault} ${span}`);
 }
 
 function videoTime(source: Source, { stills }: FramePlayer, time: string | number): number {
@@ -174,10 +173,7 @@ function videoTime(source: Source, { stills }: FramePlayer, time: string | numbe
   const [cut, ms = NaN] = [cutOf(stills, source.steps), offsetOf(time)];
   if (ms >= 0 && ms <= cut.duration_ms) return realTimeOf(cut, stills, ms);
   const length = formatDuration(cut.duration_ms);
-  throw new CheckrideError(
-    'input',
-    `"${clip(String(time), 40)}" is not a position in the video, which lasts ${length}.`,
-  );
+  throw badInput(`"${clip(String(time), 40)}" is not a position in the video, which lasts ${length}.`);
 }
 
 /** A step that ran more than once counts by its last execution, unless its operation is named. */
@@ -186,7 +182,7 @@ function spanOf({ steps }: Source, wanted: string): StepSpan {
     steps.findLast(({ path }) => path === wanted) ?? steps.findLast(({ op, title }) => [op, title].includes(wanted));
   if (span) return span;
   const known = clip([...new Set(steps.map(({ path }) => path))].join(', '), 200) || 'none';
-  throw new CheckrideError('input', `No step "${clip(wanted, 60)}" ran in this recording. These did: ${known}.`);
+  throw badInput(`No step "${clip(wanted, 60)}" ran in this recording. These did: ${known}.`);
 }
 
 async function pngOf(framePlayer: FramePlayer, still: number): Promise<Buffer | undefined> {

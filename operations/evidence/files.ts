@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { fileInside, filesIn, sizeIn } from '../../blackbox/paths.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { text } from '../../domain/schema/fields.js';
 import { clip, formatBytes } from '../../domain/text/format.js';
 import { jobId } from '../jobs/status.js';
@@ -35,11 +35,10 @@ export const jobFileRead = defineOperation({
   input: z.strictObject({ job_id: jobId, path: text }),
   handle: async ({ job_id, path }, call) => {
     const file = fileInside(await folderOf(call, job_id), path);
-    if (!file) throw new CheckrideError('input', `Job ${job_id} has no file "${clip(path, 200)}". List its files.`);
+    if (!file) throw badInput(`Job ${job_id} has no file "${clip(path, 200)}". List its files.`);
     const { size } = statSync(file);
     if (size > LARGEST_FILE)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `${path} has ${formatBytes(size)}, and the limit is ${formatBytes(LARGEST_FILE)}. Read it on the host: ${file}`,
       );
     return { path, content: readFileSync(file) };

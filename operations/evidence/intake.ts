@@ -8,7 +8,7 @@ import { foldEvents } from '../../blackbox/summaries.js';
 import { describeEntry, readLog } from '../../blackbox/transcript.js';
 import { childrenIn, verifyFamily } from '../../blackbox/verify/family.js';
 import { verifyBlackBox } from '../../blackbox/verify/index.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf, type CheckrideError } from '../../domain/errors.js';
 import { leaseKeysOf, scopeOf } from '../../domain/job/job.js';
 import { formatStatus, statusOf, statusSchema } from '../../domain/job/status.js';
 import { clip, oneLine, printable } from '../../domain/text/format.js';
@@ -53,8 +53,7 @@ export function formatIntake({ job_id, jobs, imported }: Intake): string {
 
 /** Says whether the job is new here, and throws if it must not come in. */
 async function admit(source: string, folder: string, job: string, target: string): Promise<boolean> {
-  const refuse = (reason: string): CheckrideError =>
-    new CheckrideError('input', `${source} was not imported: ${reason}`);
+  const refuse = (reason: string): CheckrideError => badInput(`${source} was not imported: ${reason}`);
   const { problems, head } = await verifyFamily(folder).catch((error: unknown) => {
     throw refuse(`job ${job} cannot be read (${clip(oneLine(messageOf(error)), 300)}).`);
   });

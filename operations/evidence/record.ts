@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { frameOfWebm } from '../../blackbox/video/ffmpeg.js';
 import { listRecordings, videoSourceOf } from '../../blackbox/video/recordings.js';
 import { ensureVideo } from '../../blackbox/video/video.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, machineFault, messageOf } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { hasScreen, PROVIDERS, titlesWith } from '../../domain/machine/providers.js';
+import { hasScreen, PROVIDERS, titlesWith } from '../../domain/providers/index.js';
 import { RECORDERS, type Recording } from '../../domain/machine/recording.js';
 import { timeLimit } from '../../domain/schema/fields.js';
 import { formatDuration, milliseconds } from '../../domain/text/duration.js';
@@ -65,15 +65,13 @@ export async function flawOfOwn({ session }: Call, { own }: Recording): Promise<
 
 function refuseUnfit({ session }: Call, machine: MachineSpec, recorder: Recording['recorder']): void {
   const { name, driver } = machine;
-  if (!hasScreen(machine))
-    throw new CheckrideError('input', `${name} has no screen to record. Name a ${titlesWith('screen')} machine.`);
+  if (!hasScreen(machine)) throw badInput(`${name} has no screen to record. Name a ${titlesWith('screen')} machine.`);
   if (recorder === 'checkride') return;
   if (driver?.kind !== recorder)
-    throw new CheckrideError('input', `${name} is not a ${PROVIDERS[recorder].title} VM. Leave out "recorder".`);
+    throw badInput(`${name} is not a ${PROVIDERS[recorder].title} VM. Leave out "recorder".`);
   const holder = holderOf(session, machine);
   if (!holder || holder.role === 'direct') return;
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `${name} is held by job ${holder.job}, which ${PROVIDERS[recorder].title}'s recorder could disturb. Leave out "recorder".`,
   );
 }
@@ -82,7 +80,7 @@ function refuseUnfit({ session }: Call, machine: MachineSpec, recorder: Recordin
 async function stop(call: Call, machine: MachineSpec): Promise<RecordResult> {
   const { home, engine, environment } = call.session;
   const latest = listRecordings(home).find((each) => each.machine.key === machine.key);
-  if (!latest) throw new CheckrideError('input', `${machine.name} is not being recorded. Start with action "start".`);
+  if (!latest) throw badInput(`${machine.name} is not being recorded. Start with action "start".`);
   if (latest.own) await resolveMachine(call.session, machine.name, 'act');
   const recording = latest.stopped_at ? latest : await engine.read('record_stop', { id: latest.id }, call.deadline);
   const result = resultOf(recording);

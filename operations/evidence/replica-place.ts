@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { S3Login } from '../../blackbox/replica/s3-store.js';
 import type { Target } from '../../blackbox/replica/target.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { text } from '../../domain/schema/fields.js';
 import { clip } from '../../domain/text/format.js';
 import { holds } from '../../host/primitives/allowed-paths.js';
@@ -29,15 +29,14 @@ export function replicaAt(
 ): Replica {
   if (!typed.includes('://')) {
     if (options.endpoint ?? options.region)
-      throw new CheckrideError('input', '--endpoint and --region go only with a bucket. Write it like s3://BUCKET.');
+      throw badInput('--endpoint and --region go only with a bucket. Write it like s3://BUCKET.');
     const folder = resolvePath(typed, cwd);
-    if (holds(home.root, folder))
-      throw new CheckrideError('input', `${folder} is inside the home itself. Name a folder on another disk.`);
+    if (holds(home.root, folder)) throw badInput(`${folder} is inside the home itself. Name a folder on another disk.`);
     return { target: { name: folder, folder } };
   }
   const [, bucket, path = ''] = /^s3:\/\/([\w.-]{3,63})(\/\S{0,500})?$/i.exec(typed) ?? [];
   if (!bucket || path.split('/').some((part) => /^\.+$/.test(part)))
-    throw new CheckrideError('input', `"${clip(typed, 100)}" is no replica. Write s3://BUCKET/PREFIX, or a folder.`);
+    throw badInput(`"${clip(typed, 100)}" is no replica. Write s3://BUCKET/PREFIX, or a folder.`);
   const prefix = path
     .split('/')
     .map((part) => part && `${part}/`)
@@ -55,5 +54,5 @@ function loginIn(variables: NodeJS.ProcessEnv): S3Login | undefined {
   if (accessKeyId && secretAccessKey)
     return { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined };
   if (!accessKeyId && !secretAccessKey) return undefined;
-  throw new CheckrideError('input', 'Only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set. Set both.');
+  throw badInput('Only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set. Set both.');
 }

@@ -17,7 +17,7 @@ import {
   writeTarget,
 } from '../../blackbox/replica/target.js';
 import { foldEvents } from '../../blackbox/summaries.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, CheckrideError, hostFault } from '../../domain/errors.js';
 import { flag, text } from '../../domain/schema/fields.js';
 import { JOB_ID } from '../../domain/job/job.js';
 import { clip, oneLine, plural, printable } from '../../domain/text/format.js';
@@ -90,22 +90,17 @@ export const fetchJob = defineOperation({
     const replica = from === undefined ? ownReplica(session.home) : replicaAt(from, options, session);
     const { name } = replica.target;
     return using<Fetched>(replica, 'read', async (store) => {
-      if (!(await isMarked(store)))
-        throw new CheckrideError('input', `${name} is no replica. Name what "checkride replicate" was given.`);
+      if (!(await isMarked(store))) throw badInput(`${name} is no replica. Name what "checkride replicate" was given.`);
       if (typed === undefined) return { jobs: await jobsIn(store) };
       const job_id = JOB_ID.test(typed) ? typed : onlyJob(typed, withPart(typed, await jobsIn(store)));
       const bring = async (into: string): Promise<string[]> => {
         const jobs = await pull(store, job_id, into, max_size);
         if (jobs.length > 0) return jobs;
-        throw new CheckrideError(
-          'input',
-          `${name} has no job "${clip(job_id, 60)}". List them with "checkride fetch".`,
-        );
+        throw badInput(`${name} has no job "${clip(job_id, 60)}". List them with "checkride fetch".`);
       };
       if (out === undefined) return takeIn(session.home, `Job ${job_id} of ${name}`, (into) => onlyEnded(bring, into));
       const folder = resolvePath(out, session.cwd);
-      if (listIfPresent(folder).length > 0)
-        throw new CheckrideError('input', `${folder} is not empty. Name a new folder.`);
+      if (listIfPresent(folder).length > 0) throw badInput(`${folder} is not empty. Name a new folder.`);
       return { jobs: await bring(folder), folder };
     });
   },
@@ -129,7 +124,7 @@ function standingOf(home: Home): Standing {
 function ownReplica(home: Home): Replica {
   const target = readTarget(home);
   if (target) return { target, login: readLogin(home) };
-  throw new CheckrideError('input', 'This home has no replica. Name one with --from s3://BUCKET/PREFIX.');
+  throw badInput('This home has no replica. Name one with --from s3://BUCKET/PREFIX.');
 }
 
 /** Newest first. */
@@ -143,7 +138,7 @@ async function onlyEnded(bring: (into: string) => Promise<string[]>, into: strin
   const open = jobs.find((job) => !foldEvents(join(into, job)).summary.ending);
   if (!open) return jobs;
   const fix = 'Wait for it, or take its files as they stand with --out FOLDER.';
-  throw new CheckrideError('input', `The replica does not have the end of job ${open}. ${fix}`);
+  throw badInput(`The replica does not have the end of job ${open}. ${fix}`);
 }
 
 async function using<Value>(
@@ -156,9 +151,6 @@ async function using<Value>(
   } catch (error) {
     if (error instanceof CheckrideError) throw error;
     const fix = 's3' in target ? 'Check the bucket, the endpoint and the AWS_* variables.' : 'Check the folder.';
-    throw new CheckrideError(
-      'host',
-      `${target.name} cannot be ${purpose}: ${clip(oneLine(causeOf(error)), 400)}. ${fix}`,
-    );
+    throw hostFault(`${target.name} cannot be ${purpose}: ${clip(oneLine(causeOf(error)), 400)}. ${fix}`);
   }
 }

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { prune, type Limits, type Pruning } from '../../blackbox/retention.js';
 import { formatDuration } from '../../domain/text/duration.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import { flag } from '../../domain/schema/fields.js';
 import { formatBytes, printable } from '../../domain/text/format.js';
 import { readJson, replaceFile } from '../../host/primitives/files.js';
@@ -56,7 +56,7 @@ export const pruneNow = defineOperation({
     const given = (max_age ?? max_size) === undefined ? undefined : { max_age_ms: max_age, max_bytes: max_size };
     const pruning = await enforce(session, given, dry_run);
     if (pruning) return { dry_run, ...pruning };
-    throw new CheckrideError('input', 'There is no limit to go by. Give --max-age 30d or --max-size 20GB.');
+    throw badInput('There is no limit to go by. Give --max-age 30d or --max-size 20GB.');
   },
   format: ({ dry_run, removed, spared, freed_bytes, kept_bytes }) => {
     const lines = [
@@ -93,9 +93,6 @@ function readPolicy(home: Home): Limits {
   try {
     return z.object({ max_age_ms: count, max_bytes: count }).parse(readJson(policyFile(home)) ?? {});
   } catch {
-    throw new CheckrideError(
-      'host',
-      `${policyFile(home)} is damaged. Run "checkride retention --off", and set the limits again.`,
-    );
+    throw hostFault(`${policyFile(home)} is damaged. Run "checkride retention --off", and set the limits again.`);
   }
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { ARCHIVE_LIMITS, pack, unpack } from '../../blackbox/archive.js';
 import { foldEvents } from '../../blackbox/summaries.js';
 import { verifyFamily } from '../../blackbox/verify/family.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import { text } from '../../domain/schema/fields.js';
 import { formatBytes, plural } from '../../domain/text/format.js';
 import { spaceOf } from '../../host/primitives/free-space.js';
@@ -26,13 +26,9 @@ export const jobExport = defineOperation({
     const { ok, jobs } = await verifyFamily((await openBox(call, job_id)).folder);
     const running = jobs.find((job) => !foldEvents(home.jobFolder(job)).summary.ending);
     if (running)
-      throw new CheckrideError(
-        'input',
-        `Job ${running} has not ended. Wait for it or cancel it, or make a report of it as it stands.`,
-      );
+      throw badInput(`Job ${running} has not ended. Wait for it or cancel it, or make a report of it as it stands.`);
     if (!ok)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `No home would import job ${job_id}, whose black box was altered. Run: checkride verify ${job_id}`,
       );
     const path = resolvePath(out, cwd);
@@ -49,15 +45,12 @@ export const jobImport = defineOperation({
   handle: async ({ file, max_size = ARCHIVE_LIMITS.bytes }, { session: { home, cwd } }) => {
     const path = resolvePath(file, cwd);
     if (!existsSync(path) || !statSync(path).isFile())
-      throw new CheckrideError('input', `There is no file ${path}. Give an archive that "checkride export" made.`);
+      throw badInput(`There is no file ${path}. Give an archive that "checkride export" made.`);
     // The first reading writes nothing, so an archive that is refused has cost no space.
     const { bytes } = await unpack(path, max_size);
     return takeIn(home, path, async (into) => {
       if (bytes > (spaceOf(into)?.free ?? Infinity))
-        throw new CheckrideError(
-          'host',
-          `${path} needs ${formatBytes(bytes)}, more than is free in ${home.root}. Free some space.`,
-        );
+        throw hostFault(`${path} needs ${formatBytes(bytes)}, more than is free in ${home.root}. Free some space.`);
       return (await unpack(path, max_size, into)).jobs;
     });
   },

@@ -1,7 +1,7 @@
 // Joining a fleet, and looking after its hosts. They are for people only, so no MCP server offers them.
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, hostFault, messageOf } from '../../domain/errors.js';
 import { AWAY_MS, type Host } from '../../domain/fleet/hosts.js';
 import { flag, hostName, integer, label, text } from '../../domain/schema/fields.js';
 import { decodeText } from '../../domain/text/encoding.js';
@@ -32,8 +32,7 @@ export const hostJoin = defineOperation({
     const { home, engine } = session;
     const [{ project, file }, record] = [loadWorkspace(session), new HostRecord(home)];
     if (file === undefined)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         'A host offers the machines of a checkride.yaml, and there is none here. Go to its folder, or run: checkride init',
       );
     const { fleet } = await engine.connect(deadline);
@@ -44,7 +43,7 @@ export const hostJoin = defineOperation({
         rival.name === name
           ? `Another home is host ${name}. Choose another name, or`
           : `This home is host ${rival.name}. To rename it,`;
-      throw new CheckrideError('input', `${clash} first run: checkride host forget ${rival.name}`);
+      throw badInput(`${clash} first run: checkride host forget ${rival.name}`);
     }
     const since = new Date().toISOString();
     openProject(session);
@@ -53,7 +52,7 @@ export const hostJoin = defineOperation({
     const isHeard = (host?: Host): Host | false => host?.state === 'up' && host.heard_at >= since && host;
     const host = await pollUntil(() => fleet.host(name).then(isHeard), { forMs: 4 * AWAY_MS });
     if (host) return { ...host, pids: engine.pids };
-    throw new CheckrideError('host', `Temporal has not heard from this host. See ${engine.records.logFile('worker')}.`);
+    throw hostFault(`Temporal has not heard from this host. See ${engine.records.logFile('worker')}.`);
   },
   format: ({ name, machines }) =>
     printable(
@@ -119,7 +118,7 @@ export const hostForget = defineOperation({
     const host = await requireHost(call, name);
     if (isOwn(call, host)) new HostRecord(home).profile = undefined;
     else if (host.state !== 'away')
-      throw new CheckrideError('input', `Host ${name} is up, and would announce itself again. Run this there.`);
+      throw badInput(`Host ${name} is up, and would announce itself again. Run this there.`);
     await (await engine.connect(call.deadline)).fleet.forget(name);
     return { host: name };
   },
@@ -139,10 +138,7 @@ export const hostTrust = defineOperation({
     } catch (error) {
       // A parser's message may quote the keys.
       const cause = error instanceof SyntaxError || error instanceof TypeError ? 'it holds no keys' : messageOf(error);
-      throw new CheckrideError(
-        'input',
-        `${file} is no keyring: ${cause}. Copy keyring.json from the home of one of the fleet's hosts.`,
-      );
+      throw badInput(`${file} is no keyring: ${cause}. Copy keyring.json from the home of one of the fleet's hosts.`);
     }
     replaceFile(home.path('keyring.json'), merged);
     return { was_running: await engine.stop() };
@@ -154,5 +150,5 @@ export const hostTrust = defineOperation({
 function nameOrOwn({ session }: Call, given: string | undefined): string {
   const name = given ?? new HostRecord(session.home).profile?.name;
   if (name !== undefined) return name;
-  throw new CheckrideError('input', 'This home is no host. Name one of those in: checkride host list');
+  throw badInput('This home is no host. Name one of those in: checkride host list');
 }

@@ -4,7 +4,7 @@ import { copyFiles } from '../../blackbox/copies.js';
 import { readCopyNote, writeCopyNote } from '../../blackbox/copy-note.js';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { foldEvents } from '../../blackbox/summaries.js';
-import { CheckrideError, isKind } from '../../domain/errors.js';
+import { CheckrideError, hostFault, isKind } from '../../domain/errors.js';
 import { describeAbsence, type Host } from '../../domain/fleet/hosts.js';
 import { DEPTHS, type Depth, type StoredFile } from '../../domain/fleet/remote-calls.js';
 import { JOB_ID } from '../../domain/job/job.js';
@@ -70,7 +70,7 @@ async function refreshCopy(call: Call, job: string, depth: Depth, name: string):
     absence = (error as Error).message;
   }
   if (depth !== 'whole' || isFinal) return { name, absence };
-  throw new CheckrideError('host', `Not all of the evidence of job ${job} is here. ${absence}`);
+  throw hostFault(`Not all of the evidence of job ${job} is here. ${absence}`);
 }
 
 async function copy(call: Call, host: Host, job: string, depth: Depth): Promise<string | undefined> {

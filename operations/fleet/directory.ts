@@ -1,5 +1,5 @@
 // The fleet's hosts, as a caller may know of them.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import { describeAbsence, parseAddress, type Host } from '../../domain/fleet/hosts.js';
 import { clip } from '../../domain/text/format.js';
 import { suggestion } from '../../domain/text/spelling.js';
@@ -33,12 +33,12 @@ export async function requireHost(call: Call, name: string): Promise<Host> {
   if (host) return host;
   const names = (await listHosts(call)).map((known) => known.name);
   const hint = suggestion(name, names) || 'A host joins with: checkride worker --host NAME';
-  throw new CheckrideError('input', `There is no host "${clip(name, 70)}". ${hint}`);
+  throw badInput(`There is no host "${clip(name, 70)}". ${hint}`);
 }
 
 export function requirePresent(host: Host): Host {
   if (host.state !== 'away') return host;
-  throw new CheckrideError('host', `${describeAbsence(host)} Nothing was done. Try again when it is back.`);
+  throw hostFault(`${describeAbsence(host)} Nothing was done. Try again when it is back.`);
 }
 
 export function isOwn({ session }: Call, host: Host): boolean {

@@ -6,7 +6,7 @@ import { markOf, streamFile } from '../../blackbox/events.js';
 import { readRange } from '../../blackbox/output.js';
 import { fileInside, isInside } from '../../blackbox/paths.js';
 import { readSeal } from '../../blackbox/seal.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import {
   PIECE_BYTES,
   type BoxListing,
@@ -43,7 +43,7 @@ export async function listBox(
 export function readPieces(home: Home, pieces: Piece[]): string[] {
   return pieces.map(({ path, start, end }) => {
     if (!OFFERED.test(path) || !fileInside(home.root, path) || end - start > PIECE_BYTES)
-      throw new CheckrideError('host', `${clip(path, 200)} is gone, or is no evidence. Try again.`);
+      throw hostFault(`${clip(path, 200)} is gone, or is no evidence. Try again.`);
     return readRange(home.root, path, start, end).toString('base64');
   });
 }

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { readRange } from '../../blackbox/output.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import type { Host } from '../../domain/fleet/hosts.js';
 import { LARGEST_TRANSFER, PIECE_BYTES } from '../../domain/fleet/remote-calls.js';
 import { isMapping } from '../../domain/schema/document.js';
@@ -70,8 +70,7 @@ export class FileSender {
     const { call, host } = this;
     const { size: bytes, mode } = statSync(file);
     if (bytes > LARGEST_TRANSFER)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `${file} is past the limit of ${formatBytes(LARGEST_TRANSFER)} for a file sent to another host. Put it on ${host.name}, and name its path there.`,
       );
     const facts = { name: basename(file), sha256: await sha256OfFile(file), bytes, executable: (mode & 0o100) !== 0 };
@@ -80,11 +79,9 @@ export class FileSender {
       const base64 = readRange(dirname(file), basename(file), start, end).toString('base64');
       const { received, path } = await ask(call, host, 'sendFile', { ...facts, start, base64 });
       if (path !== undefined) return path;
-      if (end > start && received <= start)
-        throw new CheckrideError('input', `${file} changed while it was being sent. Try again.`);
+      if (end > start && received <= start) throw badInput(`${file} changed while it was being sent. Try again.`);
       if (Date.now() > call.deadline)
-        throw new CheckrideError(
-          'host',
+        throw hostFault(
           `${formatBytes(received)} of ${file} have reached ${host.name}, and nothing was run yet. Call again to go on from there.`,
         );
       [start, end] = [received, Math.min(bytes, received + PIECE_BYTES)];

@@ -1,5 +1,5 @@
 // Chooses a machine by its labels and those of its host.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import { describeAbsence, parsePool, type Host } from '../../domain/fleet/hosts.js';
 import { clip } from '../../domain/text/format.js';
 import type { Call } from '../call.js';
@@ -44,8 +44,7 @@ async function choose(call: Call, labels: string[], taken: Placed[]): Promise<Pl
     const known = [...new Set(hosts.flatMap((host) => [host, ...host.machines].flatMap((each) => each.labels)))];
     const hint =
       known.length > 0 ? `The labels are: ${clip(known.sort().join(', '), 500)}.` : 'No host has announced any.';
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `No ${taken.length > 0 ? 'further ' : ''}machine has the labels ${pool}. ${hint} See: checkride host list`,
     );
   }
@@ -64,8 +63,7 @@ async function choose(call: Call, labels: string[], taken: Placed[]): Promise<Pl
     ...members.filter(({ state }) => state === 'away').map(describeAbsence),
     ...answers.flatMap((answer) => (answer.status === 'rejected' ? (answer.reason as Error).message : [])),
   ];
-  throw new CheckrideError(
-    'host',
+  throw hostFault(
     `No machine with the labels ${pool} can be had now. ${clip(reasons.join(' '), 1000)} See: checkride host list`,
   );
 }

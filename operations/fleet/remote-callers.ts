@@ -1,5 +1,5 @@
 // The sessions in which a host serves callers from elsewhere: in the project that it offers, under that one's rules.
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import type { Caller } from '../../domain/fleet/remote-calls.js';
 import type { Home } from '../../host/stores/home.js';
 import { HostRecord } from '../../host/stores/host-record.js';
@@ -18,7 +18,7 @@ export class RemoteCallers {
     const book = new ProjectBook(home);
     const { profile } = new HostRecord(home);
     const place = profile && book.get(profile.project);
-    if (!place) throw new CheckrideError('host', 'It is no longer a host. Run there: checkride worker --host NAME');
+    if (!place) throw hostFault('It is no longer a host. Run there: checkride worker --host NAME');
     return this.sessions.get(JSON.stringify([caller, place]), () => {
       const grant = caller.grant && ({ ...caller.grant, vouched: true } as const);
       const variables = restoredVariables(home, book.variablesOf(place.project) ?? {});

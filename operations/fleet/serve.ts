@@ -1,7 +1,7 @@
 // A host's side of each remote call.
 import { randomUUID } from 'node:crypto';
 import type { LiveScreen, WatchScreen } from '../../domain/dashboard/live-screen.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, CheckrideError, hostFault, messageOf } from '../../domain/errors.js';
 import type {
   PartRequest,
   RemoteCall,
@@ -62,8 +62,7 @@ export function createRemoteCallServer(
   const handlers: Handlers = {
     call: async ({ operation: name, input }, call) => {
       const operation = OPERATIONS.find((each) => each.name === name);
-      if (!operation)
-        throw new CheckrideError('input', `${clip(name, 60)} cannot be called from another host. Run it there.`);
+      if (!operation) throw badInput(`${clip(name, 60)} cannot be called from another host. Run it there.`);
       const result = await operation.invoke(input, call);
       return { result, files: filesNamedIn(home, result) };
     },
@@ -78,7 +77,7 @@ export function createRemoteCallServer(
     handOver: async ({ ticket, job }, call) => {
       const handoff = tickets.get(ticket);
       if (!handoff || !JOB_ID.test(job))
-        throw new CheckrideError('host', 'Its worker restarted just now, and nothing was run. Try again.');
+        throw hostFault('Its worker restarted just now, and nothing was run. Try again.');
       const keep = (): Promise<{ value: object; text: string; standing: 'ok' }> => {
         for (const [name, value] of handoff) SecretStore.ofJob(home, job).set(name, value);
         return Promise.resolve({ value: { job_id: job }, text: '', standing: 'ok' });
@@ -120,14 +119,14 @@ export function createRemoteCallServer(
 
   return async ({ name, input, caller, within_ms }) => {
     try {
-      if (!Object.hasOwn(handlers, name)) throw new CheckrideError('host', 'It runs an older release. Upgrade it.');
+      if (!Object.hasOwn(handlers, name)) throw hostFault('It runs an older release. Upgrade it.');
       const call = {
         session: remoteCallers.sessionOf(caller),
         deadline: Date.now() + Math.max(within_ms / 2, within_ms - RETURN_MS),
       };
       const value: object = await Promise.resolve(handlers[name](input as never, call));
       if (name !== 'prepare' && JSON.stringify(value).length > LARGEST_REPLY)
-        throw new CheckrideError('host', 'The answer is too large to go to another host. Ask for less, or ask there.');
+        throw hostFault('The answer is too large to go to another host. Ask for less, or ask there.');
       return { value };
     } catch (error) {
       const { kind = 'host', problems = [] } = error instanceof CheckrideError ? error : {};

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { specIfSound } from '../../blackbox/spec.js';
-import { listedVmOf, managerOf, type ProviderName } from '../../domain/machine/providers.js';
+import { listedVmOf, managerOf, type ProviderName } from '../../domain/providers/index.js';
 import { rawCallsIn } from '../../domain/scripts/raw-commands.js';
 import { listIfPresent } from '../../host/primitives/files.js';
 import { Fence } from '../../host/stores/fence.js';

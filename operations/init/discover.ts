@@ -2,7 +2,7 @@
 import { globSync } from 'tinyglobby';
 import { messageOf } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
-import { PROVIDERS, type ProviderName } from '../../domain/machine/providers.js';
+import { PROVIDERS, type ProviderName } from '../../domain/providers/index.js';
 import { loadRuntimes } from '../../machines/providers/index.js';
 import type { Discovered } from '../../machines/providers/provider.js';
 

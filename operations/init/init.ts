@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { flag, text } from '../../domain/schema/fields.js';
 import { printable } from '../../domain/text/format.js';
 import { resolvePath } from '../../host/primitives/local-file.js';
@@ -27,12 +27,11 @@ export const projectInit = defineOperation({
     const present = [...SETTINGS_NAMES, PLAN].filter((name) => existsSync(join(cwd, name)));
     const hasSettings = present.some((name) => name !== PLAN);
     if (hasSettings && !dry_run)
-      throw new CheckrideError(
-        'input',
+      throw badInput(
         `There is a ${present[0]} here, which is left as it is. To see what could be added: checkride init --dry-run`,
       );
     if (login.key !== undefined && !existsSync(resolvePath(login.key, cwd)))
-      throw new CheckrideError('input', `There is no file ${resolvePath(login.key, cwd)}. Correct --key.`);
+      throw badInput(`There is no file ${resolvePath(login.key, cwd)}. Correct --key.`);
     const { found, notes } = await (await import('./discover.js')).discover(cwd, environment);
     const { settings, plan, names } = textsFor([entryAt(ssh) ?? [], found].flat(), login);
     const files = { 'checkride.yaml': settings, ...(present.includes(PLAN) ? {} : { [PLAN]: plan }) };

@@ -1,6 +1,6 @@
 // Puts a free question to the inspector's workflow, and waits for as long as the call may.
 import { randomBytes } from 'node:crypto';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { Inspection } from '../../domain/inspector/inspection.js';
 import type { JobRequest } from '../../domain/inspector/request.js';
 import { API_KEY } from '../../domain/pilot/records.js';
@@ -35,10 +35,7 @@ export async function putQuestion(
   const { effort, stall, screenshot_width } = pilot;
   const model = { model: pilot.model, effort, stall, screenshot_width, base_url: baseUrlOf(session, workspace) };
   if (!URL.canParse(model.base_url))
-    throw new CheckrideError(
-      'input',
-      '$ANTHROPIC_BASE_URL is not an http:// or https:// address. Correct it, or unset it.',
-    );
+    throw badInput('$ANTHROPIC_BASE_URL is not an http:// or https:// address. Correct it, or unset it.');
   const question = { text: masked(call, watcher, secrets.masker.text(text)), model, project: workspace.project };
   const client = await session.engine.connect(deadline);
   const id = `inspect-${watcher.job}-${randomBytes(4).toString('hex')}`;
@@ -55,11 +52,7 @@ export async function collectAnswer({ session, deadline }: Call, job: string, id
       inspection_id: id,
       note: `The model is still at work. Call again with inspection_id "${id}", and no question.`,
     };
-  if (!result)
-    throw new CheckrideError(
-      'input',
-      `Job ${job} has no inspection "${clip(id, 80)}". One is kept for a day; ask again.`,
-    );
+  if (!result) throw badInput(`Job ${job} has no inspection "${clip(id, 80)}". One is kept for a day; ask again.`);
   const [inspection] = result.inspections;
   return inspection
     ? { answer: inspection.answer, note: inspection.note }

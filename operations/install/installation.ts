@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync, writeFil
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { decodeExactly, encodingOf } from '../../domain/text/encoding.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf, type CheckrideError } from '../../domain/errors.js';
 import { listIfPresent, readIfPresent, readJson, replaceFile, sha256 } from '../../host/primitives/files.js';
 import type { Home } from '../../host/stores/home.js';
 import { resolveLinks } from '../../host/primitives/links.js';
@@ -166,7 +166,7 @@ export class Installation {
 
   private unreadable(error: unknown): CheckrideError {
     const why = messageOf(error).split('\n')[0];
-    return new CheckrideError('input', `${this.config} cannot be edited safely: ${why}. Correct it, and try again.`);
+    return badInput(`${this.config} cannot be edited safely: ${why}. Correct it, and try again.`);
   }
 }
 

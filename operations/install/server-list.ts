@@ -1,6 +1,13 @@
 // Reads and edits our entry in an agent's list of MCP servers. The rest of the text stays as it is, comments included.
-import { findNodeAtLocation, applyEdits, modify, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
-import type { ParseError } from 'jsonc-parser';
+import {
+  applyEdits,
+  findNodeAtLocation,
+  modify,
+  parse,
+  parseTree,
+  printParseErrorCode,
+  type ParseError,
+} from 'jsonc-parser';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 import { isMapping } from '../../domain/schema/document.js';
 

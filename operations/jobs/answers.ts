@@ -1,7 +1,7 @@
 // Which question a resume or a retry answers. The workflow holds the answer to that one, and refuses it for any other.
 import { readEvents } from '../../blackbox/events.js';
 import { siblingFolder } from '../../blackbox/family.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, type CheckrideError } from '../../domain/errors.js';
 import { controlCall } from '../../domain/job/control-call.js';
 import { isAnswer, type Control } from '../../domain/job/messages.js';
 import type { JobStatus } from '../../domain/job/status.js';
@@ -30,7 +30,7 @@ export function requireMeant(
   if (new ShownQuestions(session.home, session.actor).has(question_id)) return;
   if (holdsIn(session.home.jobFolder(addressee)) <= 1) return;
   const why = `This ${control} names no question, and may be meant for an earlier one or a pause, so nothing was done.`;
-  throw new CheckrideError('input', `${why} ${present(session, asker, control)}`);
+  throw badInput(`${why} ${present(session, asker, control)}`);
 }
 
 export function lateAnswer(session: Session, asker: Asker, control: Control, named?: string): CheckrideError {
@@ -38,7 +38,7 @@ export function lateAnswer(session: Session, asker: Asker, control: Control, nam
     named === undefined
       ? `A question came up while this ${control} was on its way`
       : `Question ${printable(clip(named, 40))} is not open, or has been answered already`;
-  return new CheckrideError('input', `${why}, so nothing was done. ${present(session, asker, control)}`);
+  return badInput(`${why}, so nothing was done. ${present(session, asker, control)}`);
 }
 
 /** For a job_control that goes to another host, which cannot know what was shown here. */

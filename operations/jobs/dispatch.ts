@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { statusOfRemoved } from '../../blackbox/removed.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, CheckrideError, hostFault } from '../../domain/errors.js';
 import { JOB_FORMAT, type JobSpec, type Role } from '../../domain/job/job.js';
 import { allSteps } from '../../domain/plan/plan.js';
 import { traitOf } from '../../domain/steps/traits.js';
@@ -48,7 +48,7 @@ export async function dispatch(
   if (id !== fresh && (await client.describe(id))) return id;
   if (wasStarted) {
     const message = `The key "${key}" already started job ${id}, whose black box was deleted since. It was not run again: use a new key for that.`;
-    throw new CheckrideError('input', message);
+    throw badInput(message);
   }
 
   const store = SecretStore.ofJob(home, id);
@@ -73,8 +73,7 @@ export async function dispatch(
   };
   await client.start(spec).catch((error: unknown) => {
     if (!(error instanceof CheckrideError) || error.kind === 'input') throw error;
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `${error.message}\nThe job may have started all the same: look for ${id} before you start another.`,
     );
   });
@@ -113,7 +112,7 @@ function jobOfKey(home: Home, key: string, prepared: Prepared, fresh: string): s
   if (record?.input === input && (record.files ?? files) === files) return record.job;
   const other =
     record?.input === input ? 'and a file of its plan has changed since' : 'with another plan, machine or variables';
-  throw new CheckrideError('input', `The key "${key}" already started job ${record?.job} ${other}. Use a new key.`);
+  throw badInput(`The key "${key}" already started job ${record?.job} ${other}. Use a new key.`);
 }
 
 /** Nothing for a plan whose first job may itself have changed its files. */

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import type { AllowedPaths } from '../../domain/settings/access.js';
 import type { Action } from '../../domain/steps/index.js';
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import { keyOfFile, type FixedFile } from '../../domain/plan/fixed-files.js';
 import { ownSteps, type Plan, type Section, type Step } from '../../domain/plan/plan.js';
 import { imagesIn } from '../../domain/steps/screen/schemas.js';
@@ -23,7 +23,7 @@ export async function fixFiles(plan: Plan, allowed: AllowedPaths | undefined): P
     if (size > room) continue;
     room -= size;
     file.found.sha256 = await sha256OfFile(found.path).catch((error: unknown) => {
-      throw new CheckrideError('input', `${found.path} cannot be read (${messageOf(error)}). Check its permissions.`);
+      throw badInput(`${found.path} cannot be read (${messageOf(error)}). Check its permissions.`);
     });
   }
   return files.length > 0 ? files : undefined;

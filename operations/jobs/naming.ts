@@ -1,6 +1,6 @@
 // Wherever a job's id is taken, so are `last` and a part that no other id has.
 import { specIfSound } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { JOB_ID } from '../../domain/job/job.js';
 import { clip } from '../../domain/text/format.js';
 import { listIfPresent } from '../../host/primitives/files.js';
@@ -33,8 +33,7 @@ export function withPart(typed: string, ids: string[]): string[] {
 export function onlyJob(typed: string, matching: string[]): string {
   if (matching.length <= 1) return matching[0] ?? typed;
   const shown = matching.sort().reverse().slice(0, RIVALS_SHOWN).join(', ');
-  throw new CheckrideError(
-    'input',
+  throw badInput(
     `"${clip(typed, 60)}" is part of ${matching.length} jobs' ids, such as ${shown}. Give more of the one that you mean.`,
   );
 }
@@ -52,7 +51,7 @@ async function lastJob(call: Call): Promise<string> {
     const isOwn = id === started || (spec?.project === project && spec.role !== 'direct' && spec.parent === null);
     if (isOwn && (await isJobInReach(call, id))) return id;
   }
-  throw new CheckrideError('input', `The project ${project} has no job yet, so there is no last one. Give a job's id.`);
+  throw badInput(`The project ${project} has no job yet, so there is no last one. Give a job's id.`);
 }
 
 /** Only Temporal knows of a job that no worker has opened yet. */

@@ -2,13 +2,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Problem } from '../../domain/errors.js';
-import type { HostCode, HostToolSite } from '../../domain/machine/host-programs.js';
+import type { HostCode, HostToolSite } from '../../domain/providers/specs.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
 import type { BuildEntry, StackEntry } from '../../domain/settings/host-programs.js';
 import type { ActionOf } from '../../domain/steps/index.js';
 import { suggestion } from '../../domain/text/spelling.js';
-import { namesIn } from '../../domain/text/template.js';
 import { sha256 } from '../../host/primitives/files.js';
 import { realFolder, resolvePath } from '../../host/primitives/local-file.js';
 import type { Session } from '../session.js';
@@ -136,9 +135,7 @@ export class HostToolPreparation {
   }
 
   private checkSecrets(setting: unknown, path: string[]): void {
-    for (const name of namesIn(setting, 'secrets')) {
-      const message = this.secrets.problemWith(name);
-      if (message) this.problems.push({ ...this.workspace.locate?.(path), message });
-    }
+    for (const message of this.secrets.problemsIn(setting))
+      this.problems.push({ ...this.workspace.locate?.(path), message });
   }
 }

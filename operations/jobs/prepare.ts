@@ -1,5 +1,5 @@
 // Holds a draft against the settings and the host, and refuses it with every problem or freezes it.
-import { CheckrideError, isKind, refusal, type Problem } from '../../domain/errors.js';
+import { badInput, isKind, refusal, type Problem } from '../../domain/errors.js';
 import type { HostCommand, JobSpec, Site } from '../../domain/job/job.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
 import type { WrittenBudget } from '../../domain/pilot/budget.js';
@@ -193,10 +193,7 @@ class Preparation {
     if (typed === '' && pin) return this.lookUp(pin.name);
     if (typed === '') {
       const [example = 'NAME'] = Object.keys(this.workspace.settings.machines);
-      throw new CheckrideError(
-        'input',
-        `This step needs a machine. Add "machine: ${example}" to the plan, or give --machine.`,
-      );
+      throw badInput(`This step needs a machine. Add "machine: ${example}" to the plan, or give --machine.`);
     }
     const spec = this.stage.defined.mark(await this.inventory.resolve(typed, 'act'));
     this.secrets.addLogins(this.inventory.literals);

@@ -1,4 +1,4 @@
-import { CheckrideError, messageOf } from '../../domain/errors.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import type { SecretSource } from '../../domain/job/job.js';
 import { Masker } from '../../domain/text/masker.js';
 import { nearest } from '../../domain/text/spelling.js';
@@ -43,7 +43,7 @@ export class ProjectSecrets {
   reveal(template: string): string {
     return renderTemplate(template, ({ name }) => {
       const problem = this.problemWith(name);
-      if (problem) throw new CheckrideError('input', problem);
+      if (problem) throw badInput(problem);
       return this.valueOf(name) ?? '';
     });
   }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { readEvents } from '../../blackbox/events.js';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { JobEvent } from '../../domain/job/event.js';
 import { isAnswer, STEERING_LIMIT, type Control, type JobMessage } from '../../domain/job/messages.js';
 import { PREFLIGHT } from '../../domain/job/preflight.js';
@@ -99,10 +99,7 @@ async function steer(
   const watcher = new JobWatcher(call, job_id);
   const spec = readSpec(watcher.folder);
   if (watcher.summary.pilot.inbox.length >= UNREAD_LIMIT && !watcher.summary.ending)
-    throw new CheckrideError(
-      'input',
-      `The pilot of ${job_id} has ${UNREAD_LIMIT} unread messages. Wait until it has read them.`,
-    );
+    throw badInput(`The pilot of ${job_id} has ${UNREAD_LIMIT} unread messages. Wait until it has read them.`);
   // Someone may paste a secret, and a message goes into Temporal's history.
   const masked = spec ? new SecretValues(call.session.home, spec).masker.text(message) : message;
   const id = randomUUID();
@@ -132,13 +129,12 @@ async function control(call: Call, request: ControlRequest): Promise<Controlled>
   const { last } = watcher.summary;
   const canRetry = last ? last.outcome.status === 'unknown' : before.blocked_by?.startsWith(PREFLIGHT);
   if (action === 'retry' && (before.status !== 'BLOCKED' || !canRetry)) {
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `Job ${job_id} is not blocked on a step with an unknown outcome, nor at the preflight, so there is nothing to retry.`,
     );
   }
   if (action === 'give_back' && before.phase !== 'finished' && before.taken_over_by === undefined)
-    throw new CheckrideError('input', `Nobody has taken job ${job_id} over, so there is nothing to give back.`);
+    throw badInput(`Nobody has taken job ${job_id} over, so there is nothing to give back.`);
   const site = readSpec(watcher.folder)?.site.pilot;
   if (action === 'resume' && asks) confirmOnResume(call.session, watcher, before.blocked_by);
   const renewal = { written: request.budget, isBlocked: asks };
@@ -182,10 +178,7 @@ export async function post(call: Call, watcher: JobWatcher, message: JobMessage)
   const wasDown = session.engine.pids.supervisor === null;
   if (watcher.summary.ending || !(await (await session.engine.connect(deadline)).send(message))) {
     const { status } = await watcher.status();
-    throw new CheckrideError(
-      'input',
-      `Job ${watcher.job} has already ended (${status}), so it takes no more messages. Start a new job.`,
-    );
+    throw badInput(`Job ${watcher.job} has already ended (${status}), so it takes no more messages. Start a new job.`);
   }
   if (wasDown) await session.engine.awaitWorker(Math.min(deadline, Date.now() + 3 * RECEIPT_MS)).catch(() => undefined);
 }

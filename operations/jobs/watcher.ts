@@ -6,7 +6,7 @@ import { familyHasOpenCommands, siblingFolder } from '../../blackbox/family.js';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { readSpec } from '../../blackbox/spec.js';
 import { foldEvents, type Folded } from '../../blackbox/summaries.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, type CheckrideError } from '../../domain/errors.js';
 import type { Depth } from '../../domain/fleet/remote-calls.js';
 import { failureOf } from '../../domain/job/failure.js';
 import { JOB_ID } from '../../domain/job/job.js';
@@ -175,5 +175,5 @@ export function noSuchJob({ home, audience, grant, pin }: Session, job: string):
   const hint = close
     ? `Did you mean ${close}?`
     : `List them with ${audience === 'person' ? '"checkride jobs"' : 'job_list'}.`;
-  return new CheckrideError('input', `There is no job "${clip(job, 60)}". ${hint}`);
+  return badInput(`There is no job "${clip(job, 60)}". ${hint}`);
 }

@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { GoldenImage } from '../../domain/machine/machine.js';
 import { suggestion } from '../../domain/text/spelling.js';
 import { clip } from '../../domain/text/format.js';
@@ -11,7 +11,7 @@ export function goldenImage({ settings: { images }, folder }: Workspace, name: s
   const entry = Object.hasOwn(images, name) ? images[name] : undefined;
   if (!entry) {
     const hint = suggestion(name, Object.keys(images)) || 'Add it there, with its "url" and "sha256".';
-    throw new CheckrideError('input', `"${clip(name, 100)}" is not under "images" in checkride.yaml. ${hint}`);
+    throw badInput(`"${clip(name, 100)}" is not under "images" in checkride.yaml. ${hint}`);
   }
   const url = entry.url ?? pathToFileURL(resolvePath(entry.file ?? '', folder)).href;
   const ending = /\.(ova|iso)$/.exec(new URL(url).pathname.toLowerCase())?.[1] as 'ova' | 'iso' | undefined;

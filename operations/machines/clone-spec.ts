@@ -1,7 +1,7 @@
 // The spec of a machine that a job is to make: a clone's login, and an ephemeral entry.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { AgentAccess, MachineSpec, ShellSpec } from '../../domain/machine/machine.js';
-import { hasRole, listedVmOf, PROVIDERS, titlesWith, type ProviderName } from '../../domain/machine/providers.js';
+import { hasRole, listedVmOf, PROVIDERS, titlesWith, type ProviderName } from '../../domain/providers/index.js';
 import { sha256 } from '../../host/primitives/files.js';
 import { LOOPBACK } from '../../host/primitives/ports.js';
 import { providerNamed } from '../../machines/providers/index.js';
@@ -27,10 +27,7 @@ export function loginOnClone(shell: ShellSpec | undefined, { key, driver }: Mach
 
 export function hypervisorOf({ name, driver }: MachineSpec): ProviderName {
   if (driver && hasRole({ driver }, 'making')) return driver.kind;
-  throw new CheckrideError(
-    'input',
-    `"${name}" is not a ${titlesWith('making')} machine, so it cannot be made or cloned.`,
-  );
+  throw badInput(`"${name}" is not a ${titlesWith('making')} machine, so it cannot be made or cloned.`);
 }
 
 /** `own` is what the entry says by itself. Two homes can share one hypervisor, so the home is part of a VM's name. */
@@ -44,7 +41,7 @@ export function ephemeralSpec(
   const kind = hypervisorOf(source);
   if (own.driver && own.driver.kind !== kind) {
     const message = `"${own.name}" has "${own.driver.kind}", but "${source.name}" is a ${PROVIDERS[kind].title} VM. Remove it.`;
-    throw new CheckrideError('input', message);
+    throw badInput(message);
   }
   const { making, findsLogin } = providerNamed(kind);
   const driver = making?.cloneFor(own.driver, name, project);

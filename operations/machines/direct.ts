@@ -2,7 +2,7 @@
 // and when it is slow the caller already has a job id.
 import { familyHasOpenCommands, remoteChildrenOf } from '../../blackbox/family.js';
 import { foldEvents } from '../../blackbox/summaries.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, machineFault } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job/outcome.js';
 import type { JobStatus } from '../../domain/job/status.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
@@ -81,7 +81,7 @@ async function callInJob(call: Call, attachment: Attachment, prepared: Prepared)
 function refuseIfUnconfirmed(outcome: StepOutcome | undefined): void {
   if (outcome?.status !== 'needs_confirmation') return;
   const how = unconfirmedCodeIn(outcome) ? '' : ' If so, call again with "confirm": true.';
-  throw new CheckrideError('input', outcome.summary + how);
+  throw badInput(outcome.summary + how);
 }
 
 export function formatDirect({
@@ -119,5 +119,5 @@ function refuseIfHeld(session: Session, machine: MachineSpec): void {
   const actor = taken_over_by ?? flown_by;
   const held = `${machine.name} is held by job ${holder.job}${actor ? `, which ${actor} is flying` : ''}`;
   const fix = `${actor ? 'If that is you, add its job_id to the call. Otherwise wait' : 'Wait'} for it or cancel it, or start a job, which queues behind it.`;
-  throw new CheckrideError('machine', `${held}, so nothing was done. ${fix}`);
+  throw machineFault(`${held}, so nothing was done. ${fix}`);
 }

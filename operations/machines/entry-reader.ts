@@ -1,8 +1,9 @@
 // Turns the parts of a machine's entry into specs: paths made absolute, and passwords made secrets.
 import { existsSync } from 'node:fs';
-import { CheckrideError } from '../../domain/errors.js';
-import type { DriverSpec, ShellSpec } from '../../domain/machine/machine.js';
-import { listedVmOf } from '../../domain/machine/providers.js';
+import { badInput, type CheckrideError } from '../../domain/errors.js';
+import type { ShellSpec } from '../../domain/machine/machine.js';
+import type { DriverSpec } from '../../domain/providers/specs.js';
+import { listedVmOf } from '../../domain/providers/index.js';
 import { servicePort, usesHttps } from '../../domain/settings/login.js';
 import { referencesIn, renderTemplate } from '../../domain/text/template.js';
 import { sha256 } from '../../host/primitives/files.js';
@@ -61,9 +62,7 @@ export class EntryReader {
 
   fault(message: string, ...path: string[]): CheckrideError {
     const place = this.workspace.locate?.(['machines', ...path]);
-    return new CheckrideError('input', place ? `${place.file}:${place.line}: ${message}` : message, [
-      { ...place, message },
-    ]);
+    return badInput(place ? `${place.file}:${place.line}: ${message}` : message, [{ ...place, message }]);
   }
 
   private winRmOf(name: string, entry: NonNullable<MachineEntry['winrm']>): ShellSpec {

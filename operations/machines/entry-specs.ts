@@ -1,6 +1,7 @@
 // From an entry of the settings to the machine that it means, which other entries may mean too.
-import type { DriverSpec, MachineSpec } from '../../domain/machine/machine.js';
-import { PROVIDER_NAMES, PROVIDERS } from '../../domain/machine/providers.js';
+import type { MachineSpec } from '../../domain/machine/machine.js';
+import type { DriverSpec } from '../../domain/providers/specs.js';
+import { PROVIDER_NAMES, PROVIDERS } from '../../domain/providers/index.js';
 import { suggestion } from '../../domain/text/spelling.js';
 import { sha256 } from '../../host/primitives/files.js';
 import { Trash } from '../../host/stores/listings.js';

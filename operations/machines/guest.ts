@@ -1,6 +1,6 @@
 // The `guest` toolset. Its reads need no lease, so they also work on a machine that a job holds.
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import {
   GUEST_FILE_BYTES,
   guestChanges,
@@ -90,13 +90,10 @@ function changeTool(task: keyof typeof guestChanges, effect: Effect, description
 function toBase64(content: string, encoding: 'text' | 'base64'): string {
   const base64 = encoding === 'text' ? Buffer.from(content).toString('base64') : content.replace(/\s/g, '');
   if (Buffer.byteLength(base64, 'base64') > GUEST_FILE_BYTES) {
-    throw new CheckrideError(
-      'input',
-      `"content" is past the limit of ${formatBytes(GUEST_FILE_BYTES)}. Upload it with vm_file.`,
-    );
+    throw badInput(`"content" is past the limit of ${formatBytes(GUEST_FILE_BYTES)}. Upload it with vm_file.`);
   }
   if (z.base64().safeParse(base64).success) return base64;
-  throw new CheckrideError('input', '"content" is not base64. Correct it, or leave "encoding" out for text.');
+  throw badInput('"content" is not base64. Correct it, or leave "encoding" out for text.');
 }
 
 function formatAnswer({ content, lines, total, ...rest }: GuestAnswer): string {

@@ -1,6 +1,6 @@
 // The VMs that hypervisors list, whether or not the settings name them.
 import type { HostEnvironment } from '../../domain/machine/machine.js';
-import { PROVIDER_NAMES, type ProviderName } from '../../domain/machine/providers.js';
+import { PROVIDER_NAMES, type ProviderName } from '../../domain/providers/index.js';
 import type { MachineEntry } from '../../machines/providers/entry.js';
 import { loadRuntimes, providerIn, providerNamed } from '../../machines/providers/index.js';
 import { isOwnName } from '../../machines/providers/own-names.js';

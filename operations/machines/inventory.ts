@@ -1,8 +1,8 @@
 // From what a user calls a machine to the machine: the settings' entries first, then what jobs have made, then
 // the hypervisors' own lists.
-import { CheckrideError, type Problem } from '../../domain/errors.js';
+import { badInput, type Problem } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { listedVmOf } from '../../domain/machine/providers.js';
+import { listedVmOf } from '../../domain/providers/index.js';
 import { AccessDenied } from '../../domain/settings/access.js';
 import { clip } from '../../domain/text/format.js';
 import { suggestion } from '../../domain/text/spelling.js';
@@ -120,7 +120,7 @@ export class Inventory {
 
   private async find(typed: string): Promise<MachineSpec> {
     const problems = this.refused.get(typed);
-    if (problems) throw new CheckrideError('input', `"${typed}" cannot be made.`, problems);
+    if (problems) throw badInput(`"${typed}" cannot be made.`, problems);
     const spec = await this.findIfKnown(typed);
     if (spec) return spec;
     const known = [
@@ -133,7 +133,7 @@ export class Inventory {
       this.specs.trashHint(typed) ||
       suggestion(typed, [...new Set(known)]) ||
       `Add it under "machines" in ${this.workspace.file ?? 'a checkride.yaml here'}.`;
-    throw new CheckrideError('input', `There is no machine "${clip(typed, 100)}". ${hint}`);
+    throw badInput(`There is no machine "${clip(typed, 100)}". ${hint}`);
   }
 
   private async findPresent(typed: string): Promise<MachineSpec | undefined> {

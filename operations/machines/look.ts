@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
-import { NO_VM } from '../../domain/machine/host-programs.js';
+import { badInput, CheckrideError } from '../../domain/errors.js';
+import { NO_VM } from '../../domain/providers/specs.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { listedVmOf } from '../../domain/machine/providers.js';
+import { listedVmOf } from '../../domain/providers/index.js';
 import type { LoginRef, ReadOutput } from '../../domain/machine/reads.js';
 import { printable } from '../../domain/text/format.js';
 import { pinFile } from '../../machines/shells/ssh/host-key.js';
@@ -142,7 +142,7 @@ export async function resolveLogin(session: Session, typed: string): Promise<Log
   const project = new ProjectSecrets(session, workspace);
   project.addLogins(inventory.literals);
   const [problem] = project.problemsIn(machine.shell);
-  if (problem) throw new CheckrideError('input', problem);
+  if (problem) throw badInput(problem);
   const secrets = project.readable.map(([name, value]) => ({ name, value, mask: !inventory.literals.has(name) }));
   return { machine, environment: session.environment, secrets };
 }

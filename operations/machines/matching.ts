@@ -1,5 +1,5 @@
 // How a typed name picks a machine.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { ListedVm } from '../../machines/providers/provider.js';
 
 const SHORTEST_UUID_PREFIX = 8;
@@ -21,8 +21,5 @@ export function matchVm<Vm extends ListedVm>(typed: string, vms: Vm[]): Vm[] {
 
 export function onlyOne<Item>(typed: string, found: Item[], describe: (item: Item) => string): Item | undefined {
   if (found.length <= 1) return found[0];
-  throw new CheckrideError(
-    'input',
-    `"${typed}" could be ${found.map(describe).join(' or ')}. Give the exact name or the UUID.`,
-  );
+  throw badInput(`"${typed}" could be ${found.map(describe).join(' or ')}. Give the exact name or the UUID.`);
 }

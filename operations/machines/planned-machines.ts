@@ -1,7 +1,7 @@
 // A job freezes its machines when it starts, also those that its own steps will make or recover. This works them out.
-import { CheckrideError, isKind, type Problem } from '../../domain/errors.js';
+import { badInput, isKind, type CheckrideError, type Problem } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { listedVmOf, managerOf, providersWith, titlesWith, type ProviderName } from '../../domain/machine/providers.js';
+import { listedVmOf, managerOf, providersWith, titlesWith, type ProviderName } from '../../domain/providers/index.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
 import type { ActionOf } from '../../domain/steps/index.js';
 import { clip } from '../../domain/text/format.js';
@@ -80,11 +80,11 @@ export class PlannedMachines {
     if (known && (known.ephemeral ?? (known.driver && managerOf(known)))) return;
     const source = action.clone === undefined ? undefined : await inventory.resolve(this.fill(action.clone), 'act');
     if (source && source.key === known?.key)
-      throw refusal(`"${typed}" cannot be a clone of itself. Give the clone another name.`);
+      throw badInput(`"${typed}" cannot be a clone of itself. Give the clone another name.`);
     const hypervisor = await this.chooseHypervisor(action, [known, source]);
     const isDeclared = known && !known.listed && inventory.entryNamed(known.name);
     const stray = ENTRY_KEYS.find((key) => isDeclared && action[key] !== undefined);
-    if (stray) throw refusal(`"${typed}" has an entry in checkride.yaml. Put "${stray}" there.`);
+    if (stray) throw badInput(`"${typed}" has an entry in checkride.yaml. Put "${stray}" there.`);
     const spec = isDeclared
       ? known
       : await this.describe(known?.name ?? typed, hypervisor, action, { folder, known, source });
@@ -105,16 +105,16 @@ export class PlannedMachines {
     const chosen = hypervisor ?? machines.map(hypervisorOf)[0] ?? (await this.defaultHypervisor());
     const other = machines.find((machine) => hypervisorOf(machine) !== chosen);
     if (other)
-      throw refusal(
+      throw badInput(
         `"${other.name}" is a ${hypervisorOf(other)} machine, and this one would be on ${chosen}. Change one of them.`,
       );
     const isolating = providersWith('isolation');
     if (network === 'isolated' && !isolating.includes(chosen))
-      throw refusal(
+      throw badInput(
         `Only ${titlesWith('isolation')} has "network: isolated". Remove it, or add "hypervisor: ${isolating[0]}".`,
       );
     if (guestcontrol && !providersWith('guestcontrol').includes(chosen))
-      throw refusal(`Only ${titlesWith('guestcontrol')} has "guestcontrol". Use "ssh" or "winrm".`);
+      throw badInput(`Only ${titlesWith('guestcontrol')} has "guestcontrol". Use "ssh" or "winrm".`);
     return chosen;
   }
 
@@ -164,7 +164,7 @@ export class PlannedMachines {
     const isGuarded = (other: MachineEntry): boolean =>
       other.agents !== 'full' && addressOf(other) === addressOf(entry);
     if (Object.values(this.workspace.settings.machines).some(isGuarded))
-      throw refusal(`${addressOf(entry)} is the address of a machine on which agents may not act. Choose another.`);
+      throw badInput(`${addressOf(entry)} is the address of a machine on which agents may not act. Choose another.`);
   }
 
   private async expectFromTrash(typed: string, id: string | undefined): Promise<void> {
@@ -180,7 +180,7 @@ export class PlannedMachines {
     const isDeclared = known && inventory.entryNamed(known.name);
     const spec = entry && !isDeclared && !known?.listed ? inventory.unseal(entry) : known;
     if (!spec)
-      throw refusal(
+      throw badInput(
         `The trash has no "${clip(typed, 100)}"${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`,
       );
     inventory.expect(byName(spec));
@@ -206,11 +206,7 @@ function byName(spec: MachineSpec): MachineSpec {
 
 function requirePlainName(name: string): void {
   if (PLAIN_NAME.test(name) && !UUID_LIKE.test(name) && !isOwnName(name)) return;
-  throw refusal(
+  throw badInput(
     `"${clip(name, 100)}" cannot name a new machine. Use up to 60 letters, digits, spaces, "_", "." and "-", and no UUID.`,
   );
-}
-
-function refusal(message: string): CheckrideError {
-  return new CheckrideError('input', message);
 }

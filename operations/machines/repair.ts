@@ -1,6 +1,6 @@
 // Two overrides of a safety rule. They are for people only, so no MCP server offers them.
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { Fence } from '../../host/stores/fence.js';
 import { forgetHostKey } from '../../machines/shells/ssh/host-key.js';
 import { JobWatcher } from '../jobs/watcher.js';
@@ -32,10 +32,7 @@ export const machineUnlock = defineOperation({
     const holder = holderOf(session, machine)?.job;
     if (holder === undefined) return { name: machine.name, freed_from: null };
     if ((await new JobWatcher(call, holder).status()).phase !== 'finished') {
-      throw new CheckrideError(
-        'input',
-        `Job ${holder} is still running on ${machine.name}. End it first: checkride cancel ${holder}`,
-      );
+      throw badInput(`Job ${holder} is still running on ${machine.name}. End it first: checkride cancel ${holder}`);
     }
     new Fence(session.home.machineFolder(machine.key)).waive(holder);
     await session.engine.connect(deadline);

@@ -1,6 +1,6 @@
 // The tools that see and drive a screen. Looking is a read; input is a job of one step, like any other change.
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault } from '../../domain/errors.js';
 import { commandText, flag, timeLimit } from '../../domain/schema/fields.js';
 import {
   afterFields,
@@ -54,7 +54,7 @@ export const vmScreenshot = defineOperation({
     const { session, deadline } = call;
     if (call.attachment) {
       const step = await send(call, 'vm_screenshot', vm_name, { kind: 'screenshot', ...view, read });
-      if (step.status !== 'SUCCESS') throw new CheckrideError('machine', step.outcome);
+      if (step.status !== 'SUCCESS') throw machineFault(step.outcome);
       return { picture: step.saved_to !== undefined, ...step };
     }
     const { frame, labels } = await readFrom(session, vm_name, (machine) =>

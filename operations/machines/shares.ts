@@ -1,8 +1,8 @@
 // A guest that can write to a host folder can do there what this user can.
 import { realpathSync, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
-import type { SharedFolder } from '../../domain/machine/machine.js';
+import { badInput } from '../../domain/errors.js';
+import type { SharedFolder } from '../../domain/machine/equipment.js';
 import { hostCodeIn } from '../../domain/settings/host-programs.js';
 import { holds, requireAllowed } from '../../host/primitives/allowed-paths.js';
 import { ifPresent } from '../../host/primitives/files.js';
@@ -15,11 +15,10 @@ import type { Workspace } from '../workspace.js';
 export function settleShare(share: SharedFolder, folder: string, session: Session, workspace: Workspace): SharedFolder {
   const written = resolvePath(share.path, folder);
   if (!statSync(written, { throwIfNoEntry: false })?.isDirectory())
-    throw new CheckrideError('input', `There is no folder ${written} to share. Make it, or correct the path.`);
+    throw badInput(`There is no folder ${written} to share. Make it, or correct the path.`);
   const path = realpathSync(written);
   if (!session.isOwner && !share.read_only && !isOpenToAgents(path, session, workspace)) {
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `An agent may let a guest write only to a folder below ${workspace.folder} that is not hidden, and holds neither ` +
         `the settings, nor host code that they name, nor the engine's home. Share another, or add "read_only": true.`,
     );
@@ -27,11 +26,7 @@ export function settleShare(share: SharedFolder, folder: string, session: Sessio
   const allowed = allowedPathsOf(session, workspace);
   requireAllowed(path, allowed && { ...allowed, evidence: false });
   const exposed = allowed && [allowed.home, ...allowed.withheld].find((each) => holds(path, each));
-  if (exposed)
-    throw new CheckrideError(
-      'input',
-      `${path} holds ${exposed}, so only a person may share it. Share a folder below it.`,
-    );
+  if (exposed) throw badInput(`${path} holds ${exposed}, so only a person may share it. Share a folder below it.`);
   return { ...share, path };
 }
 

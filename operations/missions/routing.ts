@@ -1,6 +1,6 @@
 // A mission is directed by its root's id. What is meant for one of its children is passed down to that child.
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { isAnswer, type Control } from '../../domain/job/messages.js';
 import type { JobStatus } from '../../domain/job/status.js';
 import type { ChildStatus } from '../../domain/mission/child-status.js';
@@ -17,15 +17,14 @@ export function childToControl(
 ): ChildStatus | undefined {
   const running = runningAmong(children);
   if (control === 'takeover' && running.length > 0)
-    throw new CheckrideError('input', `Job ${job_id} has lent its machines. Take over a child: ${listOf(running)}.`);
+    throw badInput(`Job ${job_id} has lent its machines. Take over a child: ${listOf(running)}.`);
   if (!isAnswer(control)) return undefined;
   const blocked = blockedAmong(children);
   if (question !== undefined) return blocked.find(({ question_id }) => question_id === question);
   // Ending a mission's pause must not also confirm what one of its children asks.
   if (isPaused) return undefined;
   if (blocked.length <= 1) return blocked[0];
-  throw new CheckrideError(
-    'input',
+  throw badInput(
     `Several children of job ${job_id} are blocked, so nothing was done. Answer each by its own id: ${listOf(blocked)}.`,
   );
 }

@@ -1,7 +1,7 @@
 // For a caller who flies the job itself, and needs no API key.
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { formatStatus, type JobStatus } from '../../domain/job/status.js';
 import { briefOf } from '../../domain/pilot/brief.js';
 import { goalText } from '../../domain/pilot/schemas.js';
@@ -92,10 +92,7 @@ export const jobFinish = defineOperation({
       };
     const running = watcher.summary.pilot.deeds.filter(({ status }) => status === 'running').map(({ path }) => path);
     if (running.length > 0 && achieved)
-      throw new CheckrideError(
-        'input',
-        `Step ${running.join(', ')} is still running. Follow it with job_logs, then finish.`,
-      );
+      throw badInput(`Step ${running.join(', ')} is still running. Follow it with job_logs, then finish.`);
     const { cursor } = watcher;
     await tell(call, watcher, { type: 'finish', claim: { achieved, text: masked(call, watcher, summary) } });
     const verdict = await awaitEvent(call, watcher, cursor, ({ type }) => type === 'pilot.sent_back');

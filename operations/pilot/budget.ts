@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import {
   formatSpend,
   readBudget,
@@ -23,14 +23,10 @@ export function budgetOnResume(
       site && isBlocked && log.step?.flying && !log.step.attached && spentParts(spend, log.budget).length > 0;
     return isSpent ? renewal(spend, log.budget, site.budget) : undefined;
   }
-  if (!site)
-    throw new CheckrideError('input', 'This job has no pilot, or has not started, so it has no budget to change.');
-  if (written.usd !== undefined && !site.prices) throw new CheckrideError('input', NO_PRICES);
+  if (!site) throw badInput('This job has no pilot, or has not started, so it has no budget to change.');
+  if (written.usd !== undefined && !site.prices) throw badInput(NO_PRICES);
   const budget = { ...log.budget, ...readBudget(written) };
   const spent = spentParts(spend, budget);
   if (spent.length === 0) return readBudget(written);
-  throw new CheckrideError(
-    'input',
-    `That budget is spent already: ${formatSpend(spend, budget, spent)}. Give a higher one.`,
-  );
+  throw badInput(`That budget is spent already: ${formatSpend(spend, budget, spent)}. Give a higher one.`);
 }

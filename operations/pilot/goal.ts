@@ -1,8 +1,8 @@
 // A bare goal is a plan of one `pilot:` or `mechanic:` step.
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
-import { PROVIDERS } from '../../domain/machine/providers.js';
+import { badInput, CheckrideError } from '../../domain/errors.js';
+import { PROVIDERS } from '../../domain/providers/index.js';
 import { asData, briefOf } from '../../domain/pilot/brief.js';
 import type { PilotSite } from '../../domain/pilot/records.js';
 import { oneOrMany, text } from '../../domain/schema/fields.js';
@@ -44,10 +44,7 @@ export async function prepareGoal(call: Call, request: GoalRequest): Promise<Pre
     (names.length === 1 && role !== 'mechanic' ? names[0] : undefined);
   if (vm_name === undefined && role !== 'mechanic') {
     const option = call.session.audience === 'person' ? '--machine' : 'vm_name';
-    throw new CheckrideError(
-      'input',
-      `A goal needs a machine. Give ${option}${names.length ? `: ${names.join(', ')}` : ''}.`,
-    );
+    throw badInput(`A goal needs a machine. Give ${option}${names.length ? `: ${names.join(', ')}` : ''}.`);
   }
   const machines =
     (request.vm_name ?? folder ?? call.session.pin) === undefined ? openToMechanic(call.session) : undefined;
@@ -80,12 +77,9 @@ async function recall(call: Call, job: string): Promise<{ machine?: string; reco
   const { status, phase, outcome, checks } = await watcher.status();
   const spec = readSpec(watcher.folder);
   if (phase !== 'finished' || !spec)
-    throw new CheckrideError(
-      'input',
-      `Job ${job} has not ended, so nothing can follow it yet. Steer it, or wait for it.`,
-    );
+    throw badInput(`Job ${job} has not ended, so nothing can follow it yet. Steer it, or wait for it.`);
   if (spec.project !== loadWorkspace(call.session).project)
-    throw new CheckrideError('input', `Job ${job} belongs to the project ${spec.project}. Follow it from there.`);
+    throw badInput(`Job ${job} belongs to the project ${spec.project}. Follow it from there.`);
   const log = watcher.summary.pilot;
   const verdict = [outcome, ...checks.map(({ name, passed }) => `${passed ? 'passed' : 'failed'}: ${name}`)];
   const brief = [

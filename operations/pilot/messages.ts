@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readEvents, type Cursor } from '../../blackbox/events.js';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { machineFault, type CheckrideError } from '../../domain/errors.js';
 import type { JobEvent } from '../../domain/job/event.js';
 import type { PilotMessage } from '../../domain/job/messages.js';
 import { formatTodo } from '../../domain/pilot/todo.js';
@@ -22,7 +22,7 @@ export async function tell(call: Call, watcher: JobWatcher, body: Body): Promise
 }
 
 export function refusalOf({ job }: JobWatcher, reason: string): CheckrideError {
-  return new CheckrideError('machine', `Job ${job} refused the call, so nothing was done. ${reason}`);
+  return machineFault(`Job ${job} refused the call, so nothing was done. ${reason}`);
 }
 
 /** The first event after `cursor` that is wanted, or nothing if the job or the call's time ends first. */

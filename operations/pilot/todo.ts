@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readSpec } from '../../blackbox/spec.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { todoFields } from '../../domain/pilot/schemas.js';
 import { editProblem, formatTodo } from '../../domain/pilot/todo.js';
 import { isGoal } from '../../domain/steps/traits.js';
@@ -27,7 +27,7 @@ export const jobTodo = defineOperation({
       const problem = hasPilot
         ? editProblem(watcher.summary.pilot.todo, edit)
         : `Job ${job_id} has no pilot step, so nobody would read its TODO list.${watcher.summary.children ? ' Edit that of one of its children.' : ''}`;
-      if (problem) throw new CheckrideError('input', problem);
+      if (problem) throw badInput(problem);
       pending = !(await tell(call, watcher, { type: 'todo', edit: masked(call, watcher, edit) }));
     }
     return { job_id, todo: watcher.summary.pilot.todo.items, pending };

@@ -1,6 +1,6 @@
 // Where podman runs: on the host, or inside a machine.
 import { execa } from 'execa';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault, machineFault } from '../../domain/errors.js';
 import { clipStart, oneLine, printable } from '../../domain/text/format.js';
 import { findProgram } from '../../host/primitives/programs.js';
 import { requirePodman } from '../../machines/providers/podman/program.js';
@@ -21,7 +21,7 @@ export class PodmanSite {
   ) {
     this.workspace = loadWorkspace(call.session);
     if (place.elevated && place.vm_name === undefined)
-      throw new CheckrideError('input', '"elevated" goes only with "vm_name". Nothing is run as root on the host.');
+      throw badInput('"elevated" goes only with "vm_name". Nothing is run as root on the host.');
   }
 
   /** Runs a program that changes nothing, and returns its masked output. `both` takes standard error too. */
@@ -57,7 +57,7 @@ export class PodmanSite {
   private async askHost([name, ...args]: [string, ...string[]], both: boolean): Promise<string> {
     const { session } = this.call;
     const program = name === 'podman' ? requirePodman(session.environment) : findProgram(name, session.environment);
-    if (!program) throw new CheckrideError('host', `${name} was not found on the host.`);
+    if (!program) throw hostFault(`${name} was not found on the host.`);
     const result = await execa(program, args, {
       ...{ env: session.variables, extendEnv: false, stdin: 'ignore', all: true, reject: false },
       ...{ timeout: HOST_MS, maxBuffer: LONGEST_ANSWER },
@@ -67,6 +67,6 @@ export class PodmanSite {
     const cause = result.isMaxBuffer
       ? 'its answer is past the limit of 16 MiB. Ask for less.'
       : clipStart(oneLine(printable(masker.text(result.stderr || (result.shortMessage ?? '')))), 500);
-    throw new CheckrideError('machine', `${name} ${args[0]} failed on the host: ${cause}`);
+    throw machineFault(`${name} ${args[0]} failed on the host: ${cause}`);
   }
 }

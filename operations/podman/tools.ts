@@ -1,7 +1,7 @@
 // The `podman` toolset. Each tool asks the host's podman, or with `vm_name` the one inside that machine.
 import { z } from 'zod';
 import { milliseconds } from '../../domain/text/duration.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, machineFault } from '../../domain/errors.js';
 import { commandText, environment, flag, integer, text, timeLimit } from '../../domain/schema/fields.js';
 import { containerName } from '../../domain/settings/host-programs.js';
 import { writePosixScript } from '../../domain/scripts/posix.js';
@@ -161,7 +161,7 @@ const podmanExec = defineOperation({
     if (machine) return callDirect(call, { tool, vm_name: machine, timeout, action: { kind: 'run', ...run } });
     // A container may have the host's folders or its privileges, so the settings must name it as they do a host command.
     const fix = `A person can add it under "machines" in checkride.yaml, as "${Name}: { podman: ${Name} }".`;
-    throw new CheckrideError('input', `The host's container "${Name}" is not a machine, so nothing was run. ${fix}`);
+    throw badInput(`The host's container "${Name}" is not a machine, so nothing was run. ${fix}`);
   },
 });
 
@@ -169,10 +169,10 @@ export const PODMAN_TOOLS: Operation[] = [podmanPs, podmanExec, podmanLogs, podm
 
 async function inspect(site: PodmanSite, container: string): Promise<Inspected> {
   const [found] = parse<Inspected>(await site.ask(['podman', 'container', 'inspect', container]));
-  if (!found) throw new CheckrideError('input', `There is no container "${container}". podman_ps lists them.`);
+  if (!found) throw badInput(`There is no container "${container}". podman_ps lists them.`);
   if (!site.isClosed(found.Id, [found.Name])) return found;
   const fix = 'Only a person can change that, under "agents" in checkride.yaml.';
-  throw new CheckrideError('input', `"${container}" is closed to agents. ${fix}`);
+  throw badInput(`"${container}" is closed to agents. ${fix}`);
 }
 
 function factsOf({ Name, State, RestartCount, Config }: Inspected) {
@@ -229,6 +229,6 @@ function parse<Item>(output: string): Item[] {
   try {
     return (JSON.parse(output) as Item[] | null) ?? [];
   } catch {
-    throw new CheckrideError('machine', `podman did not answer in JSON: ${clip(printable(output), 200)}`);
+    throw machineFault(`podman did not answer in JSON: ${clip(printable(output), 200)}`);
   }
 }

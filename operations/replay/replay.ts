@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { z } from 'zod';
 import { historyOf } from '../../blackbox/history.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput, hostFault } from '../../domain/errors.js';
 import { countChecks } from '../../domain/plan/plan.js';
 import { readDraft } from '../../domain/plan/read-draft.js';
 import { Attachments, compilingOf } from '../../domain/replay/compile-step.js';
@@ -50,10 +50,7 @@ export const jobReplay = defineOperation({
     const patience = patienceOf(call);
     const storedFrames = new StoredFrameReader((picture) => {
       if (!patience?.aborted) return reader.read(picture, session.environment);
-      throw new CheckrideError(
-        'host',
-        `The job has more screens than one call can read. Run: checkride replay ${job_id}`,
-      );
+      throw hostFault(`The job has more screens than one call can read. Run: checkride replay ${job_id}`);
     });
     const { masker } = new ProjectSecrets(session);
     const toolsFor = compilingOf(plan, history, { storedFrames, masker, attachments });
@@ -89,7 +86,7 @@ export const jobReplay = defineOperation({
 
 function requireCompilable({ status }: Box, history: Moment[]): void {
   const refuse = (why: string): never => {
-    throw new CheckrideError('input', `Job ${status.job_id} ${why}`);
+    throw badInput(`Job ${status.job_id} ${why}`);
   };
   if (status.status !== 'SUCCESS') refuse(`is ${status.status}, and only a job that succeeded can become a plan.`);
   const children = history.flatMap(({ event }) => (event.type === 'child.started' ? event.child : []));
@@ -112,10 +109,9 @@ function destinationOf(session: Session, out: string): string {
   const path = confine(wanted, workspace.folder);
   const allowed = allowedPathsOf(session, workspace);
   if (!/\.ya?ml$/i.test(path) || /^checkride\.ya?ml$/i.test(basename(path)))
-    throw new CheckrideError('input', `${out} is no name for a plan. Give "out" one such as nightly.yaml.`);
+    throw badInput(`${out} is no name for a plan. Give "out" one such as nightly.yaml.`);
   requireAllowed(path, allowed && { ...allowed, evidence: false });
   const taken = [path, filesFolderOf(path)].find(existsSync);
-  if (taken !== undefined)
-    throw new CheckrideError('input', `${taken} exists, and is left as it is. Give "out" a new name.`);
+  if (taken !== undefined) throw badInput(`${taken} exists, and is left as it is. Give "out" a new name.`);
   return path;
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { historyOf } from '../../blackbox/history.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { formatStatus } from '../../domain/job/status.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
-import { hasRole } from '../../domain/machine/providers.js';
+import { hasRole } from '../../domain/providers/index.js';
 import type { Step } from '../../domain/plan/plan.js';
 import { stepLabel, stepPath } from '../../domain/plan/step-path.js';
 import { checkpointFor, snapshotsTakenIn, type Checkpoint } from '../../domain/rewind/checkpoints.js';
@@ -47,10 +47,7 @@ export const jobRewind = defineOperation({
     const checkpoint = checkpointFor(history, to);
     const { events, saved, turn, steps } = checkpoint;
     if (steer !== undefined && !steps.some(({ action }) => isGoal(action)))
-      throw new CheckrideError(
-        'input',
-        'No pilot flies after that checkpoint, so there is nobody to steer. Leave the steering out.',
-      );
+      throw badInput('No pilot flies after that checkpoint, so there is nobody to steer. Leave the steering out.');
 
     const plan = { ...spec.plan, prove: undefined, steps: [...restoresOf(checkpoint, session.actor), ...steps] };
     const prepared = await prepareFrozen(session, spec, plan, Object.keys(saved));
@@ -110,7 +107,7 @@ function requireRewindable({ home }: Session, { spec, status }: Box, project: st
     [spec.project !== project, `belongs to the project ${spec.project}. Rewind it from there.`],
   ];
   const [, problem] = problems.find(([holds]) => holds) ?? [];
-  if (problem !== undefined) throw new CheckrideError('input', `Job ${spec.id} ${problem}`);
+  if (problem !== undefined) throw badInput(`Job ${spec.id} ${problem}`);
 }
 
 /** The machine may have done other work since, so its job's right to its own snapshots has lapsed. */
@@ -126,5 +123,5 @@ function requireRestorable({ audience }: Session, then?: MachineSpec, now?: Mach
     ],
   ];
   const [, problem] = problems.find(([holds]) => holds) ?? [];
-  if (problem !== undefined) throw new CheckrideError('input', `${then?.name} ${problem}`);
+  if (problem !== undefined) throw badInput(`${then?.name} ${problem}`);
 }

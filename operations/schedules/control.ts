@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { Run, Schedule } from '../../domain/schedule/schedule.js';
 import { printable } from '../../domain/text/format.js';
 import { holding } from '../../host/primitives/claims.js';
@@ -85,6 +85,6 @@ async function trigger(
   };
   const run = await pollUntil(begun, { forMs: Math.min(BEGIN_MS, deadline - Date.now()), signal, longestPauseMs: 200 });
   if (!run) return { outcome: 'Triggered. The run starts when the worker is ready.' };
-  if (run.status === 'MISSED') throw new CheckrideError('input', run.outcome);
+  if (run.status === 'MISSED') throw badInput(run.outcome);
   return { outcome: run.job_id === undefined ? run.outcome : `Started job ${run.job_id}.`, job_id: run.job_id };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { CheckrideError, isKind } from '../../domain/errors.js';
+import { badInput, isKind } from '../../domain/errors.js';
 import type { Schedule } from '../../domain/schedule/schedule.js';
 import { suggestion } from '../../domain/text/spelling.js';
 import type { Home } from '../../host/stores/home.js';
@@ -57,7 +57,7 @@ export function findSchedule(session: Session, name: string): Schedule {
         name,
         schedules.map((schedule) => schedule.name),
       ) || 'It has none.';
-  throw new CheckrideError('input', `This project has no schedule "${name}". ${hint}`);
+  throw badInput(`This project has no schedule "${name}". ${hint}`);
 }
 
 /** A schedule on a machine that agents may not act on is a person's to change, stop or start. */
@@ -68,8 +68,7 @@ export async function requireRightsOver(session: Session, { name, machines }: Sc
     if (session.pin) await inventory.resolve(machine, 'act');
     const { agents = 'full' } = (await inventory.findIfKnown(machine)) ?? {};
     if (agents === 'full') continue;
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `The schedule ${name} runs on ${machine}, which is set to "agents: ${agents}", so only a person may direct it.`,
     );
   }

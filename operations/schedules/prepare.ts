@@ -1,6 +1,6 @@
 // Reads a schedule's plan and settings: once when it is set, to refuse what cannot run unattended, and again for each run.
 import { refusal, type Problem } from '../../domain/errors.js';
-import { HOST_VARIABLES } from '../../domain/machine/machine.js';
+import { HOST_VARIABLES } from '../../domain/providers/specs.js';
 import type { Webhook } from '../../domain/job/notification.js';
 import { API_KEY } from '../../domain/pilot/records.js';
 import { questionsIn } from '../../domain/schedule/questions.js';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { parseDuration } from '../../domain/text/duration.js';
-import { CheckrideError, isKind } from '../../domain/errors.js';
+import { badInput, isKind } from '../../domain/errors.js';
 import { duration, exactlyOne, flag, identifier, text } from '../../domain/schema/fields.js';
 import { DEFAULT_CATCH_UP, OVERLAPS, type Schedule } from '../../domain/schedule/schedule.js';
 import { canonicalZone, clockChangeNotes, cronField, timezoneField } from '../../domain/schedule/timing.js';
@@ -72,7 +72,7 @@ export const scheduleSet = defineOperation({
       const former = others.find((other) => other.name === name);
       if (former) await requireRightsOver(session, former);
       else if (others.length >= MOST_SCHEDULES)
-        throw new CheckrideError('input', `A project has at most ${MOST_SCHEDULES} schedules. Remove one first.`);
+        throw badInput(`A project has at most ${MOST_SCHEDULES} schedules. Remove one first.`);
       const schedule: Schedule = {
         ...{ v: 1, id: former?.id ?? `schedule-${randomBytes(8).toString('hex')}`, name, project, timing, plan },
         machines: Object.keys(prepared?.site.machines ?? {}),
@@ -108,8 +108,5 @@ async function putToTemporal(client: ScheduleClient, schedule: Schedule): Promis
   await client.set(schedule);
   const state = await client.describe(schedule.id);
   if (state && state.next.length > 0) return state;
-  throw new CheckrideError(
-    'input',
-    `"${schedule.timing.cron}" names a time that never comes. Check its day and month.`,
-  );
+  throw badInput(`"${schedule.timing.cron}" names a time that never comes. Check its day and month.`);
 }

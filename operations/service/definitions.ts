@@ -1,5 +1,5 @@
 // What each platform's service manager is given. A path stays text in all three, whatever it holds.
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 
 export interface ServiceFacts {
   name: string;
@@ -46,7 +46,7 @@ ${command.map((word) => `    <string>${xml(word)}</string>`).join('\n')}
 /** After the Task Scheduler schema. Its defaults would stop the task on battery and after three days, and run it at low priority. */
 export function scheduledTask({ command, user }: ServiceFacts): string {
   if (command.some((word) => /%.*%/.test(word)))
-    throw new CheckrideError('input', 'Task Scheduler reads "%…%" in a path as a variable. Use a folder without that.');
+    throw badInput('Task Scheduler reads "%…%" in a path as a variable. Use a folder without that.');
   const quote = (word: string): string => `"${word.replace(/\\+$/, '$&$&')}"`;
   const [program = '', ...words] = command.map(quote);
   return `<?xml version="1.0" encoding="UTF-16"?>
@@ -77,8 +77,5 @@ function xml(text: string): string {
 
 function plain(text: string): string {
   if (!/\p{Cc}/u.test(text)) return text;
-  throw new CheckrideError(
-    'input',
-    `A service cannot name ${JSON.stringify(text)}, which holds a control character. Rename it.`,
-  );
+  throw badInput(`A service cannot name ${JSON.stringify(text)}, which holds a control character. Rename it.`);
 }

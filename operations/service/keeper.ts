@@ -1,5 +1,5 @@
 // What the service runs. A service manager gives it next to no environment, so the installer's is kept in the home.
-import { HOST_VARIABLES } from '../../domain/machine/machine.js';
+import { HOST_VARIABLES } from '../../domain/providers/specs.js';
 import type { Home } from '../../host/stores/home.js';
 import { SecretStore } from '../../host/stores/secret-store.js';
 import { sleep } from '../../host/primitives/waiting.js';

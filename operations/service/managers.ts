@@ -1,7 +1,7 @@
 // The three service managers, each as a file and the commands that go with it.
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import { launchdAgent, scheduledTask, systemdUnit, type ServiceFacts } from './definitions.js';
 import type { Session } from '../session.js';
 
@@ -66,10 +66,7 @@ export function managerOf({ home, variables }: Session, name: string): Manager {
     };
   }
   if (platform !== 'win32')
-    throw new CheckrideError(
-      'host',
-      `Checkride knows no service manager on ${platform}. Have yours run: checkride service run`,
-    );
+    throw hostFault(`Checkride knows no service manager on ${platform}. Have yours run: checkride service run`);
   const file = home.path('service', `${name}.xml`);
   return {
     ...{ kind: 'task_scheduler', file, definition: scheduledTask },

@@ -1,6 +1,6 @@
 // One home's entry in the host's service manager.
 import { existsSync, rmSync } from 'node:fs';
-import { CheckrideError } from '../../domain/errors.js';
+import { hostFault } from '../../domain/errors.js';
 import { clip, oneLine } from '../../domain/text/format.js';
 import { readIfPresent, replaceFile, sha256 } from '../../host/primitives/files.js';
 import { findProgram } from '../../host/primitives/programs.js';
@@ -109,8 +109,7 @@ export class Service {
     const cause = result
       ? clip(oneLine(result.stderr || result.stdout || 'it gave no reason'), 300)
       : 'it is not on the PATH';
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `"${[name, ...args].join(' ')}" failed: ${cause}. Run this from your own login session, or have another service manager run: checkride service run`,
     );
   }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { readEvents } from '../../blackbox/events.js';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import type { StepOutcome } from '../../domain/job/outcome.js';
 import { text } from '../../domain/schema/fields.js';
 import { questionAbout, unconfirmedCodeIn } from '../../domain/steps/host-programs/unconfirmed-code.js';
@@ -23,8 +23,7 @@ export const vagrantfileConfirm = defineOperation({
   handle: ({ path: typed }, { session }) => {
     const target = resolvePath(typed, session.cwd);
     const path = [join(target, 'Vagrantfile'), target].find((file) => existsSync(file) && statSync(file).isFile());
-    if (path === undefined)
-      throw new CheckrideError('input', `There is no Vagrantfile at ${typed}. Name the file, or its folder.`);
+    if (path === undefined) throw badInput(`There is no Vagrantfile at ${typed}. Name the file, or its folder.`);
     const vagrantfiles = new Vagrantfiles(session.home);
     const waiting = vagrantfiles.unconfirmed(path, true);
     if (waiting) vagrantfiles.confirm(waiting, session.actor);
@@ -50,6 +49,6 @@ export function confirmOnResume(session: Session, watcher: JobWatcher, blocked_b
   if (vagrantfiles.isConfirmed(asked.sha256) || ifPresent(() => sha256(readFileSync(asked.path))) !== asked.sha256)
     return;
   if (session.audience !== 'person')
-    throw new CheckrideError('input', `An agent cannot confirm this, so the job still waits. ${questionAbout(asked)}`);
+    throw badInput(`An agent cannot confirm this, so the job still waits. ${questionAbout(asked)}`);
   vagrantfiles.confirm(asked, session.actor);
 }

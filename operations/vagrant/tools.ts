@@ -1,8 +1,8 @@
 // The `vagrant` toolset.
 import { z } from 'zod';
-import { CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { formatStatus, type JobStatus } from '../../domain/job/status.js';
-import type { VagrantSpec } from '../../domain/machine/host-programs.js';
+import type { VagrantSpec } from '../../domain/providers/specs.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
 import { commandText, flag, oneOrMany, timeLimit } from '../../domain/schema/fields.js';
 import { commandOptions } from '../../domain/steps/commands/schemas.js';
@@ -129,7 +129,7 @@ const vagrantWinRm = defineOperation({
   handle: async ({ vm_name, timeout, ...run }, call) => {
     const machine = await resolveMachine(call.session, vm_name, 'act');
     if ((vagrantOf(machine).communicator ?? notesOn(call.session, machine).login?.kind) === 'ssh')
-      throw new CheckrideError('input', `Vagrant reaches "${machine.name}" over SSH, not WinRM. Use vm_run.`);
+      throw badInput(`Vagrant reaches "${machine.name}" over SSH, not WinRM. Use vm_run.`);
     return callDirect(call, { tool: 'vagrant_winrm', vm_name, timeout, action: { kind: 'run', ...run } });
   },
 });
@@ -185,7 +185,7 @@ async function statusOf({ session, deadline }: Call, machine: MachineSpec, inven
 function vagrantOf({ name, vagrant }: MachineSpec): VagrantSpec {
   if (vagrant) return vagrant;
   const fix = 'Give its entry in checkride.yaml "vagrant: { dir, name }".';
-  throw new CheckrideError('input', `"${name}" is not a Vagrant machine. ${fix}`);
+  throw badInput(`"${name}" is not a Vagrant machine. ${fix}`);
 }
 
 function notesOn({ home }: Session, machine: MachineSpec): Notes {

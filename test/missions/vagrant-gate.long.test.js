@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { linesOf, toolsOf } from '../host-tools/support.js';
+import { linesOf, toolsOf } from '../host-programs/support.js';
 import { call, finish, inOrder, run } from '../model/server.js';
 import { useCrew } from './crew.js';
 
@@ -12,7 +12,7 @@ const at = (...parts) => join(crew.project.folder, ...parts);
 const runsIn = (folder) => [...new Set(linesOf(at(folder, 'runs')))];
 
 const vagrantfile = (version) => `File.write(File.join(__dir__, "runs"), "${version}\\n", mode: "a")
-require ${JSON.stringify(join(import.meta.dirname, '../host-tools/loopback-provider.rb'))}
+require ${JSON.stringify(join(import.meta.dirname, '../host-programs/loopback-provider.rb'))}
 Vagrant.configure("2") do |config|
   config.vm.provider :loopback
   config.vm.guest = :linux

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { runInNewContext } from 'node:vm';
 import { matchesAnything } from '../../../domain/steps/checks/cannot-fail.js';
 import type { Check } from '../../../domain/steps/checks/schemas.js';
-import { CheckrideError, codeOf, messageOf } from '../../../domain/errors.js';
+import { badInput, codeOf, messageOf, type CheckrideError } from '../../../domain/errors.js';
 import { renderTemplate } from '../../../domain/text/template.js';
 import { clip, formatBytes } from '../../../domain/text/format.js';
 import { hasWords } from '../../../domain/steps/checks/whole-words.js';
@@ -29,8 +29,7 @@ const LONGEST_COLOURED = 1000;
 export async function judge(check: Check, channels: Observed[], context: StepContext): Promise<Judgement> {
   const find = async (template: string): Promise<Judgement['offence']> => {
     const text = context.render(template);
-    if (text === '')
-      throw new CheckrideError('input', `${template} is empty, and every output contains the empty text.`);
+    if (text === '') throw badInput(`${template} is empty, and every output contains the empty text.`);
     for (const [channel, pieces] of channels.entries()) {
       const at = await placeIn(pieces(), text);
       if (at !== undefined) return { channel, at };
@@ -49,15 +48,13 @@ function meetsWhole(check: Check, channels: Observed[], context: StepContext): b
   if (check.equals !== undefined && wholeOf(channels[0]) !== tidy(context.render(check.equals))) return false;
   for (const template of check.words ?? []) {
     const words = context.render(template).trim();
-    if (words === '') throw new CheckrideError('input', `${template} is empty, so there is no word to look for.`);
+    if (words === '') throw badInput(`${template} is empty, so there is no word to look for.`);
     if (!channels.some((channel) => hasWords(wholeOf(channel), words))) return false;
   }
   if (check.matches === undefined) return true;
   const pattern = renderTemplate(check.matches, (reference) => escapePattern(context.valueOf(reference)));
-  if (pattern.trim() === '')
-    throw new CheckrideError('input', `${check.matches} is empty, and every output matches the empty pattern.`);
-  if (matchesAnything(pattern))
-    throw new CheckrideError('input', `With its values filled in, ${check.matches} matches every output.`);
+  if (pattern.trim() === '') throw badInput(`${check.matches} is empty, and every output matches the empty pattern.`);
+  if (matchesAnything(pattern)) throw badInput(`With its values filled in, ${check.matches} matches every output.`);
   return channels.map(wholeOf).some((text, index) => (index === 0 || text !== '') && matches(pattern, text));
 }
 
@@ -106,8 +103,7 @@ function wholeOf(channel: Observed | undefined): string {
 }
 
 export function tooLong(): CheckrideError {
-  return new CheckrideError(
-    'input',
+  return badInput(
     `The output is past the ${formatBytes(COMPARED_BYTES)} that can be compared. Filter it in the command.`,
   );
 }
@@ -126,8 +122,7 @@ function matches(pattern: string, text: string): boolean {
     return runInNewContext('new RegExp(pattern, "m").test(text)', { pattern, text }, { timeout: MATCH_MS }) === true;
   } catch (error) {
     const isSlow = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       isSlow ? `The pattern took longer than ${MATCH_MS} ms on this output. Simplify it.` : messageOf(error),
     );
   }

@@ -1,5 +1,5 @@
 import { readRange, readTail } from '../../../blackbox/output.js';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { CheckrideError, machineFault, messageOf } from '../../../domain/errors.js';
 import type { Excerpt, StepOutcome } from '../../../domain/job/outcome.js';
 import type { Check, CheckKind, CheckOf, CheckResult } from '../../../domain/steps/checks/schemas.js';
 import { checkKindOf } from '../../../domain/steps/checks/traits.js';
@@ -125,8 +125,7 @@ async function get(url: string, context: StepContext): Promise<{ status: number;
     }
     return { status: response.status, body: Buffer.concat(chunks) };
   } catch (error) {
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `GET ${url} failed: ${messageOf((error instanceof Error && error.cause) || error) || 'no answer'}.`,
     );
   }

@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import { markSerial } from '../../../machines/screen/serial.js';
 import type { Command } from '../../../machines/shell.js';
@@ -36,7 +36,7 @@ export async function runThroughReboot(
 
 export const host: Performer<'host'> = async (action, context) => {
   const allowed = context.job.spec.site.host_commands[action.name];
-  if (!allowed) throw new CheckrideError('input', `"${action.name}" is not under "host_commands" in checkride.yaml.`);
+  if (!allowed) throw badInput(`"${action.name}" is not under "host_commands" in checkride.yaml.`);
   const program = { words: allowed.command, cwd: allowed.cwd, env: renderEnvironment(context, allowed.env) };
   return commandOutcome(context, await runProgram(context, program), action);
 };

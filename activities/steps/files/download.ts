@@ -1,7 +1,7 @@
 import { createWriteStream, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import { formatBytes, plural } from '../../../domain/text/format.js';
 import { makePrivateFolder, sha256OfFile, syncFolder } from '../../../host/primitives/files.js';
 import type { Files, TransferOptions } from '../../../machines/shell.js';
@@ -27,10 +27,7 @@ export const download: Performer<'download'> = async (action, context) => {
       found.length === 0
         ? 'Check the path, or add "optional: true".'
         : `The limit is ${MOST_FILES}: pack them into an archive first.`;
-    throw new CheckrideError(
-      'machine',
-      `${pattern} matches ${plural(found.length, 'file')} on ${context.machine.name}. ${fix}`,
-    );
+    throw machineFault(`${pattern} matches ${plural(found.length, 'file')} on ${context.machine.name}. ${fix}`);
   }
   const folder = makePrivateFolder(join(context.job.recorder.folder, 'files', context.op));
   const names = new Set<string>();
@@ -62,8 +59,7 @@ async function fetchFile(
     if (here === there) return here;
     rmSync(path);
   }
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `${from} changed while it was being read, twice. Copy it in the guest first, and download the copy.`,
   );
 }

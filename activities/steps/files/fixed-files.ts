@@ -1,7 +1,7 @@
 // Holds a step to the files that its job fixed. A file may hold what it did at the start, or what a step of the job made of it.
 import { existsSync, readFileSync } from 'node:fs';
 import { findInFamily } from '../../../blackbox/family.js';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import { keyOfFile, type FixedFile } from '../../../domain/plan/fixed-files.js';
 import { imagesIn } from '../../../domain/steps/screen/schemas.js';
@@ -45,8 +45,7 @@ export class PlanFile {
     if (isRecorded(this.context.job, idOf(fixed, isRebuilt ? `made/${hash}` : `first/${hash}`))) return;
     const since = isRebuilt ? 'a step of this job made it' : 'the job started';
     const was = !isRebuilt && first !== undefined ? `, and was ${first.slice(0, 12)}` : '';
-    throw new CheckrideError(
-      'input',
+    throw badInput(
       `${path} has changed since ${since}, so it was not used (its SHA-256 is ${hash.slice(0, 12)}${was}). To use it as it is now, start the job again or rewind it.`,
     );
   }

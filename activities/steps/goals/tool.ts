@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { CheckrideError, codeOf, messageOf } from '../../../domain/errors.js';
+import { badInput, CheckrideError, codeOf, messageOf } from '../../../domain/errors.js';
 import { LONGEST_DURATION_MS } from '../../../domain/text/duration.js';
 import { clip, oneLine } from '../../../domain/text/format.js';
 import { suggestion } from '../../../domain/text/spelling.js';
@@ -17,7 +17,7 @@ export const tool: Performer<'tool'> = async ({ server, call, input = '{}' }, co
   const known = offered.find(({ name }) => name === call);
   if (!known) {
     const names = offered.map(({ name }) => name);
-    throw new CheckrideError('input', `The server "${server}" has no tool "${call}". ${suggestion(call, names)}`);
+    throw badInput(`The server "${server}" has no tool "${call}". ${suggestion(call, names)}`);
   }
   const unknown = (why: string): Error =>
     new CheckrideError('unknown', `Whether ${call} took effect is unknown: ${why}.`);

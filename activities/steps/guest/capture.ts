@@ -1,7 +1,7 @@
 // Captures packets or sound into the black box. The hypervisor does the writing, so a capture outlives the worker.
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import { DEBUG_LIMITS } from '../../../domain/machine/debug.js';
 import { captureTime, type CaptureAction } from '../../../domain/steps/guest/schemas.js';
@@ -62,7 +62,7 @@ async function begin(tap: Tap, context: StepContext): Promise<string> {
   await tap.start(name);
   if (existsSync(draft)) return draft;
   await tap.stop();
-  throw new CheckrideError('machine', `The hypervisor of ${machine.name} did not begin the capture. Look in its log.`);
+  throw machineFault(`The hypervisor of ${machine.name} did not begin the capture. Look in its log.`);
 }
 
 /** Turns the tap off when the work ends, or sooner if the file grows too large. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readTail } from '../../../blackbox/output.js';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import type { GuestAction } from '../../../domain/steps/guest/schemas.js';
 import { clip, clipStart, formatBytes, oneLine, printable } from '../../../domain/text/format.js';
@@ -56,8 +56,7 @@ async function writeFile(
   const [entry] = await reach(context, () =>
     rowsOf(context.machine, { task: 'file_stat', path: target, elevated }, asking(context)),
   );
-  if (entry?.type === 'folder' || /[\\/]$/.test(target))
-    throw new CheckrideError('machine', `${target} is a folder. Name a file.`);
+  if (entry?.type === 'folder' || /[\\/]$/.test(target)) throw machineFault(`${target} is a folder. Name a file.`);
   const path = await reach(context, () => {
     context.gate();
     return context.machine.shell.files.upload(file, target, { signal: context.signal, elevated });
@@ -75,7 +74,7 @@ async function findWindow(context: StepContext, template: string): Promise<{ id:
   if (matches[0] && matches.length === 1) return matches[0];
   const shown = (matches.length > 0 ? matches : windows).slice(0, CANDIDATES_SHOWN);
   const list = shown.map(({ id, title }) => `${id} "${clip(printable(title), 60)}"`).join(', ') || 'none';
-  throw new CheckrideError('machine', `${matches.length} windows match "${wanted}". Give the id of one: ${list}.`);
+  throw machineFault(`${matches.length} windows match "${wanted}". Give the id of one: ${list}.`);
 }
 
 function asking({ signal, job }: StepContext): Parameters<typeof rowsOf>[2] {

@@ -1,6 +1,6 @@
 // What Packer and OpenTofu share: the entry of the settings, and its variables.
-import { CheckrideError } from '../../../domain/errors.js';
-import type { HostCode } from '../../../domain/machine/host-programs.js';
+import { badInput } from '../../../domain/errors.js';
+import type { HostCode } from '../../../domain/providers/specs.js';
 import { namesIn } from '../../../domain/text/template.js';
 import { renderEnvironment } from '../../commands/command-outcome.js';
 import type { StepContext } from '../../step-context.js';
@@ -8,7 +8,7 @@ import type { StepContext } from '../../step-context.js';
 export function entryOf<Entry>(entries: Record<string, Entry> | undefined, name: string, section: string): Entry {
   const entry = entries && Object.hasOwn(entries, name) ? entries[name] : undefined;
   if (entry) return entry;
-  throw new CheckrideError('input', `This job was not started with "${name}" under "${section}" in checkride.yaml.`);
+  throw badInput(`This job was not started with "${name}" under "${section}" in checkride.yaml.`);
 }
 
 /** A value with a secret goes into the environment under `prefix`, because anyone on the host can read arguments. */
@@ -19,7 +19,7 @@ export function variablesOf(
   prefix: string,
 ): { args: string[]; env: Record<string, string> } {
   const stray = Object.keys(inputs).find((name) => !code.inputs.includes(name));
-  if (stray) throw new CheckrideError('input', `The settings do not list "${stray}" under "inputs".`);
+  if (stray) throw badInput(`The settings do not list "${stray}" under "inputs".`);
   const args = code.var_files.map((file) => `-var-file=${file}`);
   const env: Record<string, string> = { CHECKPOINT_DISABLE: '1', ...renderEnvironment(context, code.env) };
   for (const [name, template] of Object.entries({ ...code.vars, ...inputs })) {

@@ -1,6 +1,6 @@
 // VirtualBox cannot start a VM while KVM holds the processor. This step takes KVM's modules out, and puts them back.
 import { rmSync } from 'node:fs';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput, hostFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import { readJson, replaceFile } from '../../../host/primitives/files.js';
 import { commandOutcome } from '../../commands/command-outcome.js';
@@ -12,7 +12,7 @@ const MODULES = ['kvm_intel', 'kvm_amd', 'kvm'];
 
 export const kvm: Performer<'kvm'> = async ({ command }, context) => {
   if (!context.job.spec.site.host_tools?.kvm)
-    throw new CheckrideError('input', 'The settings of this job do not have "kvm: { allow_unload: true }".');
+    throw badInput('The settings of this job do not have "kvm: { allow_unload: true }".');
   const record = context.job.home.path('kvm-unloaded.json');
   return command === 'unload' ? unload(context, record) : reload(context, record);
 };
@@ -23,7 +23,7 @@ async function unload(context: StepContext, record: string): Promise<StepOutcome
     const users = await loadedModules(context);
     if (users.size === 0) return ok('KVM is not loaded.', { modules: [] });
     const busy = [...users].find(([name, count]) => name !== 'kvm' && count > 0);
-    if (busy) throw new CheckrideError('host', `${busy[0]} is in use, so it was left alone. Stop KVM's VMs first.`);
+    if (busy) throw hostFault(`${busy[0]} is in use, so it was left alone. Stop KVM's VMs first.`);
     ({ modules } = await context.intend('unload', { modules: [...users.keys()] }));
   }
   replaceFile(record, JSON.stringify(modules));
@@ -31,7 +31,7 @@ async function unload(context: StepContext, record: string): Promise<StepOutcome
   if (outcome.status !== 'ok') return outcome;
   // modprobe exits 0 for some modules that it leaves in place.
   const left = [...(await loadedModules(context)).keys()];
-  if (left.length > 0) throw new CheckrideError('host', `${left.join(' and ')} stayed loaded. Look at lsmod.`);
+  if (left.length > 0) throw hostFault(`${left.join(' and ')} stayed loaded. Look at lsmod.`);
   return ok(`Unloaded ${modules.join(' and ')}.`, { modules });
 }
 

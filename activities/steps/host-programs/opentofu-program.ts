@@ -1,4 +1,4 @@
-import type { StackSpec } from '../../../domain/machine/host-programs.js';
+import type { StackSpec } from '../../../domain/providers/specs.js';
 import type { MachineSpec } from '../../../domain/machine/machine.js';
 import { forgetAddress, storeAddress } from '../../../machines/providers/opentofu/address.js';
 import { askProgram, outputOf, requireProgram, runProgram, type HostProgram } from '../../commands/host-program.js';

@@ -2,7 +2,7 @@
 // first, because an apply that replaces an instance loses as much as a destroy does.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import { PLAN_LIMITS } from '../../../domain/plan/limits.js';
 import type { ActionOf } from '../../../domain/steps/index.js';
@@ -71,7 +71,7 @@ async function planAndApply(
     action.command === 'destroy'
       ? `Destroyed ${plural(counts.deleted, 'resource')}.`
       : `Applied: ${counts.created} created, ${counts.changed} changed, ${counts.deleted} deleted.`;
-  return { ...ok(summary, { ...counts, outputs: shown(outputs) }), saved: savedOf(action, outputs) };
+  return { ...ok(summary, { ...counts, outputs: shown(outputs) }), saved: savedOf(context, action, outputs) };
 }
 
 /** Returns the outcome that stops the step, or records the intent to go on. */
@@ -98,14 +98,18 @@ function shown(outputs: Outputs): Record<string, unknown> {
   return Object.fromEntries(entries.slice(0, OUTPUTS_SHOWN));
 }
 
-function savedOf({ output: name, save }: ActionOf<'opentofu'>, outputs: Outputs): StepOutcome['saved'] {
+function savedOf(
+  context: StepContext,
+  { output: name, save }: ActionOf<'opentofu'>,
+  outputs: Outputs,
+): StepOutcome['saved'] {
   if (name === undefined || save === undefined) return undefined;
-  const refuse = (cause: string): Error => new CheckrideError('machine', `It was applied, but ${cause}`);
+  const refuse = (cause: string): Error => machineFault(`It was applied, but ${cause}`);
   const output = Object.hasOwn(outputs, name) ? outputs[name] : undefined;
   if (!output) throw refuse(`has no output "${name}". ${suggestion(name, Object.keys(outputs))}`.trim());
   if (output.sensitive) throw refuse(`"${name}" is sensitive, and a saved value would be on the record.`);
   const value = typeof output.value === 'string' ? output.value : JSON.stringify(output.value);
-  if (value.length > PLAN_LIMITS.valueBytes || value.includes('\0'))
+  if (Buffer.byteLength(value) > PLAN_LIMITS.valueBytes || value.includes('\0'))
     throw refuse(`only text of up to ${formatBytes(PLAN_LIMITS.valueBytes)} can be saved.`);
-  return { [save]: value };
+  return { [save]: context.job.secrets.seal(value) };
 }

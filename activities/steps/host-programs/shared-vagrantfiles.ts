@@ -12,7 +12,7 @@ const BEFORE = 'vagrantfiles/before';
 export async function watchVagrantfiles({ job, request, op }: StepContext): Promise<void> {
   if (request.step.by === undefined || job.spec.role === 'mechanic' || job.recorder.find(BEFORE, 'intent')) return;
   if (!Object.values(job.spec.site.machines).some(({ vagrant }) => vagrant)) return;
-  await job.recorder.commit(BEFORE, { type: 'intent', op, effect: 'watch Vagrantfiles', facts: hashesOf(job) });
+  await job.intend(BEFORE, op, 'watch Vagrantfiles', hashesOf(job));
 }
 
 /** Takes any change since then for the pilot's. */

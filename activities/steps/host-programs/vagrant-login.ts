@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault, machineFault } from '../../../domain/errors.js';
 import { WINRM_PORTS } from '../../../domain/settings/login.js';
 import { isLoopback } from '../../../host/primitives/ports.js';
 import { forwardFor, forwardsOf } from '../../../machines/providers/vagrant/forwards.js';
@@ -18,10 +18,10 @@ export async function learnLogin(vagrant: Vagrant): Promise<Login> {
     spec.provider === 'virtualbox' && notes.id ? await forwardsOf(notes.id, { name, folder, environment }) : undefined;
   const kind = spec.communicator ?? ((speaksWinRm(forwards) ?? shell?.os === 'windows') ? 'winrm' : 'ssh');
   const address = parseAddress(await vagrant.ask(`${kind}-config`), spec.name);
-  if (!address) throw new CheckrideError('host', `vagrant ${kind}-config gave no address. Run it in ${spec.dir}.`);
+  if (!address) throw hostFault(`vagrant ${kind}-config gave no address. Run it in ${spec.dir}.`);
   if (address.proxy) {
     const fix = 'Give it an entry with "ssh:" and a port that reaches it.';
-    throw new CheckrideError('machine', `Vagrant reaches ${name} through a proxy command, which is not run. ${fix}`);
+    throw machineFault(`Vagrant reaches ${name} through a proxy command, which is not run. ${fix}`);
   }
   const login: Login = { ...address, kind };
   if (forwards && isLoopback(login.host)) {

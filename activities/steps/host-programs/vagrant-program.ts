@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { readTail } from '../../../blackbox/output.js';
-import { CheckrideError } from '../../../domain/errors.js';
-import type { VagrantSpec } from '../../../domain/machine/host-programs.js';
+import { badInput, hostFault } from '../../../domain/errors.js';
+import type { VagrantSpec } from '../../../domain/providers/specs.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import { readVmId } from '../../../machines/providers/vagrant/marks.js';
 import { isLockedOut, parseState } from '../../../machines/providers/vagrant/output.js';
@@ -30,7 +30,7 @@ export class Vagrant {
 
   constructor(readonly context: StepContext) {
     const { name, key, vagrant } = context.job.machineSpec(context.request.step.machine);
-    if (!vagrant) throw new CheckrideError('input', `"${name}" is not a Vagrant machine.`);
+    if (!vagrant) throw badInput(`"${name}" is not a Vagrant machine.`);
     this.spec = vagrant;
     this.folder = context.job.home.machineFolder(key);
   }
@@ -76,10 +76,7 @@ export class Vagrant {
   async status(): Promise<string> {
     const state = parseState(await this.ask('status', '--machine-readable'), this.spec.name);
     if (state) return state;
-    throw new CheckrideError(
-      'host',
-      `vagrant status gave no state for "${this.spec.name}". Run it in ${this.spec.dir}.`,
-    );
+    throw hostFault(`vagrant status gave no state for "${this.spec.name}". Run it in ${this.spec.dir}.`);
   }
 
   /** `not_created`, `running` or some other word, without starting Vagrant where VirtualBox can say. */
@@ -104,7 +101,7 @@ export class Vagrant {
     const file = (named ? [named] : ['Vagrantfile', 'vagrantfile']).map((name) => resolve(dir, name)).find(existsSync);
     if (file !== undefined) return file;
     // Vagrant would look in the folders above, and run a file that the settings never named.
-    throw new CheckrideError('input', `There is no ${named ?? 'Vagrantfile'} in ${dir}. Write one, or correct "dir".`);
+    throw badInput(`There is no ${named ?? 'Vagrantfile'} in ${dir}. Write one, or correct "dir".`);
   }
 
   private program(args: string[]): HostProgram {

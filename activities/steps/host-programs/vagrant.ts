@@ -1,7 +1,7 @@
 // The `vagrant` step. Booting never provisions: Vagrant marks a VM as provisioned before the provisioners run, so a
 // second plain `vagrant up` reports success over one that failed.
 import { outputIncludes } from '../../../blackbox/output.js';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import type { ActionOf } from '../../../domain/steps/index.js';
 import { notCreated } from '../../../machines/providers/vagrant/driver.js';
@@ -153,7 +153,7 @@ async function requireRunning(vagrant: Vagrant): Promise<void> {
   const state = await vagrant.state();
   if (state === 'not_created') throw notCreated(name);
   if (state !== 'running')
-    throw new CheckrideError('machine', `${name} is ${state}, so it was not provisioned. Put "vagrant: up" first.`);
+    throw machineFault(`${name} is ${state}, so it was not provisioned. Put "vagrant: up" first.`);
 }
 
 /** Looks once. A later attempt, even one that is only to stop the step, goes straight on to the command. */

@@ -1,7 +1,7 @@
 // The mechanic's one way to read or write on the host. What it writes is on the home's record before it is on disk.
 import { chmodSync, lstatSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import { VAGRANTFILE_LENGTH } from '../../../domain/steps/host-programs/schemas.js';
 import { clip } from '../../../domain/text/format.js';
 import { confine } from '../../../host/primitives/confined.js';
@@ -15,13 +15,13 @@ const LOOK_MS = 250;
 
 export const vagrantfile: Performer<'vagrantfile'> = async ({ dir, content }, context) => {
   const [project] = context.request.step.folders ?? [];
-  if (project === undefined) throw new CheckrideError('input', 'This job was given no project folder.');
+  if (project === undefined) throw badInput('This job was given no project folder.');
   const folder = confine(dir, project);
   const path = join(folder, 'Vagrantfile');
   refuseVagrantsHome(context, folder);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (stats && !stats.isFile())
-    throw new CheckrideError('input', `${path} is a link or a folder, so it is left alone. Use another "dir".`);
+    throw badInput(`${path} is a link or a folder, so it is left alone. Use another "dir".`);
   const before = stats && readFileSync(path);
   if (content === undefined)
     return before
@@ -56,5 +56,5 @@ function refuseVagrantsHome({ job }: StepContext, folder: string): void {
   const own = Object.values(job.spec.site.machines).map(({ vagrant }) => vagrant?.env?.VAGRANT_HOME);
   const homes = [job.secrets.callerEnvironment.VAGRANT_HOME, ...own].flatMap((home) => (home ? resolve(home) : []));
   if (homes.some((home) => join(folder, sep).startsWith(join(ifPresent(() => realpathSync(home)) ?? home, sep))))
-    throw new CheckrideError('input', `${folder} is in Vagrant's own home. Use another "dir".`);
+    throw badInput(`${folder} is in Vagrant's own home. Use another "dir".`);
 }

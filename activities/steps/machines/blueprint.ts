@@ -1,7 +1,7 @@
 // From a `create` step to what a driver builds: files found, images fetched, snapshots picked.
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import type { GoldenImage, MachineSpec } from '../../../domain/machine/machine.js';
 import { WINRM_PORTS } from '../../../domain/settings/login.js';
 import type { ActionOf } from '../../../domain/steps/index.js';
@@ -87,10 +87,7 @@ function sourceOf<Source>(sources: Record<string, Source> = {}, written: string,
   const name = context.render(written);
   const source = Object.hasOwn(sources, name) ? sources[name] : undefined;
   if (source) return source;
-  throw new CheckrideError(
-    'input',
-    `This job did not start with "${name}" as a source. Create the machine in a job of its own.`,
-  );
+  throw badInput(`This job did not start with "${name}" as a source. Create the machine in a job of its own.`);
 }
 
 function fetchImage(image: GoldenImage, context: StepContext): Promise<string> {
@@ -113,17 +110,11 @@ function answersOf({ answer_files, answer_label }: Create, context: StepContext)
     const path = hostFile(context, template);
     const name = Array.isArray(answer_files) ? basename(path) : key;
     if (!DISC_FILE_NAME.test(name) || [...files.keys()].some((other) => other.toLowerCase() === name.toLowerCase()))
-      throw new CheckrideError(
-        'input',
-        `${path} needs a plain name of its own on the disc. Write "answer_files" as NAME: PATH.`,
-      );
+      throw badInput(`${path} needs a plain name of its own on the disc. Write "answer_files" as NAME: PATH.`);
     files.set(name, path);
   }
   if ([...files.values()].reduce((sum, path) => sum + statSync(path).size, 0) > LARGEST_ANSWERS)
-    throw new CheckrideError(
-      'input',
-      `The answer files are past the limit of ${formatBytes(LARGEST_ANSWERS)}. Upload large ones later.`,
-    );
+    throw badInput(`The answer files are past the limit of ${formatBytes(LARGEST_ANSWERS)}. Upload large ones later.`);
   const [known] = Object.entries(LABELS).filter(([name]) => files.has(name));
   return { label: answer_label ?? known?.[1] ?? 'ANSWERS', files: Object.fromEntries(files) };
 }

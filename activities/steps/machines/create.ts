@@ -1,4 +1,4 @@
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { CheckrideError, machineFault, messageOf } from '../../../domain/errors.js';
 import { namesIn } from '../../../domain/text/template.js';
 import { Listings } from '../../../host/stores/listings.js';
 import { ok, type Performer, type StepContext } from '../../step-context.js';
@@ -14,7 +14,7 @@ export const create: Performer<'create'> = async (action, context) => {
     const exists =
       !context.intended('create') && (await machine.state()) !== 'absent' && !creationOf(job.home, key)?.unfinished;
     if (exists && !action.replace)
-      throw new CheckrideError('machine', `${name} already exists. Choose another name, or add "replace: true".`);
+      throw machineFault(`${name} already exists. Choose another name, or add "replace: true".`);
     const question = exists && guardDestruction(context, `Creating ${name} again moves the present one to the trash`);
     if (question) return question;
     // Whatever can be missing is found before the old machine is touched.

@@ -1,6 +1,6 @@
 // An ephemeral machine is cloned for a job's first step on it, and removed when the job ends, however that happens.
 import { join } from 'node:path';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { badInput, messageOf } from '../../../domain/errors.js';
 import type { JobEnding } from '../../../domain/job/job.js';
 import type { MachineSpec } from '../../../domain/machine/machine.js';
 import type { Action } from '../../../domain/steps/index.js';
@@ -29,10 +29,7 @@ export async function cloneIfEphemeral(action: Action, context: StepContext): Pr
     const isDirect = job.spec.role === 'direct';
     if (creation && !creation.unfinished && (creation.job === job.spec.root || (isDirect && creation.kept))) return;
     if (isDirect) {
-      throw new CheckrideError(
-        'input',
-        `${name} is ephemeral, so it exists only during a job. Use it in a plan, or call job_open.`,
-      );
+      throw badInput(`${name} is ephemeral, so it exists only during a job. Use it in a plan, or call job_open.`);
     }
     const origin = await cloneOf(ephemeral.source, ephemeral.snapshot, true, context);
     context.gate();

@@ -1,6 +1,6 @@
 // May this job destroy this? Every step that deletes, destroys or restores asks here first.
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import type { MachineSpec } from '../../../domain/machine/machine.js';
 import { unconfirmedCodeIn } from '../../../domain/steps/host-programs/unconfirmed-code.js';
@@ -34,10 +34,7 @@ export function guardDestruction(
   noun = 'machine',
 ): StepOutcome | undefined {
   if (target.protected) {
-    throw new CheckrideError(
-      'machine',
-      `${consequence}, and the ${noun} is protected. Only a person can lift that, in checkride.yaml.`,
-    );
+    throw machineFault(`${consequence}, and the ${noun} is protected. Only a person can lift that, in checkride.yaml.`);
   }
   const summary = `${consequence}, and the ${noun} is not marked "disposable". Go ahead?`;
   if (target.disposable || isConfirmed(context, summary) || wasCreatedBy(context, target.key)) return undefined;

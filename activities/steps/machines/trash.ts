@@ -1,7 +1,7 @@
 // Deleting a machine, and the way back.
 import { existsSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { machineFault, messageOf } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import { plural } from '../../../domain/text/format.js';
 import { listIfPresent, sha256 } from '../../../host/primitives/files.js';
@@ -44,7 +44,7 @@ export const remove: Performer<'delete'> = async (action, context) => {
   }
   if (!action.permanent) return ok(`Moved ${name} to the trash as ${id}. "recover" brings it back.`, { trash_id: id });
   await purgeEntry(job, id).catch((error: unknown) => {
-    throw new CheckrideError('machine', `${messageOf(error)} It is in the trash as ${id}.`);
+    throw machineFault(`${messageOf(error)} It is in the trash as ${id}.`);
   });
   return ok(`Deleted ${name} for good.`);
 };
@@ -53,10 +53,7 @@ export const recover: Performer<'recover'> = async (action, context) => {
   const { machine, job } = context;
   const { name, key, ephemeral } = machine.spec;
   if (!context.intended('recover') && (await isInTheWay(context)))
-    throw new CheckrideError(
-      'machine',
-      `${name} exists, so the one in the trash has no place. Delete the present one first.`,
-    );
+    throw machineFault(`${name} exists, so the one in the trash has no place. Delete the present one first.`);
   const { id } = await context.intend(
     'recover',
     context.intended('recover')?.facts ?? { id: entriesFor(context, action.id)[0].id },
@@ -162,8 +159,7 @@ function entriesFor({ job, machine }: StepContext, id: string | undefined): [Tra
     .all()
     .filter((entry) => entry.spec.key === machine.spec.key && entry.id === (id ?? entry.id));
   if (newest) return [newest, ...older];
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `The trash has no ${machine.name}${id ? ` with the id ${id}` : ''}. machine_trash lists what it has.`,
   );
 }

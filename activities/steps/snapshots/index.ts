@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { StepOutcome } from '../../../domain/job/outcome.js';
 import type { Snapshot } from '../../../domain/machine/machine.js';
 import { suggestion } from '../../../domain/text/spelling.js';
@@ -15,8 +15,7 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
   const namesakes = (await snapshots.list()).filter((each) => each.name === name);
   if (!context.intended('snapshot')) {
     if (!action.replace && !namesakes.every((each) => isInherited(context, each))) {
-      throw new CheckrideError(
-        'machine',
+      throw machineFault(
         `${machine.name} already has a snapshot "${name}". Choose another name, or add "replace: true".`,
       );
     }
@@ -25,8 +24,7 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
         (open) => open.machine && job.machineSpec(open.machine).key === machine.spec.key,
       )
     ) {
-      throw new CheckrideError(
-        'machine',
+      throw machineFault(
         `A command of this job may still be running on ${machine.name}, and a snapshot would bring it back at each restore.`,
       );
     }
@@ -89,14 +87,11 @@ export function pickSnapshot(snapshots: Snapshot[], nameOrId: string, machine: s
         nameOrId,
         snapshots.map(({ name }) => name),
       ) || 'It has none: take one with a "snapshot" step.';
-    throw new CheckrideError('machine', `${machine} has no snapshot "${nameOrId}". ${hint}`);
+    throw machineFault(`${machine} has no snapshot "${nameOrId}". ${hint}`);
   }
   if (others.length > 0) {
     const ids = [found, ...others].map(({ id }) => id).join(', ');
-    throw new CheckrideError(
-      'machine',
-      `${machine} has several snapshots named "${nameOrId}". Name one by its id: ${ids}.`,
-    );
+    throw machineFault(`${machine} has several snapshots named "${nameOrId}". Name one by its id: ${ids}.`);
   }
   return found;
 }

@@ -1,7 +1,7 @@
 import { Power, SquareTerminal, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FleetMachine, LiveJob } from '../../../domain/dashboard/views.js';
-import { PROVIDER_NAMES, PROVIDERS } from '../../../domain/machine/providers.js';
+import { PROVIDER_NAMES, PROVIDERS } from '../../../domain/providers/index.js';
 import { Badge, lookOf, type Tone } from '../parts/badges.js';
 import { Meter } from '../parts/meter.js';
 import { Blank, LiveView, useInView } from '../parts/screen.js';

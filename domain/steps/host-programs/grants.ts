@@ -1,5 +1,5 @@
 // The builds and stacks of the settings that steps name, and that a mechanic's goal is given.
-import type { HostToolSite, StackSpec } from '../../machine/host-programs.js';
+import type { HostToolSite, StackSpec } from '../../providers/specs.js';
 import type { MachineSpec } from '../../machine/machine.js';
 import type { Action, ActionOf } from '../index.js';
 

@@ -1,7 +1,7 @@
 // The steps that make, change and remove machines.
 import { z } from 'zod';
 import { equipmentFields, firmwareFields, removal } from '../../machine/equipment.js';
-import { providersWith } from '../../machine/providers.js';
+import { providersWith } from '../../providers/index.js';
 import { flag, integer, oneOrMany, text } from '../../schema/fields.js';
 import { loginFields } from '../../settings/login.js';
 

@@ -2,9 +2,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import { port, text } from '../../../domain/schema/fields.js';
-import type { StackMember } from '../../../domain/machine/host-programs.js';
+import type { StackMember } from '../../../domain/providers/specs.js';
 import { readJson, replaceFile } from '../../../host/primitives/files.js';
 import { forgetHostKey } from '../../shells/ssh/host-key.js';
 
@@ -43,7 +43,7 @@ export function storeAddress(folder: string, { stack, output }: StackMember, val
   const given = outputSchema.safeParse(value).data;
   if (!given) {
     const shapes = 'an address, or an object with "host" and optionally port, user, password, private_key and id';
-    throw new CheckrideError('machine', `The output "${output}" of ${stack} names no machine. Make it ${shapes}.`);
+    throw machineFault(`The output "${output}" of ${stack} names no machine. Make it ${shapes}.`);
   }
   const instance = JSON.stringify([given.host, given.port, given.id]);
   if (readJson<Stored>(join(folder, 'opentofu.json'))?.instance !== instance) forgetAddress(folder);

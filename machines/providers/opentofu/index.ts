@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { StackMember } from '../../../domain/machine/host-programs.js';
+import type { StackMember } from '../../../domain/providers/specs.js';
 import type { ShellSpec } from '../../../domain/machine/machine.js';
 import { identifier } from '../../../domain/schema/fields.js';
 import { realFolder } from '../../../host/primitives/local-file.js';

@@ -1,6 +1,6 @@
 // A container has power and nothing else: no screen, keyboard or snapshots.
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
-import type { PodmanSpec } from '../../../domain/machine/host-programs.js';
+import { machineFault, messageOf } from '../../../domain/errors.js';
+import type { PodmanSpec } from '../../../domain/providers/specs.js';
 import type { PowerState } from '../../../domain/machine/machine.js';
 import type { DriverContext } from '../../context.js';
 import type { Driver } from '../../driver.js';
@@ -45,7 +45,7 @@ export function createPodmanDriver(spec: PodmanSpec, { environment }: DriverCont
   async function create(): Promise<void> {
     if (image === undefined) {
       const fix = 'Create it, or add an "image" to its entry in checkride.yaml.';
-      throw new CheckrideError('machine', `podman has no container "${container}". ${fix}`);
+      throw machineFault(`podman has no container "${container}". ${fix}`);
     }
     const args = ['create', '--name', container, ...options, image, ...command];
     await podman(environment, args, `create ${container}`, PULL_MS);

@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, hostFault, machineFault } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart, oneLine, printable } from '../../../domain/text/format.js';
 import { environmentFor, findProgram } from '../../../host/primitives/programs.js';
@@ -10,7 +10,7 @@ export const findPodman = (environment: HostEnvironment): string | undefined =>
 export function requirePodman(environment: HostEnvironment): string {
   const program = findPodman(environment);
   if (program) return program;
-  throw new CheckrideError('host', 'podman was not found. Install it, or add it to PATH.');
+  throw hostFault('podman was not found. Install it, or add it to PATH.');
 }
 
 /** Returns standard output. `doing` completes "podman could not …". */
@@ -29,5 +29,5 @@ export async function podman(
   });
   if (!failed) return stdout;
   if (timedOut) throw new CheckrideError('unreachable', `podman did not ${doing} within ${timeout / 1000} s.`);
-  throw new CheckrideError('machine', `podman could not ${doing}: ${clipStart(oneLine(printable(stderr)), 500)}`);
+  throw machineFault(`podman could not ${doing}: ${clipStart(oneLine(printable(stderr)), 500)}`);
 }

@@ -1,5 +1,5 @@
 import { CheckrideError } from '../../../domain/errors.js';
-import type { PodmanSpec } from '../../../domain/machine/host-programs.js';
+import type { PodmanSpec } from '../../../domain/providers/specs.js';
 import { oneLine } from '../../../domain/text/format.js';
 import { environmentFor } from '../../../host/primitives/programs.js';
 import type { DriverContext } from '../../context.js';

@@ -1,6 +1,7 @@
 import { execa } from 'execa';
-import { CheckrideError } from '../../../domain/errors.js';
-import type { HostEnvironment, QemuSpec } from '../../../domain/machine/machine.js';
+import { badInput } from '../../../domain/errors.js';
+import type { HostEnvironment } from '../../../domain/machine/machine.js';
+import type { QemuSpec } from '../../../domain/providers/specs.js';
 import { unattended } from '../../../host/primitives/ask-program.js';
 import { findQemu } from './programs.js';
 
@@ -15,7 +16,7 @@ export async function chooseAccelerator(wanted: QemuSpec['accel'], environment: 
   const setting = environment.CHECKRIDE_QEMU_ACCEL ?? 'auto';
   const choice = wanted === 'auto' ? CHOICES.find((known) => known === setting.trim().toLowerCase()) : wanted;
   if (choice === undefined) {
-    throw new CheckrideError('input', `CHECKRIDE_QEMU_ACCEL is "${setting}". Set it to one of ${CHOICES.join(', ')}.`);
+    throw badInput(`CHECKRIDE_QEMU_ACCEL is "${setting}". Set it to one of ${CHOICES.join(', ')}.`);
   }
   if (choice !== 'auto') return choice;
   const qemu = findQemu('qemu-system-x86_64', environment);

@@ -5,7 +5,7 @@ import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { execa } from 'execa';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { badInput, messageOf } from '../../../domain/errors.js';
 import { decode } from '../../../domain/text/encoding.js';
 import { clipStart } from '../../../domain/text/format.js';
 import { environmentFor } from '../../../host/primitives/programs.js';
@@ -47,10 +47,7 @@ export async function unpackAppliance(
     return hardware;
   } catch (error) {
     cancelSignal.throwIfAborted();
-    throw new CheckrideError(
-      'input',
-      `${ova} cannot be imported: ${clipStart(messageOf(error), 500)}. Export or download it again.`,
-    );
+    throw badInput(`${ova} cannot be imported: ${clipStart(messageOf(error), 500)}. Export or download it again.`);
   }
 }
 

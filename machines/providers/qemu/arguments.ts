@@ -1,5 +1,6 @@
 // The virtual hardware. Files are named relative to the machine's folder, where QEMU runs.
-import type { QemuSpec, SharedFolder } from '../../../domain/machine/machine.js';
+import type { QemuSpec } from '../../../domain/providers/specs.js';
+import type { SharedFolder } from '../../../domain/machine/equipment.js';
 import { LOOPBACK } from '../../../host/primitives/ports.js';
 import { SSH_PORT } from '../login-address.js';
 import type { Accelerator } from './accelerator.js';

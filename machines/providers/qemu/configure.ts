@@ -1,5 +1,4 @@
-import { applyChange } from '../../../domain/machine/equipment.js';
-import type { EquipmentChange } from '../../../domain/machine/machine.js';
+import { applyChange, type EquipmentChange } from '../../../domain/machine/equipment.js';
 import { LOOPBACK } from '../../../host/primitives/ports.js';
 import { requireChangeable, requireFreePort } from '../existence-rules.js';
 import type { QemuMachine } from './machine.js';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError, isKind } from '../../../domain/errors.js';
+import { badInput, isKind, machineFault } from '../../../domain/errors.js';
 import { BUTTONS } from '../../../domain/steps/screen/schemas.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import type { DriverRoles, Pointer, Screen } from '../../driver.js';
@@ -37,7 +37,7 @@ function screenOf(machine: QemuMachine, ask: Ask): Screen {
   const dumps = new ScreenDumps();
   return {
     async capture(display) {
-      if (display !== 0) throw new CheckrideError('input', `${context.name} has only display 0.`);
+      if (display !== 0) throw badInput(`${context.name} has only display 0.`);
       const filename = `screen-${randomUUID()}.ppm`;
       try {
         await ask('screendump', { filename });
@@ -62,8 +62,7 @@ function pointerOf({ context }: QemuMachine, ask: Ask): Pointer {
       const isAbsolute = async (): Promise<boolean> =>
         (await ask<{ current: boolean; absolute: boolean }[]>('query-mice')).some((m) => m.current && m.absolute);
       if (await pollUntil(isAbsolute, { forMs: TABLET_MS })) return;
-      throw new CheckrideError(
-        'machine',
+      throw machineFault(
         `${context.name} has no absolute pointer: nothing in the guest reads its USB tablet. ` +
           'Start its desktop, give it a USB HID driver, or use keys.',
       );

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import { plural } from '../../../domain/text/format.js';
 import { withScratchFolder } from '../../../host/primitives/scratch.js';
 import type { Debugger } from '../../debug/role.js';
@@ -19,8 +19,7 @@ export function qemuDebugger({ process, context }: QemuMachine): Debugger {
   return {
     async registers(cpu) {
       const { length } = await process.qmp.call<unknown[]>('query-cpus-fast');
-      if (cpu >= length)
-        throw new CheckrideError('input', `${context.name} has ${plural(length, 'processor')}, counted from 0.`);
+      if (cpu >= length) throw badInput(`${context.name} has ${plural(length, 'processor')}, counted from 0.`);
       const found = [...(await ask('info registers', { 'cpu-index': cpu })).matchAll(REGISTER)];
       return Object.fromEntries(
         found.map(([, name = '', value]) => [NAMES[name.toLowerCase()] ?? name.toLowerCase(), `0x${value}`]),
@@ -30,7 +29,7 @@ export function qemuDebugger({ process, context }: QemuMachine): Debugger {
       // Unmapped addresses read as zeros, and a device's registers can change by being read.
       for (const end of [address, address + bytes - 1]) {
         if (!(await ask(`gpa2hva ${end}`)).startsWith('Host virtual address'))
-          throw new CheckrideError('input', `${context.name} has no RAM or ROM at 0x${end.toString(16)}.`);
+          throw badInput(`${context.name} has no RAM or ROM at 0x${end.toString(16)}.`);
       }
       return withScratchFolder(async (folder) => {
         const filename = join(folder, 'memory');
@@ -42,8 +41,7 @@ export function qemuDebugger({ process, context }: QemuMachine): Debugger {
       async start(file) {
         const backends = [...(await ask('info network')).matchAll(/^ \\ (\S+): /gm)].map(([, id]) => id);
         const netdev = backends[adapter - 1];
-        if (netdev === undefined)
-          throw new CheckrideError('input', `${context.name} has ${plural(backends.length, 'network card')}.`);
+        if (netdev === undefined) throw badInput(`${context.name} has ${plural(backends.length, 'network card')}.`);
         await process.qmp.call('object-add', { 'qom-type': 'filter-dump', id: FILTER, netdev, file });
       },
       async stop() {
@@ -56,7 +54,7 @@ export function qemuDebugger({ process, context }: QemuMachine): Debugger {
       async start(file) {
         if (!process.current()?.hardware.audio) {
           const fix = 'Add "audio: true" under "qemu" in its entry, then stop it and start it again.';
-          throw new CheckrideError('input', `${context.name} runs without a sound card. ${fix}`);
+          throw badInput(`${context.name} runs without a sound card. ${fix}`);
         }
         await process.qmp.human(`wavcapture ${file} ${AUDIO_BACKEND} ${SAMPLE_RATE} 16 1`);
       },

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { describeEquipment } from '../../../domain/machine/equipment.js';
-import type { QemuSpec } from '../../../domain/machine/machine.js';
+import type { QemuSpec } from '../../../domain/providers/specs.js';
 import { LOOPBACK } from '../../../host/primitives/ports.js';
 import type { DriverContext } from '../../context.js';
 import type { Driver } from '../../driver.js';

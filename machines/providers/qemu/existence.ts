@@ -2,7 +2,7 @@
 import { renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import { applyChange } from '../../../domain/machine/equipment.js';
 import { listIfPresent, makePrivateFolder, syncFolder } from '../../../host/primitives/files.js';
 import type { Blueprint, Existence } from '../../build-roles.js';
@@ -89,7 +89,7 @@ async function layDisk(
     return { ...hardware, disk };
   }
   if (origin.of.kind !== 'qemu')
-    throw new CheckrideError('input', `"${origin.context.name}" is not a QEMU machine, so QEMU cannot clone it.`);
+    throw badInput(`"${origin.context.name}" is not a QEMU machine, so QEMU cannot clone it.`);
   const source = new QemuMachine(origin.of, origin.context);
   const { memory, cpus, accel, network, firmware, tpm, networks, bridges, shared_folders } = source.spec;
   const hardware = { memory, cpus, accel, network, firmware, tpm, networks, bridges, shared_folders };

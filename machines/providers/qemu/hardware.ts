@@ -1,7 +1,7 @@
 // The hardware for a power-on, from the machine's settings and what the host has.
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault, machineFault } from '../../../domain/errors.js';
 import type { DriverContext } from '../../context.js';
 import { chooseAccelerator } from './accelerator.js';
 import type { Hardware } from './arguments.js';
@@ -13,12 +13,10 @@ export async function hardwareFor(spec: Configured, context: DriverContext): Pro
   const { media = [null], shared_folders = [] } = spec;
   refuseWhatHostLacks(spec, context.name);
   const disc = media.find((file) => file !== null && !existsSync(resolve(context.folder, file)));
-  if (disc)
-    throw new CheckrideError('machine', `The disc in "${context.name}", ${disc}, is gone. Eject it, or put it back.`);
+  if (disc) throw machineFault(`The disc in "${context.name}", ${disc}, is gone. Eject it, or put it back.`);
   const share = shared_folders.find(({ path }) => !statSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (share) {
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `"${context.name}" shares ${share.path}, which is not a folder. Make it, or remove the share "${share.name}".`,
     );
   }
@@ -41,8 +39,5 @@ export function refuseWhatHostLacks(spec: Configured, machine: string, platform 
   const wanted = { 'a TPM': spec.tpm, 'shared folders': spec.shared_folders?.length, bridges: spec.bridges?.length };
   const [lacking] = Object.entries(wanted).find(([, isWanted]) => isWanted) ?? [];
   if (platform !== 'win32' || lacking === undefined) return;
-  throw new CheckrideError(
-    'host',
-    `"${machine}" needs ${lacking}, which QEMU does not have on Windows. Do without, or use VirtualBox.`,
-  );
+  throw hostFault(`"${machine}" needs ${lacking}, which QEMU does not have on Windows. Do without, or use VirtualBox.`);
 }

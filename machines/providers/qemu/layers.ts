@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import { listIfPresent, syncFile } from '../../../host/primitives/files.js';
 import type { DriverContext } from '../../context.js';
 import { requireStill } from '../existence-rules.js';
@@ -41,10 +41,7 @@ export async function importLayer(
   const other =
     info['backing-filename'] ?? dataFile ?? extents.find(({ filename }) => filename !== disk.path)?.filename;
   if (disk.whole && other !== undefined)
-    throw new CheckrideError(
-      'input',
-      `The disk for "${context.name}" refers to another file, ${other}. Use an image that is whole.`,
-    );
+    throw badInput(`The disk for "${context.name}" refers to another file, ${other}. Use an image that is whole.`);
   if (disk.immutable && info.format === 'qcow2') {
     linkSync(disk.path, join(context.folder, layer));
     return layer;

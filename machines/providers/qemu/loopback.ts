@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { connect } from 'node:tls';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { replaceFile } from '../../../host/primitives/files.js';
 import { freePort, LOOPBACK } from '../../../host/primitives/ports.js';
@@ -20,7 +20,7 @@ export function usesLoopback({ CHECKRIDE_QEMU_SOCKETS: setting }: HostEnvironmen
   const choices = process.platform === 'win32' ? ['tcp'] : ['unix', 'tcp'];
   const choice = setting?.trim().toLowerCase() ?? choices[0];
   if (choices.some((known) => known === choice)) return choice === 'tcp';
-  throw new CheckrideError('input', `CHECKRIDE_QEMU_SOCKETS is "${setting}". Set it to ${choices.join(' or ')}.`);
+  throw badInput(`CHECKRIDE_QEMU_SOCKETS is "${setting}". Set it to ${choices.join(' or ')}.`);
 }
 
 /** Each QEMU gets a key and ports of its own. */

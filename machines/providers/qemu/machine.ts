@@ -1,7 +1,7 @@
 // What the roles of one QEMU machine share.
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import type { QemuSpec } from '../../../domain/machine/machine.js';
+import type { QemuSpec } from '../../../domain/providers/specs.js';
 import { holding } from '../../../host/primitives/claims.js';
 import { makePrivateFolder } from '../../../host/primitives/files.js';
 import { Serial } from '../../../host/primitives/waiting.js';

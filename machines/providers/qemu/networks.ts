@@ -3,8 +3,8 @@
 import { lstatSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CheckrideError } from '../../../domain/errors.js';
-import type { QemuSpec } from '../../../domain/machine/machine.js';
+import { hostFault } from '../../../domain/errors.js';
+import type { QemuSpec } from '../../../domain/providers/specs.js';
 import { lastClaim } from '../../../host/primitives/claims.js';
 import { spawnDaemon } from '../../../host/primitives/daemon.js';
 import { listIfPresent, makePrivateFolder, replaceFile, sha256 } from '../../../host/primitives/files.js';
@@ -51,7 +51,7 @@ export async function joinNetworks(context: DriverContext, cards: Card[], ports?
     };
     await pollUntil(isAnswered, { forMs: JOIN_MS, longestPauseMs: 100 });
     if (!isThere(portOf(context, card)) || isThere(request))
-      throw new CheckrideError('host', `"${context.name}" could not join the network "${card.network}". See ${log}.`);
+      throw hostFault(`"${context.name}" could not join the network "${card.network}". See ${log}.`);
   }
 }
 

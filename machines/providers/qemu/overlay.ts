@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { constants, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import { ifPresent, listIfPresent, readJson, replaceFile, syncFile } from '../../../host/primitives/files.js';
 import type { DriverContext } from '../../context.js';
 import { absent } from '../existence-rules.js';
@@ -70,8 +70,7 @@ export class Overlay {
       return replaceFile(this.baseRecord, JSON.stringify(base));
     }
     if (await this.holdsAnything()) {
-      throw new CheckrideError(
-        'machine',
+      throw machineFault(
         `The base disk of "${this.context.name}", ${this.disk}, has changed since the machine was first started, ` +
           'and what the machine wrote fits only the old one. Put the old disk back with its modification time, ' +
           `or delete ${this.path} to start afresh, without the machine's changes and snapshots.`,
@@ -114,8 +113,7 @@ export class Overlay {
   private verifyFoundation(): void {
     const known = isAbsolute(this.disk) ? undefined : this.foundation;
     if (!known || JSON.stringify(this.inspect(known.path)) === JSON.stringify(known)) return;
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `"${this.context.name}" is a linked clone that stands on ${known.path}, which has changed since. ` +
         'Put the old disk back with its modification time, or create the machine again.',
     );
@@ -124,8 +122,7 @@ export class Overlay {
   private inspect(path: string): Base {
     const stats = ifPresent(() => statSync(resolve(this.context.folder, path)));
     if (stats && !stats.isDirectory()) return { path, bytes: stats.size, modified: Math.floor(stats.mtimeMs) };
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `The base disk of "${this.context.name}", ${path}, ${stats ? 'is a folder' : 'does not exist'}. ` +
         'Put the image there, or correct qemu.disk in checkride.yaml.',
     );

@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { PowerState } from '../../../domain/machine/machine.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import type { Power } from '../../driver.js';
@@ -62,8 +62,7 @@ async function run({ process, overlay, spec, context }: QemuMachine): Promise<vo
   let latest = status;
   const isRunning = async (): Promise<boolean> => (latest = await process.status(LOOK_TIMEOUT_MS)) === 'running';
   if (await pollUntil(isRunning, { forMs: LOOK_TIMEOUT_MS })) return;
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `"${context.name}" does not run: QEMU reports "${latest}". Check the free space and qemu.log in ${context.folder}.`,
   );
 }

@@ -4,7 +4,7 @@ import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CheckrideError, isKind } from '../../../domain/errors.js';
+import { hostFault, isKind, machineFault } from '../../../domain/errors.js';
 import { clipStart } from '../../../domain/text/format.js';
 import { lastClaim, tryClaim } from '../../../host/primitives/claims.js';
 import { readIfPresent } from '../../../host/primitives/files.js';
@@ -89,10 +89,7 @@ export class QemuProcess {
       // Another program can take the port between the look and QEMU's own bind.
       const wasTaken = output.includes(`rule 'tcp:127.0.0.1:${sshPort}-`) || (ports && PORT_TAKEN.test(output));
       if (attempt < PORT_ATTEMPTS && wasTaken) continue;
-      throw new CheckrideError(
-        'machine',
-        `QEMU could not start "${this.context.name}": ${output}\n${adviceOn(output)}`,
-      );
+      throw machineFault(`QEMU could not start "${this.context.name}": ${output}\n${adviceOn(output)}`);
     }
   }
 
@@ -105,8 +102,7 @@ export class QemuProcess {
       await stopTpm(this.context);
       return leaveNetworks(this.context, run?.hardware.cards ?? []);
     }
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `The QEMU of "${this.context.name}" (process ${run?.process.pid}) does not end. Check the disk under ${this.context.folder}.`,
     );
   }
@@ -154,8 +150,7 @@ export class QemuProcess {
     child.stdin?.on('error', () => undefined);
     try {
       const waiting = child.pid === undefined ? undefined : identify(child.pid);
-      if (!waiting)
-        throw new CheckrideError('host', `This host could not start a process for "${name}". Check its limits.`);
+      if (!waiting) throw hostFault(`This host could not start a process for "${name}". Check its limits.`);
       const claim = tryClaim<Run>(this.runs, { process: waiting, isStarter, ...launch });
       if (claim) child.stdin?.write(`${claim}\n`);
     } finally {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault, machineFault } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart } from '../../../domain/text/format.js';
 import { unattended } from '../../../host/primitives/ask-program.js';
@@ -23,7 +23,7 @@ export function findQemu(name: 'qemu-system-x86_64' | 'qemu-img', environment: H
   const path = findProgram(name, environment, USUAL_FOLDERS);
   if (path) return path;
   const fix = INSTALL[process.platform] ?? 'sudo apt-get install qemu-system-x86 qemu-utils';
-  throw new CheckrideError('host', `${name} is not on the PATH. Install QEMU, for example with: ${fix}`);
+  throw hostFault(`${name} is not on the PATH. Install QEMU, for example with: ${fix}`);
 }
 
 /** Runs in the machine's folder, so that its files go by names with nothing to escape. */
@@ -42,8 +42,5 @@ export async function qemuImg(
   cancelSignal?.throwIfAborted();
   if (!result.failed) return result.stdout;
   const cause = result.timedOut ? `it took over ${timeout / 1000} s` : result.stderr || result.shortMessage;
-  throw new CheckrideError(
-    'machine',
-    `qemu-img ${args[0]} failed for "${context.name}": ${clipStart(cause ?? '', 1000)}`,
-  );
+  throw machineFault(`qemu-img ${args[0]} failed for "${context.name}": ${clipStart(cause ?? '', 1000)}`);
 }

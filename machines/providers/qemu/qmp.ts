@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { TLSSocket } from 'node:tls';
-import { CheckrideError, codeOf } from '../../../domain/errors.js';
+import { CheckrideError, codeOf, machineFault } from '../../../domain/errors.js';
 import { within } from '../../../host/primitives/waiting.js';
 import { connectAnywhere } from './unix-socket.js';
 
@@ -68,7 +68,7 @@ export class QmpClient {
   }
 
   private refused(command: string, cause: string): CheckrideError {
-    return new CheckrideError('machine', `The QEMU of "${this.machine}" refused ${command}: ${cause}`);
+    return machineFault(`The QEMU of "${this.machine}" refused ${command}: ${cause}`);
   }
 }
 

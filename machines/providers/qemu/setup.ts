@@ -1,6 +1,6 @@
 // What `create` and `configure` have made of a machine, laid over its entry in the settings.
 import { join } from 'node:path';
-import type { QemuSpec } from '../../../domain/machine/machine.js';
+import type { QemuSpec } from '../../../domain/providers/specs.js';
 import { readJson, replaceFile } from '../../../host/primitives/files.js';
 
 export const SETUP_FILE = 'setup.json';

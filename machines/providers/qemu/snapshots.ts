@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { CheckrideError, isKind, messageOf } from '../../../domain/errors.js';
+import { CheckrideError, isKind, machineFault, messageOf } from '../../../domain/errors.js';
 import type { Snapshot } from '../../../domain/machine/machine.js';
 import { readJson, replaceFile } from '../../../host/primitives/files.js';
 import type { Snapshots } from '../../driver.js';
@@ -81,15 +81,13 @@ function explainFailedSave({ spec, context }: QemuMachine, error: unknown): unkn
   // QEMU goes on with a save that nobody waits for.
   if (isKind(error, 'unreachable')) return new CheckrideError('unknown', `${error.message} Check its snapshots.`);
   if (/VirtFS/.test(messageOf(error))) {
-    return new CheckrideError(
-      'machine',
+    return machineFault(
       `QEMU cannot save the memory of "${context.name}" while a shared folder is mounted. Unmount it, or stop the machine first.`,
     );
   }
   const format = /The (\w+) format .* does not support live migration/.exec(messageOf(error))?.[1];
   if (!format) return error;
-  return new CheckrideError(
-    'machine',
+  return machineFault(
     `QEMU cannot save the memory of "${context.name}", because ${spec.disk} is a ${format} image. ` +
       'Stop the machine before the snapshot, or convert the disk with `qemu-img convert -O qcow2`.',
   );
@@ -104,8 +102,7 @@ async function restore(machine: QemuMachine, id: string): Promise<void> {
   if (!snapshot) throw missingSnapshot(context.name, id);
   const hardware = readJson<Hardware>(hardwareRecord(machine, id));
   if (snapshot.hasMemory && !hardware) {
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `The snapshot "${snapshot.name}" of "${context.name}" needs ${hardwareRecord(machine, id)}. Put that file back.`,
     );
   }

@@ -1,7 +1,7 @@
 // A TPM 2.0, played by swtpm beside QEMU. It ends by itself when QEMU lets go of it.
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault } from '../../../domain/errors.js';
 import { lastClaim, tryClaim } from '../../../host/primitives/claims.js';
 import { spawnDaemon } from '../../../host/primitives/daemon.js';
 import { makePrivateFolder } from '../../../host/primitives/files.js';
@@ -19,7 +19,7 @@ const GRACE_MS = 2000;
 export function findSwtpm({ name, environment }: DriverContext): string {
   const program = findProgram('swtpm', environment, ['/usr/bin', '/usr/local/bin', '/opt/homebrew/bin']);
   if (program) return program;
-  throw new CheckrideError('host', `"${name}" needs a TPM, and swtpm is not on the PATH. Install the package swtpm.`);
+  throw hostFault(`"${name}" needs a TPM, and swtpm is not on the PATH. Install the package swtpm.`);
 }
 
 export async function startTpm(context: DriverContext): Promise<void> {
@@ -41,7 +41,7 @@ export async function startTpm(context: DriverContext): Promise<void> {
   const process = pid === undefined ? undefined : identify(pid);
   tryClaim(runsOf(context), { process });
   await pollUntil(() => existsSync(socket) || !isAlive(process), { forMs: START_MS, firstPauseMs: 10 });
-  if (!existsSync(socket)) throw new CheckrideError('host', `The TPM of "${name}" did not start. See ${log}.`);
+  if (!existsSync(socket)) throw hostFault(`The TPM of "${name}" did not start. See ${log}.`);
 }
 
 export async function stopTpm(context: DriverContext): Promise<void> {

@@ -1,7 +1,7 @@
 // UEFI firmware: the host's OVMF, and the machine's own copy of its variables.
 import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault } from '../../../domain/errors.js';
 import type { DriverContext } from '../../context.js';
 import { findQemu, qemuImg } from './programs.js';
 
@@ -26,10 +26,7 @@ export async function prepareUefi(context: DriverContext): Promise<string> {
   const builds = [...BUILDS, [join(share, 'edk2-x86_64-code.fd'), join(share, 'edk2-i386-vars.fd')]];
   const [code, variables] = builds.find((files) => files.every((file) => existsSync(file))) ?? [];
   if (!code || !variables)
-    throw new CheckrideError(
-      'host',
-      `"${context.name}" needs UEFI firmware, and this host has none. Install the package ovmf.`,
-    );
+    throw hostFault(`"${context.name}" needs UEFI firmware, and this host has none. Install the package ovmf.`);
   const own = join(context.folder, UEFI_VARIABLES);
   if (!existsSync(own)) {
     await qemuImg(context, ['convert', '-f', 'raw', '-O', 'qcow2', variables, `${own}.tmp`]);

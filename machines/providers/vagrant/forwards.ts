@@ -1,5 +1,5 @@
 // A port of the host is only as good as the VM that holds it: Vagrant gives 2222 to whichever VM starts first.
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import { WINRM_PORTS } from '../../../domain/settings/login.js';
 import type { DriverContext } from '../../context.js';
 import type { Forward } from '../virtualbox/output.js';
@@ -23,8 +23,7 @@ export function forwardFor(login: Login, forwards: Forward[], machine: string, p
   const leading = usable.filter((forward) => forward.guestPort === guestPort);
   const found = leading.find(({ hostPort }) => hostPort === login.port) ?? leading[0];
   if (found) return found;
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `Vagrant gave ${login.host}:${login.port} for ${machine}, but that port does not lead to its VM, so nothing was ` +
       'sent to it. Correct the forwarded port in the Vagrantfile, then run vagrant_reload.',
   );

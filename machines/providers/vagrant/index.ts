@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { NO_VM, type VagrantSpec } from '../../../domain/machine/host-programs.js';
+import { NO_VM, type VagrantSpec } from '../../../domain/providers/specs.js';
 import { environment, flag, text } from '../../../domain/schema/fields.js';
 import { vagrantName } from '../../../domain/settings/host-programs.js';
 import { realFolder } from '../../../host/primitives/local-file.js';

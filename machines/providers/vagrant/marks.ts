@@ -1,7 +1,7 @@
 // What is known of a Vagrant machine without running its Vagrantfile: Vagrant's own files, and Checkride's notes.
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { VagrantSpec } from '../../../domain/machine/host-programs.js';
+import type { VagrantSpec } from '../../../domain/providers/specs.js';
 import { readIfPresent, readJson, replaceFile, sha256 } from '../../../host/primitives/files.js';
 import type { Home } from '../../../host/stores/home.js';
 import type { Address } from './output.js';

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { PreflightFinding } from '../../../domain/job/preflight.js';
-import type { VagrantSpec } from '../../../domain/machine/host-programs.js';
+import type { VagrantSpec } from '../../../domain/providers/specs.js';
 import { listIfPresent, readIfPresent } from '../../../host/primitives/files.js';
 import type { PreflightFacts } from '../provider.js';
 import { listVirtualBoxMachines } from '../virtualbox/list.js';

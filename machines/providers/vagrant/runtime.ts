@@ -1,5 +1,5 @@
-import { NO_VM } from '../../../domain/machine/host-programs.js';
-import { listedVmOf } from '../../../domain/machine/providers.js';
+import { NO_VM } from '../../../domain/providers/specs.js';
+import { listedVmOf } from '../../../domain/providers/index.js';
 import { findProgram } from '../../../host/primitives/programs.js';
 import type { Runtime } from '../provider.js';
 import { vagrantMachines } from './discovery.js';

@@ -1,5 +1,5 @@
 // The shell of a Vagrant machine: SSH or WinRM, at the address that Vagrant last gave.
-import type { VagrantShellSpec, VagrantSpec } from '../../../domain/machine/host-programs.js';
+import type { VagrantShellSpec, VagrantSpec } from '../../../domain/providers/specs.js';
 import { WINRM_PORTS } from '../../../domain/settings/login.js';
 import type { DriverContext } from '../../context.js';
 import type { Shell } from '../../shell.js';

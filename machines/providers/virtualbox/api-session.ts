@@ -2,7 +2,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, hostFault } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart } from '../../../domain/text/format.js';
 import { findProgram } from '../../../host/primitives/programs.js';
@@ -51,7 +51,7 @@ export async function startHelper(environment: HostEnvironment, uuid = ''): Prom
     reason = `${command[0]}: ${helper.complaint}`;
     helper.end();
   }
-  throw new CheckrideError('host', `The helper for VirtualBox's API did not start (${reason}).`);
+  throw hostFault(`The helper for VirtualBox's API did not start (${reason}).`);
 }
 
 export class Helper {

@@ -1,5 +1,5 @@
-import { CheckrideError } from '../../../domain/errors.js';
-import type { Equipment, EquipmentChange } from '../../../domain/machine/machine.js';
+import { badInput, machineFault } from '../../../domain/errors.js';
+import type { Equipment, EquipmentChange } from '../../../domain/machine/equipment.js';
 import { suggestion } from '../../../domain/text/spelling.js';
 import { requireChangeable, requireFreePort } from '../existence-rules.js';
 import { ADAPTERS, addForward, removeForwards } from './forwards.js';
@@ -56,10 +56,7 @@ function adapterOptions(vm: VirtualBoxVm, seen: Sighting, change: EquipmentChang
       if (ADAPTERS.some((adapter) => !dropped.includes(adapter) && endOf(seen, kind, adapter) === name)) continue;
       const adapter = free.shift();
       if (adapter === undefined)
-        throw new CheckrideError(
-          'machine',
-          `"${vm.context.name}" has no network adapter left for "${name}". Remove a network first.`,
-        );
+        throw machineFault(`"${vm.context.name}" has no network adapter left for "${name}". Remove a network first.`);
       const { mode, option } = LINKS[kind];
       options.set(adapter, [
         `--nic${adapter}`,
@@ -81,10 +78,7 @@ async function requireInterface(vm: VirtualBoxVm, name: string): Promise<void> {
   const listing = await vm.run(['list', 'bridgedifs'], 'list the interfaces for');
   const known = listing.split(/\r?\n\r?\n/).flatMap((entry) => /^[^:\n]*:\s+(.*)/.exec(entry.trim())?.[1] ?? []);
   if (known.includes(name)) return;
-  throw new CheckrideError(
-    'input',
-    `This host has no interface "${name}" to bridge to. ${suggestion(name, known)}`.trim(),
-  );
+  throw badInput(`This host has no interface "${name}" to bridge to. ${suggestion(name, known)}`.trim());
 }
 
 async function share(

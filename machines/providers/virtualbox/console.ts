@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError, isKind, messageOf } from '../../../domain/errors.js';
+import { badInput, CheckrideError, hostFault, isKind, machineFault, messageOf } from '../../../domain/errors.js';
 import { PAUSE, PRINT_SCREEN } from '../../../domain/screen/keys.js';
 import { makePrivateFolder } from '../../../host/primitives/files.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
@@ -45,7 +45,7 @@ class Link {
         return { value: await fallback(error.message), error: undefined };
       });
       if (reply.error === undefined) return reply.value as Value;
-      throw new CheckrideError('machine', `VirtualBox could not ${verb} "${name}": ${reply.error}`);
+      throw machineFault(`VirtualBox could not ${verb} "${name}": ${reply.error}`);
     } catch (error) {
       const { state } = await this.vm.look();
       if (state === 'changing') throw new CheckrideError('unreachable', `${name} is between two states.`);
@@ -75,10 +75,7 @@ function screenOf(link: Link): Screen {
           const { state, values } = await vm.look();
           const count = Number(values.get('monitorcount'));
           if (display >= count)
-            throw new CheckrideError(
-              'input',
-              `${vm.context.name} has no display ${display}. Its last is ${count - 1}.`,
-            );
+            throw badInput(`${vm.context.name} has no display ${display}. Its last is ${count - 1}.`);
           // A display that has no mode, or is changing it, fails in several ways.
           if (
             state === 'running' &&
@@ -130,7 +127,7 @@ function keyboardOf(link: Link): Keyboard {
     async requirePrivacy() {
       await link.ask('look at the keyboard of', ['queue'], (why) => {
         const risk = "A secret is not typed through VBoxManage, whose arguments all of the host's users can read.";
-        throw new CheckrideError('host', `${risk} ${why} ${HELPER_FIX}`);
+        throw hostFault(`${risk} ${why} ${HELPER_FIX}`);
       });
     },
     async send(events) {
@@ -152,15 +149,14 @@ function scanCodesOf({ key, down }: KeyEvent): number[] {
 
 function pointerOf(link: Link): Pointer {
   const noHelper = (why: string): Promise<never> =>
-    Promise.reject(new CheckrideError('host', `VBoxManage has no mouse command. ${why} ${HELPER_FIX}`));
+    Promise.reject(hostFault(`VBoxManage has no mouse command. ${why} ${HELPER_FIX}`));
   return {
     async requireAbsolute() {
       if (
         await pollUntil(() => link.ask<boolean>('look at the mouse of', ['absolute'], noHelper), { forMs: TABLET_MS })
       )
         return;
-      throw new CheckrideError(
-        'machine',
+      throw machineFault(
         `${link.vm.context.name} has no absolute pointer. Install the Guest Additions in it, or while it is off run: ` +
           `VBoxManage modifyvm ${link.vm.uuid} --usb-ohci on --mouse usbtablet`,
       );

@@ -3,7 +3,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput, machineFault } from '../../../domain/errors.js';
 import { DEFAULT_MEMORY } from '../../../domain/machine/equipment.js';
 import { makePrivateFolder, replaceFile } from '../../../host/primitives/files.js';
 import { freePort } from '../../../host/primitives/ports.js';
@@ -46,7 +46,7 @@ export async function createVm(
   await furnish(draft, blueprint);
   signal.throwIfAborted();
   if ((await vm.look()).state !== 'absent')
-    throw new CheckrideError('machine', `VirtualBox has gained a VM "${name}" in the meantime. Choose another name.`);
+    throw machineFault(`VirtualBox has gained a VM "${name}" in the meantime. Choose another name.`);
   await draft.change(['modifyvm', draft.uuid, '--name', name], 'name');
   const discs = [iso, answers && writeAnswers(dirname((await vm.look()).values.get('CfgFile') ?? ''), answers)];
   for (const [index, disc] of discs.filter((each) => each !== undefined).entries()) await load(vm, index + 1, disc);
@@ -106,10 +106,7 @@ async function clone(
   signal: AbortSignal,
 ): Promise<void> {
   if (origin.of.kind !== 'virtualbox')
-    throw new CheckrideError(
-      'input',
-      `"${origin.context.name}" is not a VirtualBox VM, so VirtualBox cannot clone it.`,
-    );
+    throw badInput(`"${origin.context.name}" is not a VirtualBox VM, so VirtualBox cannot clone it.`);
   const source = new VirtualBoxVm(origin.of.uuid, origin.context);
   let { snapshot } = origin;
   if (snapshot === undefined) {

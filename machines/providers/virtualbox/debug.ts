@@ -1,6 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput, hostFault } from '../../../domain/errors.js';
 import { formatBytes, plural } from '../../../domain/text/format.js';
 import { withScratchFolder } from '../../../host/primitives/scratch.js';
 import { readCore } from '../../debug/core-file.js';
@@ -17,7 +17,7 @@ export function virtualBoxDebugger(vm: VirtualBoxVm): Debugger {
   return {
     async registers(cpu) {
       const count = Number((await vm.look()).values.get('cpus'));
-      if (cpu >= count) throw new CheckrideError('input', `${name} has ${plural(count, 'processor')}, counted from 0.`);
+      if (cpu >= count) throw badInput(`${name} has ${plural(count, 'processor')}, counted from 0.`);
       const args = ['debugvm', vm.uuid, 'getregisters', `--cpu=${cpu}`, ...REGISTERS];
       const lines = (await vm.run(args, 'read the registers of')).matchAll(/^(\w+) = (0x[\da-f]+)/gim);
       return Object.fromEntries([...lines].map(([, register = '', value = '']) => [register, value]));
@@ -33,12 +33,12 @@ export function virtualBoxDebugger(vm: VirtualBoxVm): Debugger {
         });
         const found = await readCore(core, address, bytes);
         if (found) return found;
-        throw new CheckrideError('input', `${name} has no RAM or ROM at 0x${address.toString(16)}.`);
+        throw badInput(`${name} has no RAM or ROM at 0x${address.toString(16)}.`);
       }),
     network: (adapter) => ({
       async start(file) {
         if (((await vm.look()).values.get(`nic${adapter}`) ?? 'none') === 'none')
-          throw new CheckrideError('input', `${name} has no network card ${adapter}.`);
+          throw badInput(`${name} has no network card ${adapter}.`);
         await control([`nictracefile${adapter}`, join(folder, file)], 'name the capture file of');
         await control([`nictrace${adapter}`, 'on'], 'capture the packets of');
       },
@@ -52,7 +52,7 @@ export function virtualBoxDebugger(vm: VirtualBoxVm): Debugger {
       },
     }),
     audio() {
-      throw new CheckrideError('input', `${name} is a VirtualBox VM. Sound can be captured only on QEMU.`);
+      throw badInput(`${name} is a VirtualBox VM. Sound can be captured only on QEMU.`);
     },
   };
 }
@@ -60,8 +60,7 @@ export function virtualBoxDebugger(vm: VirtualBoxVm): Debugger {
 function requireRoom(folder: string, needed: number): void {
   const { bavail, bsize } = statfsSync(folder);
   if (bavail * bsize > needed) return;
-  throw new CheckrideError(
-    'host',
+  throw hostFault(
     `VirtualBox gives out memory only as a dump of ${formatBytes(needed)}, for which ${folder} has no room. ` +
       'Free some space there, or start the engine with TMPDIR on a larger disk.',
   );

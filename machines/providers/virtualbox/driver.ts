@@ -1,5 +1,6 @@
 import { describeEquipment } from '../../../domain/machine/equipment.js';
-import type { MachineReport, VirtualBoxSpec } from '../../../domain/machine/machine.js';
+import type { MachineReport } from '../../../domain/machine/machine.js';
+import type { VirtualBoxSpec } from '../../../domain/providers/specs.js';
 import type { DriverContext } from '../../context.js';
 import type { Driver } from '../../driver.js';
 import { guestAddresses } from './addresses.js';

@@ -1,7 +1,7 @@
 // A VM in the trash stays registered under another name, because its linked clones need its disks.
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import { listIfPresent } from '../../../host/primitives/files.js';
 import type { Existence, TrashBin } from '../../build-roles.js';
 import { OWN_PREFIX } from '../own-names.js';
@@ -40,10 +40,7 @@ export function virtualBoxExistence(vm: VirtualBoxVm, name: string): Existence {
       vm.exclusively(async () => {
         if (await exists(trashed(bin))) await vm.change(['modifyvm', trashed(bin).uuid, '--name', name], 'recover');
         else if (!(await exists(vm)))
-          throw new CheckrideError(
-            'machine',
-            `VirtualBox no longer has the VM ${trashed(bin).uuid}, which was "${name}".`,
-          );
+          throw machineFault(`VirtualBox no longer has the VM ${trashed(bin).uuid}, which was "${name}".`);
       }),
     purge: async (bin) => {
       if (await exists(trashed(bin))) await unregister(trashed(bin));
@@ -58,8 +55,7 @@ async function isOurs(vm: VirtualBoxVm): Promise<boolean> {
 async function unregister(vm: VirtualBoxVm): Promise<void> {
   const seen = await vm.settled();
   if (hasLinkedClonesInSettings(await settingsOf(seen))) {
-    throw new CheckrideError(
-      'machine',
+    throw machineFault(
       `Linked clones stand on the disks of "${vm.context.name}", so it cannot be deleted for good. Purge them first.`,
     );
   }

@@ -1,6 +1,6 @@
 // NAT rules. Those that Checkride adds are on loopback, and carry its name.
-import { CheckrideError } from '../../../domain/errors.js';
-import type { PortForward } from '../../../domain/machine/machine.js';
+import { machineFault } from '../../../domain/errors.js';
+import type { PortForward } from '../../../domain/machine/equipment.js';
 import { freePort, LOOPBACK } from '../../../host/primitives/ports.js';
 import { requireFreePort } from '../existence-rules.js';
 import type { Forward } from './output.js';
@@ -19,10 +19,7 @@ export async function addForward(
 ): Promise<void> {
   const adapter = ADAPTERS.find((number) => seen.values.get(`nic${number}`) === 'nat');
   if (adapter === undefined)
-    throw new CheckrideError(
-      'machine',
-      `"${vm.context.name}" has no NAT adapter to forward a port through. Give it one in VirtualBox.`,
-    );
+    throw machineFault(`"${vm.context.name}" has no NAT adapter to forward a port through. Give it one in VirtualBox.`);
   await changeRules(vm, seen, adapter, [`${name},tcp,${LOOPBACK},${host},,${guest}`]);
 }
 

@@ -5,7 +5,7 @@ import { closeSync, createReadStream, createWriteStream, openSync, readFileSync,
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, hostFault, machineFault } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart, oneLine } from '../../../domain/text/format.js';
 import { withScratchFolder } from '../../../host/primitives/scratch.js';
@@ -96,8 +96,7 @@ export class GuestControlTransport implements Transport {
   private async control(verb: string, args: string[], spool: string, cancelSignal: AbortSignal): Promise<string> {
     const { environment, uuid, machine, user } = this.login;
     const program = findVBoxManage(environment);
-    if (!program)
-      throw new CheckrideError('host', `Cannot reach ${machine}: VBoxManage was not found. Add it to PATH.`);
+    if (!program) throw hostFault(`Cannot reach ${machine}: VBoxManage was not found. Add it to PATH.`);
     // Node's pipes are sockets, and to those VBoxManage silently writes none of the guest's output.
     const files = ['stdout', 'stderr'].map((channel) => openSync(join(spool, channel), 'w'));
     const login = ['--username', user, '--passwordfile', join(spool, 'password')];
@@ -120,7 +119,7 @@ export class GuestControlTransport implements Transport {
     const { machine, user } = this.login;
     if (REFUSED.test(stderr)) {
       const fix = 'Check the user and password under "guestcontrol". Windows refuses an account with no password.';
-      return new CheckrideError('machine', `${machine} refused the login of ${user}. ${fix}`);
+      return machineFault(`${machine} refused the login of ${user}. ${fix}`);
     }
     const cause = oneLine(stderr.split('\n')[0]?.replace(/^.*?error: /, '') ?? '') || 'no reason was given';
     return new CheckrideError(

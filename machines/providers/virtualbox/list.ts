@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clip } from '../../../domain/text/format.js';
 import type { ListedVm } from '../provider.js';
@@ -11,7 +11,7 @@ export async function virtualBoxVersion(environment: HostEnvironment): Promise<s
   const output = await vboxManage(environment, ['--version'], { doing: 'tell its version' });
   const version = parseVersion(output);
   if (version) return version;
-  throw new CheckrideError('host', `VBoxManage --version printed "${clip(output, 300)}". Reinstall VirtualBox.`);
+  throw hostFault(`VBoxManage --version printed "${clip(output, 300)}". Reinstall VirtualBox.`);
 }
 
 /** Empty when VirtualBox is not installed. */

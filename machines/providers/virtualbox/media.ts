@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { Drive } from '../../../domain/machine/machine.js';
 import type { Media } from '../../build-roles.js';
 import { requireDrive } from '../existence-rules.js';
@@ -57,5 +57,5 @@ async function freeSlot(vm: VirtualBoxVm, { values }: Sighting): Promise<Slot> {
   const slots = ['0', '1'].flatMap((port) => ['0', '1'].map((device) => ({ controller, port, device })));
   const free = slots.find(({ port, device }) => (values.get(`${controller}-${port}-${device}`) ?? 'none') === 'none');
   if (free) return free;
-  throw new CheckrideError('machine', `"${vm.context.name}" has no room for another drive. Use one that it has.`);
+  throw machineFault(`"${vm.context.name}" has no room for another drive. Use one that it has.`);
 }

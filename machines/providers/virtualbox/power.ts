@@ -1,4 +1,4 @@
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { machineFault, messageOf } from '../../../domain/errors.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import type { Power } from '../../driver.js';
 import type { Execution } from '../../build-roles.js';
@@ -50,8 +50,7 @@ export async function bringToRunning(vm: VirtualBoxVm): Promise<void> {
   await whenIn(vm, ['paused'], () => vm.run(['controlvm', vm.uuid, 'resume'], 'resume'));
   const { state, values } = await vm.settled();
   if (state === 'running') return;
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `"${vm.context.name}" does not run: VirtualBox reports "${values.get('VMState')}". ` +
       `See VBox.log in ${values.get('LogFldr')}.`,
   );
@@ -64,8 +63,7 @@ export async function endProcess(vm: VirtualBoxVm): Promise<void> {
   // The state turns off before the VM's process lets go of its lock.
   const isReleased = async (): Promise<boolean> => !(await vm.settled()).values.get('SessionName');
   if (await pollUntil(isReleased, { forMs: RELEASE_TIMEOUT_MS, firstPauseMs: 50 })) return;
-  throw new CheckrideError(
-    'machine',
+  throw machineFault(
     `VirtualBox still holds "${vm.context.name}" a minute after its power was cut. Close its window, then try again.`,
   );
 }

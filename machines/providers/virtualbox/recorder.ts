@@ -1,5 +1,5 @@
 // VirtualBox's own recorder. Its switch outlives the VM's process, so it is always put back.
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { VideoRecorder } from '../../driver.js';
 import { notRunning } from '../console-rules.js';
 import type { VirtualBoxVm } from './vm.js';
@@ -36,8 +36,7 @@ export function virtualBoxRecorder(vm: VirtualBoxVm): VideoRecorder {
         const { state, values } = await vm.settled();
         if (state !== 'running') throw notRunning(vm.context.name, state);
         if (values.get('recording_enabled') === 'on') {
-          throw new CheckrideError(
-            'machine',
+          throw machineFault(
             `VirtualBox's recorder is already on for ${vm.context.name}. Use Checkride's recorder, or run: VBoxManage controlvm ${vm.uuid} recording off`,
           );
         }

@@ -1,7 +1,8 @@
 // VBoxManage prints snapshot names and descriptions unescaped, so that no parser can tell a real snapshot from the
 // text of one. In the VM's settings file, which VirtualBox rewrites on every change, all text is escaped.
 import { decode } from '../../../domain/text/encoding.js';
-import type { SharedFolder, SnapshotNode } from '../../../domain/machine/machine.js';
+import type { SnapshotNode } from '../../../domain/machine/machine.js';
+import type { SharedFolder } from '../../../domain/machine/equipment.js';
 import { readIfPresent } from '../../../host/primitives/files.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import { elementsIn, parseXml, type Element } from '../../xml.js';

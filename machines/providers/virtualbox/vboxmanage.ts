@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { CheckrideError, type ErrorKind } from '../../../domain/errors.js';
+import { CheckrideError, hostFault, type ErrorKind } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { environmentFor, findProgram } from '../../../host/primitives/programs.js';
 import { backoff, sleep } from '../../../host/primitives/waiting.js';
@@ -54,10 +54,7 @@ async function runOnce(environment: HostEnvironment, args: string[], call: Call)
   const { doing, timeoutMs = CALL_TIMEOUT_MS, onTimeout = 'unreachable', suffices, signal } = call;
   const program = findVBoxManage(environment);
   if (!program) {
-    throw new CheckrideError(
-      'host',
-      `Cannot ${doing}: VBoxManage was not found. Install VirtualBox, or add it to PATH.`,
-    );
+    throw hostFault(`Cannot ${doing}: VBoxManage was not found. Install VirtualBox, or add it to PATH.`);
   }
   const result = await execa(program, args, {
     env: environmentForVirtualBox(environment),

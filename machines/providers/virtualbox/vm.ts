@@ -1,5 +1,5 @@
 // What the roles of one VirtualBox VM share. It goes by its UUID, or by a plain name if a job makes it.
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault, machineFault } from '../../../domain/errors.js';
 import type { PowerState } from '../../../domain/machine/machine.js';
 import { pollUntil, Serial } from '../../../host/primitives/waiting.js';
 import type { DriverContext } from '../../context.js';
@@ -54,8 +54,7 @@ export class VirtualBoxVm {
       return { ...parseVmInfo(''), state: ABSENT };
     const state = stateOf(info);
     if (state) return { ...info, state };
-    throw new CheckrideError(
-      'host',
+    throw hostFault(
       `VBoxManage printed no state for "${this.context.name}". Check \`VBoxManage showvminfo ${this.uuid}\`.`,
     );
   }
@@ -74,7 +73,7 @@ export class VirtualBoxVm {
     const cause = seen
       ? 'is inaccessible: VirtualBox cannot read its settings file. Put its folder back.'
       : `has been between two states for ${LONG_CALL_MS / 60_000} minutes. Look at it in the VirtualBox Manager.`;
-    throw new CheckrideError('machine', `"${this.context.name}" ${cause}`);
+    throw machineFault(`"${this.context.name}" ${cause}`);
   }
 
   /** `verb` completes "VirtualBox could not … NAME". */

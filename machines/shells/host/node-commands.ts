@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CheckrideError } from '../../../domain/errors.js';
+import { hostFault } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/job/event.js';
 import { syncFolder } from '../../../host/primitives/files.js';
 import { isAlive, killTree } from '../../../host/primitives/processes.js';
@@ -45,7 +45,7 @@ export class NodeCommands implements Commands {
     launcher.stdin.on('error', () => undefined).end(JSON.stringify(orders));
     await pollUntil(() => hasEnded || folder.read('claim'), { signal, longestPauseMs: 50 });
     if (!folder.read('claim'))
-      throw new CheckrideError('host', `A command's launcher did not start in ${folder.path}. Run: checkride doctor`);
+      throw hostFault(`A command's launcher did not start in ${folder.path}. Run: checkride doctor`);
   }
 
   async look(id: string, offsets: Record<Channel, number>, waitMs: number, signal: AbortSignal): Promise<Look> {

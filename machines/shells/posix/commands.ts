@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/job/event.js';
 import { writePosixScript } from '../../../domain/scripts/posix.js';
 import { writePowerShellScript } from '../../../domain/scripts/powershell.js';
@@ -129,11 +129,11 @@ function scriptText({ script: parts, env, interpreter }: Command): string {
     parts.some((part) => typeof part !== 'string')
   ) {
     const fix = 'Pass the value under "env", and read that variable in the script.';
-    throw new CheckrideError('input', `A {{…}} value cannot be put safely into a script for "${interpreter}". ${fix}`);
+    throw badInput(`A {{…}} value cannot be put safely into a script for "${interpreter}". ${fix}`);
   }
   const { text, integers } = writePosixScript(parts);
   if (integers.some((name) => !/^\s*-?\d+\s*$/.test(env[name] ?? ''))) {
-    throw new CheckrideError('input', 'A {{…}} value inside $(( )) is not a whole number, so the command was not run.');
+    throw badInput('A {{…}} value inside $(( )) is not a whole number, so the command was not run.');
   }
   return text;
 }

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { basename, posix } from 'node:path';
 import type { Writable } from 'node:stream';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput, machineFault } from '../../../domain/errors.js';
 import type { Files, LocalFile, TransferOptions } from '../../shell.js';
 import { script, type ScriptRunner } from './script-runner.js';
 import { assignments, flagWord, pathWord, quote } from './words.js';
@@ -14,7 +14,7 @@ export class PosixFiles implements Files {
   constructor(private readonly runner: ScriptRunner) {}
 
   async upload(file: LocalFile, to: string, options: TransferOptions): Promise<string> {
-    if (to.includes('\n')) throw new CheckrideError('input', 'The path to upload to holds a line break. Remove it.');
+    if (to.includes('\n')) throw badInput('The path to upload to holds a line break. Remove it.');
     const invocation = { ...options, purpose: `upload to ${to}` };
     const tag = `.checkride-${file.sha256.slice(0, 16)}.part`;
     for (let attempt = 1; attempt <= UPLOAD_TRIES; attempt++) {
@@ -36,10 +36,7 @@ export class PosixFiles implements Files {
       if (verdict.toString() === 'ok') return target;
     }
     const fix = 'Check that nothing is still writing the file.';
-    throw new CheckrideError(
-      'machine',
-      `${file.path} arrived on ${this.runner.machine} with another hash, twice. ${fix}`,
-    );
+    throw machineFault(`${file.path} arrived on ${this.runner.machine} with another hash, twice. ${fix}`);
   }
 
   async find(pattern: string, options: TransferOptions): Promise<{ path: string; bytes: number }[]> {

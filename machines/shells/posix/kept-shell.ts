@@ -1,7 +1,7 @@
 // One `sh` that stays open and runs our scripts in turn. A new session costs a guest more than most of them do.
 import { randomUUID } from 'node:crypto';
 import { PassThrough, Writable } from 'node:stream';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import { abortable, within } from '../../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exit, type Transport } from '../transport.js';
 
@@ -79,7 +79,7 @@ class Session {
       this.receive = (chunk) => {
         chunks.push(chunk);
         if ((size += chunk.length) > LONGEST_REPLY)
-          return reject(new CheckrideError('machine', `The answer of ${this.machine} was too long.`));
+          return reject(machineFault(`The answer of ${this.machine} was too long.`));
         const seen = tail + chunk.toString('latin1');
         tail = seen.slice(-end.length);
         if (seen.includes(end)) resolve(parse(Buffer.concat(chunks), mark, end));

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault, type CheckrideError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/text/format.js';
 import type { Exit, Transport } from '../transport.js';
 import { KeptShell, LONGEST_REPLY } from './kept-shell.js';
@@ -125,7 +125,7 @@ export class ScriptRunner {
   private failure({ purpose }: Invocation, { code, stderr }: Exit): CheckrideError {
     const cause = oneLine(stderr).replace(/^sh: (line )?\d+: /, '') || `sh exited with ${code}`;
     const fix = FIXES.find(([symptom]) => cause.includes(symptom))?.[1] ?? '';
-    return new CheckrideError('machine', `Could not ${purpose} on ${this.machine}: ${cause.replace(/\.$/, '')}.${fix}`);
+    return machineFault(`Could not ${purpose} on ${this.machine}: ${cause.replace(/\.$/, '')}.${fix}`);
   }
 }
 

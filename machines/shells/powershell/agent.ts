@@ -1,6 +1,6 @@
 // One PowerShell process in the guest that answers requests. Starting PowerShell is slow, so it is kept for the next.
 import { PassThrough, Writable } from 'node:stream';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import { clip, oneLine, printable } from '../../../domain/text/format.js';
 import { abortable } from '../../../host/primitives/waiting.js';
 import type { Exit, Transport } from '../transport.js';
@@ -64,7 +64,7 @@ export class Agent {
       this.line = next;
     }
     if (this.line.length > LONGEST_LINE) {
-      this.ended.abort(new CheckrideError('machine', `The answer of ${this.machine} was too long.`));
+      this.ended.abort(machineFault(`The answer of ${this.machine} was too long.`));
     }
   }
 
@@ -75,6 +75,6 @@ export class Agent {
       return new CheckrideError('unreachable', `PowerShell on ${this.machine} ended with code ${code}.`);
     }
     const fix = 'It must be Windows with PowerShell 5.1, in full language mode.';
-    return new CheckrideError('machine', `PowerShell did not run on ${this.machine}: ${cause} ${fix}`);
+    return machineFault(`PowerShell did not run on ${this.machine}: ${cause} ${fix}`);
   }
 }

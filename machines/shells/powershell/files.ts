@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import type { Writable } from 'node:stream';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault } from '../../../domain/errors.js';
 import type { Files, LocalFile, TransferOptions } from '../../shell.js';
 import type { AgentPool } from './agent-pool.js';
 
@@ -40,10 +40,7 @@ export class PowerShellFiles implements Files {
       if (verdict.flag('ok')) return target;
     }
     const fix = 'Check that nothing is still writing the file.';
-    throw new CheckrideError(
-      'machine',
-      `${file.path} arrived on ${this.agents.machine} with another hash, twice. ${fix}`,
-    );
+    throw machineFault(`${file.path} arrived on ${this.agents.machine} with another hash, twice. ${fix}`);
   }
 
   async find(pattern: string, { signal }: TransferOptions): Promise<{ path: string; bytes: number }[]> {

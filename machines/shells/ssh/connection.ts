@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
-import { CheckrideError } from '../../../domain/errors.js';
+import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import { credentialsOf, describeLogin, type SshLogin } from './credentials.js';
 import { checkHostKey } from './host-key.js';
 
@@ -49,7 +49,7 @@ export async function openConnection(target: SshTarget, bannerMs: number, signal
     client.on('error', (error: Error & ClientErrorExtensions) => {
       if (error.level !== 'client-authentication' && error.level !== 'agent') return unreachable(error.message);
       const fix = 'Check "user", "key" and "password" in its "ssh" entry.';
-      fail(new CheckrideError('machine', `${place} refused the login of ${describeLogin(target)}. ${fix}`));
+      fail(machineFault(`${place} refused the login of ${describeLogin(target)}. ${fix}`));
     });
     const hostVerifier = (key: Buffer): boolean => {
       const mismatch = checkHostKey(key, target.folder, target.machine);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import ssh2, { type ConnectConfig } from 'ssh2';
 import { decodeText } from '../../../domain/text/encoding.js';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { badInput, messageOf, type CheckrideError } from '../../../domain/errors.js';
 
 /** An SSH entry with its secrets filled in. */
 export interface SshLogin {
@@ -17,10 +17,7 @@ export interface SshLogin {
 
 export function credentialsOf({ user, key, otherKeys = [], passphrase, password, agent }: SshLogin): ConnectConfig {
   if (key === undefined && password === undefined && agent === undefined) {
-    throw new CheckrideError(
-      'input',
-      `There is no way to log in as ${user}. Set "key" or "password" under "ssh", or start an SSH agent.`,
-    );
+    throw badInput(`There is no way to log in as ${user}. Set "key" or "password" under "ssh", or start an SSH agent.`);
   }
   if (key !== undefined && otherKeys.length > 0) {
     const keys = [key, ...otherKeys].map((path) => readKey(path, passphrase));
@@ -46,8 +43,7 @@ export function describeLogin({ user, key, password }: SshLogin): string {
 }
 
 function readKey(path: string, passphrase: string | undefined): string {
-  const refuse = (cause: string): CheckrideError =>
-    new CheckrideError('input', `The SSH key ${path} cannot be used: ${cause}`);
+  const refuse = (cause: string): CheckrideError => badInput(`The SSH key ${path} cannot be used: ${cause}`);
   let text: string;
   try {
     text = `${decodeText(readFileSync(path), path).trim()}\n`;

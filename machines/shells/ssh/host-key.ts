@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CheckrideError } from '../../../domain/errors.js';
+import { machineFault, type CheckrideError } from '../../../domain/errors.js';
 import { readIfPresent, replaceFile } from '../../../host/primitives/files.js';
 
 export const pinFile = (folder: string): string => join(folder, 'ssh-host-key');
@@ -12,8 +12,7 @@ export function checkHostKey(key: Buffer, folder: string, machine: string): Chec
   const pinned = readIfPresent(pinFile(folder))?.toString();
   if (pinned === undefined) replaceFile(pinFile(folder), shown);
   if (pinned === undefined || pinned === shown) return undefined;
-  return new CheckrideError(
-    'machine',
+  return machineFault(
     `The SSH host key of ${machine} changed from ${pinned} to ${shown}, so nothing was sent to it. ` +
       `If you rebuilt the machine, run: checkride machine forget-key ${JSON.stringify(machine)}`,
   );

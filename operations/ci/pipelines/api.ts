@@ -1,6 +1,6 @@
 // GET requests to a CI service's JSON API.
 import type { z } from 'zod';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { CheckrideError, machineFault, messageOf } from '../../../domain/errors.js';
 import { clip, oneLine, printable } from '../../../domain/text/format.js';
 import { packageVersion } from '../../../host/primitives/version.js';
 
@@ -37,7 +37,7 @@ export async function get<Answer>(
   const answer = shape.safeParse(parseJson(body));
   if (answer.success) return answer.data;
   const fix = `Check "base_url" under ci.${service.key}.`;
-  throw new CheckrideError('machine', `${url.origin}${url.pathname} did not answer as ${service.title} does. ${fix}`);
+  throw machineFault(`${url.origin}${url.pathname} did not answer as ${service.title} does. ${fix}`);
 }
 
 /** A renamed repository redirects. The token follows only within the same server. */
@@ -55,7 +55,7 @@ async function request(service: Service, url: URL, hops = 0): Promise<{ response
   const next = new URL(location, url);
   if (next.origin === url.origin && hops < REDIRECTS) return request(service, next, hops + 1);
   const fix = `If it has moved, correct "base_url" under ci.${service.key}.`;
-  throw new CheckrideError('machine', `${url.origin} redirects to ${next.origin}, which was not followed. ${fix}`);
+  throw machineFault(`${url.origin} redirects to ${next.origin}, which was not followed. ${fix}`);
 }
 
 async function readBody({ title }: Service, { body }: Response): Promise<string> {
@@ -63,7 +63,7 @@ async function readBody({ title }: Service, { body }: Response): Promise<string>
   let size = 0;
   for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
     if ((size += chunk.length) > LONGEST_ANSWER)
-      throw new CheckrideError('machine', `The answer of ${title} is past the limit of 8 MiB.`);
+      throw machineFault(`The answer of ${title} is past the limit of 8 MiB.`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
@@ -86,7 +86,7 @@ function refusalOf({ title, key, token }: Service, { status, headers }: Response
   const login = token ? `Check that the token under ci.${key} may read the project.` : `Set "token" under ci.${key}.`;
   // Both services answer 404 for a private project that the caller may not see.
   const fix = status === 404 ? `Either the project or the id is wrong, or the project is private. ${login}` : login;
-  return new CheckrideError('machine', `${headline} ${fix}`);
+  return machineFault(`${headline} ${fix}`);
 }
 
 function parseJson(text: string): unknown {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CheckrideError } from '../../../domain/errors.js';
+import { badInput } from '../../../domain/errors.js';
 import { integer, text } from '../../../domain/schema/fields.js';
 import { plural, printable } from '../../../domain/text/format.js';
 import { isLoopback } from '../../../host/primitives/ports.js';
@@ -81,19 +81,19 @@ function providerOf(call: Call, wanted: (typeof KEYS)[number] | undefined): { ke
   const { ci } = workspace.settings;
   const [key, other] = KEYS.filter((each) => ci[each] && (wanted ?? each) === each);
   const entry = key && ci[key];
-  if (other) throw new CheckrideError('input', 'The settings have both GitHub and GitLab. Give "provider".');
+  if (other) throw badInput('The settings have both GitHub and GitLab. Give "provider".');
   if (!entry) {
     const examples = { github: 'github: { repository: OWNER/NAME }', gitlab: 'gitlab: { project: GROUP/NAME }' };
     const example = wanted ? `"${examples[wanted]}"` : `"${examples.github}" or "${examples.gitlab}"`;
-    throw new CheckrideError('input', `No such service is set up. Add ${example} under "ci" in checkride.yaml.`);
+    throw badInput(`No such service is set up. Add ${example} under "ci" in checkride.yaml.`);
   }
   const token = new ProjectSecrets(call.session, workspace).reveal(entry.token ?? '').trim();
   const root = entry.base_url ?? SERVICES[key].root;
   const { protocol, hostname } = new URL(root);
   if (!/^[\x21-\x7e]*$/.test(token))
-    throw new CheckrideError('input', `The token under ci.${key} holds a space or a character that no token has.`);
+    throw badInput(`The token under ci.${key} holds a space or a character that no token has.`);
   if (token && protocol !== 'https:' && !isLoopback(hostname))
-    throw new CheckrideError('input', `"base_url" under ci.${key} would send the token in clear. Use https://.`);
+    throw badInput(`"base_url" under ci.${key} would send the token in clear. Use https://.`);
   const limit = abortAfter(Math.max(1, Math.min(PATIENCE_MS, call.deadline - Date.now())));
   const service = {
     ...SERVICES[key],

@@ -1,13 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import {
-  FAULTS,
-  powerShellCommandLine,
-  RemoteProcess,
-  runCommand,
-  Session,
-} from '../../../../dist/machines/shells/winrm/index.js';
+import { FAULTS, powerShellCommandLine, RemoteProcess, Session } from '../../../../dist/machines/shells/winrm/index.js';
+import { runCommand } from './run-command.js';
 import { unusedPort } from '../../../support/ports.js';
 import { makeCertificate, startPywinrm, startWindowsHost } from '../../../windows-host/index.js';
 

@@ -1,6 +1,7 @@
 // The providers by name, with the roles that each declares. Plans and workflows read this half of the registry, since they can
 // load no code of a provider. machines/providers/index.ts has the other half, and the compiler holds it to this one.
-import type { DriverSpec, MachineSpec } from './machine.js';
+import type { MachineSpec } from '../machine/machine.js';
+import type { DriverSpec } from './specs.js';
 
 /** `guestcontrol` is the login of that name, and `isolation` is `network: isolated`. */
 export type Role = 'power' | 'screen' | 'snapshots' | 'making' | 'debug' | 'recorder' | 'guestcontrol' | 'isolation';

@@ -1,0 +1,135 @@
+// What a job freezes for each provider: every path absolute. Values may be templates that name secrets.
+import type { Equipment, Firmware, PortForward } from '../machine/equipment.js';
+
+/** The parts of the caller's environment that decide which tools and VMs are meant. The worker's own may be stale. */
+export const HOST_VARIABLES = [
+  'PATH',
+  'SSH_AUTH_SOCK',
+  'VBOX_USER_HOME',
+  'VBOX_IPC_SOCKETID',
+  'CHECKRIDE_VBOX_PYTHON',
+  'CHECKRIDE_QEMU_ACCEL',
+  'CHECKRIDE_QEMU_SOCKETS',
+  'CONTAINERS_CONF',
+  'CONTAINERS_STORAGE_CONF',
+  'CONTAINER_HOST',
+  'CONTAINER_CONNECTION',
+] as const;
+
+export interface VirtualBoxSpec {
+  kind: 'virtualbox';
+  /** For a VM that a job makes, its name stands here: it has a new UUID each time, and none before the first. */
+  uuid: string;
+  name: string;
+}
+
+export interface GuestControlSpec {
+  kind: 'guestcontrol';
+  os?: 'windows';
+  /** The VirtualBox VM. */
+  uuid: string;
+  user: string;
+  /** A template that names a secret. */
+  password: string;
+}
+
+export interface QemuSpec extends Equipment {
+  kind: 'qemu';
+  /** The base image. It is never written: the machine runs on an overlay. Absent for a machine that a job makes. */
+  disk?: string;
+  firmware?: Firmware;
+  tpm?: boolean;
+  /** Private networks of one name are the same only within a project. */
+  project?: string;
+  /** In MiB. */
+  memory: number;
+  cpus: number;
+  /** `auto` probes the host's accelerator, and falls back to software emulation. */
+  accel: 'auto' | 'kvm' | 'hvf' | 'whpx' | 'tcg';
+  audio?: boolean;
+  /** `isolated` keeps the guest from reaching the host or the internet; forwards still work. */
+  network: 'nat' | 'isolated';
+  forwards: PortForward[];
+}
+
+export type DriverSpec = VirtualBoxSpec | QemuSpec | PodmanSpec;
+
+export type ProviderShellSpec = GuestControlSpec | VagrantShellSpec | PodmanSpec;
+
+/** With either of these, a machine's VM or address is known only once the tool has made it. */
+export interface ManagedSpec {
+  vagrant?: VagrantSpec;
+  opentofu?: StackMember;
+}
+
+/** Stands for the UUID of a VM that Vagrant has yet to make. */
+export const NO_VM = '00000000-0000-0000-0000-000000000000';
+
+export interface VagrantSpec {
+  /** The folder of the Vagrantfile. */
+  dir: string;
+  /** The machine's name in the Vagrantfile. */
+  name: string;
+  provider: string;
+  /** Where Vagrant keeps this machine's id and its other marks. */
+  data: string;
+  env?: Record<string, string>;
+  communicator?: 'ssh' | 'winrm';
+  /** A mechanic's step defines it, and the settings do not. */
+  unlisted?: boolean;
+}
+
+/** Logs in with what Vagrant last said. The rest is for WinRM, and is what `winrm-config` leaves out. */
+export interface VagrantShellSpec {
+  kind: 'vagrant';
+  os?: 'windows';
+  auth: 'ntlm' | 'basic';
+  fingerprint?: string;
+  allowUnencrypted?: boolean;
+}
+
+/** A container is both a driver and a shell. */
+export interface PodmanSpec {
+  kind: 'podman';
+  os?: undefined;
+  container: string;
+  /** With an image, a start makes the container if there is none. */
+  image?: string;
+  options?: string[];
+  command?: string[];
+}
+
+/** A machine whose address is an output of a stack. */
+export interface StackMember {
+  stack: string;
+  output: string;
+}
+
+export interface HostCode {
+  /** The folder that the program runs in. */
+  dir: string;
+  vars: Record<string, string>;
+  var_files: string[];
+  /** The variables that a step may set. */
+  inputs: string[];
+  env?: Record<string, string>;
+}
+
+export interface BuildSpec extends HostCode {
+  template: string;
+  force?: boolean;
+}
+
+export interface StackSpec extends HostCode {
+  /** A hash of its folder. */
+  key: string;
+  disposable: boolean;
+  protected: boolean;
+}
+
+/** The entries of the settings that a job may run. */
+export interface HostToolSite {
+  packer: Record<string, BuildSpec>;
+  opentofu: Record<string, StackSpec>;
+  kvm?: boolean;
+}
