@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { QmpClient } from '../dist/machines/providers/qemu/qmp.js';
+import { connectAnywhere } from '../dist/machines/providers/qemu/unix-socket.js';
 import { qemuScreen } from '../test/screen/guests.js';
 import { DEFAULTS, runOsAutoinst, TUNED } from './support/os-autoinst.js';
 import { ratioRow, timed } from './support/rows.js';
@@ -65,7 +66,7 @@ async function rounds(screen, sightOf) {
 
 async function screenshots(screen) {
   const machines = join(screen.project.home, 'machines');
-  const qmp = new QmpClient(join(machines, readdirSync(machines)[0], 'qmp.sock'), 'vm');
+  const qmp = new QmpClient(() => connectAnywhere(join(machines, readdirSync(machines)[0], 'qmp.sock')), 'vm');
   const [ours] = await timeScreenshots(screen, []);
   // QEMU serves one client at a time, so the raw calls cannot take turns with the worker's.
   await qmp.call('query-status');

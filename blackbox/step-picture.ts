@@ -11,7 +11,8 @@ import { parseEvent, readLines, readLinesBackward, streamFile, streamsIn } from 
 import { showsWholeScreen } from './frames.js';
 import { fileInside } from './paths.js';
 import { readSpec } from './spec.js';
-import { imageOf, imaging } from './video/patch.js';
+import { imageOf } from './video/patch.js';
+import { imaging } from '../host/primitives/imaging.js';
 import { FramePlayer } from './video/frame-player.js';
 import { frameLogPath, stillAt } from './video/frame-log.js';
 import { spansOf, stillOf, wasSeen } from './video/steps.js';

@@ -33,6 +33,8 @@ export const badInput = (message: string, problems?: Problem[]): CheckrideError 
   new CheckrideError('input', message, problems);
 export const hostFault = (message: string): CheckrideError => new CheckrideError('host', message);
 export const machineFault = (message: string): CheckrideError => new CheckrideError('machine', message);
+export const noAnswer = (message: string): CheckrideError => new CheckrideError('unreachable', message);
+export const unknownEffect = (message: string): CheckrideError => new CheckrideError('unknown', message);
 
 const PROBLEMS_SHOWN = 50;
 

@@ -1,4 +1,4 @@
-import { CheckrideError, isKind, machineFault } from '../domain/errors.js';
+import { CheckrideError, isKind, machineFault, noAnswer } from '../domain/errors.js';
 import type { LoginRef, MachineReads } from '../domain/machine/reads.js';
 import { Masker } from '../domain/text/masker.js';
 import { renderTemplate } from '../domain/text/template.js';
@@ -47,8 +47,6 @@ async function askGuest<Answer>(
     if (!signal.aborted && !isKind(error, 'unreachable'))
       throw error instanceof CheckrideError ? new CheckrideError(error.kind, masker.text(error.message)) : error;
     if (await found.isOff()) throw machineFault(`${found.name} is off. Start it with vm_start.`);
-    throw signal.aborted
-      ? new CheckrideError('unreachable', `${found.name} did not answer in time. Try again.`)
-      : error;
+    throw signal.aborted ? noAnswer(`${found.name} did not answer in time. Try again.`) : error;
   });
 }

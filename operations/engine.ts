@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { CheckrideError, hostFault, messageOf, type ErrorKind } from '../domain/errors.js';
+import { JOB_ID } from '../domain/job/job.js';
 import type { ReadInput, ReadName, ReadOutput } from '../domain/machine/reads.js';
 import { spawnDaemon } from '../host/primitives/daemon.js';
 import { EngineRecords } from '../host/stores/engine-records.js';
@@ -86,6 +87,12 @@ export class Engine {
       this.kept = { client: new JobClient(this.home, target) };
     }
     return this.kept?.client;
+  }
+
+  /** As far as Temporal says so in time, so it serves only to add to what the black boxes tell. */
+  async runningJobs(waitMs: number, where?: 'here' | 'anywhere'): Promise<string[]> {
+    const ids = await (await this.client())?.listRunning(waitMs, where).catch(() => undefined);
+    return ids?.filter((id) => JOB_ID.test(id)) ?? [];
   }
 
   /** Brings back an engine that crashed, without waiting for it. One that was stopped on purpose stays down. */

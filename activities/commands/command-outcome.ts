@@ -1,7 +1,7 @@
 // From a step's text to a command, and from an ended command to the step's outcome.
 import { join } from 'node:path';
 import { readTail } from '../../blackbox/output.js';
-import { CheckrideError, machineFault } from '../../domain/errors.js';
+import { machineFault, unknownEffect } from '../../domain/errors.js';
 import type { Channel, Exit } from '../../domain/job/event.js';
 import type { StepOutcome } from '../../domain/job/outcome.js';
 import { PLAN_LIMITS } from '../../domain/plan/limits.js';
@@ -70,7 +70,7 @@ export function exitOf(context: StepContext, ended: EndedCommand, script?: strin
         'The machine was powered off under the command, which was not run again. Start the machine and look at what it left.',
       );
     case 'unknown':
-      throw new CheckrideError('unknown', `The outcome of the command is unknown: ${end.reason}.`);
+      throw unknownEffect(`The outcome of the command is unknown: ${end.reason}.`);
     default:
       throw machineFault('The command was killed before it ended.');
   }

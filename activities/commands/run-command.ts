@@ -1,6 +1,6 @@
 // Runs a command at most once, whatever crashes: prepare it in the guest, record that, launch it, and follow it.
 // Every later attempt finds the record and only follows.
-import { CheckrideError, isKind, messageOf } from '../../domain/errors.js';
+import { CheckrideError, isKind, messageOf, unknownEffect } from '../../domain/errors.js';
 import type { CommandEnd } from '../../domain/job/event.js';
 import { abortAfter, backoff, pollUntil, sleep } from '../../host/primitives/waiting.js';
 import type { Command, Look } from '../../machines/shell.js';
@@ -168,10 +168,7 @@ class Follower {
     if (await tail.site.machine?.isOff()) return { state: 'powered_off' };
     this.refusedSince = isRefusal ? (this.refusedSince ?? Date.now()) : undefined;
     if (Date.now() - (this.refusedSince ?? Infinity) > REFUSALS_MS) {
-      throw new CheckrideError(
-        'unknown',
-        `The command can no longer be followed, and may still be running. ${messageOf(error)}`,
-      );
+      throw unknownEffect(`The command can no longer be followed, and may still be running. ${messageOf(error)}`);
     }
     if (this.troubleSince === undefined)
       context.note(`${messageOf(error)} Waiting for it to answer; the command is not started again.`);

@@ -10,7 +10,7 @@ import { badInput } from '../../domain/errors.js';
 import type { Citation } from '../../domain/inspector/inspection.js';
 import { outputPath, type JobEvent } from '../../domain/job/event.js';
 import { clip, clipStart, oneLine, printable } from '../../domain/text/format.js';
-import { imaging } from '../../machines/screen/picture.js';
+import { imaging } from '../../host/primitives/imaging.js';
 
 const SHOWN = { matches: 30, events: 60, length: 16_000, output: 1500 };
 // The worker has heartbeats to send while a long record is read.

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { sha256 } from '../../host/primitives/files.js';
 import { isInside } from '../paths.js';
-import { imageOf, imaging } from '../video/patch.js';
+import { imageOf } from '../video/patch.js';
+import { imaging } from '../../host/primitives/imaging.js';
 import { FramePlayer } from '../video/frame-player.js';
 import { stillOf, wasSeen } from '../video/steps.js';
 import type { StoryStep } from './story.js';

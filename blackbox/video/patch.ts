@@ -1,6 +1,7 @@
 // The difference between two pictures of a screen, as one small image.
 import type { Sharp } from 'sharp';
 import { wholeOf, type Region, type Size } from '../../domain/screen/frame.js';
+import { imaging } from '../../host/primitives/imaging.js';
 
 /** Three bytes a pixel, row after row. */
 export interface Pixels extends Size {
@@ -15,13 +16,6 @@ export interface Patch {
 
 // Text and windows stay exact. Only a photograph, such as wallpaper, is larger than this, and is kept as a JPEG.
 const LARGEST_PNG = 300_000;
-
-// Loaded on first use, so that commands which never see a picture do not pay for it.
-export async function imaging(): Promise<typeof import('sharp').default> {
-  const { default: sharp } = await import('sharp');
-  sharp.cache(false);
-  return sharp;
-}
 
 export async function imageOf({ width, height, rgb }: Pixels): Promise<Sharp> {
   return (await imaging())(rgb, { raw: { width, height, channels: 3 } });

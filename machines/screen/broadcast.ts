@@ -3,7 +3,8 @@ import type { LiveScreen, ScreenSize } from '../../domain/dashboard/live-screen.
 import { sleep } from '../../host/primitives/waiting.js';
 import type { Machine } from '../machine.js';
 import { Feed } from './feed.js';
-import { imaging, isSame, type Picture } from './picture.js';
+import { isSame, type Picture } from './picture.js';
+import { imaging } from '../../host/primitives/imaging.js';
 
 interface Viewer {
   size: ScreenSize;

@@ -1,5 +1,6 @@
 import { badInput, messageOf } from '../../domain/errors.js';
 import type { Region, Size } from '../../domain/screen/frame.js';
+import { imaging } from '../../host/primitives/imaging.js';
 
 /** Three bytes a pixel, row after row. */
 export interface Picture extends Size {
@@ -9,13 +10,6 @@ export interface Picture extends Size {
 }
 
 const LARGEST_IMAGE_PIXELS = 8192 * 8192;
-
-// Loaded on first use, so that commands which never see a picture do not pay for it.
-export async function imaging(): Promise<typeof import('sharp').default> {
-  const { default: sharp } = await import('sharp');
-  sharp.cache(false);
-  return sharp;
-}
 
 export function crop(picture: Picture, { x, y, width, height }: Region): Picture {
   if (width === picture.width && height === picture.height) return picture;

@@ -1,7 +1,8 @@
 // Lays pieces of a screen out as tesseract likes them: one under another, dark on white, and large enough.
 import { centreOf, type Size } from '../../domain/screen/frame.js';
 import type { Word } from '../../domain/screen/text-match.js';
-import { commonest, contrast, imaging, type Picture } from './picture.js';
+import { commonest, contrast, type Picture } from './picture.js';
+import { imaging } from '../../host/primitives/imaging.js';
 
 export interface Sheet {
   /** A PGM file. */

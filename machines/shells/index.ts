@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../domain/errors.js';
+import { noAnswer } from '../../domain/errors.js';
 import type { SshSpec, WinRmSpec } from '../../domain/machine/machine.js';
 import type { DriverContext } from '../context.js';
 import type { Driver } from '../driver.js';
@@ -38,6 +38,6 @@ export function createShell(spec: SshSpec | WinRmSpec, context: ShellContext): S
 
 async function forwardedSshPort(context: ShellContext): Promise<number> {
   const port = await context.driver()?.forwardedPort?.(SSH_PORT);
-  if (port === undefined) throw new CheckrideError('unreachable', `${context.name} is not running.`);
+  if (port === undefined) throw noAnswer(`${context.name} is not running.`);
   return port;
 }

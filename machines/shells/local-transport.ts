@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { CheckrideError, hostFault } from '../../domain/errors.js';
+import { hostFault, noAnswer } from '../../domain/errors.js';
 import { STDERR_KEPT, type Exchange, type Exit } from './transport.js';
 
 /** Runs one attached program on the host, as a transport would on a machine. */
@@ -21,7 +21,7 @@ export function execLocally(
       reject(signal.aborted ? (signal.reason as Error) : hostFault(cause));
     });
     child.on('close', (code) => {
-      if (code === null) reject(new CheckrideError('unreachable', 'A shell on the host was killed.'));
+      if (code === null) reject(noAnswer('A shell on the host was killed.'));
       else resolve({ code, stderr });
     });
   });

@@ -1,6 +1,6 @@
 // The WinRM client as a transport, with its failures in Checkride's words.
 import type { Readable } from 'node:stream';
-import { CheckrideError, type ErrorKind } from '../../domain/errors.js';
+import { CheckrideError, noAnswer, type ErrorKind } from '../../domain/errors.js';
 import { backoff } from '../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from './transport.js';
 import {
@@ -98,7 +98,7 @@ export class WinRmTransport implements Transport {
   private explain(error: WinRmError, hadStarted: boolean): CheckrideError {
     const headline = `WinRM to ${this.machine} (${urlOf(this.endpoint)}) failed. ${error.message}`;
     const isPassing = hadStarted || (error.reason === 'fault' && !isFault(error, ...LASTING_FAULTS));
-    if (isPassing) return new CheckrideError('unreachable', headline);
+    if (isPassing) return noAnswer(headline);
     const [kind, advice] = ADVICE[error.reason];
     if (error.reason !== 'credentials') return new WinRmFailure(kind, headline, advice);
     const { since, pause } = this.refusal ?? { since: Date.now(), pause: refusalPauses() };

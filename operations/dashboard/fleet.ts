@@ -14,7 +14,7 @@ import { holderOf } from '../machines/direct.js';
 import { Inventory } from '../machines/inventory.js';
 import type { Session } from '../session.js';
 import { loadWorkspace } from '../workspace.js';
-import { rowOf, runningJobs } from './jobs.js';
+import { rowOf } from './jobs.js';
 import { defineView } from './view.js';
 
 interface Flight {
@@ -81,7 +81,7 @@ async function ownFleet(call: Call): Promise<Fleet> {
 /** Oldest first, which is the order in which they get a machine. A child is told by its mission, if that is here. */
 async function flightsOf(call: Call): Promise<Flight[]> {
   const flights: Flight[] = [];
-  const running = await runningJobs(call);
+  const running = await call.session.engine.runningJobs(2000);
   for (const id of running) {
     const watcher = new JobWatcher(call, id);
     const parent = watcher.summary.started?.parent;

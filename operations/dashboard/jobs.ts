@@ -4,14 +4,13 @@ import { z } from 'zod';
 import { tidy } from '../../blackbox/remarks.js';
 import type { JobRow } from '../../domain/dashboard/views.js';
 import { CheckrideError } from '../../domain/errors.js';
-import { JOB_ID } from '../../domain/job/job.js';
 import { JOB_STATES, statusOf, type JobStatus } from '../../domain/job/status.js';
 import type { Summary } from '../../domain/job/summary.js';
 import { flag, integer } from '../../domain/schema/fields.js';
 import { clip } from '../../domain/text/format.js';
-import { listIfPresent } from '../../host/primitives/files.js';
 import { isJobInReach } from '../access/reach.js';
 import type { Call } from '../call.js';
+import { knownJobs } from '../jobs/naming.js';
 import { JobWatcher } from '../jobs/watcher.js';
 import type { Session } from '../session.js';
 import { defineView } from './view.js';
@@ -23,7 +22,6 @@ interface Listed {
   words: string;
 }
 
-const LIST_MS = 2000;
 const TURN_MS = 10;
 /** Of jobs that have ended, and so never change. `null` is one that the session may not know of. */
 const remembered = new WeakMap<Session, Map<string, Listed | null>>();
@@ -39,13 +37,12 @@ export const jobSearch = defineView({
   }),
   handle: async ({ search, status, direct, limit }, call): Promise<{ jobs: JobRow[]; more: boolean }> => {
     const wanted = search.toLowerCase().split(/\s+/).filter(Boolean);
-    const running = new Set(await runningJobs(call, call.session.hasFleet ? 'anywhere' : 'here'));
-    const ids = [...new Set([...listIfPresent(call.session.home.path('jobs')), ...running])].sort().reverse();
+    const { ids, running } = await knownJobs(call.session);
     const jobs: JobRow[] = [];
     let turnEnds = Date.now() + TURN_MS;
-    for (const id of ids) {
+    for (const id of ids.sort().reverse()) {
       if (jobs.length > limit || call.signal?.aborted) break;
-      const listed = await listingOf(call, id, running.has(id));
+      const listed = await listingOf(call, id, running.includes(id));
       const isShown =
         listed && (direct === true || !listed.isMinor) && listed.row.status === (status ?? listed.row.status);
       if (isShown && wanted.every((word) => listed.words.includes(word))) jobs.push(listed.row);
@@ -55,11 +52,6 @@ export const jobSearch = defineView({
     return { jobs: shown, more: jobs.length > limit };
   },
 });
-
-export async function runningJobs({ session }: Call, where: 'here' | 'anywhere' = 'here'): Promise<string[]> {
-  const ids = (await (await session.engine.client())?.listRunning(LIST_MS, where).catch(() => [])) ?? [];
-  return ids.filter((id) => JOB_ID.test(id));
-}
 
 export function rowOf(status: JobStatus, { started }: Summary): JobRow {
   const { job_id, name, phase, scope, verified, started_at, ended_at } = status;
@@ -72,7 +64,7 @@ async function listingOf(call: Call, id: string, isRunning: boolean): Promise<Li
   const known = remembered.get(call.session) ?? new Map<string, Listed | null>();
   remembered.set(call.session, known);
   const earlier = known.get(id);
-  if (earlier !== undefined || !JOB_ID.test(id)) return earlier ?? null;
+  if (earlier !== undefined) return earlier;
   try {
     const watcher = new JobWatcher(call, id);
     if (call.session.hasFleet && (await isJobInReach(call, id))) await watcher.refresh();

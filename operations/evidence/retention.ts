@@ -76,14 +76,12 @@ export const pruneNow = defineOperation({
 export async function enforce(session: Session, given?: Limits, dryRun = false): Promise<Pruning | undefined> {
   const limits = given ?? readPolicy(session.home);
   const hasLimit = (limits.max_age_ms ?? limits.max_bytes) !== undefined;
-  const pruning = hasLimit ? await prune(session.home, limits, await runningJobs(session), dryRun) : undefined;
+  // A job's workflow still has a moment's work after its last event.
+  const pruning = hasLimit
+    ? await prune(session.home, limits, await session.engine.runningJobs(5000), dryRun)
+    : undefined;
   if (!dryRun) await sweepCheckpoints(session);
   return pruning;
-}
-
-/** A job's workflow still has a moment's work after its last event. Without an answer, its events alone decide. */
-async function runningJobs({ engine }: Session): Promise<string[]> {
-  return (await (await engine.client())?.listRunning(5000).catch(() => [])) ?? [];
 }
 
 const policyFile = (home: Home): string => home.path('retention.json');

@@ -4,7 +4,7 @@ import { copyFiles } from '../../blackbox/copies.js';
 import { readCopyNote, writeCopyNote } from '../../blackbox/copy-note.js';
 import { statusOfRemoved } from '../../blackbox/removed.js';
 import { foldEvents } from '../../blackbox/summaries.js';
-import { CheckrideError, hostFault, isKind } from '../../domain/errors.js';
+import { hostFault, isKind, noAnswer } from '../../domain/errors.js';
 import { describeAbsence, type Host } from '../../domain/fleet/hosts.js';
 import { DEPTHS, type Depth, type StoredFile } from '../../domain/fleet/remote-calls.js';
 import { JOB_ID } from '../../domain/job/job.js';
@@ -50,7 +50,7 @@ export async function refresh(call: Call, job: string, depth: Depth, on?: string
 export function fetchFiles(call: Call, host: Host, from: string, into: string, files: StoredFile[]): Promise<void> {
   return copyFiles(into, files, async (pieces) => {
     if (Date.now() > call.deadline)
-      throw new CheckrideError('unreachable', `Evidence is still being copied from ${host.name}. Call again to go on.`);
+      throw noAnswer(`Evidence is still being copied from ${host.name}. Call again to go on.`);
     const wanted = pieces.map((piece) => ({ ...piece, path: `${from}/${piece.path}` }));
     return (await ask(call, host, 'read', { pieces: wanted })).base64.map((content) => Buffer.from(content, 'base64'));
   });

@@ -1,5 +1,5 @@
 // Asks another host for something, and waits for as long as it is there.
-import { CheckrideError } from '../../domain/errors.js';
+import { CheckrideError, noAnswer } from '../../domain/errors.js';
 import type { Host } from '../../domain/fleet/hosts.js';
 import type { RemoteCallName, RemoteInput, RemoteOutput, RemoteReply } from '../../domain/fleet/remote-calls.js';
 import { AccessDenied } from '../../domain/settings/access.js';
@@ -33,7 +33,7 @@ export async function ask<Name extends RemoteCallName>(
   if (!error) {
     const doubt =
       name === 'call' ? ' If the call changes something, it may have done so: look before you repeat it.' : '';
-    throw new CheckrideError('unreachable', `Host ${host.name} did not answer.${doubt} See: checkride host list`);
+    throw noAnswer(`Host ${host.name} did not answer.${doubt} See: checkride host list`);
   }
   const message = `On ${host.name}: ${error.message}`;
   throw error.reason

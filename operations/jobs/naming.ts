@@ -56,8 +56,7 @@ async function lastJob(call: Call): Promise<string> {
 
 /** Only Temporal knows of a job that no worker has opened yet. */
 export async function knownJobs(session: Session): Promise<{ ids: string[]; running: string[] }> {
-  const client = await session.engine.client();
-  const running = (await client?.listRunning(2000, session.hasFleet ? 'anywhere' : 'here').catch(() => [])) ?? [];
+  const running = await session.engine.runningJobs(2000, session.hasFleet ? 'anywhere' : 'here');
   const ids = [...new Set([...running, ...listIfPresent(session.home.path('jobs'))])].filter((id) => JOB_ID.test(id));
   return { ids, running };
 }

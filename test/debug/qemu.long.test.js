@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { QmpClient } from '../../dist/machines/providers/qemu/qmp.js';
+import { connectAnywhere } from '../../dist/machines/providers/qemu/unix-socket.js';
 import { qemuScreen } from '../screen/guests.js';
 import { countPackets, debugsAGuest, debugTool } from './contract.js';
 
@@ -16,7 +17,7 @@ debugsAGuest(
   () => screen,
   async (isPaused) => {
     const machines = join(screen.project.home, 'machines');
-    const qmp = new QmpClient(join(machines, readdirSync(machines)[0], 'qmp.sock'), 'vm');
+    const qmp = new QmpClient(() => connectAnywhere(join(machines, readdirSync(machines)[0], 'qmp.sock')), 'vm');
     await qmp.call(isPaused ? 'stop' : 'cont').finally(() => qmp.close());
   },
 );

@@ -6,6 +6,7 @@ import { lastClaim } from '../../dist/host/primitives/claims.js';
 import { createQemuDriver } from '../../dist/machines/providers/qemu/driver.js';
 import { connectToMonitor } from '../../dist/machines/providers/qemu/loopback.js';
 import { QmpClient } from '../../dist/machines/providers/qemu/qmp.js';
+import { connectAnywhere } from '../../dist/machines/providers/qemu/unix-socket.js';
 import { waitForSsh } from '../support/guest-session.js';
 import { practiceMachine } from '../support/practice-vm.js';
 
@@ -24,7 +25,7 @@ export async function contractMachine(sockets) {
     sshPort: async () => waitForSsh(await driver.forwardedPort(22)),
     async pause() {
       await driver.close();
-      const qmp = new QmpClient(sockets === 'tcp' ? onPort : join(folder, 'qmp.sock'), name);
+      const qmp = new QmpClient(sockets === 'tcp' ? onPort : () => connectAnywhere(join(folder, 'qmp.sock')), name);
       await qmp.call('stop').finally(() => qmp.close());
     },
     killProcess: async () => process.kill((await driver.details()).pid, 'SIGKILL'),

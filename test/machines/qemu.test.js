@@ -9,6 +9,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { lastClaim } from '../../dist/host/primitives/claims.js';
 import { refuseWhatHostLacks } from '../../dist/machines/providers/qemu/hardware.js';
 import { QmpClient } from '../../dist/machines/providers/qemu/qmp.js';
+import { connectAnywhere } from '../../dist/machines/providers/qemu/unix-socket.js';
 import { driverContract, startInDyingWorker } from './driver-contract.js';
 import { blankMachine, contractMachine, qemusIn } from './qemu-machines.js';
 import { socketsIn } from './traces.js';
@@ -160,7 +161,7 @@ describe('settings', () => {
     const { driver, context } = await blankMachine({ memory });
     await driver.power.start();
     await driver.close();
-    const qmp = new QmpClient(join(context.folder, 'qmp.sock'), context.name);
+    const qmp = new QmpClient(() => connectAnywhere(join(context.folder, 'qmp.sock')), context.name);
     const report = await qmp.call('human-monitor-command', { 'command-line': 'info jit' }).finally(() => qmp.close());
     const capacity = Number(/gen code size +\d+\/(\d+)/.exec(report)[1]);
     expect(Math.round(capacity / 2 ** 20)).toBe(most);

@@ -7,6 +7,7 @@ import { detailOf } from '../../../domain/steps/traits.js';
 import { milliseconds } from '../../../domain/text/duration.js';
 import { clip, clipStart } from '../../../domain/text/format.js';
 import { linesAround, linesOf } from '../../../domain/text/output-cause.js';
+import { readUpTo } from '../../../host/primitives/streams.js';
 import { abortAfter } from '../../../host/primitives/waiting.js';
 import { buildCommand, exitOf, objectionTo } from '../../commands/command-outcome.js';
 import { commandOf, excerptOf, placeOf, quote } from '../../commands/excerpt.js';
@@ -117,13 +118,7 @@ async function get(url: string, context: StepContext): Promise<{ status: number;
   try {
     if (!/^https?:\/\//i.test(url)) throw new Error('it is not an http:// or https:// address');
     const response = await fetch(url, { signal: AbortSignal.any([context.signal, abortAfter(HTTP_MS)]) });
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > COMPARED_BYTES) break;
-    }
-    return { status: response.status, body: Buffer.concat(chunks) };
+    return { status: response.status, body: await readUpTo(COMPARED_BYTES, response.body) };
   } catch (error) {
     throw machineFault(
       `GET ${url} failed: ${messageOf((error instanceof Error && error.cause) || error) || 'no answer'}.`,

@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { badInput, CheckrideError, codeOf, messageOf } from '../../../domain/errors.js';
+import { badInput, codeOf, messageOf, unknownEffect } from '../../../domain/errors.js';
 import { LONGEST_DURATION_MS } from '../../../domain/text/duration.js';
 import { clip, oneLine } from '../../../domain/text/format.js';
 import { suggestion } from '../../../domain/text/spelling.js';
@@ -19,8 +19,7 @@ export const tool: Performer<'tool'> = async ({ server, call, input = '{}' }, co
     const names = offered.map(({ name }) => name);
     throw badInput(`The server "${server}" has no tool "${call}". ${suggestion(call, names)}`);
   }
-  const unknown = (why: string): Error =>
-    new CheckrideError('unknown', `Whether ${call} took effect is unknown: ${why}.`);
+  const unknown = (why: string): Error => unknownEffect(`Whether ${call} took effect is unknown: ${why}.`);
   if (context.intended('call') && !known.annotations?.readOnlyHint) throw unknown('the worker stopped during the call');
   const render = (_: string, value: unknown): unknown => (typeof value === 'string' ? context.render(value) : value);
   const request = { name: call, arguments: JSON.parse(input, render) as Record<string, unknown> };

@@ -11,6 +11,7 @@ import { LOOPBACK } from '../../../host/primitives/ports.js';
 import { ensureImage } from '../../../host/stores/images.js';
 import type { Blueprint, Origin } from '../../../machines/build-roles.js';
 import { absent } from '../../../machines/providers/existence-rules.js';
+import { SSH_PORT } from '../../../machines/providers/login-address.js';
 import type { StepContext } from '../../step-context.js';
 import { hostFile } from '../files/fixed-files.js';
 import { pickSnapshot } from '../snapshots/index.js';
@@ -18,7 +19,6 @@ import { pickSnapshot } from '../snapshots/index.js';
 type Create = ActionOf<'create'>;
 
 const DEFAULT_DISK = '32G';
-const SSH_PORT = 22;
 const NOTE_MS = 15_000;
 const LARGEST_ANSWERS = 1024 ** 3;
 /** The labels by which cloud-init and Anaconda find their files. Windows looks on every disc. */

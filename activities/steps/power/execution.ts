@@ -1,5 +1,5 @@
 // Pause, resume and reset.
-import { CheckrideError } from '../../../domain/errors.js';
+import { unknownEffect } from '../../../domain/errors.js';
 import type { PowerState } from '../../../domain/machine/machine.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
 import type { Machine } from '../../../machines/machine.js';
@@ -43,8 +43,7 @@ export const reset: Performer<'reset'> = async (action, context) => {
   } else if (!context.intended('was reset')) {
     const hasBooted = async (): Promise<boolean> => (await screen.bootMark()) !== earlier.facts.boot;
     if (!(await pollUntil(hasBooted, { forMs: SIGN_MS, signal }))) {
-      throw new CheckrideError(
-        'unknown',
+      throw unknownEffect(
         `The worker died as it was about to reset ${machine.name}, which shows no new boot. The reset was not repeated.`,
       );
     }

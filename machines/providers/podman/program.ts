@@ -1,8 +1,9 @@
 import { execa } from 'execa';
-import { CheckrideError, hostFault, machineFault } from '../../../domain/errors.js';
+import { hostFault, machineFault, noAnswer } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart, oneLine, printable } from '../../../domain/text/format.js';
-import { environmentFor, findProgram } from '../../../host/primitives/programs.js';
+import { unattended } from '../../../host/primitives/ask-program.js';
+import { findProgram } from '../../../host/primitives/programs.js';
 
 export const findPodman = (environment: HostEnvironment): string | undefined =>
   findProgram('podman', environment, ['/opt/podman/bin']);
@@ -21,13 +22,10 @@ export async function podman(
   timeout = 60_000,
 ): Promise<string> {
   const { failed, timedOut, stdout, stderr } = await execa(requirePodman(environment), args, {
-    env: environmentFor(environment),
-    extendEnv: false,
-    stdin: 'ignore',
-    reject: false,
+    ...unattended(environment),
     timeout,
   });
   if (!failed) return stdout;
-  if (timedOut) throw new CheckrideError('unreachable', `podman did not ${doing} within ${timeout / 1000} s.`);
+  if (timedOut) throw noAnswer(`podman did not ${doing} within ${timeout / 1000} s.`);
   throw machineFault(`podman could not ${doing}: ${clipStart(oneLine(printable(stderr)), 500)}`);
 }

@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { noAnswer } from '../../../domain/errors.js';
 import type { PodmanSpec } from '../../../domain/providers/specs.js';
 import { oneLine } from '../../../domain/text/format.js';
 import { environmentFor } from '../../../host/primitives/programs.js';
@@ -19,10 +19,7 @@ export function createPodmanShell({ container }: PodmanSpec, { name, environment
       const args = ['exec', '--interactive', container, 'sh', '-c', commandLine];
       const exit = await execLocally([requirePodman(environment), ...args], environmentFor(environment), exchange);
       if (!LOST.includes(exit.code)) return exit;
-      throw new CheckrideError(
-        'unreachable',
-        `podman exec in ${name} failed: ${oneLine(exit.stderr) || 'it stopped'}.`,
-      );
+      throw noAnswer(`podman exec in ${name} failed: ${oneLine(exit.stderr) || 'it stopped'}.`);
     },
   };
   return createPosixShell(transport, name);

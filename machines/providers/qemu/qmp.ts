@@ -2,9 +2,8 @@
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { TLSSocket } from 'node:tls';
-import { CheckrideError, codeOf, machineFault } from '../../../domain/errors.js';
+import { codeOf, machineFault, noAnswer, type CheckrideError } from '../../../domain/errors.js';
 import { within } from '../../../host/primitives/waiting.js';
-import { connectAnywhere } from './unix-socket.js';
 
 const CALL_TIMEOUT_MS = 20_000;
 /** QEMU serves one client at a time, so a connection that is not in use makes way for other processes. */
@@ -25,8 +24,8 @@ export class QmpClient {
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
-    /** The path of a Unix socket, or a way to connect that gives nothing when no QEMU runs. */
-    private readonly monitor: string | (() => Socket | undefined),
+    /** It gives nothing when no QEMU runs. */
+    private readonly monitor: () => Socket | undefined,
     private readonly machine: string,
   ) {}
 
@@ -58,13 +57,13 @@ export class QmpClient {
   }
 
   private connect(command: string): Connection {
-    const socket = typeof this.monitor === 'string' ? connectAnywhere(this.monitor) : this.monitor();
+    const socket = this.monitor();
     if (!socket) throw this.unanswered(command, 'it is not running');
     return new Connection(socket);
   }
 
   private unanswered(command: string, cause: string): CheckrideError {
-    return new CheckrideError('unreachable', `The QEMU of "${this.machine}" did not answer ${command}: ${cause}.`);
+    return noAnswer(`The QEMU of "${this.machine}" did not answer ${command}: ${cause}.`);
   }
 
   private refused(command: string, cause: string): CheckrideError {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { CheckrideError, isKind, machineFault, messageOf } from '../../../domain/errors.js';
+import { isKind, machineFault, messageOf, unknownEffect } from '../../../domain/errors.js';
 import type { Snapshot } from '../../../domain/machine/machine.js';
 import { readJson, replaceFile } from '../../../host/primitives/files.js';
 import type { Snapshots } from '../../driver.js';
@@ -79,7 +79,7 @@ async function take(machine: QemuMachine, name: string): Promise<Snapshot> {
 
 function explainFailedSave({ spec, context }: QemuMachine, error: unknown): unknown {
   // QEMU goes on with a save that nobody waits for.
-  if (isKind(error, 'unreachable')) return new CheckrideError('unknown', `${error.message} Check its snapshots.`);
+  if (isKind(error, 'unreachable')) return unknownEffect(`${error.message} Check its snapshots.`);
   if (/VirtFS/.test(messageOf(error))) {
     return machineFault(
       `QEMU cannot save the memory of "${context.name}" while a shared folder is mounted. Unmount it, or stop the machine first.`,

@@ -1,7 +1,7 @@
 // Sends typed keys through QEMU's VNC socket, at 12 bytes an event. QMP takes 70, and reads them one at a time.
 import { on } from 'node:events';
 import type { Socket } from 'node:net';
-import { CheckrideError } from '../../../domain/errors.js';
+import { noAnswer } from '../../../domain/errors.js';
 import { ALT_GR, type Key } from '../../../domain/screen/layouts.js';
 import { within } from '../../../host/primitives/waiting.js';
 import type { KeyEvent } from '../../driver.js';
@@ -39,7 +39,7 @@ export class VncKeys {
     }
     const message = Buffer.concat([...events.map(messageOf), RECEIPT.request]);
     if (!(await this.connection.attempt((link) => link.exchange(message, RECEIPT.bytes))))
-      throw new CheckrideError('unreachable', `The QEMU of "${this.machine}" did not confirm the keys.`);
+      throw noAnswer(`The QEMU of "${this.machine}" did not confirm the keys.`);
     this.idleTimer = setTimeout(() => this.connection?.close(), IDLE_MS).unref();
     return true;
   }

@@ -1,5 +1,5 @@
 // A port of the host is only as good as the VM that holds it: Vagrant gives 2222 to whichever VM starts first.
-import { CheckrideError, machineFault } from '../../../domain/errors.js';
+import { machineFault, noAnswer } from '../../../domain/errors.js';
 import { WINRM_PORTS } from '../../../domain/settings/login.js';
 import type { DriverContext } from '../../context.js';
 import type { Forward } from '../virtualbox/output.js';
@@ -9,7 +9,7 @@ import type { Login } from './marks.js';
 /** The TCP forwards of a VM. One that does not run holds no port, and is unreachable. */
 export async function forwardsOf(uuid: string, context: DriverContext): Promise<Forward[]> {
   const { state, forwards } = await new VirtualBoxVm(uuid, context).look();
-  if (state !== 'running') throw new CheckrideError('unreachable', `${context.name} is not running.`);
+  if (state !== 'running') throw noAnswer(`${context.name} is not running.`);
   return forwards.filter(({ protocol }) => protocol === 'tcp');
 }
 

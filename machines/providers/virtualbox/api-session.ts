@@ -2,7 +2,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { CheckrideError, hostFault } from '../../../domain/errors.js';
+import { hostFault, noAnswer, type CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart } from '../../../domain/text/format.js';
 import { findProgram } from '../../../host/primitives/programs.js';
@@ -114,7 +114,7 @@ export class ApiSession {
       this.idleTimer = setTimeout(() => this.close(), IDLE_MS).unref();
       if (reply) return reply;
       this.close();
-      throw new CheckrideError('unreachable', `VirtualBox's API did not answer (${helper.complaint}).`);
+      throw noAnswer(`VirtualBox's API did not answer (${helper.complaint}).`);
     });
   }
 

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { badInput, CheckrideError, hostFault, isKind, machineFault, messageOf } from '../../../domain/errors.js';
+import { badInput, hostFault, isKind, machineFault, messageOf, noAnswer } from '../../../domain/errors.js';
 import { PAUSE, PRINT_SCREEN } from '../../../domain/screen/keys.js';
 import { makePrivateFolder } from '../../../host/primitives/files.js';
 import { pollUntil } from '../../../host/primitives/waiting.js';
@@ -48,7 +48,7 @@ class Link {
       throw machineFault(`VirtualBox could not ${verb} "${name}": ${reply.error}`);
     } catch (error) {
       const { state } = await this.vm.look();
-      if (state === 'changing') throw new CheckrideError('unreachable', `${name} is between two states.`);
+      if (state === 'changing') throw noAnswer(`${name} is between two states.`);
       throw state === 'running' ? error : notRunning(name, state);
     }
   }

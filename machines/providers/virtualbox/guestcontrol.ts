@@ -5,7 +5,7 @@ import { closeSync, createReadStream, createWriteStream, openSync, readFileSync,
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execa } from 'execa';
-import { CheckrideError, hostFault, machineFault } from '../../../domain/errors.js';
+import { hostFault, machineFault, noAnswer, type CheckrideError } from '../../../domain/errors.js';
 import type { HostEnvironment } from '../../../domain/machine/machine.js';
 import { clipStart, oneLine } from '../../../domain/text/format.js';
 import { withScratchFolder } from '../../../host/primitives/scratch.js';
@@ -122,9 +122,6 @@ export class GuestControlTransport implements Transport {
       return machineFault(`${machine} refused the login of ${user}. ${fix}`);
     }
     const cause = oneLine(stderr.split('\n')[0]?.replace(/^.*?error: /, '') ?? '') || 'no reason was given';
-    return new CheckrideError(
-      'unreachable',
-      `The Guest Additions of ${machine} did not answer (${cause}). vm_info shows their run level.`,
-    );
+    return noAnswer(`The Guest Additions of ${machine} did not answer (${cause}). vm_info shows their run level.`);
   }
 }

@@ -1,4 +1,4 @@
-import { CheckrideError } from '../../../domain/errors.js';
+import { unknownEffect } from '../../../domain/errors.js';
 import type { Snapshot, SnapshotNode } from '../../../domain/machine/machine.js';
 import type { Snapshots } from '../../driver.js';
 import { checkSnapshotName, missingSnapshot } from '../snapshot-rules.js';
@@ -39,8 +39,7 @@ async function take(vm: VirtualBoxVm, name: string): Promise<Snapshot> {
   });
   const taken = await findNew();
   if (taken) return taken;
-  throw new CheckrideError(
-    'unknown',
+  throw unknownEffect(
     `VirtualBox reported a new snapshot of "${vm.context.name}", but lists none named "${name}". Check its snapshots.`,
   );
 }

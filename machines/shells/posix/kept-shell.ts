@@ -1,7 +1,7 @@
 // One `sh` that stays open and runs our scripts in turn. A new session costs a guest more than most of them do.
 import { randomUUID } from 'node:crypto';
 import { PassThrough, Writable } from 'node:stream';
-import { CheckrideError, machineFault } from '../../../domain/errors.js';
+import { machineFault, noAnswer } from '../../../domain/errors.js';
 import { abortable, within } from '../../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exit, type Transport } from '../transport.js';
 
@@ -94,7 +94,7 @@ class Session {
 
   close(): void {
     this.input.end();
-    this.ended.abort(new CheckrideError('unreachable', `The shell on ${this.machine} ended.`));
+    this.ended.abort(noAnswer(`The shell on ${this.machine} ended.`));
   }
 }
 

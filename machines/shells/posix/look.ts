@@ -1,5 +1,5 @@
 // What scripts/look.sh takes and prints.
-import { CheckrideError } from '../../../domain/errors.js';
+import { noAnswer } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/job/event.js';
 import type { CommandState, Look } from '../../shell.js';
 
@@ -26,6 +26,6 @@ function parseState([state, code, signalled, lost, unfinished, line]: string[]):
   const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
     (known) => known === state,
   );
-  if (!plain) throw new CheckrideError('unreachable', 'The machine cut its answer short.');
+  if (!plain) throw noAnswer('The machine cut its answer short.');
   return { state: plain };
 }

@@ -1,4 +1,4 @@
-import { CheckrideError, isKind } from '../../../domain/errors.js';
+import { CheckrideError, isKind, noAnswer } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/text/format.js';
 import { within } from '../../../host/primitives/waiting.js';
 import type { Transport } from '../transport.js';
@@ -61,7 +61,7 @@ export class AgentPool {
     try {
       const asked = agent.ask(request, !this.keepsAgents, signal);
       const reply = await (isLong ? asked : within(SILENCE_MS, asked));
-      if (!reply) throw new CheckrideError('unreachable', `PowerShell on ${this.machine} stopped answering.`);
+      if (!reply) throw noAnswer(`PowerShell on ${this.machine} stopped answering.`);
       if (this.keepsAgents) this.keep(agent);
       return reply;
     } catch (error) {

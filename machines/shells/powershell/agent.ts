@@ -1,6 +1,6 @@
 // One PowerShell process in the guest that answers requests. Starting PowerShell is slow, so it is kept for the next.
 import { PassThrough, Writable } from 'node:stream';
-import { CheckrideError, machineFault } from '../../../domain/errors.js';
+import { machineFault, noAnswer, type CheckrideError } from '../../../domain/errors.js';
 import { clip, oneLine, printable } from '../../../domain/text/format.js';
 import { abortable } from '../../../host/primitives/waiting.js';
 import type { Exit, Transport } from '../transport.js';
@@ -52,7 +52,7 @@ export class Agent {
 
   stop(): void {
     this.input.end();
-    this.ended.abort(new CheckrideError('unreachable', `The connection to ${this.machine} was dropped.`));
+    this.ended.abort(noAnswer(`The connection to ${this.machine} was dropped.`));
   }
 
   private read(chunk: Buffer): void {
@@ -72,7 +72,7 @@ export class Agent {
   private diedWith({ code, stderr }: Exit): CheckrideError {
     const cause = clip(oneLine(printable(decodeClixml(stderr))), 500);
     if (cause === '' || code < 0 || code > 0xffff) {
-      return new CheckrideError('unreachable', `PowerShell on ${this.machine} ended with code ${code}.`);
+      return noAnswer(`PowerShell on ${this.machine} ended with code ${code}.`);
     }
     const fix = 'It must be Windows with PowerShell 5.1, in full language mode.';
     return machineFault(`PowerShell did not run on ${this.machine}: ${cause} ${fix}`);

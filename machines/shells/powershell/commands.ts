@@ -1,5 +1,5 @@
 import { writeCmdScript } from '../../../domain/scripts/cmd.js';
-import { CheckrideError } from '../../../domain/errors.js';
+import { noAnswer } from '../../../domain/errors.js';
 import type { Channel } from '../../../domain/job/event.js';
 import { writePowerShellScript } from '../../../domain/scripts/powershell.js';
 import { windowsInterpreter } from '../../../domain/scripts/windows.js';
@@ -95,6 +95,6 @@ function parseState(text: string): CommandState {
   const plain = (['unclaimed', 'running', 'killed', 'rebooted', 'lost', 'missing'] as const).find(
     (known) => known === state,
   );
-  if (!plain) throw new CheckrideError('unreachable', 'The machine cut its answer short.');
+  if (!plain) throw noAnswer('The machine cut its answer short.');
   return { state: plain };
 }

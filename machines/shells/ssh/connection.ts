@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import ssh2, { type Client, type ClientErrorExtensions } from 'ssh2';
-import { CheckrideError, machineFault } from '../../../domain/errors.js';
+import { machineFault, noAnswer } from '../../../domain/errors.js';
 import { credentialsOf, describeLogin, type SshLogin } from './credentials.js';
 import { checkHostKey } from './host-key.js';
 
@@ -34,8 +34,7 @@ export async function openConnection(target: SshTarget, bannerMs: number, signal
       reject(error);
       socket.destroy();
     };
-    const unreachable = (cause: string): void =>
-      fail(new CheckrideError('unreachable', `SSH to ${place} failed: ${cause}.`));
+    const unreachable = (cause: string): void => fail(noAnswer(`SSH to ${place} failed: ${cause}.`));
     // Timers run before sockets are read, so after a stall of this process the banner may be waiting unread.
     const giveUpIfSilent = (): unknown =>
       setTimeout(() => socket.bytesRead === 0 && unreachable('nothing answered'), 100);

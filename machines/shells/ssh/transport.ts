@@ -1,5 +1,5 @@
 import type { Client, ClientChannel } from 'ssh2';
-import { CheckrideError, messageOf } from '../../../domain/errors.js';
+import { messageOf, noAnswer, type CheckrideError } from '../../../domain/errors.js';
 import { abortable } from '../../../host/primitives/waiting.js';
 import { STDERR_KEPT, type Exchange, type Exit, type Transport } from '../transport.js';
 import { BannerWait } from './banner-wait.js';
@@ -84,9 +84,6 @@ export class SshTransport implements Transport {
   }
 
   private lost(cause?: string): CheckrideError {
-    return new CheckrideError(
-      'unreachable',
-      `The SSH connection to ${this.target.machine} was lost${cause ? ` (${cause})` : ''}.`,
-    );
+    return noAnswer(`The SSH connection to ${this.target.machine} was lost${cause ? ` (${cause})` : ''}.`);
   }
 }

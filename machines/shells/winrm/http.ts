@@ -1,6 +1,7 @@
 // HTTP on one socket and no other, because NTLM signs in a connection rather than a request.
 import { Agent, request, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
+import { readUpTo } from '../../../host/primitives/streams.js';
 import { operationTimeoutOf, urlOf, type Endpoint } from './endpoint.js';
 import { malformed, WinRmError } from './errors.js';
 
@@ -67,12 +68,7 @@ export class HttpConnection {
 }
 
 async function readBody(response: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of response) {
-    length += chunk.length;
-    if (length > LONGEST_REPLY) throw malformed('it is larger than 2 MiB');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const body = await readUpTo(LONGEST_REPLY, response);
+  if (body.length > LONGEST_REPLY) throw malformed('it is larger than 2 MiB');
+  return body;
 }

@@ -1,7 +1,8 @@
 // GET requests to a CI service's JSON API.
 import type { z } from 'zod';
-import { CheckrideError, machineFault, messageOf } from '../../../domain/errors.js';
+import { CheckrideError, machineFault, messageOf, noAnswer } from '../../../domain/errors.js';
 import { clip, oneLine, printable } from '../../../domain/text/format.js';
+import { readUpTo } from '../../../host/primitives/streams.js';
 import { packageVersion } from '../../../host/primitives/version.js';
 
 export interface Service {
@@ -31,7 +32,7 @@ export async function get<Answer>(
   const { response, body } = await request(service, url).catch((error: unknown) => {
     if (error instanceof CheckrideError) throw error;
     const cause = service.signal.aborted ? 'it took too long' : messageOf((error as Error).cause ?? error);
-    throw new CheckrideError('unreachable', `${service.title} at ${url.origin} did not answer: ${cause}.`);
+    throw noAnswer(`${service.title} at ${url.origin} did not answer: ${cause}.`);
   });
   if (!response.ok) throw refusalOf(service, response, body);
   const answer = shape.safeParse(parseJson(body));
@@ -59,14 +60,9 @@ async function request(service: Service, url: URL, hops = 0): Promise<{ response
 }
 
 async function readBody({ title }: Service, { body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    if ((size += chunk.length) > LONGEST_ANSWER)
-      throw machineFault(`The answer of ${title} is past the limit of 8 MiB.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const bytes = await readUpTo(LONGEST_ANSWER, body);
+  if (bytes.length > LONGEST_ANSWER) throw machineFault(`The answer of ${title} is past the limit of 8 MiB.`);
+  return bytes.toString();
 }
 
 function refusalOf({ title, key, token }: Service, { status, headers }: Response, body: string): CheckrideError {
@@ -80,9 +76,9 @@ function refusalOf({ title, key, token }: Service, { status, headers }: Response
   ) {
     const reset = Number(headers.get('x-ratelimit-reset') ?? headers.get('ratelimit-reset')) - Date.now() / 1000;
     const seconds = Math.ceil(Number(headers.get('retry-after')) || (reset > 0 ? reset : 60));
-    return new CheckrideError('unreachable', `${headline} Its rate limit is used up: try again in ${seconds} s.`);
+    return noAnswer(`${headline} Its rate limit is used up: try again in ${seconds} s.`);
   }
-  if (status >= 500) return new CheckrideError('unreachable', `${headline} Try again later.`);
+  if (status >= 500) return noAnswer(`${headline} Try again later.`);
   const login = token ? `Check that the token under ci.${key} may read the project.` : `Set "token" under ci.${key}.`;
   // Both services answer 404 for a private project that the caller may not see.
   const fix = status === 404 ? `Either the project or the id is wrong, or the project is private. ${login}` : login;
