@@ -11,7 +11,7 @@ import { parseTemplate } from '../text/template.js';
 /** Why this machine can never do this action, if it cannot. */
 export function unfitness(action: Action, machine: MachineSpec): string | undefined {
   const need = traitOf(action, 'needs');
-  const forProvider = unfitnessForProvider(action, machine);
+  const forProvider = unfitnessForHostProgram(action, machine) ?? unfitnessForProvider(action, machine);
   if (forProvider) return forProvider;
   if ((need === 'shell' || (need && traitOf(action, 'script') !== undefined)) && !machine.shell) {
     return `"${action.kind}" needs a shell, and "${machine.name}" has none. Add "ssh:" or "winrm:" to its entry in checkride.yaml.`;
@@ -49,20 +49,18 @@ function unfitnessForPosix(action: Action, { name }: MachineSpec): string | unde
 }
 
 function unfitnessForVm(action: Action, machine: MachineSpec): string | undefined {
-  const { kind } = action;
   const { name } = machine;
   const isDestructive = action.kind !== 'snapshot' && action.kind !== 'delete_snapshot' && traitOf(action, 'destroys');
   if (isDestructive && machine.protected)
     return `"${name}" is protected, so it is never deleted. Remove the step, or "protected" from its entry.`;
-  return kind === 'create' && machine.ephemeral
+  return action.kind === 'create' && machine.ephemeral
     ? `"${name}" is ephemeral, so each job gets a new clone of it anyway. Remove the step.`
     : undefined;
 }
 
 function unfitnessForProvider(action: Action, machine: MachineSpec): string | undefined {
   const { name, driver } = machine;
-  const forProgram = unfitnessForHostProgram(action, machine);
-  if (forProgram !== undefined || !driver || hasScreen(machine)) return forProgram;
+  if (!driver || hasScreen(machine)) return undefined;
   const { noun } = PROVIDERS[driver.kind];
   if (action.kind === 'reboot') return `"${name}" is a ${noun}, which cannot reboot. Use "stop" and "start".`;
   return traitOf(action, 'needs') === 'driver' && action.kind !== 'stop'

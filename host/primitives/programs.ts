@@ -16,6 +16,8 @@ export function findProgram(
     .find(isExecutable);
 }
 
+export const isHostVariable = (name: string): boolean => HOST_VARIABLES.some((known) => known === name.toUpperCase());
+
 export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment {
   // Windows spells it `Path`, and only `process.env` itself ignores the letter case there, not a copy of it.
   const valueOf = (name: string): string | undefined =>
@@ -26,9 +28,7 @@ export function hostEnvironmentOf(variables: NodeJS.ProcessEnv): HostEnvironment
 
 /** This process's environment with the caller's variables in place of its own, also where the caller had none. */
 export function environmentFor(environment: HostEnvironment): NodeJS.ProcessEnv {
-  const own = Object.entries(process.env).filter(
-    ([name]) => !HOST_VARIABLES.some((known) => known === name.toUpperCase()),
-  );
+  const own = Object.entries(process.env).filter(([name]) => !isHostVariable(name));
   return { ...Object.fromEntries(own), ...environment };
 }
 

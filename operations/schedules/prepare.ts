@@ -6,6 +6,7 @@ import { API_KEY } from '../../domain/pilot/records.js';
 import { questionsIn } from '../../domain/schedule/questions.js';
 import type { Schedule, ScheduledPlan } from '../../domain/schedule/schedule.js';
 import { renderTemplate } from '../../domain/text/template.js';
+import { isHostVariable } from '../../host/primitives/programs.js';
 import type { Home } from '../../host/stores/home.js';
 import { ScheduleBook } from '../../host/stores/schedule-book.js';
 import { CALLER_ENVIRONMENT } from '../../host/stores/secret-store.js';
@@ -70,8 +71,7 @@ export function sessionOf(home: Home, { id, caller }: Schedule): Session {
 
 /** What was kept of a caller's variables, over those of this process that were not the caller's to decide. */
 export function restoredVariables(home: Home, kept: NodeJS.ProcessEnv, isWhole = false): NodeJS.ProcessEnv {
-  const isCallers = (name: string): boolean =>
-    /^(ANTHROPIC_|CHECKRIDE_CONFIG)/.test(name) || HOST_VARIABLES.some((known) => known === name.toUpperCase());
+  const isCallers = (name: string): boolean => /^(ANTHROPIC_|CHECKRIDE_CONFIG)/.test(name) || isHostVariable(name);
   const own = Object.entries(isWhole ? {} : process.env).filter(([name]) => !isCallers(name));
   return { ...Object.fromEntries(own), ...kept, CHECKRIDE_HOME: home.root };
 }

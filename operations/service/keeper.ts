@@ -1,5 +1,5 @@
 // What the service runs. A service manager gives it next to no environment, so the installer's is kept in the home.
-import { HOST_VARIABLES } from '../../domain/providers/specs.js';
+import { isHostVariable } from '../../host/primitives/programs.js';
 import type { Home } from '../../host/stores/home.js';
 import { SecretStore } from '../../host/stores/secret-store.js';
 import { sleep } from '../../host/primitives/waiting.js';
@@ -11,8 +11,7 @@ const storeOf = (home: Home): SecretStore => SecretStore.ofOwner(home, 'service'
 /** Sealed, since a cluster's key may be among them. */
 export function keepVariables({ home, variables }: Session): void {
   const isWanted = (name: string): boolean =>
-    /^(TEMPORAL_|CHECKRIDE_(?!CONFIG$)|XDG_(CACHE|DATA)_HOME$)/.test(name) ||
-    HOST_VARIABLES.some((known) => known === name.toUpperCase());
+    /^(TEMPORAL_|CHECKRIDE_(?!CONFIG$)|XDG_(CACHE|DATA)_HOME$)/.test(name) || isHostVariable(name);
   storeOf(home).set(
     'environment',
     JSON.stringify(Object.fromEntries(Object.entries(variables).filter(([name]) => isWanted(name)))),

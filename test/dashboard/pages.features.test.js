@@ -88,7 +88,7 @@ test('a gate comes first in the fleet, with the queue behind it, and is confirme
   };
   await tabTo('Asks for confirmation');
   await tabTo(/^\s*Confirm$/);
-  await seen(heading(page), 'Done');
+  await seen(heading(page), /^\s*Done$/);
   expect(project.events(asking, 'job.control')).toMatchObject([{ control: 'resume', actor: 'dashboard' }]);
   expect((await project.settled(queued)).status).toBe('SUCCESS');
 });
@@ -177,7 +177,7 @@ test('all that a job did while the page was cut off arrives once, after a restar
   await project.cli(['dashboard', '--no-open']);
   await project.settled(job);
   await page.context().setOffline(false);
-  await Promise.all([seen(heading(page), 'Done'), seen(region(page, 'Step'), 'step 71')]);
+  await Promise.all([seen(heading(page), /^\s*Done$/), seen(region(page, 'Step'), 'step 71')]);
   expect(await stepsOn(page)).toEqual(project.events(job, 'step.ended').map(({ op }) => `${op} Done`));
 });
 

@@ -61,9 +61,6 @@ async function modprobe(context: StepContext, flag: string, modules: string[]): 
     process.getuid?.() === 0
       ? [requireProgram(context, 'modprobe')]
       : [requireProgram(context, 'sudo'), '-n', 'modprobe'];
-  return commandOutcome(
-    context,
-    await runProgram(context, { words: [...program, flag, ...modules], cwd: '/', env: {} }),
-    {},
-  );
+  const ended = await runProgram(context, { words: [...program, flag, ...modules], cwd: '/', env: {} });
+  return commandOutcome(context, ended, {});
 }
