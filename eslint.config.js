@@ -7,11 +7,11 @@ import typescript from 'typescript-eslint';
 const PROVIDER = 'virtualbox|vbox|qemu|vagrant|podman|tofu';
 const PROVIDERS_OWN = [
   '{domain,machines}/providers/**',
-  '{activities,domain}/steps/host-programs/**',
+  '{activities,domain}/steps/{goals,host-programs}/**',
   '**/*{host-programs,vagrantfiles}.ts',
   'operations/{podman,vagrant}/**',
   // These list what there is, and the demo is a user of QEMU.
-  '{activities/steps/provider-hooks,domain/mechanic/tools,operations/index,operations/toolsets}.ts',
+  '{activities/steps/provider-hooks,domain/mechanic/tools,operations/index,operations/toolsets,cli/setup-commands}.ts',
   'demo/**',
 ];
 

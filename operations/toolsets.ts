@@ -17,6 +17,8 @@ export const TOOLSETS = [
 ] as const;
 export type Toolset = (typeof TOOLSETS)[number];
 export const DEFAULT_TOOLSETS: readonly Toolset[] = ['jobs', 'vm'];
+/** Claude Code loads a tool only when it is wanted, so its subagents' toolsets cost nothing until then. */
+export const CLAUDE_TOOLSETS = ['jobs', 'vm', 'guest', 'evidence', 'record', 'machine', 'vagrant', 'build', 'podman'];
 
 export function requireToolsets(names: string[]): void {
   const choices = [...TOOLSETS, 'all'];

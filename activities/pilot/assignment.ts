@@ -1,7 +1,7 @@
 // What one goal asks for and allows: its goal, machines, files, secrets and tools.
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import { badInput, type CheckrideError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { shownValues, type SavedValues } from '../../domain/job/saved.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
 import { hasScreen } from '../../domain/providers/index.js';

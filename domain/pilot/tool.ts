@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Action } from '../steps/index.js';
-import { badInput, type CheckrideError } from '../errors.js';
+import { badInput } from '../errors.js';
 import { checkAgainst } from '../schema/problems.js';
 import type { Order, Picture } from './records.js';
 

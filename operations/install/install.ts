@@ -6,15 +6,13 @@ import { plural, printable } from '../../domain/text/format.js';
 import { resolveLinks } from '../../host/primitives/links.js';
 import { packagePath } from '../../host/primitives/version.js';
 import { defineOperation } from '../operation.js';
+import { CLAUDE_TOOLSETS } from '../toolsets.js';
 import type { Session } from '../session.js';
 import { requireToolsets } from '../toolsets.js';
 import { workspaceIfSound } from '../workspace.js';
 import { AGENT_NAMES, AGENTS } from './agents.js';
 import type { ServerEntry } from './server-list.js';
 import { skillFiles } from './skills.js';
-
-/** Claude Code loads a tool only when it is wanted, so its subagents' toolsets cost nothing until then. */
-const CLAUDE_TOOLSETS = ['jobs', 'vm', 'guest', 'evidence', 'record', 'machine', 'vagrant', 'build', 'podman'];
 
 export const agentInstall = defineOperation({
   name: 'install',

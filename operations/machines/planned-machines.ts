@@ -1,5 +1,5 @@
 // A job freezes its machines when it starts, also those that its own steps will make or recover. This works them out.
-import { badInput, isKind, type CheckrideError, type Problem } from '../../domain/errors.js';
+import { badInput, isKind, type Problem } from '../../domain/errors.js';
 import type { MachineSpec } from '../../domain/machine/machine.js';
 import { listedVmOf, managerOf, providersWith, titlesWith, type ProviderName } from '../../domain/providers/index.js';
 import type { DraftStep } from '../../domain/plan/draft.js';
