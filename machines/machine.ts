@@ -37,7 +37,7 @@ export class Machine {
   role<Name extends keyof DriverRoles>(role: Name): NonNullable<Driver[Name]> {
     const played = this.driver[role];
     if (played) return played;
-    const message = `Only a ${titlesWith('screen')} machine can do this, and ${this.name} is not one.`;
+    const message = `${this.name} has no screen, input or snapshots. Only a ${titlesWith('screen')} machine has them.`;
     throw this.driver.refusal?.() ?? badInput(message);
   }
 

@@ -166,6 +166,8 @@ class Follower {
     const isRefusal = isKind(error, 'machine') && !this.needsLaunch;
     if (context.signal.aborted || !(isRefusal || isKind(error, 'unreachable'))) throw error;
     if (await tail.site.machine?.isOff()) return { state: 'powered_off' };
+    // A background command that was seen running may be what took the machine away.
+    if (this.runningSince !== undefined && this.hasSettledIn()) return { state: 'background' };
     this.refusedSince = isRefusal ? (this.refusedSince ?? Date.now()) : undefined;
     if (Date.now() - (this.refusedSince ?? Infinity) > REFUSALS_MS) {
       throw unknownEffect(`The command can no longer be followed, and may still be running. ${messageOf(error)}`);

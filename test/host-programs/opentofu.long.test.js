@@ -140,5 +140,7 @@ test('a fault in the code, or a sensitive output under "save", fails the step', 
   const saving = await project.fly({ steps: [{ ...apply, output: 'web', save: 'web' }] });
   expect(saving.outcome).toContain('"web" is sensitive');
   project.write('infra/more.tf', 'output "x" { value = var.missing }');
-  expect((await project.fly({ steps: [apply] })).outcome).toMatch(/tofu plan failed.*"missing"/);
+  expect((await project.fly({ steps: [apply] })).outcome).toMatch(
+    /tofu plan failed.*undeclared input variable.*var\.missing/s,
+  );
 });

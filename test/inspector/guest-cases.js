@@ -89,7 +89,7 @@ export const FAULTS = [
 
 /** Each is quiet for more than twice the suite's `stall`. */
 export const HEALTHY = [
-  ['a silent computation', [{ run: 'timeout 14 sh -c "while :; do :; done"; true' }]],
+  ['a silent computation', [{ run: 'timeout 14 sh -c "while :; do :; done" || true' }]],
   ["root's slow, silent writes", [{ run: `sudo sh -c '${repeated('head -c 8192 /dev/zero >> /opt/data; sleep 1')}'` }]],
   ['a long sleep', [{ run: 'sleep 14' }]],
   [
@@ -105,7 +105,7 @@ export const HEALTHY = [
   ],
   [
     'a line every few seconds',
-    [{ run: 'mkfifo pipe; for i in 1 2 3 4 5; do echo "Part $i"; read -t 3 line <> pipe; done; true' }],
+    [{ run: 'mkfifo pipe; for i in 1 2 3 4 5; do echo "Part $i"; read -t 3 line <> pipe || true; done' }],
   ],
   [
     'a log that quotes a panic on the screen and the serial port',
@@ -117,7 +117,7 @@ export const HEALTHY = [
   ],
   [
     'a still screen while the guest works',
-    [soon('timeout 14 sh -c "while :; do :; done"; echo Finished > /dev/tty1'), { wait: { text: 'Finished' } }],
+    [soon('timeout 14 sh -c "while :; do :; done" || echo Finished > /dev/tty1'), { wait: { text: 'Finished' } }],
   ],
   ['a power-off that the plan expects', [soon('poweroff -f'), { wait: '14s' }, { restore: 'booted' }, { run: 'true' }]],
 ];

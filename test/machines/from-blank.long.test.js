@@ -95,7 +95,7 @@ test('the guest reads a disc that is inserted while it runs, and loses it when i
 test('a shared folder can be written, unless it is read-only', async () => {
   const { stdout, stderr } = await run(`for module in /modules/sharing/*; do insmod $module; done
     for share in reference results; do mkdir /mnt/$share; mount -t 9p -o trans=virtio $share /mnt/$share; done
-    cat /mnt/reference/fact.txt; echo guest >/mnt/results/out.txt; echo guest >/mnt/reference/out.txt
+    cat /mnt/reference/fact.txt; echo guest >/mnt/results/out.txt; echo guest >/mnt/reference/out.txt || true
     umount /mnt/reference /mnt/results`);
   expect([stdout, stderr]).toEqual(['from the host', expect.stringContaining('Read-only file system')]);
   expect(readFileSync(join(project.folder, 'results/out.txt'), 'utf8')).toBe('guest\n');

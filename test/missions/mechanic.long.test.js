@@ -148,7 +148,7 @@ describe('a mechanic', () => {
       { run: 'true' },
     ];
     const status = await project.fly({ machine: 'a', steps });
-    expect(status).toMatchObject({ status: 'SUCCESS', verified: true, children: [{ role: 'mechanic' }] });
+    expect(status).toMatchObject({ status: 'SUCCESS', checks: [{ passed: true }], children: [{ role: 'mechanic' }] });
     expect([requests[1].text, existsSync(at('step/Vagrantfile'))]).toEqual([
       expect.stringContaining('checks failed'),
       true,

@@ -65,7 +65,7 @@ describe('a mission', () => {
           name: 'across',
           run: 'echo {{saved.left}} {{secrets.TOKEN}}',
           machine: 'b',
-          equals: 'stage-a [secret TOKEN]',
+          equals: 'stage-a {{secrets.TOKEN}}',
         },
       ],
     });

@@ -15,7 +15,9 @@ export const run: Performer<'run'> = async (action, context) => {
   if (context.machine.shell.os === 'windows' && !action.background) return runOnWindows(context, command, action);
   if (action.expect_reboot) return runThroughReboot(context, command, action);
   const ended = await runCommand(context, command);
-  if (action.background && ended.end.state === 'background') return ok('Started in the background.');
+  // One that reboots or stops its machine has started too.
+  if (action.background && ['background', 'rebooted', 'powered_off'].includes(ended.end.state))
+    return ok('Started in the background.');
   const outcome = commandOutcome(context, ended, action);
   return action.background && outcome.status === 'ok'
     ? ok('Started in the background, and has ended with 0.')

@@ -19,11 +19,8 @@ export const packer: Performer<'packer'> = async (action, context) => {
   const place = { cwd: build.dir, env: { PACKER_NO_COLOR: '1', ...env } };
   // The old JSON format has no plugins to install, and `init` refuses it.
   if (!/(?<!\.pkr)\.json$/.test(build.template)) {
-    const init = await runProgram(
-      context,
-      { words: [program, 'init', build.template], ...place },
-      `${context.op}-init`,
-    );
+    const words = [program, 'init', build.template];
+    const init = await runProgram(context, { words, ...place }, `${context.op}-init`);
     const outcome = commandOutcome(context, init, {});
     if (outcome.status !== 'ok') return { ...outcome, summary: `packer init failed. ${outcome.summary}` };
   }

@@ -19,11 +19,8 @@ export const snapshot: Performer<'snapshot'> = async (action, context) => {
         `${machine.name} already has a snapshot "${name}". Choose another name, or add "replace: true".`,
       );
     }
-    if (
-      Object.values(job.recorder.summary.open_commands).some(
-        (open) => open.machine && job.machineSpec(open.machine).key === machine.spec.key,
-      )
-    ) {
+    const open = Object.values(job.recorder.summary.open_commands);
+    if (open.some((command) => command.machine && job.machineSpec(command.machine).key === machine.spec.key)) {
       throw machineFault(
         `A command of this job may still be running on ${machine.name}, and a snapshot would bring it back at each restore.`,
       );
@@ -82,11 +79,8 @@ async function existing({ machine }: StepContext): Promise<Snapshot[]> {
 export function pickSnapshot(snapshots: Snapshot[], nameOrId: string, machine: string): Snapshot {
   const [found, ...others] = snapshots.filter(({ id, name }) => name === nameOrId || id === nameOrId);
   if (!found) {
-    const hint =
-      suggestion(
-        nameOrId,
-        snapshots.map(({ name }) => name),
-      ) || 'It has none: take one with a "snapshot" step.';
+    const names = snapshots.map(({ name }) => name);
+    const hint = suggestion(nameOrId, names) || 'It has none: take one with a "snapshot" step.';
     throw machineFault(`${machine} has no snapshot "${nameOrId}". ${hint}`);
   }
   if (others.length > 0) {
