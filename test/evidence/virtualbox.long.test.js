@@ -41,13 +41,13 @@ test("a job's video is whole across a worker kill and a restore", async () => {
   const steps = [paint(41), hold, { snapshot: 'red' }, paint(42), hold, { restore: 'red' }, hold];
   const job_id = await project.start({ machine: 'vm', steps });
   for (const [index, colour] of ['red', 'green', 'red'].entries()) {
-    await until(
+    const { question_id } = await until(
       'the question',
       () => project.events(job_id, 'job.phase').filter(({ blocked_by }) => blocked_by)[index],
     );
     await untilShown(colour, { job_id });
     if (colour === 'green') process.kill((await project.up()).worker, 'SIGKILL');
-    await project.call('job_control', { job_id, action: 'resume' });
+    await project.call('job_control', { job_id, action: 'resume', question_id });
   }
   const file = join(project.home, 'jobs', job_id, 'video/vm.webm');
   await until('the video', () => existsSync(file));
