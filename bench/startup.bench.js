@@ -11,6 +11,9 @@ import { limitRow, ratioRow, timed } from './support/rows.js';
 
 const ROUNDS = 30;
 const HOOK = join(import.meta.dirname, '../plugin/scripts/hook.cjs');
+/** A built checkout of another release, for the rows that compare with one. */
+const RELEASE = process.env.CHECKRIDE_BENCH_RELEASE;
+const EVERYDAY = [['jobs'], ['validate', 'plan.yaml']];
 const support = (name) => join(import.meta.dirname, 'support', name);
 
 export default async function startup() {
@@ -53,6 +56,15 @@ export default async function startup() {
       bareServer: () => list([support('bare-mcp-server.js')]),
       server: () => list([BIN, 'mcp']),
     };
+    project.write('plan.yaml', {
+      machine: 'box',
+      steps: [{ run: 'true' }],
+      checks: [{ run: 'uname', equals: 'Linux' }],
+    });
+    for (const words of RELEASE ? EVERYDAY : []) {
+      measures[words[0]] = () => timed(() => run([BIN, ...words]));
+      measures[`released ${words[0]}`] = () => timed(() => run([join(RELEASE, 'bin/checkride.js'), ...words]));
+    }
     const times = Object.fromEntries(Object.keys(measures).map((name) => [name, []]));
     for (let round = 0; round < ROUNDS; round++)
       for (const [name, measure] of Object.entries(measures)) times[name].push(await measure());
@@ -68,6 +80,11 @@ export default async function startup() {
         atMost: 1,
       }),
       ratioRow('`checkride --help`, against `node -e 0`', times.help, times.node, { atMost: 4 }),
+      ...(RELEASE ? EVERYDAY : []).map(([name]) =>
+        ratioRow(`\`checkride ${name}\`, against the other release's`, times[name], times[`released ${name}`], {
+          fasterBy: 2,
+        }),
+      ),
       ratioRow('The hook of a pilot in flight, against `node -e 0`', times.hook, times.node, { atMost: 1.5 }),
     ];
   } finally {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { readIfPresent } from '../../dist/host/primitives/files.js';
 import { Project, until } from '../support/project.js';
 import { virtualBoxHome } from '../support/virtualbox.js';
 import { furnish, lifecycleContract, succeeds } from './lifecycle-contract.js';
@@ -108,7 +109,10 @@ describe('what only VirtualBox does', () => {
   test('a worker that is killed while it makes a VM leaves one VM, and no draft', async () => {
     const { worker } = await project.up();
     const job = await project.start({ machine: 'twice', steps: [{ create: { disk: 'data.qcow2', memory: 32 } }] });
-    await until('a draft', async () => (await home.manage('list', 'vms')).includes('checkride-draft-'));
+    // A draft lives for a second, which one call of VBoxManage can outlast.
+    const registry = join(home.variables.VBOX_USER_HOME, 'VirtualBox.xml');
+    const hasDraft = () => /<MachineEntry [^>]*checkride-draft-/.test(readIfPresent(registry)?.toString() ?? '');
+    await until('a draft', () => hasDraft() || project.events(job, 'step.ended').length > 0);
     process.kill(worker, 'SIGKILL');
     expect(project.events(job, 'step.ended')).toEqual([]);
     succeeds(await project.settled(job));
