@@ -1,5 +1,5 @@
-import type { AgentAccess, HostEnvironment } from '../domain/machine/machine.js';
-import type { Audience, Grant, Pin } from '../domain/settings/access.js';
+import type { HostEnvironment } from '../domain/machine/machine.js';
+import type { AgentAccess, Audience, Grant, Pin } from '../domain/settings/access.js';
 import { hostEnvironmentOf } from '../host/primitives/programs.js';
 import { Home } from '../host/stores/home.js';
 import { HostRecord } from '../host/stores/host-record.js';

@@ -32,8 +32,10 @@ export async function heal(
   let outcome = await goalStep.fly();
   state.healing = undefined;
   // The execution that judged the last claim, so its result is on the record.
-  if (proof && outcome.status === 'ok')
-    outcome = await flight.execute({ ...flight.requestFor(proof), op: operationId(proof.path, goalStep.state.attempt) });
+  if (proof && outcome.status === 'ok') {
+    const op = operationId(proof.path, goalStep.state.attempt);
+    outcome = await flight.execute({ ...flight.requestFor(proof), op });
+  }
   if (outcome.status === 'cancelled') return outcome;
   if (outcome.status !== 'ok')
     return { status: 'failed', summary: `Healing failed. ${outcome.summary} Before it: ${summary}` };

@@ -23,7 +23,8 @@ export function receiveForPilot(message: PilotMessage, state: FlightState, outbo
       return void state.acts.push(message);
     case 'attach':
       if (!goalStep) return refuse('It is not at a step for an attached pilot.');
-      goalStep.relieved = [...goalStep.relieved, goalStep.actor].filter((other) => other !== actor).slice(-QUEUED_CALLS);
+      goalStep.relieved.push(goalStep.actor);
+      goalStep.relieved = goalStep.relieved.filter((other) => other !== actor).slice(-QUEUED_CALLS);
       goalStep.actor = actor;
       state.heard_at = Date.now();
       return outbox.add({ type: 'pilot.attached', actor }, receipt);

@@ -1,6 +1,6 @@
 // The hosts of one Temporal namespace, and how a machine on one of them is named.
 import type { Problem } from '../errors.js';
-import type { AgentAccess } from '../machine/machine.js';
+import type { AgentAccess } from '../settings/access.js';
 
 /** What `checkride worker` was told. */
 export interface HostProfile {

@@ -1,6 +1,7 @@
 // A machine as a job holds it: every name looked up and every path absolute.
 import type { LayoutName } from '../screen/layouts.js';
 import type { DriverSpec, HOST_VARIABLES, ManagedSpec, ProviderShellSpec } from '../providers/specs.js';
+import type { AgentAccess } from '../settings/access.js';
 
 export type HostEnvironment = Partial<Record<(typeof HOST_VARIABLES)[number], string>>;
 
@@ -33,8 +34,6 @@ export interface WinRmSpec {
 }
 
 export type ShellSpec = SshSpec | WinRmSpec | ProviderShellSpec;
-
-export type AgentAccess = 'full' | 'read' | 'off';
 
 export interface MachineSpec extends ManagedSpec {
   name: string;

@@ -42,3 +42,4 @@ export interface AllowedPaths {
 
 /** `next` names commands for a person and tools for an agent. */
 export type Audience = 'person' | 'agent';
+export type AgentAccess = 'full' | 'read' | 'off';

@@ -1,6 +1,7 @@
 // The spec of a machine that a job is to make: a clone's login, and an ephemeral entry.
 import { badInput } from '../../domain/errors.js';
-import type { AgentAccess, MachineSpec, ShellSpec } from '../../domain/machine/machine.js';
+import type { MachineSpec, ShellSpec } from '../../domain/machine/machine.js';
+import type { AgentAccess } from '../../domain/settings/access.js';
 import { hasRole, listedVmOf, PROVIDERS, titlesWith, type ProviderName } from '../../domain/providers/index.js';
 import { sha256 } from '../../host/primitives/files.js';
 import { LOOPBACK } from '../../host/primitives/ports.js';
