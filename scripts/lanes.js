@@ -27,8 +27,10 @@ const LANES = {
   },
   async features(say) {
     await LANES.default(say);
-    await ensureSystemPackages(['ffmpeg', 'chromium', 'git', 'openssl', 'ovmf', 'swtpm', 'tcpdump'], say);
+    await ensureSystemPackages(['ffmpeg', 'chromium', 'git', 'openssl', 'ovmf', 'swtpm', 'tcpdump', 'systemd'], say);
     await (await import('../test/package/tools.js')).ensurePackageTools(say);
+    await (await import('../test/lab/host-tools.js')).ensureHostTools(say);
+    await (await import('../test/team/prometheus.js')).ensurePrometheus(say);
   },
   async virtualbox(say) {
     await ensureSystemPackages(['tesseract-ocr', 'tesseract-ocr-eng', 'qemu-utils', 'xorriso'], say);
@@ -41,12 +43,10 @@ const LANES = {
   async long(say) {
     await LANES.features(say);
     await LANES.virtualbox(say);
-    await ensureSystemPackages(['systemd', 'iproute2'], say);
+    await ensureSystemPackages(['iproute2'], say);
     await ensureInstaller(say);
-    await (await import('../test/lab/host-tools.js')).ensureHostTools(say);
     await (await import('../test/lab/vagrant.js')).ensureVagrantLab(say);
     await (await import('../test/team/seaweed.js')).ensureSeaweed(say);
-    await (await import('../test/team/prometheus.js')).ensurePrometheus(say);
   },
   async soak(say) {
     await ensurePracticeVm(say);

@@ -1,5 +1,5 @@
 // Black boxes written by the product's own writers with no engine, for the tests that must be quick.
-// evidence.long.test.js does the same things to the black boxes of real jobs.
+// evidence.features.test.js does the same things to the black boxes of real jobs.
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
