@@ -12,8 +12,7 @@ import { asData, defuse, fromEngine } from '../../domain/pilot/brief.js';
 import { tokensOf } from '../../domain/pilot/budget.js';
 import { parse } from '../../domain/pilot/tool.js';
 import { clip } from '../../domain/text/format.js';
-import { callModel, usageOf, type ModelRequest } from '../pilot/model.js';
-import { textPart } from '../pilot/segment.js';
+import { callModel, textPart, usageOf, type ModelRequest } from '../pilot/model.js';
 import { Dossier } from './dossier.js';
 
 export interface Inquiry {

@@ -10,7 +10,8 @@ import type { Moment } from '../../domain/rewind/checkpoints.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { Assignment, Toolbox } from './assignment.js';
 import { sequel, type News } from './news.js';
-import { picturesIn, textPart, type Line } from './segment.js';
+import { picturesIn, type Line } from './segment.js';
+import { textPart } from './model.js';
 
 /** A conversation that was under way, and the answer to its last reply. */
 export interface Inheritance {

@@ -49,6 +49,12 @@ export async function callModel(
   }
 }
 
+/** The API refuses half of a surrogate pair, which a guest's output can end in. */
+export const textPart = (text: string): Anthropic.TextBlockParam => ({
+  type: 'text',
+  text: text.replace(/\p{Surrogate}/gu, '\ufffd'),
+});
+
 export function usageOf({ usage }: Anthropic.Message): Usage {
   return {
     input: usage.input_tokens,

@@ -11,7 +11,8 @@ import { printable } from '../../domain/text/format.js';
 import type { JobRuntime } from '../job-runtime.js';
 import type { Assignment } from './assignment.js';
 import { frameOf, pictureOf } from './pictures.js';
-import { screensIn, textPart, type Part, type Result } from './segment.js';
+import { screensIn, type Part, type Result } from './segment.js';
+import { textPart } from './model.js';
 
 export interface News {
   parts: (Part | Result)[];

@@ -106,9 +106,3 @@ export function picturesIn(parts: (Part | Result)[]): Picture[] {
     .flatMap((part) => (part.type === 'picture' ? [part] : []))
     .map(({ type, ...picture }) => picture);
 }
-
-/** The API refuses half of a surrogate pair, which a guest's output can end in. */
-export const textPart = (text: string): Anthropic.TextBlockParam => ({
-  type: 'text',
-  text: text.replace(/\p{Surrogate}/gu, '\ufffd'),
-});

@@ -12,10 +12,10 @@ import { mayChangeMachines } from '../../domain/steps/traits.js';
 import type { JobRuntime } from '../job-runtime.js';
 import { Assignment } from './assignment.js';
 import { inheritConversation, type Inheritance } from './inheritance.js';
-import { callModel, usageOf, type ModelFault } from './model.js';
+import { callModel, textPart, usageOf, type ModelFault } from './model.js';
 import { addEndings, addInbox, opening, sequel } from './news.js';
 import { readReply } from './reply.js';
-import { screensIn, Segment, textPart } from './segment.js';
+import { screensIn, Segment } from './segment.js';
 
 type Turn = EventOf<'pilot.turn'>;
 

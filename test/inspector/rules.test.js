@@ -161,7 +161,7 @@ test('nothing that the inspector loads can act on a machine or write to a black 
     for (const [, path] of readFileSync(join(dist, file), 'utf8').matchAll(/from '(\.[^']+)'/g))
       loaded.add(join(file, '..', path));
   const acting =
-    /^(machines\/(pool|machine|drivers|shells|screen\/(hands|typist))|blackbox\/recorder|temporal|activities\/(?!inspector|pilot\/model))/;
+    /^(machines\/(pool|machine|providers\/\w+\/(runtime|driver)|shells|screen\/(input-device|typist))|blackbox\/recorder|temporal|activities\/(?!inspector|pilot\/model))/;
   expect([loaded.has('blackbox/inspection.js'), [...loaded].filter((file) => acting.test(file))]).toEqual([true, []]);
 });
 
