@@ -90,7 +90,7 @@ describe('a canary', () => {
     const decoded = Buffer.concat(payloadsIn(events).map((payload) => (codec.open(payload) ?? payload).data));
     expect(decoded.toString()).toContain('[secret FILED]');
     expect(leaksIn(Buffer.concat([decoded, ...filesUnder(project.home)]))).toEqual([]);
-    expect(readdirSync(join(project.home, 'secrets/jobs'))).toEqual([]);
+    await until('its secrets to be forgotten', () => readdirSync(join(project.home, 'secrets/jobs')).length === 0);
   });
 
   test('that is missing stops the job before it starts, with the command that fixes it', async () => {

@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { until } from '../support/project.js';
 import { gate, useShellProject } from '../support/shell-project.js';
 import { startSshd } from '../support/sshd.js';
 
@@ -182,7 +183,8 @@ describe('a mask', () => {
       .map((name) => join(project.home, 'jobs', job, name))
       .filter((path) => statSync(path).isFile());
     expect(files.filter((path) => readFileSync(path).includes('postgres'))).toEqual([]);
-    expect(existsSync(join(project.home, 'secrets/jobs', job))).toBe(false);
+    // They go once the verdict is on disk, which a reader can see sooner.
+    await until('its secrets to be forgotten', () => !existsSync(join(project.home, 'secrets/jobs', job)));
   });
 });
 

@@ -141,7 +141,10 @@ describe('a question', () => {
     expect(requests[4].results).toMatchObject([
       { isError: true, text: expect.stringContaining('not been shown event 9999') },
     ]);
-    expect(readdirSync(join(cockpit.project.home, 'secrets', 'jobs'))).toEqual([]);
+    await until(
+      'its secrets to be forgotten',
+      () => readdirSync(join(cockpit.project.home, 'secrets/jobs')).length === 0,
+    );
   });
 
   test('that outlasts its call is collected later, also after a worker kill', async () => {

@@ -84,7 +84,7 @@ describe('a mission', () => {
     expect(readFileSync(join(project.folder, 'junit.xml'), 'utf8')).toContain('"mission.client.checks" name="token"');
     expect((await project.call('job_list')).jobs.map(({ job_id }) => job_id)).toEqual([job]);
     expect((await project.call('job_list', { children: true })).jobs).toHaveLength(4);
-    expect(readdirSync(join(project.home, 'secrets', 'jobs'))).toEqual([]);
+    await until('its secrets to be forgotten', () => readdirSync(join(project.home, 'secrets/jobs')).length === 0);
   });
 
   test('holds its machines against other jobs, and survives the death of the worker', async () => {
