@@ -14,6 +14,7 @@ rmSync(dist, { recursive: true, force: true });
 for (const file of sourceFiles()) if (!file.startsWith(web + sep)) emit(file);
 await Promise.all([bundleWorkflows(), bundleDashboard()]);
 await (await import('./derived.js')).writeDerivedFiles(dist);
+await (await import('./cli-bundle.js')).bundleCli(dist);
 
 // Types are checked by `npm run typecheck`; any other file (a guest script, a helper) ships as it is.
 function emit(source) {

@@ -37,7 +37,7 @@ export function sourceFiles() {
     .map((entry) => join(entry.parentPath, entry.name));
 }
 
-const BUILD_SCRIPTS = ['build', 'derived'].map((name) => join(root, 'scripts', `${name}.js`));
+const BUILD_SCRIPTS = ['build', 'cli-bundle', 'derived'].map((name) => join(root, 'scripts', `${name}.js`));
 
 function hashOfSource(packages) {
   const hash = createHash('sha256').update(packages);
