@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { ifPresent } from '../host/primitives/files.js';
+import { ifPresent, sizeOf } from '../host/primitives/files.js';
 
 /** Whether a path that an event or an archive gives stays inside the black box, on any host. */
 export function isInside(path: unknown): path is string {
@@ -29,7 +29,7 @@ export function filesIn(folder: string): string[] {
 
 /** 0 for a file that has gone since it was listed. */
 export function sizeIn(folder: string, path: string): number {
-  return statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0;
+  return sizeOf(join(folder, path));
 }
 
 /** What can be made again from the rest, or was left by a write that did not finish. */

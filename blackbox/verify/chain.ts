@@ -1,8 +1,7 @@
 // Checks one host's chain of events, and says of each break which event it is and what happened to it.
-import { statSync } from 'node:fs';
 import type { JobEvent } from '../../domain/job/event.js';
 import { clip, plural } from '../../domain/text/format.js';
-import { sha256 } from '../../host/primitives/files.js';
+import { sha256, sizeOf } from '../../host/primitives/files.js';
 import { parseEvent, readLines, streamFile, streamsIn } from '../events.js';
 import { readSeal, sealPath, type Seal } from '../seal.js';
 import { eventFault, type Fault, type Findings } from './findings.js';
@@ -97,7 +96,7 @@ function tryEvent(line: Buffer, file: string): { event?: JobEvent; refusal?: Err
 
 function readLinks(file: string): { links: Link[]; tornBytes: number } {
   // Measured first, so that a line which a running job adds meanwhile is not taken for a torn one.
-  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  const size = sizeOf(file);
   const links: Link[] = [];
   let read = 0;
   for (const { bytes, end } of readLines(file)) {

@@ -1,13 +1,13 @@
 // A frame log as a WebM, with a map from its time to the job's. Both are derived, and are made again when missing or stale.
 import { randomUUID } from 'node:crypto';
-import { chmodSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { hostFault } from '../../domain/errors.js';
 import type { HostEnvironment } from '../../domain/machine/machine.js';
 import { stepLabel } from '../../domain/plan/step-path.js';
 import type { Size } from '../../domain/screen/frame.js';
-import { readJson, replaceFile, sha256OfFile, syncFile } from '../../host/primitives/files.js';
+import { readJson, replaceFile, sha256OfFile, sizeOf, syncFile } from '../../host/primitives/files.js';
 import { removeAbandoned } from '../abandoned.js';
 import { readRange } from '../output.js';
 import { cutOf, type Cut } from './cut.js';
@@ -73,7 +73,7 @@ export async function ensureVideo(videoSource: VideoSource): Promise<Video | und
     }));
     writeFileSync(metadata, metadataOf(videoSource.title, titled));
     await encodeWebm(environment, { ...videoSource, size, frames: framesOf(framePlayer, cut), metadata, out });
-    const bytes = statSync(out, { throwIfNoEntry: false })?.size ?? 0;
+    const bytes = sizeOf(out);
     if (bytes === 0 || readRange(out, '', 0, 4).toString('hex') !== WEBM_MAGIC)
       throw hostFault('ffmpeg wrote no video. Run: checkride doctor');
     const { duration_ms, chapters } = cut;

@@ -22,23 +22,21 @@ function judge(picture: Picture): string | undefined {
   const black = { width: picture.width, height: picture.height, rgb: Buffer.alloc(picture.rgb.length, paper) };
   if (!hasChanged(black, picture))
     return 'The display is blank, which proves nothing. If it sleeps, wake it first with "keys: shift".';
-  const drawer = PROVIDER_NAMES.find((name) => isNotice(picture, black.rgb, providerNamed(name).noDisplayNotices));
+  const drawer = PROVIDER_NAMES.find((name) => {
+    const notices = providerNamed(name).noDisplayNotices;
+    return notices && isNotice(picture, black.rgb, notices);
+  });
   return (
     drawer &&
     `The guest has no display switched on: the picture is only the notice that ${PROVIDERS[drawer].title} draws then.`
   );
 }
 
-function isNotice(picture: Picture, black: Buffer, notices?: string[]): boolean {
+function isNotice(picture: Picture, black: Buffer, notices: string[]): boolean {
   const { width, height, rgb } = picture;
   const isEmpty = (part: Buffer): boolean => part.equals(black.subarray(0, part.length));
   const y = Math.floor((Math.floor(height / CELL.height) - 1) / 2) * CELL.height;
-  if (
-    !notices ||
-    y < 0 ||
-    !isEmpty(rgb.subarray(0, y * width * 3)) ||
-    !isEmpty(rgb.subarray((y + CELL.height) * width * 3))
-  )
+  if (y < 0 || !isEmpty(rgb.subarray(0, y * width * 3)) || !isEmpty(rgb.subarray((y + CELL.height) * width * 3)))
     return false;
   const cells = Array.from({ length: Math.floor(width / CELL.width) }, (_, at) =>
     isEmpty(crop(picture, { x: at * CELL.width, y, ...CELL }).rgb) ? ' ' : '#',

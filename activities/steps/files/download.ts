@@ -1,9 +1,9 @@
-import { createWriteStream, rmSync, statSync } from 'node:fs';
+import { createWriteStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { CheckrideError, machineFault } from '../../../domain/errors.js';
 import { formatBytes, plural } from '../../../domain/text/format.js';
-import { makePrivateFolder, sha256OfFile, syncFolder } from '../../../host/primitives/files.js';
+import { makePrivateFolder, sha256OfFile, sizeOf, syncFolder } from '../../../host/primitives/files.js';
 import type { Files, TransferOptions } from '../../../machines/shell.js';
 import { reach } from '../../reaching.js';
 import { ok, type Performer } from '../../step-context.js';
@@ -50,7 +50,7 @@ async function fetchFile(
   options: TransferOptions,
 ): Promise<string> {
   for (let attempt = 1; attempt <= TRIES; attempt++) {
-    const start = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    const start = sizeOf(path);
     const sink = createWriteStream(path, { flags: 'a', mode: 0o600, flush: true });
     const reading = start < bytes ? files.read(from, { start, end: bytes }, sink, options) : Promise.resolve();
     const results = await Promise.allSettled([finished(sink), reading.finally(() => sink.end())]);
